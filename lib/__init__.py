@@ -1,0 +1,1 @@
+"""What every part shares: settings, the store, the catalog, the queue, models and privacy."""

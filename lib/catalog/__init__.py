@@ -1,0 +1,1 @@
+"""The local, disposable mirror of the store and of staging, through which everything is read."""

@@ -1,0 +1,116 @@
+"""The only writer of the catalog's own tables: a file's bytes go in, or the file goes out."""
+
+import sqlite3
+from datetime import tzinfo
+
+import msgspec
+
+from lib import database, edits, episode_file, facts, layout
+from lib.catalog import changes
+from lib.episode import Episode
+from lib.errors import BadInput
+from lib.text import fingerprint, fold
+
+LABELS = {"tag": "tags", "person": "participants", "session": "session_id", "url": "source_url", "type": "type"}
+"""What an episode can be looked up by, and the front-matter key that holds it."""
+MAX_SNAPSHOT_BYTES = 64 * 2**20
+_ZSTD = b"\x28\xb5\x2f\xfd"
+
+
+def absorb(
+    db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, *, staged: bool, stamp: str = "", modified: float = 0
+) -> bool:
+    """True if this was news. A file that cannot be read is listed with the reason, and otherwise left out."""
+    digest = fingerprint(data)
+    with database.transaction(db):
+        if db.execute(
+            "SELECT 1 FROM files WHERE (path, digest, staged) = (?, ?, ?)", (path, digest, staged)
+        ).fetchone():
+            db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
+            return False
+        drop(db, path)
+        error = None
+        try:
+            _insert(db, path, data, zone, staged, modified)
+        except (BadInput, msgspec.MsgspecError, UnicodeError, RecursionError) as problem:
+            error = str(problem)
+        db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", (path, stamp, digest, staged, error))
+    return True
+
+
+def drop(db: sqlite3.Connection, path: str) -> None:
+    with database.transaction(db):
+        if not db.execute("DELETE FROM files WHERE path = ?", (path,)).rowcount:
+            return
+        area = layout.area(path)
+        if area == "episode":
+            db.execute("DELETE FROM labels WHERE path = ?", (path,))
+            for (episode_id,) in db.execute("DELETE FROM episodes WHERE path = ? RETURNING id", (path,)).fetchall():
+                _elect(db, episode_id)
+        elif area == "fact":
+            db.execute("DELETE FROM fact_inputs WHERE path = ?", (path,))
+            for row in db.execute("DELETE FROM facts WHERE path = ? RETURNING type, subject", (path,)).fetchall():
+                changes.note(db, area, "/".join(row))
+        elif area == "edit":
+            for (kind,) in db.execute("DELETE FROM edits WHERE path = ? RETURNING type", (path,)).fetchall():
+                changes.note(db, area, kind)
+        elif area == "snapshot":
+            db.execute("DELETE FROM snapshots WHERE path = ?", (path,))
+            _note_snapshot(db, path)
+        elif area == "page":
+            db.execute("DELETE FROM pages WHERE path = ?", (path,))
+            changes.note(db, area, path)
+
+
+def _insert(db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, staged: bool, modified: float) -> None:
+    area = layout.area(path)
+    if area == "episode":
+        _insert_episode(db, episode_file.parse(path, data, zone, modified), staged)
+    elif area == "fact":
+        fact = msgspec.json.decode(data, type=facts.Fact[msgspec.Raw])
+        row = (path, fact.type, fact.subject, fact.fingerprint, staged, data)
+        db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", row)
+        db.executemany("INSERT INTO fact_inputs VALUES (?, ?)", [(episode, path) for episode in fact.inputs])
+        changes.note(db, area, f"{fact.type}/{fact.subject}")
+    elif area == "edit":
+        edit = msgspec.json.decode(data, type=edits.Edit[msgspec.Raw])
+        db.execute("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", (path, edit.type, edit.clock, staged, data))
+        changes.note(db, area, edit.type)
+    elif area == "snapshot":
+        import zstandard
+
+        if len(data) > MAX_SNAPSHOT_BYTES:
+            raise BadInput(f"it is larger than {MAX_SNAPSHOT_BYTES // 2**20} MiB, so it is not searched")
+        packed = data if data.startswith(_ZSTD) else zstandard.compress(data)
+        db.execute("INSERT INTO snapshots VALUES (?, ?, ?)", (path, layout.snapshot_owner(path), packed))
+        _note_snapshot(db, path)
+    elif area == "page":
+        db.execute("INSERT INTO pages VALUES (?, ?)", (path, data))
+        changes.note(db, area, path)
+
+
+def _insert_episode(db: sqlite3.Connection, episode: Episode, staged: bool) -> None:
+    row = msgspec.structs.asdict(episode) | {"staged": staged, "current": False}
+    row |= {key: msgspec.json.encode(row[key]).decode() for key in ("spans", "meta")}
+    db.execute(f"INSERT INTO episodes ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+    for name, key in LABELS.items():
+        values = episode.items(key) if key.endswith("s") else [episode.text(key)]
+        rows = [(name, fold(value), episode.path) for value in values if value]
+        db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", rows)
+    _elect(db, episode.id)
+
+
+def _elect(db: sqlite3.Connection, episode_id: str) -> None:
+    """Of the files that share an id, every machine picks the same one to stand for it."""
+    best = """SELECT path FROM episodes WHERE id = ?1
+              ORDER BY status = 'superseded', json_extract(meta, '$.summary') IS 'digest', end DESC,
+                       length(path), path LIMIT 1"""
+    db.execute(
+        f"UPDATE episodes SET current = NOT current WHERE id = ?1 AND current != (path = ({best}))", (episode_id,)
+    )
+    changes.note(db, "episode", episode_id)
+
+
+def _note_snapshot(db: sqlite3.Connection, path: str) -> None:
+    for (owner,) in db.execute("SELECT id FROM episodes WHERE path = ?", (layout.snapshot_owner(path),)).fetchall():
+        changes.note(db, "snapshot", owner)

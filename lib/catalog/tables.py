@@ -1,0 +1,92 @@
+"""The catalog's tables, and those that other parts derive from them and keep in the same file."""
+
+import sqlite3
+from pathlib import Path
+
+from lib import database
+from lib.text import fingerprint
+
+NAME = "catalog.db"
+
+_SCHEMA = """
+CREATE TABLE files (  -- every file that was read, whatever came of it
+    path TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL, staged INTEGER NOT NULL, error TEXT
+) WITHOUT ROWID;
+CREATE INDEX files_staged ON files (path) WHERE staged;
+CREATE TABLE episodes (  -- one row for each revision
+    path TEXT NOT NULL UNIQUE, id TEXT NOT NULL, kind TEXT NOT NULL, status TEXT NOT NULL,
+    current INTEGER NOT NULL,  -- the revision that stands for its id
+    staged INTEGER NOT NULL, project TEXT NOT NULL, host TEXT NOT NULL, start REAL NOT NULL, end REAL NOT NULL,
+    fingerprint TEXT NOT NULL, title TEXT NOT NULL, spans TEXT NOT NULL, meta TEXT NOT NULL, body TEXT NOT NULL
+);
+CREATE INDEX episodes_id ON episodes (id);
+CREATE INDEX episodes_start ON episodes (start);
+CREATE INDEX episodes_kind ON episodes (kind, start);
+CREATE INDEX episodes_project ON episodes (project, start);
+CREATE TABLE labels (  -- see mirror.LABELS; values are folded
+    name TEXT, value TEXT, path TEXT, PRIMARY KEY (name, value, path)
+) WITHOUT ROWID;
+CREATE INDEX labels_path ON labels (path);
+CREATE TABLE snapshots (path TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, data BLOB NOT NULL);
+CREATE INDEX snapshots_owner ON snapshots (owner);
+CREATE TABLE facts (
+    path TEXT NOT NULL UNIQUE, type TEXT NOT NULL, subject TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    staged INTEGER NOT NULL, json BLOB NOT NULL
+);
+CREATE INDEX facts_subject ON facts (type, subject, fingerprint, path);
+CREATE TABLE fact_inputs (episode TEXT, path TEXT, PRIMARY KEY (episode, path)) WITHOUT ROWID;
+CREATE INDEX fact_inputs_path ON fact_inputs (path);
+CREATE TABLE edits (
+    path TEXT NOT NULL UNIQUE, type TEXT NOT NULL, clock REAL NOT NULL, staged INTEGER NOT NULL, json BLOB NOT NULL
+);
+CREATE INDEX edits_type ON edits (type, clock, path);
+CREATE TABLE pages (path TEXT NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE changes (seq INTEGER PRIMARY KEY AUTOINCREMENT, area TEXT NOT NULL, key TEXT NOT NULL, UNIQUE (area, key));
+CREATE TABLE followers (name TEXT PRIMARY KEY, version TEXT NOT NULL DEFAULT '', seq INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE scans (store TEXT PRIMARY KEY, finished REAL NOT NULL);
+"""
+_VERSION = int(fingerprint(_SCHEMA)[:7], 16)
+
+
+def _open(path: Path) -> sqlite3.Connection | None:
+    db = database.connect(path)
+    db.execute("PRAGMA synchronous = NORMAL")
+    if db.execute("PRAGMA user_version").fetchone()[0] == 0:
+        with database.transaction(db):
+            if db.execute("PRAGMA user_version").fetchone()[0] == 0:
+                database.run_script(db, f"{_SCHEMA} PRAGMA user_version = {_VERSION}")
+    if db.execute("PRAGMA user_version").fetchone()[0] == _VERSION:
+        return db
+    db.close()
+    return None
+
+
+def open_catalog(state: Path) -> sqlite3.Connection:
+    """The catalog; an empty one if it was missing, damaged or of another release."""
+    try:
+        if db := _open(state / NAME):
+            return db
+    except sqlite3.DatabaseError as error:
+        if not database.is_damage(error):
+            raise
+    database.delete(state / NAME)
+    return open_catalog(state)
+
+
+def derive(db: sqlite3.Connection, name: str, schema: str, version: int = 1) -> None:
+    """Makes sure of a follower's own tables, which must all be called `name_…`.
+
+    If the schema or the version has changed they are made anew, and the follower sees every change again.
+    """
+    wanted = fingerprint(schema, str(version))
+    is_current = "SELECT 1 FROM followers WHERE name = ? AND version = ?"
+    if db.execute(is_current, (name, wanted)).fetchone():
+        return
+    with database.transaction(db):
+        if db.execute(is_current, (name, wanted)).fetchone():
+            return
+        own = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ? ORDER BY rootpage"
+        for (table,) in db.execute(own, (f"{name}_*",)).fetchall():
+            db.execute(f'DROP TABLE IF EXISTS "{table}"')
+        database.run_script(db, schema)
+        db.execute("REPLACE INTO followers VALUES (?, ?, 0)", (name, wanted))

@@ -1,0 +1,59 @@
+"""SQLite on local disk, opened the same way for the catalog and for the queue."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PATIENCE_SECONDS = 30
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """A connection that commits each statement, unless it stands inside `transaction`."""
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    db = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    db.row_factory = sqlite3.Row
+    give_up = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.DatabaseError as error:  # changing the mode does not wait for other processes by itself
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                db.close()
+                raise
+            time.sleep(0.01)
+    db.execute("PRAGMA secure_delete = ON")
+    return db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """Keep it short: a user's save waits for it. One inside another joins the outer."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def run_script(db: sqlite3.Connection, script: str) -> None:
+    """Unlike `executescript`, this stays inside the caller's transaction."""
+    statement = ""
+    for part in script.split(";"):
+        statement += part + ";"
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""
+
+
+def is_damage(error: BaseException) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def delete(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -1,0 +1,41 @@
+"""The user's word (notes, merges, pins, types, tombstones), one file each, never rewritten."""
+
+import sqlite3
+import time
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from lib.facts import type_name
+
+T = TypeVar("T")
+
+
+class Edit(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
+    type: str
+    """The word's class name in lower case. It is part of the store's format, so a class is never renamed."""
+    id: str
+    clock: float
+    """The time, pushed past every edit that its machine knew, so that a slow clock cannot reorder two."""
+    word: T
+
+    @property
+    def path(self) -> str:
+        return f"edits/{self.type}/{self.id}.json"
+
+
+def next_clock(db: sqlite3.Connection) -> float:
+    latest: float = db.execute("SELECT coalesce(max(clock), 0) FROM edits").fetchone()[0]
+    return round(max(time.time(), latest + 0.001), 3)
+
+
+def every(db: sqlite3.Connection, shape: type[T], *, published: bool = False) -> list[Edit[T]]:
+    """All edits of one type, in the order in which every machine applies them."""
+    envelope: Any = Edit
+    query = "SELECT json FROM edits WHERE type = ? AND staged <= ? ORDER BY clock, path"
+    found: list[Edit[T]] = []
+    for (data,) in db.execute(query, (type_name(shape), not published)):
+        with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
+            found.append(msgspec.json.decode(data, type=envelope[shape]))
+    return found

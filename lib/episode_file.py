@@ -1,0 +1,77 @@
+"""Reads an episode from its file, filling in what a predecessor or a user left out."""
+
+import re
+from datetime import tzinfo
+from typing import Any
+
+from lib import clock, front_matter, layout
+from lib.episode import Episode, items_of, text_of
+from lib.errors import BadInput
+from lib.text import clip, fingerprint, nfc, one_line
+
+_DATED_PATH = re.compile(r"(\d{4}-\d\d-\d\d)(?:/(\d\d)(\d\d)(\d\d)_)?")
+_TIME_ORDERED_UUID = re.compile(r"[\da-f]{8}-[\da-f]{4}-7", re.IGNORECASE)
+
+
+def _id(path: str, kind: str, meta: dict[str, Any]) -> str:
+    if re.fullmatch(r"[\da-f]{16}", given := text_of(meta, "id")):
+        return given
+    if kind == "session" and (session := text_of(meta, "session_id")):
+        # The predecessor named no agent, but only Codex's ids are time-ordered.
+        agent = text_of(meta, "agent") or ("codex" if _TIME_ORDERED_UUID.match(session) else "claude")
+        return layout.session_id(agent, session)
+    return fingerprint(layout.plain(path))
+
+
+def _moment(meta: dict[str, Any], key: str, zone: tzinfo) -> float | None:
+    try:
+        return clock.parse_moment(text, zone) if (text := text_of(meta, key)) not in ("", "unknown") else None
+    except BadInput as error:
+        raise BadInput(f"in `{key}`: {str(error).rstrip('.')}") from None
+
+
+def _start(path: str, meta: dict[str, Any], zone: tzinfo, modified: float) -> float:
+    keys = ("started_at", "occurred_at", "fetched_at", "created_at")
+    start = next((moment for key in keys if (moment := _moment(meta, key, zone)) is not None), None)
+    if start is None and (dated := _DATED_PATH.search(path)):
+        start = clock.parse_moment(f"{dated[1]}T{dated[2] or '00'}:{dated[3] or '00'}:{dated[4] or '00'}", zone)
+    date = _moment(meta, "date", zone)
+    if date is None:
+        return modified if start is None else start
+    same_day = start is not None and clock.day(start, zone) == clock.day(date, zone)
+    return start if start is not None and same_day and not clock.has_time(text_of(meta, "date")) else date
+
+
+def _spans(meta: dict[str, Any], zone: tzinfo) -> tuple[tuple[float, float], ...]:
+    pairs = (item.partition("/") for item in items_of(meta, "worked"))
+    return tuple((clock.parse_moment(a, zone), clock.parse_moment(b or a, zone)) for a, _, b in pairs)
+
+
+def _title(path: str, meta: dict[str, Any], body: str) -> str:
+    first = re.search(r"\w.*", body)
+    return one_line(text_of(meta, "title")) or clip(one_line(first[0] if first else path.rpartition("/")[2]), 60)
+
+
+def parse(path: str, data: bytes, zone: tzinfo, modified: float = 0.0) -> Episode:
+    """Raises BadInput with a clause that says why the file cannot be read."""
+    meta, body = front_matter.parse(data)
+    folders = path.split("/")[1:-1]
+    kind = text_of(meta, "kind").lower() or (folders[0] if folders else "note")
+    start = _start(path, meta, zone, modified)
+    end = max(start, _moment(meta, "ended_at", zone) or start)
+    title = _title(path, meta, body)
+    return Episode(
+        id=_id(path, kind, meta),
+        path=path,
+        kind=kind,
+        title=title,
+        status="superseded" if layout.revision(path) else text_of(meta, "status").lower() or "active",
+        project=nfc(text_of(meta, "project")),
+        host=text_of(meta, "host"),
+        start=start,
+        end=end,
+        spans=_spans(meta, zone) or ((start, end),),
+        fingerprint=fingerprint(kind, title, *items_of(meta, "participants"), body),
+        meta=meta,
+        body=body,
+    )

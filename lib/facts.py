@@ -1,0 +1,42 @@
+"""Model answers, kept in the store so that nothing is paid for twice. Each names what it was drawn from."""
+
+import sqlite3
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+class Fact(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
+    type: str
+    """The answer's class name in lower case. It is part of the store's format, so a class is never renamed."""
+    subject: str
+    """An episode's id, or the fingerprint of whatever else the answer is about."""
+    fingerprint: str
+    """Of everything that the model was given."""
+    inputs: dict[str, str]
+    """The ids of the episodes behind it, each with the fingerprint it had then."""
+    host: str
+    at: float
+    answer: T
+
+    @property
+    def path(self) -> str:
+        return f"facts/{self.type}/{self.subject[0]}/{self.subject}.{self.fingerprint}.{self.host}.json"
+
+
+def type_name(shape: type) -> str:
+    return shape.__name__.lower()
+
+
+def about(db: sqlite3.Connection, shape: type[T], subject: str, *, published: bool = False) -> dict[str, Fact[T]]:
+    """A subject's answers by fingerprint, oldest first. Of two for the same input, the lower name wins."""
+    envelope: Any = Fact
+    query = "SELECT fingerprint, json FROM facts WHERE type = ? AND subject = ? AND staged <= ? ORDER BY path DESC"
+    found: dict[str, Fact[T]] = {}
+    for fingerprint, data in db.execute(query, (type_name(shape), subject, not published)):
+        with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
+            found[fingerprint] = msgspec.json.decode(data, type=envelope[shape])
+    return dict(sorted(found.items(), key=lambda item: (item[1].at, item[0])))

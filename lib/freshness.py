@@ -1,0 +1,31 @@
+"""What a reading command does first, so that the catalog follows the store without anyone waiting for it."""
+
+import time
+from contextlib import suppress
+
+from lib.errors import StoreAway
+from lib.memory import Memory
+
+SCAN_EVERY_SECONDS = 60
+_FIRST_ANSWER_SECONDS = 2
+
+
+def last_scan(memory: Memory) -> float | None:
+    row = memory.db.execute("SELECT finished FROM scans WHERE store = ?", (str(memory.root),)).fetchone()
+    return row[0] if row else None
+
+
+def freshen(memory: Memory) -> None:
+    """An old catalog is left to the worker. Only one that was never filled is worth waiting for."""
+    scanned = last_scan(memory)
+    if scanned is None:
+        from lib import scanning
+
+        scanning.scan_staging(memory)
+        with suppress(StoreAway):
+            memory.share(give_up_at=time.monotonic() + _FIRST_ANSWER_SECONDS)
+            scanning.scan(memory)
+    elif not 0 <= time.time() - scanned < SCAN_EVERY_SECONDS:
+        from lib.wake import wake
+
+        wake(memory.places)

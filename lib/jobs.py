@@ -1,0 +1,9 @@
+"""Background work on the store itself."""
+
+from lib.freshness import SCAN_EVERY_SECONDS
+from lib.tasks import Chore, Priority, Task
+
+TASKS: list[Task] = [
+    Chore("lib.publishing:publish_waiting", Priority.PUBLISH),
+    Chore("lib.scanning:scan", Priority.SCAN, every=SCAN_EVERY_SECONDS),
+]

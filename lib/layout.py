@@ -1,0 +1,69 @@
+"""Names in the store. A store path is relative, has forward slashes, and is NFC."""
+
+import re
+import secrets
+from datetime import datetime
+from typing import Literal
+
+from lib.text import fingerprint, slug
+
+Area = Literal["episode", "snapshot", "fact", "edit", "page"]
+FOLDERS = ("edits", "facts", "raw", "wiki")
+"""In the order of a scan: a tombstone is known before what it forbids, and facts before their episode."""
+
+_REVISION = re.compile(r"__r(\d+)(?=\.(?:md|jsonl|jsonl\.zst)$)")
+_NOT_OURS = re.compile(
+    r"(^|/)[.@#]"  # hidden files, `._` files, and a NAS's own folders
+    r"|\.sync-conflict-\d|_conflict-\d{8}|\d_(Case)?Conflict\.|\([^/()]*([Cc]onflict(ed)? [Cc]opy|競合|冲突)[^/()]*\)"
+    r"|(^wiki/.*[^ /]|/\d{6}_[^ /]+) \(\d+\)\.md$|/\d{6}_[^ /]+ \d\.md$"  # numbered copies of our own names
+)
+
+
+def area(path: str) -> Area | None:
+    """What a file is to us; None for anything else, a sync tool's conflict copies included."""
+    if _NOT_OURS.search(path):
+        return None
+    if path.startswith("raw/session-source/"):
+        return "snapshot" if path.endswith((".jsonl", ".jsonl.zst")) and not revision(path) else None
+    folder = path.partition("/")[0]
+    if path.endswith(".md"):
+        return "episode" if folder == "raw" else "page" if folder == "wiki" else None
+    if path.endswith(".json"):
+        return "fact" if folder == "facts" else "edit" if folder == "edits" else None
+    return None
+
+
+def revision(path: str) -> int:
+    """N for `…__rN.md`; 0 for the newest revision."""
+    match = _REVISION.search(path)
+    return int(match[1]) if match else 0
+
+
+def plain(path: str) -> str:
+    return _REVISION.sub("", path)
+
+
+def revised(path: str, number: int) -> str:
+    return f"{path.removesuffix('.md')}__r{number}.md"
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def session_id(agent: str, session: str) -> str:
+    """The id of the episode that records an agent's session."""
+    return fingerprint(agent, session.lower())
+
+
+def record_path(kind: str, when: datetime, words: str, episode_id: str) -> str:
+    return f"raw/{kind}/{when:%Y-%m-%d/%H%M%S}_{slug(words, kind)}-{episode_id[:6]}.md"
+
+
+def snapshot_path(episode_path: str) -> str:
+    return "raw/session-source/" + plain(episode_path).removeprefix("raw/session/").removesuffix(".md") + ".jsonl.zst"
+
+
+def snapshot_owner(path: str) -> str:
+    """The path of the episode that a snapshot belongs to."""
+    return "raw/session/" + re.sub(r"\.jsonl(\.zst)?$", ".md", path.removeprefix("raw/session-source/"))

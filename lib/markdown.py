@@ -1,0 +1,38 @@
+"""Users' and models' words, made safe to place in the Markdown that we generate."""
+
+import re
+from urllib.parse import quote
+
+from lib.text import one_line
+
+_CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
+_ACTIVE = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|~(?=~)|&(?=#?\w+;)|%(?=%)")
+_OPENS_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=|-]))")
+
+
+def inline(text: str) -> str:
+    """One line that renders as these words. Code spans stay; links, images, HTML and headings do not form."""
+    parts = _CODE_SPAN.split(one_line(text))
+    parts[::2] = [_ACTIVE.sub(r"\\\g<0>", part) for part in parts[::2]]
+    return _OPENS_BLOCK.sub(r"\g<0>\\", "".join(parts))
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str) -> str:
+    text = one_line(text)
+    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    ticks = _ticks(text, 3)
+    return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def link(label: str, path: str) -> str:
+    """A link to a file. Letters of every script stay readable in the target."""
+    target = "".join(c if c.isalnum() else quote(c) for c in path)
+    return f"[{inline(label)}]({target})"

@@ -1,0 +1,188 @@
+"""Everything that a command or a job needs, opened when first used. One instance serves one thread."""
+
+import sqlite3
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from zoneinfo import ZoneInfo
+
+from lib import config, layout, machine, staging, store_settings
+from lib.catalog import tables
+from lib.catalog.episodes import Episodes
+from lib.episode import Episode
+from lib.errors import BadInput, StoreAway
+from lib.files import write_atomic
+from lib.places import Places, places
+from lib.queue import Notes, Queue, open_database
+from lib.store_settings import StoreSettings
+
+if TYPE_CHECKING:
+    from lib.share import Share
+
+USUAL_NAS = Path("/Volumes/memory")
+
+
+class Memory:
+    def __init__(self, at: Places | None = None, *, agent: bool | None = None, hurry: bool = False) -> None:
+        """`agent` says whether results go to an agent; by default the environment tells. `hurry` marks a flush."""
+        self.places = at or places()
+        self.config = config.load(self.places.config)
+        self.agent = machine.run_by_agent() if agent is None else agent
+        self.hurry = hurry
+        self._share: Share | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._share:
+            self._share.close()
+        self._share = None
+        for name in ("db", "_local"):
+            if name in self.__dict__:
+                self.__dict__.pop(name).close()
+
+    @cached_property
+    def db(self) -> sqlite3.Connection:
+        """The catalog."""
+        return tables.open_catalog(self.places.state)
+
+    @cached_property
+    def _local(self) -> sqlite3.Connection:
+        return open_database(self.places.state)
+
+    @property
+    def queue(self) -> Queue:
+        return Queue(self._local)
+
+    @property
+    def notes(self) -> Notes:
+        return Notes(self._local)
+
+    @property
+    def episodes(self) -> Episodes:
+        """All of them, for our own bookkeeping."""
+        return Episodes(self.db)
+
+    @property
+    def visible(self) -> Episodes:
+        """What may be shown to whoever is asking: an agent sees no private kind."""
+        return self.public if self.agent else self.episodes
+
+    @property
+    def public(self) -> Episodes:
+        """What may reach a model, an agent or another kind's page."""
+        return Episodes(self.db, self.settings.private_kinds)
+
+    @cached_property
+    def host(self) -> str:
+        return machine.host(self.places.state, self.config.hostname_hash_length)
+
+    @property
+    def staging(self) -> Path:
+        return config.expand(self.config.fallback_dir) if self.config.fallback_dir else self.places.data / "raw-staging"
+
+    @cached_property
+    def root(self) -> Path:
+        """The store's folder, for showing and comparing. Reach it only through `share()`."""
+        return config.expand(self.config.memories_dir) if self.config.memories_dir else self._choose_store()
+
+    @cached_property
+    def settings(self) -> StoreSettings:
+        """store.toml as last seen."""
+        copy = self.places.state / store_settings.NAME
+        return store_settings.parse(copy.read_bytes()) if copy.exists() else store_settings.defaults()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.timezone)
+
+    def share(self, give_up_at: float | None = None) -> "Share":
+        """The store itself; raises StoreAway. Only the worker, and commands that say so, come here."""
+        share = self._share or self._reach(self.root)
+        share.give_up_at = give_up_at
+        if not self._share:
+            try:
+                if self.root == self.places.local_store:
+                    share.create()
+                share.check()
+                self.reload_settings(share)
+            except BaseException:
+                share.close()
+                raise
+            self._share = share
+        return share
+
+    def reload_settings(self, share: "Share") -> None:
+        copy = self.places.state / store_settings.NAME
+        data = share.read(store_settings.NAME)
+        if data is None:
+            data = store_settings.dump(self._first_settings(share))
+            share.write(store_settings.NAME, data)
+        if not copy.exists() or copy.read_bytes() != data:
+            store_settings.parse(data)  # a file that cannot be trusted never replaces the copy
+            write_atomic(copy, data)
+            self.__dict__.pop("settings", None)
+
+    def _first_settings(self, share: "Share") -> StoreSettings:
+        import msgspec
+
+        inherited = b"## Sessions Timeline" in (share.read("wiki/index.md") or b"")  # the predecessor wrote Japanese
+        return msgspec.structs.replace(self.settings, language="ja") if inherited else self.settings
+
+    def _reach(self, root: Path) -> "Share":
+        from lib.share import Share
+
+        return Share(root, self.config.mount_canary_filename, self.places.state, patient=self.hurry)
+
+    def _choose_store(self) -> Path:
+        """Chosen once and saved, so that a NAS that is away later does not split the memory in two."""
+        import tomli_w
+
+        chosen = self.places.local_store
+        if self.places.state.parent == self.places.data:  # EPISODIC_HOME: the folder is the choice, and may move
+            return chosen
+        share = self._reach(USUAL_NAS)
+        try:
+            share.check()
+            chosen = USUAL_NAS
+        except StoreAway:
+            if (self.places.config.parent / "codex-hook-runtime/bin/mount_memory_share.py").exists():
+                chosen = USUAL_NAS  # the predecessor's default, away for now
+        finally:
+            share.close()
+        file = self.places.config
+        if "memories_dir" not in config.read_file(file):
+            rest = file.read_text("utf-8-sig") if file.exists() else ""
+            write_atomic(file, (tomli_w.dumps({"memories_dir": str(chosen)}) + rest).encode())
+        return chosen
+
+    def file_of(self, path: str) -> Path:
+        """Where a store path can be opened now: in staging until it is published."""
+        staged = staging.file_for(self.staging, path)
+        return staged if staged.exists() else self.root / path
+
+    def store_path(self, name: str) -> str:
+        """The store path meant by one that we once printed: relative, absolute on any machine, or staged."""
+        file = Path(name).expanduser().absolute()
+        if staged := staging.path_for(self.staging, file):
+            return staged
+        if file.is_relative_to(self.root):
+            return file.relative_to(self.root).as_posix()
+        starts = [at for folder in layout.FOLDERS if (at := f"/{name}".rfind(f"/{folder}/")) >= 0]
+        return name[max(starts) :] if starts else name
+
+    def resolve(self, reference: str) -> Episode:
+        """The visible episode meant by an id, a session id, a unique prefix of either, or a path."""
+        found = self.visible.at(self.store_path(reference))
+        matches = [found] if found else self.visible.starting_with(reference) if reference.strip() else []
+        if len(matches) > 1:
+            raise BadInput(
+                f"{reference!r} fits several episodes ({', '.join(m.id for m in matches)}); give more of it."
+            )
+        if not matches:
+            raise BadInput(f"No episode is known as {reference!r}; `episodic recent` and `episodic search` show ids.")
+        return matches[0]

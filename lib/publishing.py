@@ -1,0 +1,124 @@
+"""Moves staged files into the store. Safe to interrupt at any step, and to repeat."""
+
+import itertools
+import math
+import time
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lib import clock, episode_file, front_matter, layout, staging
+from lib.catalog import mirror
+from lib.episode import Episode
+from lib.errors import BadInput, StoreAway
+from lib.memory import Memory
+from lib.share import FileRefused, Share
+from lib.text import fingerprint
+
+_SLICE_SECONDS = 5
+
+
+def publish_waiting(memory: Memory) -> bool:
+    """The worker's chore. A file that the store refuses does not hold back the others."""
+    waiting = staging.waiting(memory.staging)
+    stop_at = time.monotonic() + _SLICE_SECONDS
+    moved, refusal = False, None
+    for path, files in waiting.items():
+        try:
+            publish(memory, path, files)
+            moved = True
+        except FileRefused as error:
+            refusal = error
+        if moved and time.monotonic() > stop_at:
+            break
+    if refusal and not moved:
+        raise refusal
+    return moved
+
+
+def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_at: float | None = None) -> None:
+    share = memory.share(give_up_at)
+    patience = max(0, give_up_at - time.monotonic()) if give_up_at else -1
+    try:
+        with FileLock(memory.places.state / "locks" / f"publish-{fingerprint(path)[:2]}", timeout=patience):
+            for file in files or staging.versions(memory.staging, path):
+                _publish_file(memory, share, path, file)
+    except Timeout:
+        raise StoreAway(f"The store at {memory.root} is slow; the file waits in staging.") from None
+    finally:
+        share.give_up_at = None
+
+
+def _publish_file(memory: Memory, share: Share, path: str, file: Path) -> None:
+    try:
+        data = file.read_bytes()
+    except FileNotFoundError:  # another process was quicker
+        return
+    if layout.area(path) == "episode":
+        written = _place_episode(memory, share, path, data)
+    else:
+        share.write(path, data)
+        written = {path: data}
+    with FileLock(memory.places.state / "staging.lock"):
+        if file.exists() and file.read_bytes() == data:
+            file.unlink()
+        for name, content in written.items():
+            if not staging.file_for(memory.staging, name).exists():
+                mirror.absorb(memory.db, name, content, memory.zone, staged=False)
+
+
+def _place_episode(memory: Memory, share: Share, path: str, data: bytes) -> dict[str, bytes]:
+    """Nothing is overwritten: the lesser of two versions is first kept as `__rN`. Returns what the store now holds."""
+    present = share.read(path)
+    if present is None:
+        share.write(path, data)
+        return {path: data}
+    old, new = _parsed(memory, path, present), _parsed(memory, path, data)
+    if present == data or _same_version(old, new):
+        return {path: present}
+    if old and new and _standing(memory, old) > _standing(memory, new):
+        return {path: present, **_retire(memory, share, path, data, old)}
+    written = _retire(memory, share, path, present, new)
+    written[path] = front_matter.amend(data, supersedes=next(iter(written)))
+    share.write(path, written[path])
+    return written
+
+
+def _retire(memory: Memory, share: Share, path: str, data: bytes, successor: Episode | None) -> dict[str, bytes]:
+    when = clock.local(_updated(memory, successor) or time.time(), memory.zone)
+    retired = front_matter.amend(data, status="superseded", superseded_at=when, superseded_by=path)
+    version = _parsed(memory, path, data)
+    for number in itertools.count(1):
+        name = layout.revised(path, number)
+        if (present := share.read(name)) is None:
+            share.write(name, retired)
+            break
+        if present == retired or _same_version(_parsed(memory, name, present), version):  # an interrupted run's work
+            return {name: present}
+    return {name: retired}
+
+
+def _parsed(memory: Memory, path: str, data: bytes) -> Episode | None:
+    try:
+        return episode_file.parse(path, data, memory.zone)
+    except BadInput:
+        return None
+
+
+def _same_version(a: Episode | None, b: Episode | None) -> bool:
+    marks = ("status", "supersedes", "superseded_at", "superseded_by")
+    unmarked = [{key: value for key, value in e.meta.items() if key not in marks} for e in (a, b) if e]
+    return bool(a and b and a.body == b.body and unmarked[0] == unmarked[1])
+
+
+def _updated(memory: Memory, episode: Episode | None) -> float:
+    try:
+        return clock.parse_moment(episode.text("updated_at"), memory.zone) if episode else 0
+    except BadInput:
+        return 0
+
+
+def _standing(memory: Memory, episode: Episode) -> tuple[bool, float, float]:
+    """A digest never supersedes a summary. Ours arrive in order; a predecessor's are ordered by their times."""
+    times = (math.inf, math.inf) if episode.host else (episode.end, _updated(memory, episode))
+    return not episode.is_digest, *times

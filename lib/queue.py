@@ -1,0 +1,151 @@
+"""The durable queue of jobs, and the small notes that this machine keeps between runs."""
+
+import sqlite3
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from lib import database
+
+NAME = "queue.db"
+MAX_TRIES = 5
+FIRST_RETRY_SECONDS = 60
+
+_MIGRATIONS = [
+    """
+    CREATE TABLE jobs (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, key TEXT NOT NULL, payload BLOB NOT NULL,
+        due REAL NOT NULL, queued REAL NOT NULL, rank INTEGER NOT NULL, tries INTEGER NOT NULL DEFAULT 0,
+        state TEXT NOT NULL DEFAULT 'waiting',  -- or 'parked' (for the store or the model), or 'dead'
+        error TEXT NOT NULL DEFAULT '', UNIQUE (kind, key)
+    );
+    CREATE INDEX jobs_order ON jobs (kind, rank, due);
+    CREATE TABLE notes (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+    """,
+]
+
+
+class Job(NamedTuple):
+    serial: int
+    kind: str
+    key: str
+    payload: dict[str, Any]
+    due: float
+    queued: float
+    rank: int
+    tries: int
+    state: str
+    error: str
+
+
+def open_database(state: Path) -> sqlite3.Connection:
+    try:
+        db = database.connect(state / NAME)
+    except sqlite3.DatabaseError as error:
+        if not database.is_damage(error):
+            raise
+        database.delete(state / NAME)  # the sweep and the catalog's followers queue their work again
+        db = database.connect(state / NAME)
+    if db.execute("PRAGMA user_version").fetchone()[0] < len(_MIGRATIONS):
+        with database.transaction(db):
+            done = db.execute("PRAGMA user_version").fetchone()[0]
+            database.run_script(db, f"{''.join(_MIGRATIONS[done:])} PRAGMA user_version = {len(_MIGRATIONS)}")
+    return db
+
+
+class Queue:
+    """There is one job for each kind and key. Keys and payloads hold ids and paths, never a user's words."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+
+    def put(
+        self, kind: str, key: str = "", payload: dict[str, Any] | None = None, delay: float = 0, rank: int = 0
+    ) -> None:
+        """Queues a job, or replaces its twin and restarts the timer. Within a kind, a lower rank goes first.
+
+        The twin's tries carry over unless it was dead. If it is running now, it will run again.
+        """
+        now = time.time()
+        twin = "FROM jobs WHERE kind = ?1 AND key = ?2 AND state != 'dead'"
+        self.db.execute(
+            f"""REPLACE INTO jobs (kind, key, payload, due, rank, queued, tries) VALUES (?1, ?2, ?3, ?4, ?5,
+                coalesce((SELECT queued {twin}), ?6), coalesce((SELECT tries {twin}), 0))""",
+            (kind, key, msgspec.json.encode(payload or {}), now + delay, rank, now),
+        )
+
+    def get(self, kind: str, key: str = "") -> Job | None:
+        return next(iter(self._select("kind = ? AND key = ?", kind, key)), None)
+
+    def cancel(self, kind: str, key: str = "") -> None:
+        self.db.execute("DELETE FROM jobs WHERE kind = ? AND key = ?", (kind, key))
+
+    def all(self) -> list[Job]:
+        return self._select("TRUE ORDER BY queued")
+
+    def next(self, kind: str, due_by: float, passed_over: Collection[int] = ()) -> Job | None:
+        where = """kind = ? AND state != 'dead' AND due <= ? AND serial NOT IN (SELECT value FROM json_each(?))
+                   ORDER BY rank, due LIMIT 1"""
+        return next(iter(self._select(where, kind, due_by, str(list(passed_over)))), None)
+
+    def next_due(self, kinds: Collection[str]) -> float | None:
+        """When the first job that waits only for its timer falls due."""
+        query = "SELECT min(due) FROM jobs WHERE state = 'waiting' AND kind IN (SELECT value FROM json_each(?))"
+        due: float | None = self.db.execute(query, (msgspec.json.encode(list(kinds)).decode(),)).fetchone()[0]
+        return due
+
+    def count_try(self, job: Job) -> None:
+        """Counts a try before it is made, so that a job which kills the worker is not paid for without end."""
+        self.db.execute("UPDATE jobs SET tries = tries + 1 WHERE serial = ?", (job.serial,))
+
+    def finish(self, job: Job) -> None:
+        with database.transaction(self.db):
+            self.db.execute("DELETE FROM jobs WHERE serial = ?", (job.serial,))
+            self.db.execute("UPDATE jobs SET tries = 0 WHERE kind = ? AND key = ?", (job.kind, job.key))
+
+    def postpone(self, job: Job, delay: float, *, parked: bool = False) -> None:
+        """Uses no try. A parked job does not keep the worker awake."""
+        self._update(job, "parked" if parked else "waiting", delay, job.tries, job.error)
+
+    def fail(self, job: Job, error: str, max_tries: int = MAX_TRIES) -> bool:
+        """Backs off. True if that was the last try, and the job is now a dead letter."""
+        dead = job.tries + 1 >= max_tries
+        self._update(job, "dead" if dead else "waiting", FIRST_RETRY_SECONDS * 2**job.tries, job.tries + 1, error)
+        return dead
+
+    def revive(self) -> int:
+        query = "UPDATE jobs SET state = 'waiting', tries = 0, due = ? WHERE state = 'dead'"
+        return self.db.execute(query, (time.time(),)).rowcount
+
+    def _update(self, job: Job, state: str, delay: float, tries: int, error: str) -> None:
+        query = "UPDATE jobs SET state = ?, due = ?, tries = ?, error = ? WHERE serial = ?"
+        self.db.execute(query, (state, time.time() + delay, tries, error, job.serial))
+
+    def _select(self, where: str, *values: object) -> list[Job]:
+        rows = self.db.execute(f"SELECT * FROM jobs WHERE {where}", values)
+        return [Job(**{**row, "payload": msgspec.json.decode(row["payload"])}) for row in rows]
+
+
+class Notes:
+    """JSON values by key. Unlike the catalog, they cannot be worked out again from the store."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+
+    def get(self, key: str, default: Any = None) -> Any:
+        row = self.db.execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
+        return msgspec.json.decode(row[0]) if row else default
+
+    def set(self, key: str, value: object) -> None:
+        self.db.execute("REPLACE INTO notes VALUES (?, ?)", (key, msgspec.json.encode(value)))
+
+    def delete(self, key: str) -> None:
+        self.db.execute("DELETE FROM notes WHERE key = ?", (key,))
+
+    def under(self, prefix: str) -> dict[str, Any]:
+        """The notes whose keys begin so, by the rest of the key."""
+        rows = self.db.execute("SELECT key, value FROM notes WHERE key >= ?1 AND key < ?1 || char(1114111)", (prefix,))
+        return {key.removeprefix(prefix): msgspec.json.decode(value) for key, value in rows}

@@ -1,0 +1,73 @@
+"""Every write: durable in staging and known to the catalog first, published afterwards."""
+
+import sqlite3
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from filelock import FileLock
+
+from lib import edits, facts, front_matter, layout, publishing, staging, wake
+from lib.catalog import mirror
+from lib.errors import StoreAway
+from lib.files import write_atomic
+from lib.memory import Memory
+
+T = TypeVar("T")
+PUBLISH_WAIT_SECONDS = 1.5
+
+
+def stage(memory: Memory, path: str, data: bytes) -> None:
+    """Once this returns, the file survives a crash. Staging an episode's path again makes a revision."""
+    file = staging.file_for(memory.staging, path)
+    with FileLock(memory.places.state / "staging.lock"):
+        if layout.area(path) == "episode" and file.exists() and (earlier := file.read_bytes()) != data:
+            taken = len(staging.versions(memory.staging, path))
+            while staging.file_for(memory.staging, path, taken).exists():
+                taken += 1
+            write_atomic(staging.file_for(memory.staging, path, taken), earlier)
+        write_atomic(file, data)
+        with suppress(sqlite3.DatabaseError):  # the file is what counts; the next scan finds it
+            mirror.absorb(memory.db, path, data, memory.zone, staged=True)
+
+
+def save_episode(memory: Memory, path: str, meta: Mapping[str, object], body: str) -> None:
+    """`meta` must hold `kind` and `id`. To revise an episode, give its path and id again."""
+    stage(memory, path, front_matter.dump({**meta, "host": memory.host}, body))
+
+
+def save_fact(memory: Memory, subject: str, fingerprint: str, inputs: Mapping[str, str], answer: T) -> facts.Fact[T]:
+    fact = facts.Fact(
+        type=facts.type_name(type(answer)),
+        subject=subject,
+        fingerprint=fingerprint,
+        inputs=dict(inputs),
+        host=memory.host,
+        at=round(time.time(), 3),
+        answer=answer,
+    )
+    stage(memory, fact.path, _json(fact))
+    return fact
+
+
+def save_edit(memory: Memory, word: T, edit_id: str = "") -> edits.Edit[T]:
+    """Give an `edit_id` made from the content where two machines may save the same word."""
+    kind, clock = facts.type_name(type(word)), edits.next_clock(memory.db)
+    edit = edits.Edit(type=kind, id=edit_id or layout.new_id(), clock=clock, word=word)
+    stage(memory, edit.path, _json(edit))
+    return edit
+
+
+def hand_over(memory: Memory, path: str) -> Path:
+    """Ends a user's save: publishes if the store answers promptly, wakes the worker, and says where the file is."""
+    with suppress(StoreAway, sqlite3.DatabaseError):
+        publishing.publish(memory, path, give_up_at=time.monotonic() + PUBLISH_WAIT_SECONDS)
+    wake.wake(memory.places)
+    return memory.file_of(path)
+
+
+def _json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"

@@ -1,0 +1,56 @@
+"""store.toml: what all the machines that share a store must agree on."""
+
+import os
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from lib import config
+from lib.errors import BadSettings
+
+FORMAT = 1
+NAME = "store.toml"
+Language = Literal["en", "ja", "zh"]
+
+
+class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    language: Language = "en"
+    timezone: str = "UTC"
+    private_kinds: tuple[str, ...] = ()
+    projects: dict[str, str] = {}
+    """The user's names for projects, by repository key or by the name that was given automatically."""
+
+
+def defaults() -> StoreSettings:
+    """What suits this machine, for a store that has no settings yet."""
+    from tzlocal import get_localzone_name
+
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG") or ""
+    language: Language = "ja" if locale.startswith("ja") else "zh" if locale.startswith("zh") else "en"
+    try:
+        timezone = ZoneInfo(get_localzone_name() or "UTC").key
+    except (KeyError, ValueError):  # TZ holds a rule such as JST-9, which has no name to share
+        timezone = "UTC"
+    return StoreSettings(language=language, timezone=timezone)
+
+
+def parse(data: bytes) -> StoreSettings:
+    values = config.parse_toml(data, NAME)
+    if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+        raise BadSettings(f"The store has format {values['format']}, newer than this release reads; update episodic.")
+    settings = config.validate(values, StoreSettings, NAME)
+    try:
+        ZoneInfo(settings.timezone)
+    except (KeyError, ValueError, OSError):
+        raise BadSettings(
+            f"{NAME} names an unknown time zone, {settings.timezone!r}; use one like Asia/Tokyo."
+        ) from None
+    return settings
+
+
+def dump(settings: StoreSettings) -> bytes:
+    import tomli_w
+
+    return tomli_w.dumps(msgspec.to_builtins(settings)).encode()

@@ -1,0 +1,64 @@
+"""How a part describes its background work to the worker. Functions are named as `module:function`."""
+
+import pkgutil
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from lib.queue import MAX_TRIES
+
+
+class Priority(IntEnum):
+    """The worker always does the first thing that is ready, in this order."""
+
+    INBOX = 0
+    CAPTURE = 1
+    PUBLISH = 2
+    SCAN = 3
+    PURGE = 4
+    INDEX = 5
+    SUMMARIZE = 6
+    READ = 7
+    RENDER = 8
+    POLISH = 9
+    IDLE = 10
+
+
+class Chore(NamedTuple):
+    """`run(memory) -> bool` looks for work by itself, and does one slice of it.
+
+    It runs when the worker starts or is woken, and again after any job, or any chore that returned True. So it
+    must be cheap, and return False, when there is nothing to do. With `every`, it runs instead at most once in that
+    many seconds, and once in each flush. A chore never keeps the worker awake; a queued job does.
+    """
+
+    run: str
+    priority: Priority
+    every: float | None = None
+
+
+class Handler(NamedTuple):
+    """`run(memory, job) -> None` does one job, and is safe to run twice.
+
+    An exception uses a try, except for Later, StoreAway, and a model that is logged out or over its limit.
+    A long job does a slice and queues itself again.
+    """
+
+    kind: str
+    run: str
+    priority: Priority
+    calls_model: bool = False
+    max_tries: int = MAX_TRIES
+
+
+Task = Chore | Handler
+
+
+class Later(Exception):
+    """The job is not ready; no try is used."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+def resolve(name: str) -> Any:
+    return pkgutil.resolve_name(name)

@@ -1,0 +1,58 @@
+"""Small operations on text that every part needs."""
+
+import hashlib
+import re
+import unicodedata
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def clean(text: str) -> str:
+    """Text that can be written as UTF-8."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings are compared: no case, width or spacing."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", clean(text)).split())
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def clip_middle(text: str, limit: int) -> str:
+    """Keeps both ends, since a log's verdict comes last."""
+    if len(text) <= limit:
+        return text
+    head, tail = limit * 2 // 3, limit // 3
+    return f"{text[:head]}\n[… {len(text) - head - tail} characters left out …]\n{text[len(text) - tail :]}"
+
+
+def fingerprint(*parts: str | bytes) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else part.encode("utf-8", "replace")
+        digest.update(b"%d:" % len(data) + data)
+    return digest.hexdigest()[:16]
+
+
+def slug(text: str, fallback: str, *, lower: bool = True, limit: int = 48) -> str:
+    """A file name's part, of at most `limit` bytes, that keeps the letters of every script."""
+    kept = "".join(c if unicodedata.category(c)[0] in "LNM" or c == "_" else " " for c in nfc(text))
+    name = re.sub("_+", "_", "-".join((kept.lower() if lower else kept).split()))
+    return name.encode()[:limit].decode(errors="ignore").strip("-_") or fallback
+
+
+def split_list(text: str) -> list[str]:
+    """The distinct items of a list typed with `,`, `、` or `，`."""
+    return list(dict.fromkeys(item for part in re.split("[,、，]", text) if (item := one_line(nfc(part)))))

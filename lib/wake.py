@@ -1,0 +1,49 @@
+"""Starting the worker, and the lease by which hooks know that there is no need to."""
+
+import os
+import subprocess
+import sys
+import time
+
+from lib.places import ROOT, Places
+
+LEASE_SECONDS = 15
+
+
+def renew_lease(places: Places) -> None:
+    """The file holds our pid and is dated in the future. Both must hold, so a stale one misleads nobody."""
+    lease = places.state / "worker.lease"
+    if not lease.exists():
+        lease.write_text(f"{os.getpid()}\n")
+    os.utime(lease, (time.time() + LEASE_SECONDS,) * 2)
+
+
+def end_lease(places: Places) -> None:
+    (places.state / "worker.lease").unlink(missing_ok=True)
+
+
+def is_awake(places: Places) -> bool:
+    lease = places.state / "worker.lease"
+    try:
+        os.kill(int(lease.read_text()), 0)
+        return lease.stat().st_mtime > time.time()
+    except (OSError, ValueError):
+        return False
+
+
+def is_wanted(places: Places) -> bool:
+    return (places.state / "wake").exists() or any(places.inbox.glob("*"))
+
+
+def acknowledge(places: Places) -> None:
+    (places.state / "wake").unlink(missing_ok=True)
+
+
+def wake(places: Places) -> None:
+    """Has the worker look for work soon. Returns at once."""
+    places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (places.state / "wake").touch()
+    if not is_awake(places):
+        null = subprocess.DEVNULL
+        command = [sys.executable, "-IX", "utf8", str(ROOT / "bin/main.py"), "worker"]
+        subprocess.Popen(command, stdin=null, stdout=null, stderr=null, start_new_session=True)
