@@ -1,0 +1,1 @@
+"""Ways in: the launcher, the hooks, the command line and the worker."""

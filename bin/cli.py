@@ -1,0 +1,99 @@
+"""The command line. A command's module is imported only when that command is called."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Iterable
+
+import typer
+
+from lib import database
+from lib.catalog import tables
+from lib.errors import Problem
+from lib.output import warn
+from lib.places import places
+from lib.tasks import resolve
+
+COMMANDS = {
+    "setup": "bin.install.commands:setup",
+    "uninstall": "bin.install.commands:uninstall",
+    "config": "bin.config_commands:app",
+    "demo": "bin.demo.commands:demo",
+    "status": "bin.status:status",
+    "doctor": "bin.doctor.commands:doctor",
+    "flush": "bin.queue_commands:flush",
+    "retry": "bin.queue_commands:retry",
+    "import": "session.commands:import_",
+    "project": "session.commands:project",
+    "extract": "session.drilldown.commands:app",
+    "minutes": "recording.commands:minutes",
+    "diary": "recording.commands:diary",
+    "web": "recording.commands:web",
+    "append": "recording.entries.commands:append",
+    "types": "recording.entries.commands:app",
+    "wiki": "wiki.commands:app",
+    "search": "recall.search.commands:search",
+    "recent": "recall.search.commands:recent",
+    "show": "recall.search.commands:show",
+    "knowledge": "recall.knowledge_commands:knowledge",
+    "glossary": "recall.knowledge_commands:glossary",
+    "timeline": "recall.timeline.commands:timeline",
+    "standup": "recall.timeline.commands:standup",
+    "suggest": "recall.suggest.commands:suggest",
+    "pause": "recall.control.commands:pause",
+    "resume": "recall.control.commands:resume",
+    "forget": "recall.control.commands:forget",
+    "mcp": "recall.mcp.commands:mcp",
+    "serve": "recall.console.commands:serve",
+    "connect": "recall.clients.commands:connect",
+    "disconnect": "recall.clients.commands:disconnect",
+    "sources": "recall.clients.commands:sources",
+    "activity": "recording.activity.commands:app",
+}
+HIDDEN = {
+    "hook": "session.commands:hook",
+    "sync": "bin.queue_commands:sync",
+    "to-markdown": "session.drilldown.commands:to_markdown",
+}
+"""Reached through the predecessor's script paths."""
+
+
+def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(help="A lasting memory for you and your coding agents.")(lambda: None)
+    for name in names:
+        target = resolve((COMMANDS | HIDDEN)[name])
+        if isinstance(target, typer.Typer):
+            app.add_typer(target, name=name)
+        else:
+            app.command(name)(target)
+    return app
+
+
+def _run(arguments: list[str]) -> None:
+    app = build(arguments[:1] if arguments and arguments[0] in COMMANDS | HIDDEN else COMMANDS)
+    try:
+        app(arguments, prog_name="episodic")
+    except sqlite3.DatabaseError as error:
+        if not database.is_damage(error):
+            raise
+        database.delete(places().state / tables.NAME)
+        app(arguments, prog_name="episodic")
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        _run(arguments)
+    except Problem as problem:
+        warn(str(problem))
+        return problem.code
+    except (OSError, sqlite3.Error) as error:
+        warn(f"{error}; `episodic doctor` checks this machine's folders.")
+        return 1
+    except Exception as error:
+        if os.environ.get("EPISODIC_DEBUG"):
+            raise
+        warn(f"Something unexpected went wrong ({error!r}); run it again with EPISODIC_DEBUG=1 to see where.")
+        return 1
+    sys.stdout.flush()
+    return 0

@@ -1,0 +1,139 @@
+"""Does all the work that is ready, most urgent first, and turns each failure into its outcome."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from filelock import FileLock
+
+from bin.tasks import TASKS
+from lib import database, desktop, health, wake
+from lib.catalog import tables
+from lib.errors import BadSettings, Problem, StoreAway
+from lib.memory import Memory
+from lib.model import PAUSE_SECONDS
+from lib.model.call import ModelFailure
+from lib.queue import Job
+from lib.tasks import Chore, Handler, Later, Task, resolve
+
+STORE_RETRY_SECONDS = 60
+
+
+class Drain:
+    """With `memory.hurry`, timers are ignored, and whatever fails is tried just once."""
+
+    def __init__(
+        self, memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], None] = lambda: None
+    ) -> None:
+        self.memory, self.tasks, self.on_step = memory, tasks, on_step
+        self.troubles: dict[str, None] = {}
+        """What went wrong, each sentence once."""
+        self._rested: set[Chore] = set()
+        self._spent: set[Chore] = set()
+        self._passed_over: set[int] = set()
+
+    def run(self) -> None:
+        """Waits for whoever else is working. Raises BadSettings, since nothing may be recorded then."""
+        memory = self.memory
+        health.start_log(memory.places)
+        with FileLock(memory.places.state / "work.lock"):
+            if memory.hurry:
+                memory.notes.delete("model-pause")
+            with suppress(StoreAway):
+                memory.share()  # so that store.toml is current before anything is recorded
+            health.clear_alert(memory.places, "settings")
+            while any(self._step(task) for task in self.tasks):
+                self.on_step()
+
+    def _step(self, task: Task) -> bool:
+        if isinstance(task, Chore):
+            return self._is_ready(task) and self._run_chore(task)
+        job = self.memory.queue.next(task.kind, math.inf if self.memory.hurry else time.time(), self._passed_over)
+        if job:
+            self._run_job(task, job)
+            self._rested.clear()
+        return job is not None
+
+    def _is_ready(self, chore: Chore) -> bool:
+        if chore in self._spent:
+            return False
+        if chore.every is None:
+            return chore not in self._rested
+        never_scanned = not self.memory.db.execute("SELECT 1 FROM scans").fetchone()
+        since = time.time() - self.memory.notes.get(f"chore/{chore.run}", 0)
+        return self.memory.hurry or never_scanned or not 0 <= since < chore.every
+
+    def _run_chore(self, chore: Chore) -> bool:
+        if chore.every is not None:
+            self._spent.add(chore)
+            self.memory.notes.set(f"chore/{chore.run}", time.time())
+        try:
+            more = resolve(chore.run)(self.memory)
+        except Exception as error:
+            self._spent.add(chore)
+            self._note(chore.run, error)
+        else:
+            if more:
+                self._rested.clear()
+            else:
+                self._rested.add(chore)
+        return True
+
+    def _run_job(self, handler: Handler, job: Job) -> None:
+        queue = self.memory.queue
+        try:
+            if job.tries >= handler.max_tries:
+                raise Problem(job.error or "The worker was stopped during each try.")
+            run = resolve(handler.run)
+            if handler.calls_model:
+                queue.count_try(job)
+            run(self.memory, job)
+        except Later as later:
+            queue.postpone(job, later.seconds)
+        except (BadSettings, ImportError):
+            queue.postpone(job, 0, parked=True)
+            raise
+        except Exception as error:
+            self._settle(handler, job, error)
+        else:
+            queue.finish(job)
+            return
+        self._passed_over.add(job.serial)
+
+    def _settle(self, handler: Handler, job: Job, error: Exception) -> None:
+        queue = self.memory.queue
+        if isinstance(error, StoreAway) or database.is_damage(error):
+            queue.postpone(job, STORE_RETRY_SECONDS, parked=True)
+        elif isinstance(error, ModelFailure) and error.blocks_all:
+            queue.postpone(job, PAUSE_SECONDS, parked=True)
+        elif queue.fail(job, health.sentence(error), handler.max_tries):
+            text = f"A {job.kind} job failed for good; see `episodic status`."
+            desktop.notify(self.memory.config, text, failure=True)
+        self._note(job.kind, error)
+
+    def _note(self, what: str, error: Exception) -> None:
+        if isinstance(error, BadSettings) or database.is_damage(error):
+            raise error
+        if not isinstance(error, Problem):
+            health.log.exception("%s failed", what)
+        text = health.sentence(error if isinstance(error, Problem) else f"{what} failed: {error!r}")
+        if text not in self.troubles:
+            self.troubles[text] = None
+            health.note_error(self.memory, text)
+
+
+def drain(memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], None] = lambda: None) -> list[str]:
+    """Returns what went wrong. A catalog found damaged on the way is thrown out and filled again."""
+    wake.acknowledge(memory.places)
+    work = Drain(memory, tasks, on_step)
+    try:
+        work.run()
+    except Exception as error:
+        if not database.is_damage(error):
+            raise
+        memory.close()
+        database.delete(memory.places.state / tables.NAME)
+        work = Drain(memory, tasks, on_step)
+        work.run()
+    return list(work.troubles)

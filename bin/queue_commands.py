@@ -1,0 +1,37 @@
+"""Commands that set the queue going."""
+
+from bin.drain import drain
+from lib import jobs, staging, wake
+from lib.memory import Memory
+from lib.output import warn
+
+
+def flush() -> None:
+    """Do all waiting work now, ignoring timers: record, summarize, publish, scan, wiki and index."""
+    with Memory(agent=False, hurry=True) as memory:
+        for trouble in drain(memory):
+            warn(trouble)
+        _report_staged(memory)
+
+
+def sync() -> None:
+    """Move staged files into the store, if it is there."""
+    with Memory(agent=False, hurry=True) as memory:
+        for trouble in drain(memory, jobs.TASKS):
+            warn(trouble)
+        _report_staged(memory)
+        wake.wake(memory.places)
+
+
+def retry() -> None:
+    """Queue every dead letter again, and lift a pause after a login or quota failure."""
+    with Memory() as memory:
+        revived = memory.queue.revive()
+        memory.notes.delete("model-pause")
+        wake.wake(memory.places)
+    print(f"Queued {revived} dead letter{'' if revived == 1 else 's'} again.")
+
+
+def _report_staged(memory: Memory) -> None:
+    if count := len(staging.waiting(memory.staging)):
+        warn(f"{count} file{' waits' if count == 1 else 's wait'} in {memory.staging} until the store takes them.")

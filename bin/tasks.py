@@ -1,0 +1,25 @@
+"""All background work. Each part lists its own; the worker sees only this."""
+
+from lib import jobs as lib_jobs
+from lib.tasks import Task
+from recall import jobs as recall_jobs
+from recall.control import jobs as control_jobs
+from recording.activity import jobs as activity_jobs
+from recording.entries import jobs as entry_jobs
+from session import jobs as session_jobs
+from wiki import jobs as wiki_jobs
+from wiki.knowledge import jobs as knowledge_jobs
+from wiki.periods import jobs as period_jobs
+
+_PARTS = (
+    lib_jobs,
+    session_jobs,
+    entry_jobs,
+    activity_jobs,
+    wiki_jobs,
+    knowledge_jobs,
+    period_jobs,
+    recall_jobs,
+    control_jobs,
+)
+TASKS: list[Task] = sorted((task for part in _PARTS for task in part.TASKS), key=lambda task: task.priority)

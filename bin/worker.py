@@ -1,0 +1,87 @@
+"""The background worker: one for each user, gone as soon as no job waits for a timer."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import time
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+
+from lib import wake
+from lib.errors import BadSettings
+from lib.places import ROOT, Places, places
+
+POLL_SECONDS = 0.25
+LONGEST_WAIT_SECONDS = 2 * 3600
+
+
+def run_in_background() -> None:
+    with suppress(PermissionError):  # already the leader of its own session
+        os.setsid()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that a model's process is ended too
+    home = places()
+    os.chdir("/")  # a hook starts in the user's repository, which may be deleted or unmounted
+    # A hook that saw our lease started no worker, so look once more after giving the lease up.
+    while _hold_office(home) and wake.is_wanted(home):
+        pass
+
+
+def _hold_office(home: Places) -> bool:
+    """False if another worker has it, or if nothing can be done until the user acts."""
+    try:
+        with FileLock(home.state / "worker.lock", timeout=0):
+            try:
+                wake.end_lease(home)
+                wake.renew_lease(home)
+                return _work(home)
+            finally:
+                wake.end_lease(home)
+    except (Timeout, KeyboardInterrupt):
+        return False
+
+
+def _work(home: Places) -> bool:
+    from bin.drain import drain
+    from bin.tasks import TASKS
+    from lib import health
+    from lib.memory import Memory
+    from lib.tasks import Handler
+
+    health.start_log(home)
+    _load_capture_code()
+    kinds = [task.kind for task in TASKS if isinstance(task, Handler)]
+    try:
+        while True:
+            started = time.time()
+            with Memory(home, agent=False) as memory:
+                drain(memory, on_step=lambda: wake.renew_lease(home))
+                if any(file.stat().st_mtime < started - 60 for file in home.inbox.glob("*")):
+                    return False  # an event that cannot be taken in must not keep us spinning
+                while not wake.is_wanted(home):
+                    due = memory.queue.next_due(kinds)
+                    if due is None or due > time.time() + LONGEST_WAIT_SECONDS:
+                        return True
+                    if due <= time.time():
+                        break
+                    time.sleep(POLL_SECONDS)
+                    wake.renew_lease(home)
+            time.sleep(POLL_SECONDS)
+    except BadSettings as error:
+        health.raise_alert(home, "settings", f"Recording is on hold. {error}")
+    except Exception:
+        health.log.exception("The worker stopped")
+    return False
+
+
+def _load_capture_code() -> None:
+    """An update may delete this tree while we sleep, and the session that we wait for must still be recorded."""
+    for package in ("lib", "session"):
+        for module in pkgutil.walk_packages([str(ROOT / package)], f"{package}."):
+            if (
+                not module.name.startswith("session.drilldown")
+                and "-" not in module.name
+                and "commands" not in module.name
+            ):
+                importlib.import_module(module.name)

@@ -1,0 +1,1 @@
+"""Ways out: search, MCP and the console."""

@@ -1,0 +1,1 @@
+"""Agents' transcripts, turned into episodes."""

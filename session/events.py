@@ -1,0 +1,88 @@
+"""What every agent's reader yields. Nothing past a reader sees an agent's own format."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+
+class _Event(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    id: str
+    """Its record's identity: the same on every reading, and in a fork that copies it."""
+    at: float
+    """Its time, or else the last time seen before it. Times can go backwards; the order is the file's."""
+    subagent: str = ""
+    """Empty on the main thread."""
+
+
+class Prompt(_Event, frozen=True, kw_only=True):
+    """The person's own words. A slash command reads `/name arguments`. Never from a subagent."""
+
+    text: str
+    mid_turn: bool = False
+    """Typed while the agent worked, or given as the answer to its question: it opens no new turn."""
+
+
+class Reply(_Event, frozen=True, kw_only=True):
+    text: str
+    model: str = ""
+
+
+class Thought(_Event, frozen=True, kw_only=True):
+    text: str
+
+
+class ToolCall(_Event, frozen=True, kw_only=True):
+    """Shell commands are `Bash` with `command`; changes are `Edit` or `Write` with `file_path`; reads are `Read`."""
+
+    call: str
+    name: str
+    input: dict[str, Any]
+
+
+class ToolResult(_Event, frozen=True, kw_only=True):
+    call: str
+    text: str
+    failed: bool = False
+
+
+class Notice(_Event, frozen=True, kw_only=True):
+    """What the client said, where it helps to follow the session: an interruption, an API error, a finished task."""
+
+    text: str
+
+
+class Place(_Event, frozen=True, kw_only=True):
+    """Where the following events happen. Comes before the first of them, and again whenever it changes."""
+
+    cwd: str
+    branch: str = ""
+    remote: str = ""
+
+
+Event = Prompt | Reply | Thought | ToolCall | ToolResult | Notice | Place
+
+
+class Transcript(NamedTuple):
+    """One session. `events()` streams it from the start, subagents' work in its place and copied history left out."""
+
+    agent: str
+    session: str
+    path: Path
+    events: Callable[[], Iterator[Event]]
+
+
+class Turn(msgspec.Struct, frozen=True):
+    """A prompt and all that followed from it, after the gate."""
+
+    id: str
+    events: list[Event]
+
+    @property
+    def start(self) -> float:
+        return min(event.at for event in self.events)
+
+    @property
+    def end(self) -> float:
+        return max(event.at for event in self.events)

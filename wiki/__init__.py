@@ -1,0 +1,1 @@
+"""Episodes, turned into facts and then pages."""
