@@ -1,0 +1,119 @@
+"""Finds the agents' own programs, even from a desktop app's bare PATH, and runs them so that none is left behind."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lib.config import expand
+
+_HOME_FOLDERS = (
+    ".local/bin",
+    ".claude/local",
+    ".npm-global/bin",
+    ".volta/bin",
+    ".bun/bin",
+    ".cargo/bin",
+    ".nix-profile/bin",
+    ".local/share/pnpm",
+    "Library/pnpm",
+    ".nvm/versions/node/*/bin",
+    ".local/share/fnm/node-versions/*/installation/bin",
+    "Library/Application Support/fnm/node-versions/*/installation/bin",
+    ".local/share/mise/installs/node/*/bin",
+    ".asdf/installs/nodejs/*/bin",
+    ".nodenv/versions/*/bin",
+    ".nodebrew/current/bin",
+)
+_SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin", "/bin")
+_PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID")
+_WATCHDOG = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
+_REAP_SECONDS = 2
+
+
+def _version(folder: Path) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", str(folder))]
+
+
+def _search_path() -> str:
+    """PATH, then the usual places, newest Node first. Relative entries go: a hook starts in a stranger's repository."""
+    folders = [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
+    for pattern in _HOME_FOLDERS:
+        folders += map(str, sorted(Path.home().glob(pattern), key=_version, reverse=True))
+    return os.pathsep.join(dict.fromkeys([*folders, *_SYSTEM_FOLDERS]))
+
+
+def find(name: str, configured: str = "") -> Path | None:
+    """`configured` is a path or another name. If nothing is there any more, `name` is searched for."""
+    wanted = str(expand(configured)) if os.sep in configured else configured
+    path = _search_path()
+    found = (wanted and shutil.which(wanted, path=path)) or shutil.which(name, path=path)
+    return Path(found) if found else None
+
+
+def environment(program: Path | None = None) -> dict[str, str]:
+    """For a child that is no part of the session that started us. A version manager keeps `node` beside `program`."""
+    path = f"{_search_path()}{os.pathsep}{program.parent}" if program else _search_path()
+    return {name: value for name, value in os.environ.items() if name not in _PARENT_SESSION} | {"PATH": path}
+
+
+def run(
+    command: Sequence[str | Path],
+    text: str = "",
+    *,
+    timeout: float | None,
+    cwd: Path | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Raises OSError or subprocess.TimeoutExpired. However it ends, so does the child's whole process group."""
+    env = environment(Path(command[0])) | dict(variables or {})
+    # Nameless files, since a pipe stays open for as long as any grandchild holds it.
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        stdin.write(text.encode("utf-8", "replace"))
+        stdin.seek(0)
+        with _watchdog() as watch:
+            child = subprocess.Popen(
+                command, stdin=stdin, stdout=out, stderr=err, cwd=cwd, env=env, start_new_session=True
+            )
+            try:
+                os.write(watch, b"%d\n" % child.pid)
+                child.wait(timeout)
+            finally:
+                _end_group(child)
+        out.seek(0)
+        err.seek(0)
+        printed = out.read().decode("utf-8", "replace"), err.read().decode("utf-8", "replace")
+    return subprocess.CompletedProcess(command, child.returncode, *printed)
+
+
+@contextmanager
+def _watchdog() -> Iterator[int]:
+    """A descriptor to write a group's id to. If we are killed outright it closes, and a shell ends that group."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHDOG],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as shell:
+        assert shell.stdin
+        try:
+            yield shell.stdin.fileno()
+        finally:
+            shell.kill()
+
+
+def _end_group(child: subprocess.Popen[bytes]) -> None:
+    give_up = time.monotonic() + _REAP_SECONDS
+    with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies
+        while time.monotonic() < give_up:
+            os.killpg(child.pid, signal.SIGKILL)
+            child.poll()
+            time.sleep(0.01)
+    child.wait()
