@@ -1,0 +1,8 @@
+"""What sessions have taught: a pure fold of their segments and the user's rulings, by project and as a playbook."""
+
+from lib.knowledge.folding import Item, Ruling, find, items
+from lib.knowledge.glossary import Entry, glossary
+from lib.knowledge.relevance import related, search
+from lib.knowledge.statements import PLAYBOOK, projects
+
+__all__ = ["PLAYBOOK", "Entry", "Item", "Ruling", "find", "glossary", "items", "projects", "related", "search"]

@@ -1,0 +1,143 @@
+"""Each thing that a segment said, as a row that follows the catalog, so that a fold reads one project's rows only."""
+
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from lib import database, segments
+from lib.catalog import changes, tables
+from lib.episode import RETIRED, Episode
+from lib.memory import Memory
+from lib.text import fingerprint, one_line
+
+PLAYBOOK = ""
+"""Stands for the project of what holds in every project."""
+
+_FOLLOWER = "knowledge"
+_SCHEMA = """
+CREATE TABLE knowledge_statements (
+    episode TEXT NOT NULL, at REAL NOT NULL, project TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL,
+    words TEXT NOT NULL, text TEXT NOT NULL, topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL,
+    staged INTEGER NOT NULL
+);
+CREATE INDEX knowledge_by_episode ON knowledge_statements (episode);
+CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, staged);
+CREATE INDEX knowledge_by_id ON knowledge_statements (id) WHERE id != '';
+CREATE INDEX knowledge_by_target ON knowledge_statements (target) WHERE target != '';
+"""
+_FLAG = re.compile(r"((?<!\w)-\w+)")
+_WIDE_GAP = re.compile(r" (?=[^\x00-\u2e7f])|(?<=[^\x00-\u2e7f]) ")
+
+
+class Statement(NamedTuple):
+    """An item, a thread or a term being stated; or, with no `id`, a verdict on the `target`."""
+
+    episode: str
+    at: float
+    project: str
+    kind: str
+    id: str = ""
+    """Made from the episode and the words, so that it outlasts a revision and a project's renaming."""
+    words: str = ""
+    """Equal for repeats."""
+    text: str = ""
+    topic: str = "other"
+    detail: str = ""
+    """A decision's reason, or a term as JSON."""
+    target: str = ""
+
+
+def wording(text: str) -> str:
+    """The form in which repeats are equal. Only typography goes: a changed digit, word or flag always counts."""
+    parts = _FLAG.split(one_line(unicodedata.normalize("NFKC", text).replace("`", "").replace("’", "'")))
+    parts[::2] = [part.casefold() for part in parts[::2]]
+    return re.sub(r"(?<=[^ ./])[.。!]$", "", _WIDE_GAP.sub("", "".join(parts)))
+
+
+def _stated(base: Statement, kind: str, text: str) -> Statement:
+    words = fingerprint(kind if kind == "thread" else "", wording(text))
+    name = fingerprint(base.episode, base.project and "project", words)[:10]
+    return base._replace(kind=kind, id=name, words=words, text=one_line(text))
+
+
+def _read(episode: Episode, segment: segments.Segment) -> Iterator[Statement]:
+    said, base = segment.summary, Statement(episode.id, segment.end, episode.project or "default", "")
+    for lesson in said.knowledge:
+        shelf = base._replace(project=PLAYBOOK) if lesson.scope == "global" else base
+        yield _stated(shelf, lesson.kind, lesson.text)._replace(topic=lesson.topic, target=lesson.replaces)
+    for decision in said.decisions:
+        yield _stated(base, "decision", decision.what)._replace(detail=one_line(decision.reason))
+    for thread in said.open_threads:
+        yield _stated(base, "thread", thread)
+    for term in said.glossary:
+        yield base._replace(kind="term", text=one_line(term.term), detail=msgspec.json.encode(term).decode())
+    for verdict in said.verdicts:
+        yield base._replace(kind=verdict.action, target=verdict.id)
+
+
+def _restate(memory: Memory, episode_id: str) -> None:
+    db, episode = memory.db, memory.episodes.get(episode_id)
+    db.execute("DELETE FROM knowledge_statements WHERE episode = ?", (episode_id,))
+    if episode and episode.kind == "session" and episode.status not in RETIRED:
+        waiting = "SELECT 1 FROM facts WHERE type = 'segment' AND subject = ? AND staged"
+        staged = episode.staged or bool(db.execute(waiting, (episode_id,)).fetchone())
+        said = [row for segment in segments.of(db, episode) for row in _read(episode, segment)]
+        rows = [(*row, staged) for row in said if row.text or (row.target and not row.id)]
+        db.executemany("INSERT INTO knowledge_statements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def follow(memory: Memory) -> bool:
+    """Takes in one batch of the catalog's changes. False if there were none."""
+    tables.derive(memory.db, _FOLLOWER, _SCHEMA)
+    if not changes.pending(memory.db, _FOLLOWER, 1):
+        return False
+    with database.transaction(memory.db):
+        batch = changes.pending(memory.db, _FOLLOWER)
+        keys = [c.key for c in batch if c.area == "episode" or (c.area == "fact" and c.key.startswith("segment/"))]
+        for episode_id in dict.fromkeys(key.removeprefix("segment/") for key in keys):
+            _restate(memory, episode_id)
+        if batch:
+            changes.advance(memory.db, _FOLLOWER, batch[-1].seq)
+    return True
+
+
+def _query(memory: Memory, query: str, **values: object) -> list[sqlite3.Row]:
+    while follow(memory):
+        pass
+    return [] if "session" in memory.settings.private_kinds else memory.db.execute(query, values).fetchall()
+
+
+def _select(memory: Memory, where: str, published: bool = False, **values: object) -> list[Statement]:
+    query = f"""SELECT {", ".join(Statement._fields)} FROM knowledge_statements
+                WHERE ({where}) AND staged <= :staged ORDER BY at, episode, rowid"""
+    return list(map(Statement._make, _query(memory, query, staged=not published, **values)))
+
+
+def made_in(memory: Memory, project: str, published: bool) -> list[Statement]:
+    """The statements of a project's items and threads, oldest first."""
+    return _select(memory, "project = :project AND id != ''", published, project=project)
+
+
+def aimed_at(memory: Memory, project: str, published: bool) -> list[Statement]:
+    """The verdicts on those, and the lessons that contradict them, from whichever project."""
+    own = "SELECT id FROM knowledge_statements WHERE project = :project AND id != ''"
+    return _select(memory, f"target != '' AND target IN ({own})", published, project=project)
+
+
+def terms(memory: Memory, project: str | None, published: bool) -> list[Statement]:
+    where = "kind = 'term'" if project is None else "project = :project AND kind = 'term'"
+    return _select(memory, where, published, project=project)
+
+
+def named(memory: Memory, statement_id: str) -> list[Statement]:
+    return _select(memory, "id != '' AND id = :id", id=statement_id)
+
+
+def projects(memory: Memory, *, published: bool = False) -> list[str]:
+    """The projects that have any item or thread."""
+    query = "SELECT DISTINCT project FROM knowledge_statements WHERE project != '' AND id != '' AND staged <= :staged"
+    return sorted(row[0] for row in _query(memory, query, staged=not published))
