@@ -1,0 +1,171 @@
+"""Builds the Python environment on first use, then runs the command in it. Standard library only.
+
+`bin/episodic` calls this as `bootstrap.py ENVIRONMENT UV ALERT CONFIG ARGUMENT…`. An environment counts only once
+it holds the file `ready`, so one that a kill left half built is simply built again.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+ROOT = Path(__file__).resolve().parent.parent
+REST_AFTER_FAILURE_SECONDS = 900
+STEP_SECONDS = 1800
+KEPT_ENVIRONMENTS = 3
+"""Claude Code, Codex and the stable launcher may each be on a release of their own."""
+
+# Every run of this interpreter keeps its bytecode here, and so never under the plugin's root.
+_BYTECODE_RULE = "import os, sys; sys.pycache_prefix = os.path.join(sys.prefix, 'bytecode')\n"
+# Importing proves the packages, and compiles just the part of them and of the standard library that we use.
+_WARM_UP = (
+    "import filelock, frontmatter, httpx, jinja2, mcp.server, msgspec, rich.progress, sqlite3, typer, zstandard;"
+    "import compileall, sys; [compileall.compile_dir(folder, quiet=1) for folder in sys.argv[1:]]"
+)
+_PACKAGES = ("bin", "lib", "recall", "recording", "session", "wiki")
+
+
+class BuildFailed(Exception):
+    """The log says why."""
+
+
+def is_ready(environment: Path) -> bool:
+    return (environment / "ready").exists() and (environment / "bin/python").exists()
+
+
+@contextmanager
+def locked(file: Path) -> Iterator[IO[str]]:
+    """The log is the lock. Installers write to it, so one that outlives a killed build still holds the next back."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("a", encoding="utf-8") as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        yield log
+
+
+def _step(log: IO[str], *command: str | Path) -> None:
+    print("$", *command, file=log, flush=True)
+    try:
+        subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd="/", timeout=STEP_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        print(error, file=log, flush=True)
+        raise BuildFailed from None
+
+
+def install(environment: Path, requirements: str, uv: str, log: IO[str]) -> None:
+    """pip follows a uv that fails, since only pip knows of a mirror or a certificate named in pip.conf."""
+    python, pins = environment / "bin/python", ROOT / requirements
+    if uv:
+        with suppress(BuildFailed):
+            return _step(log, uv, "pip", "install", "--python", python, "-r", pins)
+    _step(log, python, "-Im", "ensurepip")
+    _step(log, python, "-Im", "pip", "install", "--no-input", "--no-compile", "--no-deps", "--no-user", "-r", pins)
+
+
+def _create(environment: Path, uv: str, log: IO[str]) -> None:
+    # By its real name, so that a system upgrade leaves a dead link, which we notice, and not another Python.
+    base = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    (environment / "ready").unlink(missing_ok=True)
+    _step(log, base, "-Im", "venv", "--clear", "--without-pip", environment)
+    for packages in environment.glob("lib/python*/site-packages"):
+        (packages / "episodic-bytecode.pth").write_text(_BYTECODE_RULE)
+    install(environment, "requirements.txt", uv, log)
+    _step(log, environment / "bin/python", "-Ic", _WARM_UP, *(ROOT / package for package in _PACKAGES))
+
+
+def _wants_semantic(config: Path) -> bool:
+    try:
+        return tomllib.loads(config.read_text("utf-8-sig")).get("semantic") is True
+    except (OSError, ValueError):
+        return False
+
+
+def _prune(folder: Path) -> None:
+    marks = sorted(folder.glob("*/ready"), key=lambda mark: mark.stat().st_mtime)
+    for mark in marks[:-KEPT_ENVIRONMENTS]:
+        mark.unlink()
+        shutil.rmtree(mark.parent, ignore_errors=True)
+
+
+def _build(environment: Path, uv: str, config: Path, since: float, release: Callable[[], None]) -> None:
+    """Does nothing if a build has failed `since`. The caller is released before the large optional packages."""
+    failed = environment.with_suffix(".failed")
+    with locked(environment.with_suffix(".log")) as log:
+        if is_ready(environment) or (failed.exists() and since <= failed.stat().st_mtime <= time.time()):
+            return
+        log.truncate(0)
+        try:
+            _create(environment, uv, log)
+        except BuildFailed:
+            failed.touch()
+            return
+        (environment / "ready").touch()
+        failed.unlink(missing_ok=True)
+        _prune(environment.parent)
+        release()
+        if _wants_semantic(config):
+            install(environment, "requirements-semantic.txt", uv, log)
+
+
+def _outliving_us(work: Callable[[Callable[[], None]], None]) -> None:
+    """Waits for `work`, which runs in no process tree, session or pipe of ours: a client ends all three."""
+    waiting, holding = os.pipe()
+    if child := os.fork():
+        os.close(holding)
+        os.waitpid(child, 0)
+        os.read(waiting, 1)
+        return
+    try:
+        os.setsid()
+        if not os.fork():
+            null = os.open(os.devnull, os.O_RDWR)
+            for descriptor in (0, 1, 2):
+                os.dup2(null, descriptor)
+            os.dup2(holding, 3, inheritable=False)
+            os.closerange(4, 1024)
+            work(lambda: os.close(3))
+    finally:
+        os._exit(0)
+
+
+def _explain(environment: Path) -> str:
+    log = environment.with_suffix(".log")
+    if not log.exists():
+        return f"{environment.parent} cannot be written; mend its rights, or set XDG_CACHE_HOME."
+    if "-Im ensurepip" in (text := log.read_text("utf-8", "replace")) and "-Im pip" not in text:
+        return "This Python has no pip; install uv or the package python3-venv, then run `episodic doctor`."
+    return f"The Python environment could not be built; see {log}, check the network, then run `episodic doctor`."
+
+
+def main(environment: Path, uv: str, alert: Path, config: Path, arguments: list[str]) -> None:
+    os.umask(0o077)
+    command = arguments[0] if arguments else ""
+    advice = " If the client stops waiting, reconnect it in a minute (/mcp)." if command == "mcp" else ""
+    print(f"episodic: Building the Python environment; this happens once.{advice}", file=sys.stderr, flush=True)
+    since = time.time() - (REST_AFTER_FAILURE_SECONDS if command == "worker" else 0)
+    _outliving_us(lambda release: _build(environment, uv, config, since, release))
+    if is_ready(environment):
+        alert.unlink(missing_ok=True)
+        python = environment / "bin/python"
+        os.execv(python, [python, "-IX", "utf8", ROOT / "bin/main.py", *arguments])
+    reason = _explain(environment)
+    with suppress(OSError):
+        alert.parent.mkdir(parents=True, exist_ok=True)
+        alert.write_text(json.dumps({"systemMessage": f"episodic: Recording is on hold. {reason}"}) + "\n")
+    sys.exit(f"episodic: {reason}")
+
+
+if __name__ == "__main__":
+    try:
+        main(Path(sys.argv[1]).absolute(), sys.argv[2], Path(sys.argv[3]), Path(sys.argv[4]), sys.argv[5:])
+    except KeyboardInterrupt:
+        sys.exit("episodic: The build goes on in the background; run the command again in a minute.")

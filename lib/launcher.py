@@ -1,0 +1,92 @@
+"""Our own copy of the plugin, whose `bin/episodic` outlasts every update, checkout and wheel.
+
+Timers, MCP entries and the clients' folder marketplace point here. The copy holds only what a release holds, since
+a client would copy a checkout whole, git-ignored files and all.
+"""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock
+
+from lib.files import write_atomic
+from lib.memory import Memory
+from lib.places import ROOT, Places
+
+_MANIFEST = ".claude-plugin/plugin.json"
+_FOLDERS = ("bin", "hooks", "lib", "recall", "recording", "references", "session", "skills", "wiki")
+_PATTERNS = (*(f"{folder}/**/[!.]*" for folder in _FOLDERS), "requirements*.txt", ".codex-plugin/*", ".claude-plugin/*")
+
+
+def tree(places: Places) -> Path:
+    return places.data / "plugin"
+
+
+def stable_path(places: Places) -> Path:
+    return tree(places) / "bin/episodic"
+
+
+def version(root: Path = ROOT) -> str:
+    """Empty if no whole release is there."""
+    try:
+        return str(json.loads((root / _MANIFEST).read_bytes())["version"])
+    except (OSError, ValueError, KeyError):
+        return ""
+
+
+def version_order(text: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", text)]
+
+
+def is_own_environment(places: Places) -> bool:
+    """Whether bin/episodic built the environment that we run in."""
+    return Path(sys.prefix).resolve().is_relative_to(places.cache.resolve())
+
+
+def ensure(places: Places) -> Path:
+    """Brings the copy up to this release, never down, and returns the stable path."""
+    copy = tree(places)
+    with FileLock(places.state / "launcher.lock"):
+        if copy.resolve() != ROOT and version_order(version(copy)) <= version_order(version()):
+            _lend_interpreter(places)
+            _mirror(copy)
+    return stable_path(places)
+
+
+def follow_update(memory: Memory) -> bool:
+    """The worker's chore: the first worker of a newer release updates the copy, if there is one."""
+    if (copied := version(tree(memory.places))) and version_order(copied) < version_order(version()):
+        ensure(memory.places)
+    return False
+
+
+def _lend_interpreter(places: Places) -> None:
+    """A wheel's environment, or EPISODIC_PYTHON's, serves the copy too for as long as it exists."""
+    file = tree(places) / ".python"
+    if is_own_environment(places):
+        file.unlink(missing_ok=True)
+    else:
+        write_atomic(file, f"{sys.executable}\n".encode())
+
+
+def _released(root: Path) -> Iterator[Path]:
+    for pattern in _PATTERNS:
+        for file in root.glob(pattern):
+            if file.is_file() and file.suffix != ".pyc":
+                yield file.relative_to(root)
+
+
+def _mirror(copy: Path) -> None:
+    """File by file, so that a running hook never misses one. The manifest goes last, so a broken run is repeated."""
+    names = sorted(_released(ROOT), key=lambda name: name == Path(_MANIFEST))
+    for name in set(_released(copy)) - set(names):
+        (copy / name).unlink()
+    for name in names:
+        source, target = ROOT / name, copy / name
+        if not target.exists() or target.read_bytes() != source.read_bytes():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            Path(shutil.copy(source, target.with_name(f".{target.name}.new"))).replace(target)

@@ -1,0 +1,92 @@
+"""Mounts the store's share again when its canary is missing. Passwords stay with the system's keychain or fstab."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
+
+from lib import config
+from lib.errors import Problem, StoreAway
+from lib.memory import Memory
+
+DEADLINE_SECONDS = 30.0
+_SMB_PORT = 445
+_PREDECESSOR_SCRIPTS = ("mount-memory-share.sh", "mount_memory_share.py")
+_MOUNT_VOLUME = "on run argv\nmount volume (item 1 of argv)\nend run"
+
+
+def remount(memory: Memory) -> bool:
+    """The worker's chore; True if the store is back. A hung share is mounted already, and is left alone."""
+    settings = memory.config
+    if not settings.auto_remount or not (settings.remount_script or settings.smb_share) or _is_there(memory):
+        return False
+    if (memory.places.state / "share-hung").exists() or not (command := _command(memory)):
+        return False
+    outcome = _run(command, os.environ | {"MEMORIES_DIR": str(memory.root)})
+    if _is_there(memory):
+        return True
+    name = Path(command[0]).name
+    raise Problem(f"The store at {memory.root} is still away after {name} {outcome}; mount it by hand to see why.")
+
+
+def _is_there(memory: Memory) -> bool:
+    try:
+        memory.share().check()
+    except StoreAway:
+        return False
+    return True
+
+
+def _command(memory: Memory) -> list[str] | None:
+    settings = memory.config
+    script = config.expand(settings.remount_script)
+    if settings.remount_script and script.is_file():
+        return [str(script)]
+    if settings.remount_script and script.name not in _PREDECESSOR_SCRIPTS:  # those only mounted `smb_share`
+        raise Problem(f"`remount_script` names {script}, which does not exist; correct it or unset it.")
+    if not settings.smb_share:
+        return None
+    share = parse_share(settings.smb_share)
+    try:  # away from home there is nothing to report, and macOS would open a dialog
+        socket.create_connection((settings.smb_ping_host or share.hostname, share.port or _SMB_PORT), 3).close()
+    except OSError:
+        return None
+    return mount_command(share, memory.root, sys.platform)
+
+
+def parse_share(text: str) -> SplitResult:
+    with suppress(ValueError):
+        share = urlsplit(text.strip().replace("\\", "/"), scheme="smb")
+        if share.hostname and share.path.strip("/") and share.port != 0:
+            return share
+    raise Problem("`smb_share` is not a share's address; write it as //host/share or //user@host/share.")
+
+
+def mount_command(share: SplitResult, root: Path, platform: str) -> list[str]:
+    """Judged by the path's spelling alone: looking at a mount point can hang."""
+    if platform != "darwin":
+        in_gvfs = "gvfs" in root.parts or ".gvfs" in root.parts
+        return ["gio", "mount", share.geturl()] if in_gvfs else ["mount", f"//{share.hostname}{share.path}"]
+    if root.is_relative_to("/Volumes"):  # only the Finder's way may make a folder there
+        return ["osascript", "-e", _MOUNT_VOLUME, share.geturl()]
+    return ["/sbin/mount_smbfs", "-N", f"//{share.netloc}{share.path}", str(root)]
+
+
+def _run(command: list[str], environment: dict[str, str]) -> str:
+    """How it ended. Its output is not kept, since a script may print a password."""
+    null = subprocess.DEVNULL
+    try:
+        process = subprocess.Popen(
+            command, stdin=null, stdout=null, stderr=null, env=environment, cwd="/", start_new_session=True
+        )
+        return f"exited with {process.wait(DEADLINE_SECONDS)}"
+    except subprocess.TimeoutExpired:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        return f"ran for {DEADLINE_SECONDS:g} s"
+    except OSError as error:
+        return f"could not start ({error.strerror})"
