@@ -1,0 +1,64 @@
+"""The series that the timeline knows: the built-in kinds, and the types that users and tools append entries to."""
+
+from typing import Any
+
+import msgspec
+
+from lib import edits
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.text import fold
+
+KIND = "entry"
+"""The kind of every entry. Its type is the front matter's `type`, and the catalog's label of that name."""
+LEVELS = ("10min", "30min", "1h", "3h", "day", "week", "month")
+
+
+class EntryType(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    description: str = ""
+    levels: tuple[str, ...] = LEVELS
+    """The bucket sizes by which it is read, finest first."""
+    summary_levels: tuple[str, ...] = ()
+    """Those that are summarized without being asked."""
+    schema: dict[str, Any] | None = None
+    retention_days: int = 0
+    """0 keeps entries for ever."""
+    builtin: bool = False
+    """A kind of episode with a recorder of its own. It cannot be appended to, truncated or deleted."""
+
+
+class TypeChange(msgspec.Struct, frozen=True, kw_only=True):
+    """The edit that creates or deletes a type. For each name, the last one holds."""
+
+    definition: EntryType
+    deleted: bool = False
+
+
+_FROM_THE_START = (
+    EntryType(name="session", description="Sessions with coding agents", builtin=True),
+    EntryType(name="web", description="Archived web pages", builtin=True),
+    EntryType(name="minutes", description="Minutes of meetings", builtin=True),
+    EntryType(name="diary", description="Diary entries", builtin=True),
+    EntryType(name="activity", description="Computer activity", builtin=True),
+    EntryType(name="worklog", description="Notes on work as it is done", summary_levels=("day", "week")),
+)
+
+
+def every(memory: Memory) -> dict[str, EntryType]:
+    """By name: the built-in kinds, then the types in the order of their creation."""
+    last = {known.name: TypeChange(definition=known) for known in _FROM_THE_START}
+    last |= {edit.word.definition.name: edit.word for edit in edits.every(memory.db, TypeChange)}
+    # A machine that had not heard of a deletion may have appended since, and its entries keep their type.
+    return {
+        name: change.definition
+        for name, change in last.items()
+        if not change.deleted or memory.episodes.find(kinds=[KIND], labels={"type": name}, limit=1)
+    }
+
+
+def get(memory: Memory, name: str) -> EntryType:
+    """The type meant by a name, whatever its case or width."""
+    if found := every(memory).get(fold(name)):
+        return found
+    raise BadInput(f"There is no type called {name!r}; `episodic types` lists them, and `types create` makes one.")
