@@ -1,0 +1,80 @@
+"""`episodic minutes`, `diary` and `web`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lib.memory import Memory
+from lib.output import warn
+from recording.diary import save_diary
+from recording.minutes import save_minutes
+from recording.reading import read_text
+from recording.records import Saved
+
+Tags = Annotated[list[str] | None, typer.Option("--tags", metavar="LIST", help="Tags, separated by commas.")]
+FromFile = Annotated[Path | None, typer.Option("--from-file", help="Read a UTF-8 file instead of standard input.")]
+Date = Annotated[str, typer.Option("--date", help="When it happened, if earlier: YYYY-MM-DD, with HH:MM if known.")]
+Out = Annotated[Path | None, typer.Option("--out", help="Write this file instead of naming one in the store.")]
+
+
+def announce(saved: Saved) -> None:
+    if saved.staged:
+        warn("The store is away, so this is staged on this machine; it will be moved when the store returns.")
+    elif not saved.path:
+        warn("This file is outside the store, so it will not be searched or appear in the wiki.")
+    print(saved.file)
+
+
+def minutes(
+    title: Annotated[str, typer.Option(help="What the meeting was about.")],
+    participants: Annotated[list[str] | None, typer.Option(metavar="LIST", help="Names, separated by commas.")] = None,
+    tags: Tags = None,
+    related_session: Annotated[str, typer.Option(help="The id of an agent's session that it belongs with.")] = "",
+    date: Date = "",
+    from_file: FromFile = None,
+    out: Out = None,
+) -> None:
+    """Save the minutes of a meeting, read from standard input, and print their path."""
+    body = read_text(from_file)
+    with Memory() as memory:
+        saved = save_minutes(
+            memory,
+            title,
+            body,
+            participants=participants or (),
+            tags=tags or (),
+            related_session=related_session,
+            date=date,
+            out=out,
+        )
+    announce(saved)
+
+
+def diary(
+    mood: Annotated[str, typer.Option(help="How you feel, in a word or two.")] = "",
+    tags: Tags = None,
+    date: Date = "",
+    from_file: FromFile = None,
+    out: Out = None,
+) -> None:
+    """Save a diary entry, read from standard input, and print its path."""
+    body = read_text(from_file)
+    with Memory() as memory:
+        announce(save_diary(memory, body, mood=mood, tags=tags or (), date=date, out=out))
+
+
+def web(
+    url: Annotated[str, typer.Argument(help="An http or https address.")],
+    title: Annotated[str, typer.Option(help="Use this instead of the page's own title.")] = "",
+    tags: Tags = None,
+    direct: Annotated[bool, typer.Option("--direct", help="Fetch from this machine, not through Jina Reader.")] = False,
+    date: Date = "",
+    out: Out = None,
+) -> None:
+    """Archive a web page as Markdown, and print its path. A page saved before is revised if it has changed."""
+    from recording.web.archive import save_page
+
+    with Memory() as memory:
+        saved = save_page(memory, url, title=title, tags=tags or (), direct=direct, date=date, out=out, tell=warn)
+    announce(saved)

@@ -1,0 +1,3 @@
+#!/bin/sh
+# The same as `episodic diary`.
+exec "$(dirname "$0")/../../bin/episodic" diary "$@"

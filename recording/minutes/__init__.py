@@ -1,0 +1,35 @@
+"""Minutes of a meeting."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.text import nfc, one_line
+from recording import records
+
+
+def save_minutes(
+    memory: Memory,
+    title: str,
+    body: str,
+    *,
+    participants: Iterable[str] = (),
+    tags: Iterable[str] = (),
+    related_session: str = "",
+    date: str = "",
+    out: Path | None = None,
+) -> records.Saved:
+    if not (title := one_line(nfc(title))):
+        raise BadInput("The title is empty; give the meeting one with --title.")
+    now = records.now(memory)
+    when, dates = records.dated(memory, date, now)
+    meta = {
+        "title": title,
+        **dates,
+        **records.fresh(now),
+        "related_session": one_line(related_session) or None,
+        "participants": records.listed(participants),
+        "tags": records.listed(tags),
+    }
+    return records.save(memory, records.new("minutes", when, title, meta, records.checked_body(body)), out)

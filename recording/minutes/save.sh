@@ -1,0 +1,3 @@
+#!/bin/sh
+# The same as `episodic minutes`.
+exec "$(dirname "$0")/../../bin/episodic" minutes "$@"

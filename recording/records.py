@@ -1,0 +1,112 @@
+"""What minutes, diary entries, web pages and typed entries share: their checks, their names and their saving."""
+
+import time
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from lib import clock, front_matter, layout, saving
+from lib.errors import BadInput, Problem
+from lib.files import write_atomic
+from lib.memory import Memory
+from lib.redaction import redact
+from lib.text import clean, nfc, split_list
+from recording.reading import MAX_BODY_BYTES, plain
+
+MAX_DETAIL_BYTES = 64 * 2**10
+CANNOT_WRITE = 3
+"""The exit status when neither staging nor `--out` can be written."""
+
+
+class Saved(NamedTuple):
+    id: str
+    path: str
+    """In the store; empty for a file that was written elsewhere."""
+    file: Path
+    """Where it can be opened now."""
+    staged: bool
+
+
+class Record(NamedTuple):
+    id: str
+    path: str
+    meta: Mapping[str, object]
+    body: str
+
+
+def new(kind: str, when: datetime, words: str, meta: Mapping[str, object], body: str) -> Record:
+    """A record of its own, named after `words`. Names are listed and linked everywhere, so they hold no secret."""
+    episode_id = layout.new_id()
+    path = layout.record_path(kind, when, redact(words[:1000]), episode_id)
+    return Record(episode_id, path, {"kind": kind, **meta}, body)
+
+
+def now(memory: Memory) -> datetime:
+    return clock.local(time.time(), memory.zone)
+
+
+def fresh(at: datetime) -> dict[str, object]:
+    """The front matter of anything just recorded."""
+    return {"created_at": at, "updated_at": at, "status": "active", "supersedes": None}
+
+
+def dated(memory: Memory, date: str, saved_at: datetime) -> tuple[datetime, dict[str, object]]:
+    """When something is filed, and the front matter that says so. A bare date claims no time of day."""
+    if not date.strip():
+        return saved_at, {"date": saved_at.date()}
+    when = clock.local(clock.parse_moment(date, memory.zone), memory.zone)
+    if clock.has_time(date):
+        return when, {"date": when.date(), "occurred_at": when}
+    return datetime.combine(when.date(), saved_at.timetz()), {"date": when.date()}
+
+
+def listed(items: Iterable[str]) -> list[str]:
+    """Each item may itself be a list typed with commas."""
+    return split_list(",".join(items))
+
+
+def checked_body(text: str) -> str:
+    body = plain(clean(text))
+    if not body.strip():
+        raise BadInput("The body is empty; give the text to be saved.")
+    if len(body.encode()) > MAX_BODY_BYTES:
+        raise BadInput(f"The body is larger than {MAX_BODY_BYTES // 2**20} MiB; save it in parts.")
+    return body
+
+
+def save(memory: Memory, record: Record, out: Path | None = None) -> Saved:
+    """Durable once this returns. `out` chooses the file, which is an episode only if it lies in the store."""
+    if len(front_matter.dump(record.meta, "")) > MAX_DETAIL_BYTES:
+        raise BadInput(f"The title, tags and other details exceed {MAX_DETAIL_BYTES // 2**10} KiB; shorten them.")
+    if out:
+        out = out.expanduser().absolute()
+        if not out.is_relative_to(memory.root):
+            return _export(record, out)
+        record = _placed(memory, record, out)
+    try:
+        saving.save_episode(memory, record.path, {**record.meta, "id": record.id}, record.body)
+    except OSError as error:
+        message = f"Nothing was saved, as {error.filename or memory.staging} cannot be written: {error.strerror}"
+        raise Problem(f"{message}; check its space and rights.", CANNOT_WRITE) from None
+    file = saving.hand_over(memory, record.path)
+    return Saved(record.id, record.path, file, staged=file != memory.root / record.path)
+
+
+def _placed(memory: Memory, record: Record, out: Path) -> Record:
+    """An episode that is already there gains a revision."""
+    path = nfc(out.relative_to(memory.root).as_posix())
+    if layout.area(path) != "episode" or layout.revision(path) or "__staged" in path or not path.isprintable():
+        raise BadInput(f"{out} cannot be an episode; in the store, --out must name a .md file under raw/.")
+    present = memory.episodes.at(path)
+    return record._replace(path=path, id=present.id if present else record.id)
+
+
+def _export(record: Record, out: Path) -> Saved:
+    try:
+        if out.exists() and not out.is_file():
+            raise BadInput(f"{out} is not an ordinary file; give --out a file's name.")
+        write_atomic(out.resolve(), front_matter.dump({**record.meta, "id": record.id}, record.body))
+    except OSError as error:
+        raise Problem(f"{out} cannot be written: {error.strerror}; choose another --out.", CANNOT_WRITE) from None
+    return Saved(record.id, "", out, staged=False)

@@ -1,0 +1,101 @@
+"""What a URL means: its credentials, whether two name one page, and whether it is private. Nothing here connects."""
+
+import ipaddress
+import re
+import socket
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
+
+from lib.errors import BadInput
+
+MAX_URL_CHARACTERS = 8000
+_LOCAL_NAME = re.compile(r"(^|\.)(localhost|localdomain|local|internal|intranet|private|corp|home|lan|arpa|ts\.net)$")
+_SECRET_PARAMETER = re.compile(
+    r"((access|auth|id|refresh|private|api|oauth|session)[_-]?)?token|(api|access|secret)[_-]?key|(client[_-]?)?secret"
+    r"|pass(word|wd)|pwd|jwt|sig|signature|phpsessid|jsessionid|x-(amz|goog)-(signature|credential|security-token)",
+    re.IGNORECASE,
+)
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+IP = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+
+class Address(NamedTuple):
+    given: str
+    """With its credentials: only ever sent to the site itself."""
+    url: str
+    """Without them."""
+    host: str
+    identity: str
+    """Equal for two spellings of one page's address."""
+
+    @property
+    def has_credentials(self) -> bool:
+        return self.url != self.given
+
+
+def parse(text: str) -> Address:
+    """An error never repeats the text, which may hold a password."""
+    text = text.strip()
+    if len(text) > MAX_URL_CHARACTERS:
+        raise BadInput(f"The URL is longer than {MAX_URL_CHARACTERS} characters; give a shorter one.")
+    try:
+        parts = urlsplit(text)
+        # A browser reads a backslash as a slash, and would see another host than we do.
+        if parts.scheme not in ("http", "https") or "\\" in parts.netloc or not text.isprintable():
+            raise ValueError
+        host = _host(parts.hostname or "")
+        port = None if parts.port == {"http": 80, "https": 443}[parts.scheme] else parts.port
+    except ValueError:
+        raise BadInput("That is not an http or https URL; give one like https://example.com/page.") from None
+    query, fragment = _without_secrets(parts.query), _without_secrets(parts.fragment)
+    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query, fragment=fragment)
+    rest = f"{parts.path or '/'}?{query}#{fragment if is_route(fragment) else ''}"
+    rest = re.sub("%[0-9a-f]{2}", lambda code: code[0].upper(), quote(rest, "%/?#&=+"), flags=re.IGNORECASE)
+    return Address(urlunsplit(parts), urlunsplit(bare), host, f"{parts.scheme} {host} {port} {rest}")
+
+
+def is_route(fragment: str) -> bool:
+    """Whether a fragment chooses a page of a single-page application, and not a place within a page."""
+    return fragment.startswith(("/", "!"))
+
+
+def _host(name: str) -> str:
+    if ":" in name:
+        return str(ipaddress.IPv6Address(name))
+    host = unquote(name).encode("idna").decode().lower().rstrip(".")
+    if not re.fullmatch(r"[\w.-]+", host):
+        raise ValueError
+    return host
+
+
+def _without_secrets(parameters: str) -> str:
+    route, mark, rest = parameters.partition("?") if is_route(parameters) else ("", "", parameters)
+    pairs = [(pair, *unquote(pair).partition("=")) for pair in rest.split("&")]
+    kept = [pair for pair, name, _, value in pairs if not (value and _SECRET_PARAMETER.fullmatch(name))]
+    return route + (mark if kept else "") + "&".join(kept)
+
+
+def literal(host: str) -> IP | None:
+    """The address that a host spells, in any form that a browser takes: 127.1, 0x7f000001, 2130706433."""
+    try:
+        return ipaddress.ip_address(host if ":" in host else socket.inet_aton(host))
+    except (OSError, ValueError):
+        return None
+
+
+def is_private(host: str, resolved: Iterable[str] = ()) -> bool:
+    """Judged by the host's spelling, and by the addresses that it was found to have."""
+    if ip := literal(host):
+        return not _is_public(ip)
+    return "." not in host or bool(_LOCAL_NAME.search(host)) or any(map(is_private, resolved))
+
+
+def _is_public(ip: IP) -> bool:
+    if isinstance(ip, ipaddress.IPv6Address):
+        inner = ipaddress.IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
+        if inner:
+            return _is_public(inner)
+        if ip.is_site_local:
+            return False
+    return ip.is_global and not ip.is_multicast and not ip.is_reserved

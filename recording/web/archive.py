@@ -1,0 +1,90 @@
+"""Fetches a page and keeps it: one episode for each URL, revised when the page changes."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from filelock import FileLock
+
+from lib.episode import RETIRED, Episode
+from lib.errors import BadInput
+from lib.freshness import freshen
+from lib.memory import Memory
+from lib.text import clip, fingerprint, nfc, one_line
+from recording import records
+from recording.web import address, jina
+from recording.web.download import FetchFailed, Page
+
+MAX_TITLE_CHARACTERS = 300
+
+
+def save_page(
+    memory: Memory,
+    url: str,
+    *,
+    title: str = "",
+    tags: Iterable[str] = (),
+    direct: bool = False,
+    date: str = "",
+    out: Path | None = None,
+    tell: Callable[[str], None] = lambda _: None,
+) -> records.Saved:
+    """`tell` hears of waits, warnings and a page that has not changed. Raises FetchFailed if there is no page."""
+    target, now = address.parse(url), records.now(memory)
+    when, dates = records.dated(memory, date, now)
+    freshen(memory)
+    page = _fetch(target, direct, tell)
+    with FileLock(memory.places.state / "locks" / f"web-{fingerprint(target.identity)[:2]}"):
+        earlier = None if out else _earlier_copy(memory, target)
+        same = earlier if earlier and _content(earlier) == page.content.strip() else None
+        own_title = same.title if same else clip(one_line(page.title) or target.url, MAX_TITLE_CHARACTERS)
+        title = one_line(nfc(title)) or own_title
+        tags = records.listed([*(earlier.items("tags") if earlier else ()), *tags])
+        if same and not date and title == same.title and tags == records.listed(same.items("tags")):
+            tell("The page has not changed since it was saved.")
+            return records.Saved(same.id, same.path, memory.file_of(same.path), same.staged)
+        meta = {
+            "title": title,
+            "source_url": target.url,
+            **(dates if date else {}),
+            "fetched_at": now,
+            "fetched_via": page.via,
+            "http_status": 200,
+            **records.fresh(now),
+            "tags": tags,
+        }
+        record = records.new("web", when, unquote(target.url.partition("://")[2]), meta, page.content)
+        if earlier:
+            created = {"created_at": earlier.text("created_at") or now}
+            record = record._replace(id=earlier.id, path=earlier.path, meta={**record.meta, **created})
+        return records.save(memory, record, out)
+
+
+def _fetch(target: address.Address, here: bool, tell: Callable[[str], None]) -> Page:
+    if here:
+        from recording.web import direct
+
+        page = direct.fetch(target)
+    else:
+        page = jina.fetch(target, tell)
+    if not page.content.strip():
+        other = "without" if here else "with"
+        raise FetchFailed(f"The page is empty, so nothing was saved; check the address, or try {other} --direct.")
+    return page._replace(content=records.checked_body(page.content.rstrip() + "\n"))
+
+
+def _earlier_copy(memory: Memory, target: address.Address) -> Episode | None:
+    """The newest, if the predecessor left several. Labels ignore case and a URL does not, so they cannot decide."""
+    query = """SELECT id, json_extract(meta, '$.source_url') FROM episodes
+               WHERE kind = 'web' AND current AND status NOT IN (?, ?) ORDER BY start DESC, path DESC"""
+    for episode_id, url in memory.db.execute(query, RETIRED).fetchall():
+        with suppress(BadInput):
+            if address.parse(url or "").identity == target.identity:
+                return memory.episodes.get(episode_id)
+    return None
+
+
+def _content(episode: Episode) -> str:
+    body = episode.body if episode.host else jina.from_text(episode.body).content
+    return (body or "").strip()

@@ -1,0 +1,66 @@
+"""One HTTP exchange, bounded in size and in time, and what either route makes of it."""
+
+import time
+from typing import NamedTuple
+
+import httpx
+
+from lib.errors import Problem
+
+MAX_BYTES = 10 * 2**20
+SECONDS = 60
+MAX_REDIRECTS = 10
+
+
+class FetchFailed(Problem):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, code=4)
+
+
+class Page(NamedTuple):
+    title: str
+    content: str
+    via: str
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: httpx.Headers
+    charset: str | None
+    data: bytes
+
+
+def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] | None = None) -> Reply:
+    """Errors name `who` and never the URL or a header, which may hold credentials."""
+    give_up = time.monotonic() + SECONDS
+    try:
+        with httpx.Client(timeout=SECONDS, headers={"User-Agent": "episodic"}) as client:
+            request = client.build_request("POST" if post else "GET", url, headers=headers, json=post)
+            # Followed here, since httpx would read each redirect's body with no limit.
+            for _ in range(MAX_REDIRECTS + 1):
+                response = client.send(request, stream=True)
+                if not response.next_request:
+                    data = _read(who, response, give_up)
+                    return Reply(response.status_code, response.headers, response.charset_encoding, data)
+                response.close()
+                request = response.next_request
+                if time.monotonic() > give_up:
+                    raise TimeoutError
+    except (httpx.TimeoutException, TimeoutError):
+        raise FetchFailed(f"{who} did not finish answering within {SECONDS} seconds; try again later.") from None
+    except httpx.ConnectError as error:
+        raise FetchFailed(f"{who} cannot be reached ({error}); check the address and the network.") from None
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        raise FetchFailed(f"The exchange with {who} failed ({type(error).__name__}); check the address.") from None
+    raise FetchFailed(f"{who} redirected more than {MAX_REDIRECTS} times; check the address in a browser.")
+
+
+def _read(who: str, response: httpx.Response, give_up: float) -> bytes:
+    data = bytearray()
+    for chunk in response.iter_bytes():
+        data += chunk
+        if len(data) > MAX_BYTES:
+            raise FetchFailed(f"{who} sent more than {MAX_BYTES // 2**20} MiB; save a smaller page.")
+        if time.monotonic() > give_up:
+            raise TimeoutError
+    return bytes(data)
