@@ -117,6 +117,8 @@ class Memory:
         return share
 
     def reload_settings(self, share: "Share") -> None:
+        from lib.catalog import mirror
+
         copy = self.places.state / store_settings.NAME
         data = share.read(store_settings.NAME)
         if data is None:
@@ -126,6 +128,7 @@ class Memory:
             store_settings.parse(data)  # a file that cannot be trusted never replaces the copy
             write_atomic(copy, data)
             self.__dict__.pop("settings", None)
+        mirror.rename_projects(self.db, self.settings.projects)
 
     def _first_settings(self, share: "Share") -> StoreSettings:
         import msgspec

@@ -9,9 +9,9 @@ from lib import database, edits, episode_file, facts, layout
 from lib.catalog import changes
 from lib.episode import Episode
 from lib.errors import BadInput
-from lib.text import fingerprint, fold
+from lib.text import fingerprint, fold, nfc
 
-LABELS = {"tag": "tags", "person": "participants", "session": "session_id", "url": "source_url", "type": "type"}
+LABELS = {"tag": "tags", "person": "participants", "session": "session_id", "url": "source_url", "type": "type", "repository": "repository"}
 """What an episode can be looked up by, and the front-matter key that holds it."""
 MAX_SNAPSHOT_BYTES = 64 * 2**20
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -91,6 +91,7 @@ def _insert(db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, staged
 
 def _insert_episode(db: sqlite3.Connection, episode: Episode, staged: bool) -> None:
     row = msgspec.structs.asdict(episode) | {"staged": staged, "current": False}
+    row["project"] = _project(_project_names(db), episode.text("repository"), episode.project)
     row |= {key: msgspec.json.encode(row[key]).decode() for key in ("spans", "meta")}
     db.execute(f"INSERT INTO episodes ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
     for name, key in LABELS.items():
@@ -98,6 +99,29 @@ def _insert_episode(db: sqlite3.Connection, episode: Episode, staged: bool) -> N
         rows = [(name, fold(value), episode.path) for value in values if value]
         db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", rows)
     _elect(db, episode.id)
+
+
+def _project_names(db: sqlite3.Connection) -> dict[str, str]:
+    return dict(map(tuple, db.execute("SELECT * FROM project_names")))
+
+
+def _project(names: dict[str, str], repository: str | None, written: str) -> str:
+    return names.get(repository or "") or names.get(written, written)
+
+
+def rename_projects(db: sqlite3.Connection, names: dict[str, str]) -> None:
+    """Applies the user's names to episodes, whose files keep the name that they were written with."""
+    if names == _project_names(db):
+        return
+    with database.transaction(db):
+        db.execute("DELETE FROM project_names")
+        db.executemany("INSERT INTO project_names VALUES (?, ?)", names.items())
+        query = """SELECT path, id, project, json_extract(meta, '$.repository'), json_extract(meta, '$.project')
+                   FROM episodes WHERE length(project)"""
+        for path, episode_id, shown, repository, written in db.execute(query).fetchall():
+            if (wanted := _project(names, repository, nfc(written.strip()))) != shown:
+                db.execute("UPDATE episodes SET project = ? WHERE path = ?", (wanted, path))
+                changes.note(db, "episode", episode_id)
 
 
 def _elect(db: sqlite3.Connection, episode_id: str) -> None:
