@@ -1,5 +1,7 @@
-"""Background work."""
+"""Background work on the search index."""
 
-from lib.tasks import Task
+from lib.tasks import Chore, Priority, Task
 
-TASKS: list[Task] = []
+TASKS: list[Task] = [
+    Chore("recall.search.index:follow", Priority.INDEX),
+]

@@ -1,0 +1,1 @@
+"""Search over episodes, what was said in sessions, wiki pages and knowledge."""

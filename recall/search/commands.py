@@ -1,0 +1,118 @@
+"""`search`, `recent` and `show`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from lib import clock
+from lib.errors import BadInput
+from lib.freshness import last_scan
+from lib.memory import Memory
+from lib.output import Format, FormatOption, print_json, warn
+from lib.text import clean, split_list
+from recall.search import engine, index, printing
+
+Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
+Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project.", show_default=False)]
+_KINDS = "session, web, minutes, diary, entry, a type of entry, activity"
+
+
+class ListFormat(StrEnum):
+    markdown = "markdown"
+    json = "json"
+    paths = "paths"
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help="Words, a question, an identifier or an error message.")],
+    top: Top = 10,
+    scope: Annotated[str, typer.Option(metavar="KINDS", help=f"{_KINDS}, wiki, knowledge or all.")] = "all",
+    project: Project = "",
+    person: Annotated[str | None, typer.Option(metavar="NAME", help="Only episodes with this person.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Only episodes with this tag.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help="From this date, or for 3d or 2w back.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="Up to and including this date.")] = None,
+    include_superseded: Annotated[
+        bool, typer.Option("--include-superseded", help="Also old revisions and whatever was retired.")
+    ] = False,
+    no_dedupe: Annotated[bool, typer.Option("--no-dedupe", help="A hit for each matching passage.")] = False,
+    low_score_threshold: Annotated[float, typer.Option(help="Warn if the best score is lower.")] = 0.3,
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Search episodes, what was said in sessions, wiki pages and knowledge."""
+    with Memory() as memory:
+        filters = engine.Filters(
+            scope=split_list(scope),
+            project=clean(project),
+            person=person and clean(person),
+            tags=split_list(",".join(tag or ())),
+            since=_moment(memory, since, end=False),
+            until=_moment(memory, until, end=True),
+            superseded=include_superseded,
+        )
+        if filters.since is not None and filters.until is not None and filters.since >= filters.until:
+            raise BadInput("--since is later than --until; swap them.")
+        hits = engine.search(memory, " ".join(query), filters, top, dedupe=not no_dedupe)
+        if format is Format.json:
+            print_json([printing.hit_json(memory, hit) for hit in hits])
+        elif hits:
+            print("\n\n".join(printing.hit_markdown(memory, number, hit) for number, hit in enumerate(hits, 1)))
+        if last_scan(memory) is None:
+            warn("The store has not been read through yet, so results may be missing; `episodic flush` reads it.")
+        elif index.is_behind(memory):
+            warn("The index is still catching up, so results may be missing; `episodic flush` finishes it.")
+        elif not hits:
+            warn("Nothing was found; try other words or fewer filters.")
+        elif hits[0].score < low_score_threshold:
+            warn(f"The best score is low ({hits[0].score:.3f}); other words may find more.")
+
+
+def _moment(memory: Memory, text: str | None, *, end: bool) -> float | None:
+    if text is None:
+        return None
+    from recall.search import dates
+
+    return dates.edge(text, memory.zone, end=end)
+
+
+def recent(
+    kind: Annotated[str, typer.Option(metavar="KINDS", help=f"{_KINDS} or all.")] = "session",
+    top: Top = 10,
+    project: Project = "",
+    days: Annotated[int | None, typer.Option(min=0, max=100_000, metavar="N", help="Only the last N days.")] = None,
+    format: Annotated[ListFormat, typer.Option(help="How to print the result.")] = ListFormat.markdown,
+) -> None:
+    """List the latest episodes, newest first."""
+    from recall.search.recent import recent
+
+    with Memory() as memory:
+        episodes = recent(memory, split_list(kind), clean(project), days or None, top)
+        if format is ListFormat.json:
+            print_json([printing.episode_json(memory, episode) for episode in episodes])
+        elif not episodes:
+            warn("No episode fits; `--kind all` lists every kind.")
+        elif format is ListFormat.paths:
+            print("\n".join(str(memory.file_of(episode.path)) for episode in episodes))
+        else:
+            print("\n\n".join(printing.episode_markdown(memory, *pair) for pair in enumerate(episodes, 1)))
+
+
+def show(
+    reference: Annotated[
+        str,
+        typer.Argument(metavar="ID", help="An id or its beginning, a session's id, or an episode's or page's path."),
+    ],
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Print an episode, a wiki page or a knowledge item."""
+    from lib import front_matter
+    from recall.search import showing
+
+    with Memory() as memory:
+        shown = showing.find(memory, reference)
+        if format is Format.json:
+            about = {"id": shown.id, "kind": shown.kind, "title": shown.title, "path": str(memory.file_of(shown.path))}
+            print_json({**about, "frontmatter": shown.meta, "body": shown.body})
+        else:
+            print(front_matter.dump({"id": shown.id, **shown.meta}, shown.body).decode().rstrip("\n"))

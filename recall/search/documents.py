@@ -1,0 +1,124 @@
+"""Episodes, pages and knowledge items in the one shape that the index keeps."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from lib.episode import RETIRED, Episode, items_of, text_of
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.text import clip, clip_middle, fingerprint, one_line
+from recall.search import links
+from recall.search.tables import Part
+
+_HEAD_LISTS = ("tags", "keywords", "participants", "aliases")
+_HEAD_TEXTS = ("project", "type", "mood", "source_url", "git_branch")
+_ERROR_CHARACTERS = 2000
+_COMMAND_CHARACTERS = 600
+
+
+class Document(NamedTuple):
+    name: str
+    kind: str
+    title: str
+    project: str
+    retired: bool
+    spans: tuple[tuple[float, float], ...]
+    meta: dict[str, Any]
+    draws_on: list[str]
+    cites: list[str]
+    """The paths of the episodes that it was made from."""
+    version: str
+    """Changes when its text does."""
+    read: Callable[[], dict[Part, str]]
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(msgspec.json.encode(self[:-1]))
+
+
+def _head(title: str, meta: dict[str, Any]) -> str:
+    labels = [*(item for key in _HEAD_LISTS for item in items_of(meta, key)), *(text_of(meta, k) for k in _HEAD_TEXTS)]
+    return clip(f"{title}\n{', '.join(filter(None, labels))}".strip(), 4000)
+
+
+def _without_title(body: str, title: str) -> str:
+    return body.lstrip().removeprefix(f"# {title}\n")
+
+
+def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
+    """One for each revision. What was said belongs to the newest."""
+    for episode in (revisions := memory.episodes.revisions(episode_id)):
+        is_newest = episode is revisions[-1]
+        snapshot = memory.episodes.snapshot(episode) if is_newest else None
+
+        def read(episode: Episode = episode, snapshot: bytes | None = snapshot) -> dict[Part, str]:
+            body = _without_title(episode.body, episode.title)
+            return {Part.HEAD: _head(episode.title, episode.meta), Part.BODY: body, **_spoken(snapshot)}
+
+        yield Document(
+            name=episode.path,
+            kind=episode.kind,
+            title=episode.title,
+            project=episode.project,
+            retired=not is_newest or episode.status in RETIRED,
+            spans=episode.spans,
+            meta={},
+            draws_on=[episode.kind],
+            cites=[],
+            version=fingerprint(episode.fingerprint, _head("", episode.meta), snapshot or b""),
+            read=read,
+        )
+
+
+def _spoken(snapshot: bytes | None) -> dict[Part, str]:
+    return {}
+
+
+def of_page(memory: Memory, path: str) -> Iterator[Document]:
+    from lib import front_matter
+
+    for (data,) in memory.db.execute("SELECT data FROM pages WHERE path = ?", (path,)).fetchall():
+        try:
+            meta, body = front_matter.parse(data)
+        except BadInput:
+            return
+        title = one_line(text_of(meta, "title")) or path.rpartition("/")[2].removesuffix(".md")
+        texts = {Part.HEAD: _head(title, meta), Part.BODY: _without_title(body, title)}
+        yield Document(
+            name=path,
+            kind="wiki",
+            title=title,
+            project=text_of(meta, "project"),
+            retired=text_of(meta, "status") in RETIRED,
+            spans=(),
+            meta=meta,
+            draws_on=sorted(links.kinds_behind(path, body)),
+            cites=links.cited(body),
+            version=fingerprint(body),
+            read=texts.copy,
+        )
+
+
+def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
+    from lib import knowledge
+
+    paths = dict(map(tuple, memory.db.execute("SELECT id, path FROM episodes WHERE current AND kind = 'session'")))
+    for item in knowledge.items(memory, project):
+        yield Document(
+            name=item.id,
+            kind="knowledge",
+            title=clip(one_line(item.text), 80),
+            project=project,
+            retired=item.status != "active",
+            spans=((item.updated, item.updated),),
+            meta={"kind": item.kind, "status": item.status, "project": project, "sources": item.sources},
+            draws_on=["session"],
+            cites=[paths[source] for source in item.sources if source in paths],
+            version=fingerprint(item.text),
+            read={Part.BODY: item.text}.copy,
+        )
+
+
+READERS = {"episode": of_episode, "page": of_page, "knowledge": of_knowledge}

@@ -1,0 +1,79 @@
+"""Which documents a search may return. Ranking sees no others, so a filter never empties a page of results."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import msgspec
+
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.text import fold
+
+KINDS = ("session", "web", "minutes", "diary", "entry", "activity")
+_GROUPS = {"entries": "entry", "sessions": "session"}
+_LABELLED = "name IN (SELECT path FROM labels WHERE labels.name = '{}' AND value IN (SELECT value FROM json_each(?)))"
+_AMONG = "{} IN (SELECT value FROM json_each(?))"
+
+
+class Filters(NamedTuple):
+    scope: Collection[str] = ()
+    """Kinds of episode, types of entry, `wiki` and `knowledge`. Empty, or with `all`, it is everything."""
+    project: str | None = None
+    person: str | None = None
+    tags: Collection[str] = ()
+    """All of them must be present."""
+    since: float | None = None
+    until: float | None = None
+    superseded: bool = False
+    """Admits old revisions, deprecated episodes and retired knowledge."""
+
+
+def _json(values: Collection[str]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+def scope_names(memory: Memory, scope: Collection[str], others: Collection[str] = ()) -> list[str]:
+    """The scope as kinds and types; empty for all. A name that means nothing here is refused."""
+    names = [_GROUPS.get(fold(name), fold(name)) for name in scope]
+    usual = [*KINDS, *others, "all"]
+    query = """SELECT 1 FROM episodes WHERE kind = ?1
+               UNION ALL SELECT 1 FROM labels WHERE name = 'type' AND value = ?1 LIMIT 1"""
+    for name in names:
+        if name not in [*usual, "worklog"] and not memory.db.execute(query, (name,)).fetchone():
+            raise BadInput(f"Nothing is of the kind {name!r}; use {', '.join(usual)} or a type that has entries.")
+    return [] if "all" in names else names
+
+
+def project_names(memory: Memory, project: str) -> list[str]:
+    """The names that episodes bear for it: the same but for case, or as they were before a rename."""
+    renamed = memory.settings.projects
+    stored = [name for (name,) in memory.db.execute("SELECT DISTINCT project FROM episodes")]
+    if project in stored:
+        return [name for name in stored if project in (name, renamed.get(name))]
+    return [project, *(name for name in stored if fold(project) in (fold(name), fold(renamed.get(name, name))))]
+
+
+def _episodes_of(memory: Memory, person: str) -> set[str]:
+    return {episode.id for episode in memory.episodes.find(labels={"person": person}, retired=True)}
+
+
+def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
+    """A condition on `search_documents`, and its values."""
+    tests: list[tuple[str, *tuple[object, ...]]] = [("TRUE" if filters.superseded else "NOT retired",)]
+    for kind in memory.visible.hidden:
+        tests.append(("NOT instr(draws_on, ?)", msgspec.json.encode(kind).decode()))
+    if scope := scope_names(memory, filters.scope, ("wiki", "knowledge")):
+        of_type = f"kind = 'entry' AND {_LABELLED.format('type')}"
+        tests.append((f"({_AMONG.format('kind')} OR {of_type})", _json(scope), _json(scope)))
+    if filters.project:
+        tests.append((_AMONG.format("project"), _json(project_names(memory, filters.project))))
+    if filters.person:
+        tests.append((_AMONG.format("owner"), _json(_episodes_of(memory, filters.person))))
+    tests += [(_LABELLED.format("tag"), _json([fold(tag)])) for tag in filters.tags]
+    if filters.since is not None or filters.until is not None:
+        period = (-1e18 if filters.since is None else filters.since, 1e18 if filters.until is None else filters.until)
+        worked = (
+            "SELECT 1 FROM json_each(spans) WHERE json_extract(value, '$[1]') >= ? AND json_extract(value, '$[0]') < ?"
+        )
+        tests.append((f"end >= ? AND start < ? AND (spans IS NULL OR EXISTS ({worked}))", *period, *period))
+    return " AND ".join(test[0] for test in tests), [value for test in tests for value in test[1:]]

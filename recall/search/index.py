@@ -1,0 +1,93 @@
+"""Keeps the index in step with the catalog."""
+
+import math
+import time
+
+from lib import database
+from lib.catalog import changes
+from lib.catalog.changes import Change
+from lib.memory import Memory
+from recall.search import tables
+
+_SLICE_SECONDS = 1.0
+_SEARCH_WAITS_SECONDS = 2.0
+_NEWEST_FIRST = 20
+
+
+def is_behind(memory: Memory) -> bool:
+    tables.ensure(memory.db)
+    return bool(changes.pending(memory.db, tables.NAME, 1) or _stale_projects(memory))
+
+
+def follow(memory: Memory) -> bool:
+    """The worker's chore."""
+    behind = is_behind(memory)
+    if behind:
+        catch_up(memory, _SLICE_SECONDS)
+    return behind
+
+
+def prepare_for_search(memory: Memory) -> None:
+    """A small backlog is done here. Of a large one the newest changes go first, and the rest is the worker's."""
+    if not is_behind(memory):
+        return
+    if len(changes.pending(memory.db, tables.NAME, _NEWEST_FIRST + 1)) > _NEWEST_FIRST:
+        query = "SELECT seq, area, key FROM changes WHERE area = 'episode' ORDER BY seq DESC LIMIT ?"
+        for row in memory.db.execute(query, (_NEWEST_FIRST,)).fetchall():
+            _apply(memory, Change(*row))
+    catch_up(memory, _SEARCH_WAITS_SECONDS)
+    if is_behind(memory):
+        from lib.wake import wake
+
+        wake(memory.places)
+
+
+def catch_up(memory: Memory, seconds: float = math.inf) -> None:
+    from recall.search.writing import Writer
+
+    give_up = time.monotonic() + seconds
+    while is_behind(memory):
+        for change in changes.pending(memory.db, tables.NAME):
+            _apply(memory, change)
+            changes.advance(memory.db, tables.NAME, change.seq)
+            if time.monotonic() > give_up:
+                return
+        if not changes.pending(memory.db, tables.NAME, 1):  # a project's knowledge is folded once, after its sessions
+            for project in _stale_projects(memory):
+                Writer(memory, "knowledge", project).run()
+                if time.monotonic() > give_up:
+                    return
+
+
+def scrub(memory: Memory) -> None:
+    """Leaves in the index no word of what the catalog no longer holds. The caller then truncates the WAL.
+
+    FTS5 only marks a deletion, words and all, until its segments are merged.
+    """
+    catch_up(memory)
+    memory.db.execute("INSERT INTO search_words (search_words) VALUES ('optimize')")
+
+
+def _stale_projects(memory: Memory) -> list[str]:
+    return [project for (project,) in memory.db.execute("SELECT project FROM search_stale")]
+
+
+def _apply(memory: Memory, change: Change) -> None:
+    from recall.search.writing import Writer
+
+    if change.area in ("episode", "fact", "edit"):
+        _mark_knowledge_stale(memory, change)
+    if change.area in ("episode", "snapshot", "page"):
+        Writer(memory, "page" if change.area == "page" else "episode", change.key).run()
+
+
+def _mark_knowledge_stale(memory: Memory, change: Change) -> None:
+    """Both the project that a session is in now and the one that it was indexed under; for an edit, all of them."""
+    subject = change.key.rpartition("/")[2]
+    now, before = ("TRUE", "TRUE") if change.area == "edit" else ("id = :subject", "owner = :subject")
+    query = f"""SELECT project FROM episodes WHERE +kind = 'session' AND {now} UNION
+                SELECT project FROM search_documents WHERE area = 'episode' AND kind = 'session' AND {before}"""
+    if projects := memory.db.execute(query, {"subject": subject}).fetchall():
+        with database.transaction(memory.db):
+            query = "INSERT INTO search_stale VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)"
+            memory.db.executemany(query, [(project, change.seq) for (project,) in projects])

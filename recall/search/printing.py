@@ -1,0 +1,89 @@
+"""Results as the commands print them. The JSON keys are a promise to outside programs."""
+
+from typing import Any
+
+import msgspec
+
+from lib import clock, markdown
+from lib.episode import Episode, items_of
+from lib.memory import Memory
+from lib.text import clip, one_line
+from recall.search.hits import Hit
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return f"[{', '.join(value)}]"
+    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
+
+
+def hit_json(memory: Memory, hit: Hit) -> dict[str, Any]:
+    return {
+        "score": round(hit.score, 4),
+        "id": hit.id,
+        "kind": hit.kind,
+        "title": hit.title,
+        "project": hit.project,
+        "date": "" if hit.start is None else clock.day(hit.start, memory.zone),
+        "path": str(memory.file_of(hit.path)),
+        "snippet": hit.snippet,
+        "highlights": hit.marks,
+        "from_transcript": hit.from_transcript,
+        "frontmatter": {key: _as_text(value) for key, value in hit.meta.items()},
+    }
+
+
+def _fields(**values: str) -> str:
+    return "- " + "  ".join(f"**{name}**: {value}" for name, value in values.items() if value)
+
+
+def _tags(meta: dict[str, Any]) -> str:
+    return markdown.inline(clip(", ".join(items_of(meta, "tags")), 120))
+
+
+def hit_markdown(memory: Memory, number: int, hit: Hit) -> str:
+    day = "" if hit.start is None else clock.day(hit.start, memory.zone)
+    kind = markdown.inline(hit.kind) + " (transcript)" * hit.from_transcript
+    lines = [
+        f"### {number}. {markdown.inline(clip(hit.title, 120))}  _(score: {hit.score:.3f})_",
+        _fields(id=markdown.code(hit.id), kind=kind, date=day, project=markdown.inline(hit.project)),
+        _fields(path=markdown.code(str(memory.file_of(hit.path)))),
+        _fields(status=markdown.inline(hit.status), tags=_tags(hit.meta)),
+        _fields(snippet=hit.highlighted() or "…"),
+    ]
+    return "\n".join(lines)
+
+
+def _minutes(episode: Episode) -> str:
+    worked = round(sum(end - start for start, end in episode.spans) / 60)
+    return episode.text("duration_minutes") or (str(worked) if worked else "")
+
+
+def episode_json(memory: Memory, episode: Episode) -> dict[str, str]:
+    start = clock.local(episode.start, memory.zone)
+    return {
+        "id": episode.id,
+        "kind": episode.kind,
+        "date": f"{start:%Y-%m-%d}",
+        "time": f"{start:%H:%M:%S}",
+        "started_at": start.isoformat(),
+        "ended_at": clock.iso(episode.end, memory.zone),
+        "title": episode.title,
+        "project": episode.project,
+        "duration_minutes": _minutes(episode),
+        "tags": _as_text(episode.items("tags")),
+        "status": episode.status,
+        "path": str(memory.file_of(episode.path)),
+    }
+
+
+def episode_markdown(memory: Memory, number: int, episode: Episode) -> str:
+    length = f", {one_line(minutes)} min" if (minutes := _minutes(episode)) else ""
+    ended = f"{clock.local(episode.end, memory.zone):%Y-%m-%d %H:%M}{length}"
+    about = {"kind": markdown.inline(episode.kind), "project": markdown.inline(episode.project)}
+    lines = [
+        f"### {number}. {markdown.inline(clip(episode.title, 120))}  _(ended: {ended})_",
+        _fields(id=markdown.code(episode.id), **about, tags=_tags(episode.meta)),
+        _fields(path=markdown.code(str(memory.file_of(episode.path)))),
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,76 @@
+"""The few words of a passage that show why it was found."""
+
+import re
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+
+from lib.text import one_line
+from recall.search import words
+
+LENGTH = 200
+Marks = tuple[tuple[int, int], ...]
+_MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |[-*] |```.*)|\*\*|<!--.*?-->|\\(?=[^\w\s\\])")
+_LINK = re.compile(r"!?\[((?:[^\[\]\n\\]|\\.)*)\]\((?!https?:)[^()\n]*\)")
+
+
+def plain(passage: str) -> str:
+    return one_line(_MARKUP.sub("", _LINK.sub(r"\1", passage)))
+
+
+def _words_in(text: str) -> list[re.Match[str]]:
+    """With camelCase names both whole and in pieces."""
+    spaced = "".join(" " * len(part) if place % 2 else part for place, part in enumerate(words.by_script(text)))
+    return [*re.finditer(r"[^\W_]+", spaced), *re.finditer(r"[A-Z][a-z]+|(?<![^\W_])[a-z]+(?=[A-Z])", spaced)]
+
+
+def _same_stem(candidates: set[str], wanted: Collection[str]) -> set[str]:
+    """Asks SQLite, so that what is highlighted is what the index matched."""
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f"CREATE VIRTUAL TABLE seen USING fts5 (word, typed UNINDEXED, tokenize = '{words.TOKENIZER}')")
+        db.executemany("INSERT INTO seen VALUES (?, ?)", [(words.normal(word).casefold(), word) for word in candidates])
+        match = " OR ".join(f'"{word}"' for word in wanted) or '""'
+        return {word for (word,) in db.execute("SELECT typed FROM seen WHERE seen MATCH ?", (match,))}
+
+
+def _merged(spans: list[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+    marks: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if marks and text[marks[-1][1] : start] in ("", " ", "-", "_", ".", "/"):
+            start, before = marks.pop()
+            end = max(end, before)
+        marks.append((start, end))
+    return marks
+
+
+def _window(text: str, marks: list[tuple[int, int]]) -> tuple[str, Marks]:
+    if len(text) <= LENGTH:
+        return text, tuple(marks)
+    room = LENGTH - 2
+
+    def worth(start: int) -> int:
+        return sum(map(len, {text[a:b].casefold() for a, b in marks if start <= a and b <= start + room}))
+
+    start = max([0, *(max(0, min(a - 30, len(text) - room)) for a, _ in marks)], key=worth)
+    if start and (space := text.find(" ", start - 1, start + 15)) >= 0:
+        start = space + 1
+    end = start + room
+    if end < len(text) and (space := text.rfind(" ", end - 15, end + 1)) >= 0:
+        end = space
+    shift = start - bool(start)
+    inside = tuple((max(a, start) - shift, min(b, end) - shift) for a, b in marks if a < end and b > start)
+    return "…" * bool(start) + text[start:end] + "…" * (end < len(text)), inside
+
+
+def make(passages: list[str], wanted: Collection[str]) -> list[tuple[str, Marks]]:
+    """For each passage, plain text of at most LENGTH characters and where in it the wanted words are."""
+    texts = [plain(passage) for passage in passages]
+    seen = [_words_in(text) for text in texts]
+    matched = _same_stem({word[0] for found in seen for word in found}, wanted)
+    unspaced = [word for word in wanted if len(words.by_script(word)) > 1]
+    snippets = []
+    for text, found in zip(texts, seen, strict=True):
+        spans = [word.span() for word in found if word[0] in matched]
+        spans += [(at, at + len(word)) for word in unspaced for at in range(len(text)) if text.startswith(word, at)]
+        snippets.append(_window(text, _merged(spans, text)))
+    return snippets

@@ -1,0 +1,63 @@
+"""The index's tables. A passage's id holds its document, its part and its place, so ranking needs no join."""
+
+import sqlite3
+import unicodedata
+from enum import IntEnum
+
+from lib.catalog import tables
+from recall.search.words import TOKENIZER
+
+NAME = "search"
+DOCUMENT_SHIFT = 20
+PART_SHIFT = 18
+_VERSION = 1
+"""Raise it with any change to `words.indexed`: a passage is taken out of the index by spelling its words again."""
+
+_SCHEMA = f"""
+-- Unicode {unicodedata.unidata_version}
+CREATE TABLE search_documents (
+    id INTEGER PRIMARY KEY,
+    area TEXT NOT NULL, owner TEXT NOT NULL,  -- an episode's id, a page's path or, for knowledge, a project
+    name TEXT NOT NULL,  -- a store path or a knowledge id
+    kind TEXT NOT NULL, project TEXT NOT NULL, retired INTEGER NOT NULL,
+    start REAL, end REAL, spans TEXT,  -- spans only where there are several
+    draws_on TEXT NOT NULL,  -- the kinds that its words come from, as JSON
+    size INTEGER NOT NULL DEFAULT 0, fingerprint TEXT NOT NULL DEFAULT '',
+    UNIQUE (area, owner, name)
+);
+CREATE INDEX search_documents_name ON search_documents (name);
+CREATE TABLE search_details (id INTEGER PRIMARY KEY, title TEXT NOT NULL, meta BLOB NOT NULL, cites BLOB NOT NULL);
+CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+CREATE VIRTUAL TABLE search_words USING fts5 (words, content = '', columnsize = 0, tokenize = '{TOKENIZER}');
+CREATE TABLE search_vectors (id INTEGER PRIMARY KEY, vector BLOB);
+CREATE INDEX search_vectors_waiting ON search_vectors (id) WHERE vector IS NULL;
+CREATE TABLE search_model (name TEXT NOT NULL);  -- what made the vectors
+CREATE TABLE search_stale (project TEXT PRIMARY KEY, seq INTEGER NOT NULL);  -- whose knowledge may have changed
+"""
+
+
+class Part(IntEnum):
+    HEAD = 0
+    """The title, tags and the like: one passage, which counts toward every other."""
+    BODY = 1
+    SAID = 2
+    """A session's prompts and replies."""
+    RAN = 3
+    """Its commands, the files that it changed, and errors."""
+
+
+def ensure(db: sqlite3.Connection) -> None:
+    tables.derive(db, NAME, _SCHEMA, _VERSION)
+
+
+def passage_id(document: int, part: int = 0, place: int = 0) -> int:
+    return document << DOCUMENT_SHIFT | part << PART_SHIFT | place
+
+
+def part_of(passage: int) -> int:
+    return passage >> PART_SHIFT & 3
+
+
+def bounds(document: int) -> tuple[int, int]:
+    """A document's first and last possible passage."""
+    return passage_id(document), passage_id(document + 1) - 1

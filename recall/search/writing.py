@@ -1,0 +1,134 @@
+"""Makes the index agree with one episode, page or project's knowledge, writing only the passages that differ.
+
+A search and the worker may both be at it. No lock is held between transactions: each first checks that its source has
+not changed since it was read, so whoever writes, writes the same.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+
+import msgspec
+
+from lib import database
+from lib.memory import Memory
+from lib.text import clean
+from recall.search import documents, passages, tables, words
+from recall.search.documents import Document
+from recall.search.tables import Part
+
+_PASSAGES_AT_ONCE = 500
+
+
+class _Overtaken(Exception):
+    """The source changed again, so it will come up again."""
+
+
+class Writer:
+    def __init__(self, memory: Memory, area: str, owner: str) -> None:
+        self.memory, self.db, self.area, self.owner = memory, memory.db, area, owner
+        self._read_at = self._last_change()
+
+    def run(self) -> None:
+        query = "SELECT name, id, fingerprint FROM search_documents WHERE area = ? AND owner = ?"
+        known = {row["name"]: row for row in self.db.execute(query, (self.area, self.owner))}
+        with suppress(_Overtaken):
+            for document in documents.READERS[self.area](self.memory, self.owner):
+                row = known.pop(document.name, None)
+                if not row or row["fingerprint"] != document.fingerprint:
+                    self._write(document)
+            for row in known.values():
+                self._remove(row["id"])
+            if self.area == "knowledge":
+                self.db.execute("DELETE FROM search_stale WHERE project = ? AND seq = ?", (self.owner, self._read_at))
+
+    def _last_change(self) -> int | None:
+        query = "SELECT max(seq) FROM changes WHERE area IN ('episode', 'snapshot', 'page') AND key = ?"
+        if self.area == "knowledge":
+            query = "SELECT max(seq) FROM search_stale WHERE project = ?"
+        seq: int | None = self.db.execute(query, (self.owner,)).fetchone()[0]
+        return seq
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with database.transaction(self.db):
+            if self._last_change() != self._read_at:
+                raise _Overtaken
+            yield
+
+    def _write(self, document: Document) -> None:
+        texts = {
+            tables.passage_id(0, part, place): passage
+            for part, text in document.read().items()
+            for place, passage in enumerate(_passages(part, clean(text)))
+        }
+        with self._transaction():
+            number = self._describe(document)
+        self._set_passages(number, {tables.passage_id(number) | key: text for key, text in texts.items()})
+        with self._transaction():
+            # Vectors are costly, so old revisions and tools' traffic go without.
+            first, last = tables.bounds(number)
+            edge = first if document.retired else tables.passage_id(number, Part.RAN)
+            self.db.execute("DELETE FROM search_vectors WHERE id BETWEEN ? AND ?", (edge, last))
+            query = "INSERT OR IGNORE INTO search_vectors (id) SELECT id FROM search_passages WHERE id > ? AND id < ?"
+            self.db.execute(query, (first, edge))
+            query = "UPDATE search_documents SET size = ?, fingerprint = ? WHERE id = ?"
+            self.db.execute(query, (len(texts), document.fingerprint, number))
+
+    def _describe(self, document: Document) -> int:
+        spans, encode = document.spans, msgspec.json.encode
+        row = {
+            "area": self.area,
+            "owner": self.owner,
+            "name": document.name,
+            "kind": document.kind,
+            "project": document.project,
+            "retired": document.retired,
+            "start": min((start for start, _ in spans), default=None),
+            "end": max((end for _, end in spans), default=None),
+            "spans": encode(spans).decode() if len(spans) > 1 else None,
+            "draws_on": encode(document.draws_on).decode(),
+            "fingerprint": "",
+        }
+        query = f"""INSERT INTO search_documents ({", ".join(row)}) VALUES ({", ".join(f":{key}" for key in row)})
+                    ON CONFLICT DO UPDATE SET {", ".join(f"{key} = :{key}" for key in row)} RETURNING id"""
+        number: int = self.db.execute(query, row).fetchall()[0][0]
+        details = (number, document.title, encode(document.meta), encode(document.cites))
+        self.db.execute("REPLACE INTO search_details VALUES (?, ?, ?, ?)", details)
+        return number
+
+    def _remove(self, number: int) -> None:
+        with self._transaction():
+            self.db.execute("UPDATE search_documents SET fingerprint = '' WHERE id = ?", (number,))
+        self._set_passages(number, {})
+        with self._transaction():
+            self.db.execute("DELETE FROM search_details WHERE id = ?", (number,))
+            self.db.execute("DELETE FROM search_documents WHERE id = ?", (number,))
+
+    def _set_passages(self, number: int, texts: dict[int, str]) -> None:
+        query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ?"
+        old = dict(map(tuple, self.db.execute(query, tables.bounds(number))))
+        changed = iter(sorted(key for key in old.keys() | texts.keys() if old.get(key) != texts.get(key)))
+        while batch := [(key, words.indexed(texts.get(key, ""))) for key in islice(changed, _PASSAGES_AT_ONCE)]:
+            with self._transaction():
+                query = "SELECT 1 FROM search_documents WHERE (id, area, owner) = (?, ?, ?)"
+                if not self.db.execute(query, (number, self.area, self.owner)).fetchone():
+                    return  # the other writer removed it, and its number may be another document's by now
+                for key, spelled in batch:
+                    _set_passage(self.db, key, texts.get(key), spelled)
+
+
+def _passages(part: Part, text: str) -> Iterator[str]:
+    return iter([text]) if part == Part.HEAD else islice(passages.split(text), 1 << tables.PART_SHIFT)
+
+
+def _set_passage(db: sqlite3.Connection, key: int, text: str | None, spelled: str) -> None:
+    if old := db.execute("SELECT text FROM search_passages WHERE id = ?", (key,)).fetchone():
+        query = "INSERT INTO search_words (search_words, rowid, words) VALUES ('delete', ?, ?)"
+        db.execute(query, (key, words.indexed(old[0])))
+        db.execute("DELETE FROM search_passages WHERE id = ?", (key,))
+        db.execute("DELETE FROM search_vectors WHERE id = ?", (key,))
+    if text is not None:
+        db.execute("INSERT INTO search_passages VALUES (?, ?)", (key, text))
+        db.execute("INSERT INTO search_words (rowid, words) VALUES (?, ?)", (key, spelled))
