@@ -66,7 +66,8 @@ def install(environment: Path, requirements: str, uv: str, log: IO[str]) -> None
     python, pins = environment / "bin/python", ROOT / requirements
     if uv:
         with suppress(BuildFailed):
-            return _step(log, uv, "pip", "install", "--python", python, "-r", pins)
+            _step(log, uv, "pip", "install", "--python", python, "-r", pins)
+            return
     _step(log, python, "-Im", "ensurepip")
     _step(log, python, "-Im", "pip", "install", "--no-input", "--no-compile", "--no-deps", "--no-user", "-r", pins)
 

@@ -1,0 +1,1 @@
+"""Setting episodic up on a machine, and taking it off again."""

@@ -1,0 +1,117 @@
+"""The plugin in Claude Code and Codex, installed and removed through their own commands."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lib import health, launcher, programs
+from lib.config import Config
+from lib.errors import Problem
+
+MARKETPLACE = "episodic"
+PLUGIN = f"episodic@{MARKETPLACE}"
+_FIRST_MAJOR_VERSION = 4
+_DEADLINE_SECONDS = 120
+
+
+class Plugin(NamedTuple):
+    id: str
+    version: str
+    enabled: bool
+
+    @property
+    def is_predecessor(self) -> bool:
+        """It has our name, so only its version tells. Codex shows none for its layout."""
+        number = launcher.version_order(self.version)
+        return number[0] < _FIRST_MAJOR_VERSION if "." in self.version and number else self.id != PLUGIN
+
+
+class Client(NamedTuple):
+    name: str
+    title: str
+    add_verb: str
+    remove_verb: str
+    program: Path
+
+    def plugins(self) -> list[Plugin]:
+        """Every installed plugin that is called episodic."""
+        rows = self._list("installed", "list")
+        found = [Plugin(row.get("id") or row["pluginId"], row.get("version") or "", row["enabled"]) for row in rows]
+        return [plugin for plugin in found if plugin.id.startswith("episodic@")]
+
+    def marketplace(self) -> str | None:
+        """Where the marketplace of our name is read from, if it is known."""
+        rows = [row for row in self._list("marketplaces", "marketplace", "list") if row["name"] == MARKETPLACE]
+        return (rows[0].get("installLocation") or rows[0].get("root") or "") if rows else None
+
+    def add_marketplace(self, tree: Path) -> None:
+        self._run("marketplace", "add", str(tree))
+
+    def remove_marketplace(self) -> None:
+        self._run("marketplace", "remove", MARKETPLACE)
+
+    def add(self) -> None:
+        self._run(self.add_verb, PLUGIN)
+
+    def remove(self, plugin: Plugin) -> None:
+        self._run(self.remove_verb, plugin.id)
+
+    def how_to_remove(self, plugin: Plugin) -> str:
+        return f"{self.name} plugin {self.remove_verb} {plugin.id}"
+
+    def _list(self, key: str, *arguments: str) -> list[dict[str, Any]]:
+        try:
+            answer = json.loads(self._run(*arguments, "--json"))
+            return list(answer[key] if isinstance(answer, dict) else answer)
+        except (ValueError, KeyError, TypeError):
+            raise Problem(f"{self.title} did not list its plugins; update it, then try again.") from None
+
+    def _run(self, *arguments: str) -> str:
+        shown = f"`{self.name} plugin {' '.join(arguments)}`"
+        try:
+            done = programs.run([self.program, "plugin", *arguments], timeout=_DEADLINE_SECONDS, cwd=Path("/"))
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Problem(f"{shown} did not finish ({health.sentence(error)}); run it by hand to see why.") from None
+        if done.returncode:
+            last = (done.stderr.strip() or done.stdout.strip()).rpartition("\n")[2]
+            raise Problem(f"{shown} failed ({health.sentence(last)}); mend that, then try again.")
+        return done.stdout
+
+
+def present(config: Config) -> list[Client]:
+    known = (
+        ("claude", "Claude Code", "install", "uninstall", config.claude_binary),
+        ("codex", "Codex", "add", "remove", config.codex_binary),
+    )
+    return [
+        Client(name, title, add, remove, program)
+        for name, title, add, remove, configured in known
+        if (program := programs.find(name, configured))
+    ]
+
+
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def install(client: Client, tree: Path) -> str:
+    """Says what came of it. A marketplace that the user added stays theirs, and so does a plugin they turned off."""
+    plugins = client.plugins()
+    for plugin in plugins:
+        if plugin.is_predecessor and (plugin.enabled or plugin.id == PLUGIN):
+            return (
+                f"not installed yet, because the predecessor plugin ({plugin.id}) writes the same file names. To "
+                f"switch, run `{client.how_to_remove(plugin)}`, then this setup again. Your store carries on as it is."
+            )
+    ours = next((plugin for plugin in plugins if not plugin.is_predecessor), None)
+    if ours and not ours.enabled:
+        return f"{ours.id} is installed but turned off, so its sessions are not recorded; enable it under /plugins."
+    source = client.marketplace()
+    if ours and source != str(tree):
+        return f"{ours.id} is installed already."
+    if source is None:
+        client.add_marketplace(tree)
+    client.add()  # again too, since Codex runs a copy
+    return f"{PLUGIN} is installed; new sessions are recorded."

@@ -1,0 +1,76 @@
+"""What `uninstall` takes away. The store, staging, config.toml, the machine's id and the pause record all stay."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from bin.install import clients, running, schedule, scripts
+from lib import launcher
+from lib.catalog import tables
+from lib.errors import Problem
+from lib.memory import Memory
+from recall.clients import disconnect_all
+
+_DISPOSABLE_STATE = (f"{tables.NAME}*", "alert-*", "briefs", "inbox", "logs", "wake")
+
+
+class Removal(NamedTuple):
+    what: str
+    do: Callable[[], object]
+
+
+def entries(memory: Memory) -> Iterator[Removal]:
+    """Whatever starts episodic. These go first, and the files only once all of them are gone."""
+    for client in clients.present(memory.config):
+        try:
+            plugins, marketplace = client.plugins(), client.marketplace()
+        except Problem as problem:
+            yield Removal(f"the plugin in {client.title}, if it is there", partial(_fail, problem))
+            continue
+        for plugin in plugins:
+            if not plugin.is_predecessor:
+                yield Removal(f"the plugin {plugin.id} in {client.title}", partial(client.remove, plugin))
+        if marketplace is not None and not any(p.is_predecessor and p.id == clients.PLUGIN for p in plugins):
+            yield Removal(f"the marketplace {clients.MARKETPLACE} in {client.title}", client.remove_marketplace)
+    if connected := disconnect_all(memory, apply=False):
+        yield Removal(f"the MCP entry in {', '.join(connected)}", partial(disconnect_all, memory))
+    if timers := schedule.installed():
+        yield Removal(f"the timer {timers[0]}", schedule.remove)
+    for runtime in {scripts.runtime_root(memory.places), *map(Path, memory.notes.under("runtime/"))}:
+        for file in scripts.ours(runtime):
+            yield Removal(f"{file} (its backup, if any, comes back)", partial(scripts.restore, file))
+    if pid := running.worker_pid(memory.places):
+        yield Removal(f"the running worker (process {pid})", partial(running.stop_worker, memory.places))
+
+
+def files(memory: Memory) -> Iterator[Removal]:
+    """The environment is last: we are running in it."""
+    home = memory.places
+    found = [scripts.link_path()] if scripts.is_linked(home) else []
+    found += [file for pattern in _DISPOSABLE_STATE for file in sorted(home.state.glob(pattern))]
+    found += [folder for folder in (launcher.tree(home), home.cache) if folder.exists()]
+    kept = (memory.root, memory.staging, home.config)
+    for file in found:
+        if not any(path.is_relative_to(file) for path in kept):
+            yield Removal(str(file), partial(_delete, file))
+
+
+def forget_installation(memory: Memory) -> None:
+    """Or a later install would sweep up, and pay for, every session in between."""
+    memory.notes.delete("installed")
+    memory.close()
+    sys.dont_write_bytecode = True
+
+
+def _fail(problem: Problem) -> None:
+    raise problem
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

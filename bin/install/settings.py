@@ -1,0 +1,98 @@
+"""Reading and changing single settings by name, in config.toml or in the store's store.toml."""
+
+import difflib
+import functools
+import os
+from typing import Any, NamedTuple, get_args
+
+import msgspec
+from filelock import FileLock
+
+from bin.install.toml_edit import edited
+from lib import config, store_settings
+from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
+from lib.errors import BadInput
+from lib.files import write_atomic
+from lib.memory import Memory
+from lib.places import Places
+from lib.store_settings import StoreSettings
+from lib.text import clean, split_list
+
+STORE_KEYS = tuple(key for key in StoreSettings.__struct_fields__ if key != "format")
+_TABLE_KEYS = [
+    f"{table}.{name}.{field}"
+    for table, names, shape in (("backends", Backend, ModelChoice), ("jobs", JobKind, JobChoice))
+    for name in get_args(names)
+    for field in shape.__struct_fields__
+]
+_KEYS = [*Config.__struct_fields__, *_TABLE_KEYS, *STORE_KEYS]
+
+
+class Setting(NamedTuple):
+    value: Any
+    source: str
+    """`default`, a file's name or a variable's."""
+
+
+def parse_key(name: str) -> list[str]:
+    if name.startswith("projects.") and name != "projects.":  # a repository's key has dots of its own
+        return name.split(".", 1)
+    if name not in _KEYS:
+        near = difflib.get_close_matches(name, _KEYS, 1)
+        raise BadInput(f"No setting is called {name!r}; {f'try {near[0]}' if near else '`episodic config` lists them'}.")
+    return name.split(".")
+
+
+def parse_value(key: list[str], text: str) -> Any:
+    """Checked on its own, so that one wrong value in the file does not block mending it."""
+    name, shape = ".".join(key), StoreSettings if key[0] in STORE_KEYS else Config
+    if clean(text) != text:
+        raise BadInput(f"The value for {name} is not UTF-8; type it again in a UTF-8 terminal.")
+    default = getattr(shape(), key[0]) if len(key) == 1 else ""
+    value: Any = text
+    if isinstance(default, tuple) and not text.lstrip().startswith("["):
+        value = split_list(text)
+    elif isinstance(default, tuple | dict):
+        value = config.parse_toml(f"value = {text}".encode(), f"The value for {name}")["value"]
+    elif isinstance(default, bool):
+        value = config.from_typed(name, text)
+    nested = functools.reduce(lambda inner, part: {part: inner}, reversed(key), value)
+    checked = config.validate(nested, shape, name)
+    if isinstance(checked, StoreSettings):
+        store_settings.parse(store_settings.dump(checked))
+    return msgspec.json.decode(msgspec.json.encode(getattr(checked, key[0]))) if len(key) == 1 else value
+
+
+def everything(memory: Memory) -> dict[str, Setting]:
+    in_file = config.read_file(memory.places.config)
+    found = {}
+    for key, value in msgspec.to_builtins(memory.config).items():
+        variable = config.variable(key)
+        source = variable if os.environ.get(variable) else "config.toml" if key in in_file else "default"
+        found[key] = Setting(value, source)
+    found["memories_dir"] = found["memories_dir"]._replace(value=str(memory.root))
+    found["fallback_dir"] = found["fallback_dir"]._replace(value=str(memory.staging))
+    return found | {key: Setting(getattr(memory.settings, key), store_settings.NAME) for key in STORE_KEYS}
+
+
+def ignored(places: Places) -> list[str]:
+    """Keys in config.toml that mean nothing there: most are misspelt, or belong in store.toml."""
+    return [key for key in config.read_file(places.config) if key not in Config.__struct_fields__]
+
+
+def write_local(places: Places, key: list[str], value: Any) -> None:
+    file = places.config.resolve()  # it may be a link into the user's dotfiles
+    with FileLock(places.state / "config.lock"):
+        data = file.read_bytes() if file.exists() else b""
+        if (new := edited(data, str(file), key, value)) != data:
+            write_atomic(file, new)
+
+
+def write_shared(memory: Memory, key: list[str], value: Any) -> None:
+    """Raises StoreAway: what all machines must agree on cannot wait in staging."""
+    share = memory.share()
+    data = share.read(store_settings.NAME) or b""
+    if (new := edited(data, store_settings.NAME, key, value)) != data:
+        store_settings.parse(new)
+        share.write(store_settings.NAME, new)
+    memory.reload_settings(share)
