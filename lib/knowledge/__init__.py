@@ -3,6 +3,18 @@
 from lib.knowledge.folding import Item, Ruling, find, items
 from lib.knowledge.glossary import Entry, glossary
 from lib.knowledge.relevance import related, search
-from lib.knowledge.statements import PLAYBOOK, projects
+from lib.knowledge.statements import PLAYBOOK, item_id, projects
 
-__all__ = ["PLAYBOOK", "Entry", "Item", "Ruling", "find", "glossary", "items", "projects", "related", "search"]
+__all__ = [
+    "PLAYBOOK",
+    "Entry",
+    "Item",
+    "Ruling",
+    "find",
+    "glossary",
+    "item_id",
+    "items",
+    "projects",
+    "related",
+    "search",
+]

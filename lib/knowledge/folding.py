@@ -18,7 +18,9 @@ class Ruling(msgspec.Struct, frozen=True):
     """The user's word on an item. It holds ids only, so forgetting need not touch it."""
 
     action: Action
-    ids: tuple[str, ...]
+    item: str
+    episodes: tuple[str, ...]
+    """Its sources at the time, which tell it from the same words in another project."""
 
 
 class Item(msgspec.Struct, kw_only=True):
@@ -34,8 +36,6 @@ class Item(msgspec.Struct, kw_only=True):
     sources: list[str]
     """The episodes that stated or confirmed it; each is one witness."""
     updated: float
-    ids: list[str] = []
-    """One for each episode that stated it. Any of them names the item."""
     closed_by: str = ""
     """The episode that resolved or contradicted it. A pinned item stays active even so."""
     successor: str = ""
@@ -45,30 +45,26 @@ class Item(msgspec.Struct, kw_only=True):
 class _Fold:
     def __init__(self, stated: list[Statement], aimed: list[Statement]) -> None:
         self.items: dict[str, Item] = {}
-        self.by_id: dict[str, Item] = {}
         self.last_witness: dict[str, str] = {}
         self.closed_at: dict[str, float] = {}
         for statement in stated:
             self._state(statement)
-        known = [(statement, self.by_id[statement.target]) for statement in aimed if statement.target in self.by_id]
+        known = [(statement, self.items[statement.target]) for statement in aimed if statement.target in self.items]
         for statement, item in known:
             if statement.kind == "confirm":
                 self._witness(item, statement)
         for statement, item in known:
-            if statement.kind != "confirm" and self.by_id.get(statement.id) is not item:
+            if statement.kind != "confirm" and statement.id != item.id:
                 self._contest(item, statement)
 
     def _state(self, said: Statement) -> None:
-        item = self.items.get(said.words)
+        item = self.items.get(said.id)
         if not item:
             kind = cast(Kind, said.kind)
             item = Item(id=said.id, project=said.project, kind=kind, text=said.text, sources=[], updated=said.at)
-            self.items[said.words] = item
+            self.items[said.id] = item
         item.reason = said.detail or item.reason
         item.topic = said.topic if item.topic == "other" else item.topic
-        if said.id not in self.by_id:
-            self.by_id[said.id] = item
-            item.ids.append(said.id)
         self._witness(item, said)
 
     def _witness(self, item: Item, said: Statement) -> None:
@@ -80,7 +76,7 @@ class _Fold:
     def _contest(self, item: Item, said: Statement) -> None:
         if said.at > item.updated or (said.at == item.updated and said.episode != self.last_witness[item.id]):
             self._close(item, said.episode, said.at, said.id, resolved=said.kind == "resolve")
-        elif (rival := self.by_id.get(said.id)) and rival.updated < item.updated:
+        elif (rival := self.items.get(said.id)) and rival.updated < item.updated:
             # An old session that was read late contradicts a newer one, so it is the old one that gives way.
             self._close(rival, self.last_witness[item.id], item.updated, item.id, resolved=False)
         elif rival and said.at == item.updated:
@@ -93,8 +89,8 @@ class _Fold:
     def obey(self, rulings: list[edits.Edit[Ruling]]) -> None:
         retired: set[str] = set()
         for edit in rulings:
-            action = edit.word.action
-            if not (item := next((self.by_id[name] for name in edit.word.ids if name in self.by_id), None)):
+            action, item = edit.word.action, self.items.get(edit.word.item)
+            if not item or set(item.sources).isdisjoint(edit.word.episodes):
                 continue
             item.pinned = action == "pin" or (item.pinned and action == "restore")
             if action == "retire":
@@ -117,10 +113,9 @@ def items(memory: Memory, project: str, *, published: bool = False) -> list[Item
     return list(fold.items.values())
 
 
-def find(memory: Memory, item_id: str) -> Item | None:
-    for said in statements.named(memory, item_id)[:1]:
-        return next(item for item in items(memory, said.project) if item_id in item.ids)
-    return None
+def find(memory: Memory, item_id: str) -> list[Item]:
+    """Several, if several projects have learned the same words."""
+    return [item for name in statements.holders(memory, item_id) for item in items(memory, name) if item.id == item_id]
 
 
 def standing(item: Item) -> tuple[bool, int, float, str]:

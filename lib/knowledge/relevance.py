@@ -50,7 +50,8 @@ def _active(memory: Memory, names: list[str]) -> list[Item]:
 
 def related(memory: Memory, project: str, text: str, limit: int = 30) -> list[Item]:
     """What a model should see beside `text`: open threads first, but leaving room for the most relevant items."""
-    ranked = [item for _, item in _ranked(_active(memory, [project, PLAYBOOK]), text)]
+    distinct = {item.id: item for item in _active(memory, [PLAYBOOK, project])}
+    ranked = [item for _, item in _ranked(list(distinct.values()), text)]
     threads, rest = [i for i in ranked if i.kind == "thread"], [i for i in ranked if i.kind != "thread"]
     return [*threads[: max(limit - len(rest), (limit + 1) // 2)], *rest][:limit]
 

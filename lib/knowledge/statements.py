@@ -21,8 +21,7 @@ _FOLLOWER = "knowledge"
 _SCHEMA = """
 CREATE TABLE knowledge_statements (
     episode TEXT NOT NULL, at REAL NOT NULL, project TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL,
-    words TEXT NOT NULL, text TEXT NOT NULL, topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL,
-    staged INTEGER NOT NULL
+    text TEXT NOT NULL, topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL, staged INTEGER NOT NULL
 );
 CREATE INDEX knowledge_by_episode ON knowledge_statements (episode);
 CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, staged);
@@ -41,9 +40,6 @@ class Statement(NamedTuple):
     project: str
     kind: str
     id: str = ""
-    """Made from the episode and the words, so that it outlasts a revision and a project's renaming."""
-    words: str = ""
-    """Equal for repeats."""
     text: str = ""
     topic: str = "other"
     detail: str = ""
@@ -58,10 +54,13 @@ def wording(text: str) -> str:
     return re.sub(r"(?<=[^ ./])[.。!]$", "", _WIDE_GAP.sub("", "".join(parts)))
 
 
+def item_id(kind: str, text: str) -> str:
+    """Equal for repeats, even if one calls it a fact and one a gotcha. It outlasts a project's renaming."""
+    return fingerprint(kind if kind == "thread" else "", wording(text))[:10]
+
+
 def _stated(base: Statement, kind: str, text: str) -> Statement:
-    words = fingerprint(kind if kind == "thread" else "", wording(text))
-    name = fingerprint(base.episode, base.project and "project", words)[:10]
-    return base._replace(kind=kind, id=name, words=words, text=one_line(text))
+    return base._replace(kind=kind, id=item_id(kind, text), text=one_line(text))
 
 
 def _read(episode: Episode, segment: segments.Segment) -> Iterator[Statement]:
@@ -87,7 +86,7 @@ def _restate(memory: Memory, episode_id: str) -> None:
         staged = episode.staged or bool(db.execute(waiting, (episode_id,)).fetchone())
         said = [row for segment in segments.of(db, episode) for row in _read(episode, segment)]
         rows = [(*row, staged) for row in said if row.text or (row.target and not row.id)]
-        db.executemany("INSERT INTO knowledge_statements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO knowledge_statements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def follow(memory: Memory) -> bool:
@@ -123,9 +122,13 @@ def made_in(memory: Memory, project: str, published: bool) -> list[Statement]:
 
 
 def aimed_at(memory: Memory, project: str, published: bool) -> list[Statement]:
-    """The verdicts on those, and the lessons that contradict them, from whichever project."""
-    own = "SELECT id FROM knowledge_statements WHERE project = :project AND id != ''"
-    return _select(memory, f"target != '' AND target IN ({own})", published, project=project)
+    """The verdicts and contradictions that may bear on those. Any project's sessions can judge the playbook."""
+    if project == PLAYBOOK:
+        where = "target != '' AND target IN (SELECT id FROM knowledge_statements WHERE project = '')"
+    else:
+        where = """target != '' AND (project = :project OR project = '' AND EXISTS (SELECT 1 FROM episodes
+                   WHERE episodes.id = episode AND episodes.project = :project))"""
+    return _select(memory, where, published, project=project)
 
 
 def terms(memory: Memory, project: str | None, published: bool) -> list[Statement]:
@@ -133,8 +136,9 @@ def terms(memory: Memory, project: str | None, published: bool) -> list[Statemen
     return _select(memory, where, published, project=project)
 
 
-def named(memory: Memory, statement_id: str) -> list[Statement]:
-    return _select(memory, "id != '' AND id = :id", id=statement_id)
+def holders(memory: Memory, wanted: str) -> list[str]:
+    """The projects that have an item with this id."""
+    return sorted({said.project for said in _select(memory, "id != '' AND id = :id", id=wanted)})
 
 
 def projects(memory: Memory, *, published: bool = False) -> list[str]:

@@ -1,0 +1,63 @@
+"""Connecting and disconnecting. A file that must be left alone does not stop the rest."""
+
+import time
+from typing import NamedTuple
+
+from lib.memory import Memory
+from lib.wake import wake
+from recall.clients import entry
+from recall.clients.known import Client, clients
+from recall.clients.settings_files import LeftAlone
+
+NOTE = "connected"
+"""The agents without hooks that the sweep records, each with the time when it was connected."""
+
+
+class Outcome(NamedTuple):
+    done: list[str]
+    troubles: list[str]
+
+
+def _remove(client: Client) -> Outcome:
+    outcome = Outcome([], [])
+    for file in client.files:
+        try:
+            if file.remove():
+                outcome.done.append(f"Removed the server from {file.path}.")
+        except LeftAlone as cause:
+            outcome.troubles.append(f"{cause}, so the file was left alone; remove our entry from it by hand.")
+    return outcome
+
+
+def connect(memory: Memory, client: Client) -> Outcome:
+    if client.has_plugin:
+        outcome = _remove(client)  # a second server would offer every tool twice
+        outcome.done.append(f"{client.title} already has the server through the plugin.")
+        return outcome
+    outcome, ours = Outcome([], []), entry.make(memory.places)
+    for file in client.files:
+        try:
+            added = f"Added the server to {file.path}; restart the client to use it."
+            outcome.done.append(added if file.add(ours) else f"{file.path} already has the server.")
+        except LeftAlone as cause:
+            outcome.done.append(f"Paste this into {file.path}:\n{file.to_paste(ours)}")
+            outcome.troubles.append(f"{cause}, so the file was left alone; paste in the entry shown.")
+    if client.swept:
+        memory.notes.set(NOTE, dict.fromkeys(client.swept, time.time()) | memory.notes.get(NOTE, {}))
+        wake(memory.places)
+        outcome.done.append(f"{client.title}'s sessions are recorded from now on; `episodic import` adds past ones.")
+    return outcome
+
+
+def disconnect(memory: Memory, client: Client) -> Outcome:
+    outcome, swept = _remove(client), memory.notes.get(NOTE, {})
+    if swept.keys() & client.swept:
+        memory.notes.set(NOTE, {agent: since for agent, since in swept.items() if agent not in client.swept})
+        outcome.done.append(f"{client.title}'s sessions are no longer recorded; those already saved are kept.")
+    return outcome
+
+
+def disconnect_all(memory: Memory) -> list[str]:
+    """Takes our entry out of every client. Returns a sentence for each change, and for each that could not be made."""
+    outcomes = [disconnect(memory, client) for client in clients(memory.config).values()]
+    return [line for outcome in outcomes for line in (*outcome.done, *outcome.troubles)]

@@ -1,0 +1,39 @@
+"""The entry that tells a client how to start our server."""
+
+import json
+import os
+from typing import Any
+
+from lib import launcher
+from lib.places import Places
+
+NAME = "episodic"
+Entry = dict[str, Any]
+
+
+def make(places: Places, *flags: str) -> Entry:
+    """Desktop apps have no shell's PATH or variables, so it holds an absolute path that outlasts updates."""
+    entry: Entry = {"command": str(launcher.ensure(places)), "args": ["mcp", *flags]}
+    return entry | {"env": {"EPISODIC_HOME": str(places.data)}} if os.environ.get("EPISODIC_HOME") else entry
+
+
+def is_ours(entry: object) -> bool:
+    """Another program may go by the same name."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("args"), list):
+        return False
+    words = [os.path.basename(str(word)) for word in (entry.get("command"), *entry["args"])]
+    return NAME in words and "mcp" in words
+
+
+def renewed(old: Entry | None, new: Entry) -> Entry:
+    """`new`, keeping the flags, variables and approvals that the user added to `old`."""
+    if not old:
+        return new
+    env = old["env"] if isinstance(old.get("env"), dict) else {}
+    args = old["args"][old["args"].index("mcp") :] if "mcp" in old["args"] else new["args"]
+    merged = new | old | {"command": new["command"], "args": args}
+    return merged | {"env": env | new["env"]} if "env" in new else merged
+
+
+def snippet(entry: Entry, section: str = "mcpServers") -> str:
+    return json.dumps({section: {NAME: entry}}, indent=2, ensure_ascii=False)

@@ -1,0 +1,90 @@
+"""`knowledge` and `glossary`."""
+
+import os
+from typing import Annotated
+
+import msgspec
+import typer
+
+from lib import clock, saving
+from lib import knowledge as base
+from lib.errors import BadInput
+from lib.freshness import freshen
+from lib.knowledge.folding import Action
+from lib.knowledge.outline import outline
+from lib.memory import Memory
+from lib.output import Format, FormatOption, print_json
+from recall import knowledge_text, projects
+
+_DONE = {"pin": "Pinned", "unpin": "Unpinned", "retire": "Retired", "restore": "Restored"}
+_PROJECT = "A project's name or path, or `global` for the playbook. By default, this folder's project."
+
+
+def _as_json(memory: Memory, item: base.Item) -> dict[str, object]:
+    shown = {"project": item.project or projects.GLOBAL, "updated": clock.iso(item.updated, memory.zone)}
+    return msgspec.structs.asdict(item) | shown | {"witnesses": len(item.sources)}
+
+
+def _rule(memory: Memory, action: Action, item_id: str, project: str) -> base.Item:
+    found = base.find(memory, item_id.strip().lower())
+    if project:
+        found = [item for item in found if item.project == projects.shelf(memory, project)]
+    if len(found) > 1:
+        names = ", ".join(item.project or projects.GLOBAL for item in found)
+        raise BadInput(f"Several projects have the item {item_id} ({names}); choose one with --project.")
+    if not found:
+        raise BadInput(f"No item has the id {item_id!r}; `episodic knowledge --all` shows ids.")
+    item = found[0]
+    edit = saving.save_edit(memory, base.Ruling(action, item.id, tuple(item.sources)))
+    saving.hand_over(memory, edit.path)
+    return next(now for now in base.items(memory, item.project) if now.id == item.id)
+
+
+def knowledge(
+    name: Annotated[str, typer.Argument(metavar="[PROJECT]", help=_PROJECT, show_default=False)] = "",
+    project: Annotated[str, typer.Option(help="The same as PROJECT.", show_default=False)] = "",
+    everything: Annotated[bool, typer.Option("--all", help="Also show retired items and resolved threads.")] = False,
+    pin: Annotated[str, typer.Option(metavar="ID", help="Put an item first; no session can retire it.")] = "",
+    unpin: Annotated[str, typer.Option(metavar="ID", help="Undo --pin.")] = "",
+    retire: Annotated[str, typer.Option(metavar="ID", help="Hide an item that is wrong or done with.")] = "",
+    restore: Annotated[str, typer.Option(metavar="ID", help="Bring back a retired or resolved item.")] = "",
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Show what a project's sessions have taught, or pin or retire an item."""
+    given: dict[Action, str] = {"pin": pin, "unpin": unpin, "retire": retire, "restore": restore}
+    rulings = [(action, item_id) for action, item_id in given.items() if item_id]
+    if len(rulings) > 1:
+        raise BadInput("--pin, --unpin, --retire and --restore cannot be combined; give one at a time.")
+    wanted = project or name
+    with Memory() as memory:
+        freshen(memory)
+        if rulings:
+            found = [_rule(memory, *rulings[0], wanted)]
+            text = f"{_DONE[rulings[0][0]]}: {found[0].text}"
+        else:
+            shelf = projects.shelf(memory, wanted) if wanted else projects.at(memory, os.getcwd())
+            if shelf is None:
+                raise projects.unknown(memory, "This folder belongs to no recorded project")
+            sections = outline([i for i in base.items(memory, shelf) if everything or i.status == "active"])
+            found = [item for section in sections.values() for item in section]
+            text = knowledge_text.knowledge_base(memory, shelf, sections)
+        if format is Format.json:
+            print_json([_as_json(memory, item) for item in found])
+        else:
+            print(text)
+
+
+def glossary(
+    term: Annotated[str, typer.Argument(help="A term, an alias, or part of one.", show_default=False)] = "",
+    project: Annotated[str, typer.Option(help="A project's name or path. By default, all of them.")] = "",
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Show what your projects' own words mean."""
+    with Memory() as memory:
+        freshen(memory)
+        entries = base.glossary(memory, (project and projects.shelf(memory, project)) or None, term)
+    if format is Format.json:
+        print_json(entries)
+    else:
+        nothing = f"No term matches {term!r}." if term else "No terms yet. They come from summarized sessions."
+        print("\n".join(map(knowledge_text.entry_line, entries)) or nothing)

@@ -1,0 +1,27 @@
+"""`mcp`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from lib.errors import BadInput
+from lib.places import places
+
+
+def mcp(
+    timeline: Annotated[bool, typer.Option("--timeline", help="Also offer the mem_* tools that read.")] = False,
+    write: Annotated[bool, typer.Option("--write", help="With --timeline, also those that change things.")] = False,
+    print_config: Annotated[bool, typer.Option("--print-config", help="Only print a client's entry.")] = False,
+) -> None:
+    """Serve the memory to an MCP client over standard input and output."""
+    if write and not timeline:
+        raise BadInput("Only the timeline's tools can write; give --timeline together with --write.")
+    if print_config:
+        from recall.clients import entry
+
+        print(entry.snippet(entry.make(places(), *["--timeline"] * timeline, *["--write"] * write)))
+    else:
+        from recall.mcp.server import build
+
+        build(timeline, write, folder=os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()).run()
