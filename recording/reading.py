@@ -7,6 +7,7 @@ from pathlib import Path
 from lib.errors import BadInput
 
 MAX_BODY_BYTES = 10 * 2**20
+_FROM_FILE = "use `--from-file FILE` (`-` to type the text, ending with Ctrl-D)"
 
 
 def plain(text: str) -> str:
@@ -14,12 +15,12 @@ def plain(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
-def read_text(file: Path | None, limit: int = MAX_BODY_BYTES) -> str:
+def read_text(file: Path | None, limit: int = MAX_BODY_BYTES, otherwise: str = _FROM_FILE) -> str:
     """Without a file, standard input. A terminal is read only when the file is `-`, so nobody waits unawares."""
     piped = file is None or str(file) == "-"
     source = "Standard input" if piped else str(file)
     if piped and (sys.stdin is None or (file is None and sys.stdin.isatty())):
-        raise BadInput("No text was given; pipe it in, or use `--from-file FILE` (`-` to type it, ending with Ctrl-D).")
+        raise BadInput(f"Nothing was given on standard input; pipe it in, or {otherwise}.")
     try:
         with open(0 if piped else Path(source).expanduser(), "rb", closefd=not piped) as stream:
             data = stream.read(limit + 1)

@@ -1,0 +1,1 @@
+"""Typed entries: the series that users and tools keep of their own."""

@@ -1,0 +1,46 @@
+"""Takes episodes out of staging, the store and the catalog. Safe to interrupt at any step, and to repeat."""
+
+from collections.abc import Collection
+
+from filelock import FileLock
+
+from lib import database, staging
+from lib.catalog import mirror
+from lib.errors import StoreAway
+from lib.memory import Memory
+
+_BATCH_FILES = 200
+
+
+def remove_episodes(memory: Memory, ids: Collection[str]) -> bool:
+    """Removes every revision. False if the store still holds some, which its next scan will find again.
+
+    So save a Tombstone first: it is what has the removal finished later, and on other machines.
+    """
+    query = "SELECT path FROM episodes WHERE id = ?"
+    paths = [path for episode_id in ids for (path,) in memory.db.execute(query, (episode_id,))]
+    _unstage(memory, paths)
+    # The store comes before the catalog, or a scan in between would bring the files back.
+    finished = _unpublish(memory, paths)
+    for at in range(0, len(paths), _BATCH_FILES):
+        with database.transaction(memory.db):
+            for path in paths[at : at + _BATCH_FILES]:
+                mirror.drop(memory.db, path)
+    return finished
+
+
+def _unstage(memory: Memory, paths: list[str]) -> None:
+    with FileLock(memory.places.state / "staging.lock"):
+        waiting = staging.waiting(memory.staging)
+        for path in paths:
+            for file in waiting.get(path, ()):
+                file.unlink(missing_ok=True)
+
+
+def _unpublish(memory: Memory, paths: list[str]) -> bool:
+    try:
+        for path in paths:
+            memory.share().remove(path)
+    except StoreAway:
+        return False
+    return True

@@ -1,0 +1,99 @@
+"""An entry's JSON: read strictly, and kept in a body that a person can read and search can find."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lib import markdown
+from lib.episode import Episode
+from lib.errors import BadInput
+from lib.text import clip, one_line
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 64
+_TITLE_KEYS = ("title", "summary", "text", "message", "note")
+_LAST_BLOCK = re.compile(r"^(`{3,})json\n(.*)\n\1\s*\Z", re.DOTALL | re.MULTILINE)
+
+
+def parse(text: str, what: str = "The payload") -> Any:
+    """Refuses whatever another JSON reader might take differently: NaN, a repeated key, half a character."""
+    too_deep = BadInput(f"{what} is nested more than {MAX_DEPTH} deep; flatten it.")
+    try:
+        if len(text.encode()) > MAX_BYTES:
+            raise BadInput(f"{what} is larger than {MAX_BYTES // 2**20} MiB; split it.")
+        value = json.loads(text, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
+        dump(value).encode()
+    except RecursionError:
+        raise too_deep from None
+    except UnicodeError:
+        raise BadInput(f"{what} holds a broken character; give it as UTF-8.") from None
+    except ValueError as error:
+        raise BadInput(f'{what} is not valid JSON ({error}); write it like {{"text": "…"}}.') from None
+    if any(depth > MAX_DEPTH for depth, _, _ in walk(value)):
+        raise too_deep
+    return value
+
+
+def dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {clip(key, 40)!r} is repeated")
+        found[key] = value
+    return found
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{clip(text, 40)} is not a finite number")
+    return number
+
+
+def walk(value: Any, depth: int = 0, key: str | int = "") -> Iterator[tuple[int, str | int, Any]]:
+    """Every part with its depth and its key or position, outermost first."""
+    yield depth, key, value
+    if isinstance(value, dict | list) and depth <= MAX_DEPTH:
+        for name, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from walk(part, depth + 1, name)
+
+
+def title(value: Any) -> str:
+    """The words that say most about it: a telling key's, or else the JSON itself."""
+    candidates = [value.get(key) for key in _TITLE_KEYS] if isinstance(value, dict) else [value]
+    words = next((item for item in candidates if isinstance(item, str) and one_line(item)), dump(value))
+    return clip(one_line(words), 80)
+
+
+def body(value: Any, text: str) -> str:
+    """The words, free of JSON's escapes, and then the JSON as it was given."""
+    lines = map(markdown.inline, value.split("\n")) if isinstance(value, str) else _outline(value)
+    words = clip("\n".join(lines).strip(), 2 * MAX_BYTES)
+    return f"{words}\n\n{markdown.fenced(text, 'json')}\n".lstrip()
+
+
+def _outline(value: Any) -> Iterator[str]:
+    for depth, key, part in walk(value):
+        if depth:
+            words = part if isinstance(part, str) else "" if part and isinstance(part, dict | list) else dump(part)
+            yield "  " * (depth - 1) + "- " + markdown.inline(f"{key}: {words}")
+
+
+def text_of(entry: Episode) -> str:
+    """The JSON exactly as it was appended. If the file has lost it to an edit by hand, the body as a JSON string."""
+    if block := _LAST_BLOCK.search(entry.body):
+        try:
+            parse(block[2])
+            return block[2]
+        except BadInput:
+            pass
+    return dump(entry.body)
+
+
+def value_of(entry: Episode) -> Any:
+    return json.loads(text_of(entry))

@@ -1,0 +1,181 @@
+"""Creates, describes, empties and deletes types."""
+
+import math
+import re
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from lib import clock, entry_types, saving
+from lib.entry_types import KIND, LEVELS, EntryType, TypeChange
+from lib.episode import RETIRED
+from lib.errors import BadInput
+from lib.freshness import freshen
+from lib.gate import Gate, Tombstone
+from lib.memory import Memory
+from lib.removal import remove_episodes
+from lib.text import fold, one_line, split_list
+
+MAX_NAME_CHARACTERS = 64
+MAX_DESCRIPTION_CHARACTERS = 1000
+MAX_RETENTION_DAYS = 36500
+_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
+_RESERVED = (KIND, "all", "wiki", "note", "session-source")
+_IDS_PER_TOMBSTONE = 20_000
+
+
+class TypeInfo(EntryType, frozen=True, kw_only=True):
+    count: int
+    first: str | None
+    last: str | None
+
+
+def create(
+    memory: Memory,
+    name: str,
+    *,
+    description: str = "",
+    levels: Iterable[str] = (),
+    summary_levels: Iterable[str] = (),
+    schema: dict[str, Any] | None = None,
+    retention_days: int = 0,
+) -> EntryType:
+    """No `levels` means all. Creating the very same type again changes nothing, so a tool may do so at each start."""
+    wanted = EntryType(
+        name=_name(name),
+        description=one_line(description),
+        levels=_levels(levels) or LEVELS,
+        summary_levels=_levels(summary_levels),
+        schema=schema,
+        retention_days=retention_days,
+    )
+    _check(wanted)
+    freshen(memory)
+    present = entry_types.every(memory).get(wanted.name)
+    if present is None:
+        saving.hand_over(memory, saving.save_edit(memory, TypeChange(definition=wanted)).path)
+    elif present != wanted:
+        raise BadInput(f"There is already a type called {wanted.name}; choose another name.")
+    return wanted
+
+
+def _name(given: str) -> str:
+    name = fold(given)
+    if len(given.split()) != 1 or len(name) > MAX_NAME_CHARACTERS or not _NAME.fullmatch(name):
+        rule = f"up to {MAX_NAME_CHARACTERS} letters, digits and _ . -, with / between parts"
+        raise BadInput(f"{given!r} cannot name a type; use {rule}, like proj/decisions.")
+    if name in _RESERVED:
+        raise BadInput(f"The name {name} is reserved; choose another.")
+    return name
+
+
+def _levels(given: Iterable[str]) -> tuple[str, ...]:
+    chosen = [fold(level) for level in split_list(",".join(given))]
+    if unknown := [level for level in chosen if level not in LEVELS]:
+        raise BadInput(f"{unknown[0]!r} is not a level; choose from {', '.join(LEVELS)}.")
+    return tuple(level for level in LEVELS if level in chosen)
+
+
+def _check(kind: EntryType) -> None:
+    if stray := [level for level in kind.summary_levels if level not in kind.levels]:
+        raise BadInput(f"The summary level {stray[0]} is not among the type's levels; add it to them.")
+    if not 0 <= kind.retention_days <= MAX_RETENTION_DAYS:
+        raise BadInput(f"Retention must be from 1 to {MAX_RETENTION_DAYS} days; give 0 to keep entries for ever.")
+    if len(kind.description) > MAX_DESCRIPTION_CHARACTERS:
+        raise BadInput(f"The description is longer than {MAX_DESCRIPTION_CHARACTERS} characters; shorten it.")
+    if kind.schema is not None:
+        from recording.entries import schemas
+
+        schemas.check(kind.schema)
+
+
+def listing(memory: Memory) -> list[TypeInfo]:
+    freshen(memory)
+    return [_described(memory, kind) for kind in entry_types.every(memory).values()]
+
+
+def info(memory: Memory, name: str) -> TypeInfo:
+    freshen(memory)
+    return _described(memory, entry_types.get(memory, name))
+
+
+def _members(kind: EntryType) -> str:
+    """SQL for a type's episodes, given its name."""
+    if kind.builtin:
+        return "episodes WHERE current AND kind = ?"
+    labelled = "labels CROSS JOIN episodes USING (path) WHERE name = 'type' AND value = ?"
+    return f"{labelled} AND current AND kind = '{KIND}'"
+
+
+def _is_hidden(memory: Memory, kind: EntryType) -> bool:
+    return (kind.name if kind.builtin else KIND) in memory.visible.hidden
+
+
+def _described(memory: Memory, kind: EntryType) -> TypeInfo:
+    query = f"SELECT count(*), min(start), max(start) FROM {_members(kind)} AND status NOT IN (?, ?) AND NOT ?"
+    count, *ends = memory.db.execute(query, (kind.name, *RETIRED, _is_hidden(memory, kind))).fetchone()
+    first, last = (clock.iso(moment, memory.zone) if count else None for moment in ends)
+    return TypeInfo(**msgspec.structs.asdict(kind), count=count, first=first, last=last)
+
+
+def own_type(memory: Memory, name: str, done: str) -> EntryType:
+    """The type, provided that it is not a built-in kind, to which this cannot be `done`."""
+    freshen(memory)
+    kind = entry_types.get(memory, name)
+    if kind.builtin:
+        raise BadInput(f"{kind.name} is a built-in kind and cannot be {done}; choose a type of your own.")
+    return kind
+
+
+def _ids(memory: Memory, kind: EntryType, before: float = math.inf) -> list[str]:
+    query = f"SELECT id FROM {_members(kind)} AND start < ?"
+    return [entry_id for (entry_id,) in memory.db.execute(query, (kind.name, before))]
+
+
+def _erasable(memory: Memory, name: str, done: str) -> tuple[EntryType, list[str]]:
+    kind = own_type(memory, name, done)
+    if _is_hidden(memory, kind):
+        raise BadInput(f"Entries are private, so {kind.name} cannot be {done} by an agent; do it in your own terminal.")
+    return kind, _ids(memory, kind)
+
+
+def truncate(memory: Memory, name: str, *, apply: bool) -> int:
+    """How many entries go, or without `apply` would go. The type stays."""
+    _, ids = _erasable(memory, name, "truncated")
+    if apply:
+        _erase(memory, ids)
+    return len(ids)
+
+
+def delete(memory: Memory, name: str, *, apply: bool) -> EntryType:
+    """Without `apply`, only makes sure that it can be deleted."""
+    kind, ids = _erasable(memory, name, "deleted")
+    if ids:
+        raise BadInput(f"{kind.name} is not empty; `episodic types truncate {kind.name} --apply` empties it.")
+    if apply:
+        saving.hand_over(memory, saving.save_edit(memory, TypeChange(definition=kind, deleted=True)).path)
+    return kind
+
+
+def cutoff(kind: EntryType) -> float:
+    """Entries from before this moment have outlived the type's retention."""
+    return time.time() - kind.retention_days * 86400 if kind.retention_days else -math.inf
+
+
+def expire(memory: Memory) -> bool:
+    """The worker's chore."""
+    limited = [kind for kind in entry_types.every(memory).values() if kind.retention_days and not kind.builtin]
+    ids = [entry_id for kind in limited for entry_id in _ids(memory, kind, cutoff(kind))]
+    if ids:
+        _erase(memory, ids)
+    return bool(ids)
+
+
+def _erase(memory: Memory, ids: list[str]) -> None:
+    news = list(filter(Gate.load(memory).admits_episode, ids))
+    for at in range(0, len(news), _IDS_PER_TOMBSTONE):
+        stone = saving.save_edit(memory, Tombstone(episodes=tuple(news[at : at + _IDS_PER_TOMBSTONE])))
+        saving.hand_over(memory, stone.path)
+    remove_episodes(memory, ids)
