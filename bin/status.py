@@ -121,7 +121,9 @@ def _iso(moment: float) -> str:
 def _when(iso: str) -> str:
     moment = datetime.fromisoformat(iso)
     age = int(time.time() - moment.timestamp())
-    units = [f"{age // size} {unit}" for size, unit in ((86400, "d"), (3600, "h"), (60, "min"), (1, "s")) if age >= size]
+    units = [
+        f"{age // size} {unit}" for size, unit in ((86400, "d"), (3600, "h"), (60, "min"), (1, "s")) if age >= size
+    ]
     return f"{moment:%Y-%m-%d %H:%M}" + (f", {units[0]} ago" if units else "")
 
 
@@ -141,7 +143,10 @@ def _overview(found: Status) -> Iterator[tuple[str, str]]:
     unread = f"; hook events not yet read: {found.inbox}" if found.inbox else ""
     yield "Queue", queue + unread + ("; the worker is running" if found.worker_running else "")
     yield "Staged files", str(found.staged)
-    yield "Dead letters", f"{len(found.dead_letters)}" + ("; `episodic retry` queues them" if found.dead_letters else "")
+    yield (
+        "Dead letters",
+        f"{len(found.dead_letters)}" + ("; `episodic retry` queues them" if found.dead_letters else ""),
+    )
     yield from _list("", [f"{job['kind']} {job['key']}: {job['error']}" for job in found.dead_letters])
     if found.backend:
         limit = f" of {found.daily_call_limit}" if found.daily_call_limit else ""

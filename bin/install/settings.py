@@ -39,7 +39,9 @@ def parse_key(name: str) -> list[str]:
         return name.split(".", 1)
     if name not in _KEYS:
         near = difflib.get_close_matches(name, _KEYS, 1)
-        raise BadInput(f"No setting is called {name!r}; {f'try {near[0]}' if near else '`episodic config` lists them'}.")
+        raise BadInput(
+            f"No setting is called {name!r}; {f'try {near[0]}' if near else '`episodic config` lists them'}."
+        )
     return name.split(".")
 
 

@@ -1,0 +1,144 @@
+"""Each check does the real thing once. It yields findings, or raises a Problem that names the cure."""
+
+import secrets
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from bin import status
+from bin.demo.rehearsal import EXAMPLE, rehearsal
+from bin.install import clients, semantic, settings
+from lib import health, model, pauses, wake
+from lib.errors import Problem
+from lib.files import TEMPORARY, write_atomic
+from lib.memory import Memory
+
+Verdict = Literal["ok", "warning", "failed"]
+Said = Iterator[tuple[Verdict, str]]
+Check = Callable[[Memory], Said]
+_STALE_EVENT_SECONDS = 3600
+
+
+class Finding(NamedTuple):
+    check: str
+    verdict: Verdict
+    text: str
+
+
+class Readiness(msgspec.Struct):
+    ready: bool
+
+
+def configuration(memory: Memory) -> Said:
+    pauses.intervals(memory.places)
+    yield "ok", str(memory.places.config)
+    if unknown := settings.ignored(memory.places):
+        yield "warning", f"config.toml has keys that are ignored ({', '.join(unknown)}); `episodic config` lists all."
+
+
+def folders(memory: Memory) -> Said:
+    for folder in (memory.places.state, memory.staging):
+        probe = folder / f"{TEMPORARY}doctor"
+        try:
+            write_atomic(probe, b"probe")
+            probe.unlink()
+        except OSError as error:
+            raise Problem(f"{folder} cannot be written ({error.strerror}); mend its rights or space.") from None
+    yield "ok", f"{memory.places.state} and {memory.staging} can be written"
+
+
+def store(memory: Memory) -> Said:
+    share, probe = memory.share(), f"{TEMPORARY}{secrets.token_hex(6)}"
+    share.write(probe, b"probe")
+    share.remove(probe)
+    yield "ok", f"{memory.root} took a file and gave it back"
+
+
+def hooks(memory: Memory) -> Said:
+    with rehearsal({"backend": "none"}) as stage:
+        stage.play(min(EXAMPLE.glob("sessions/*.jsonl")))
+    yield "ok", "an example session went through the hooks and the worker into a throwaway store"
+    if any(event.stat().st_mtime < time.time() - _STALE_EVENT_SECONDS for event in memory.places.inbox.glob("*")):
+        yield "failed", "Hook events have lain unread for over an hour; `episodic flush` takes them in or says why not."
+
+
+def plugins(memory: Memory) -> Said:
+    present = clients.present(memory.config)
+    if not present:
+        yield "warning", "Neither Claude Code nor Codex was found; install one, then run `episodic setup`."
+    for client in present:
+        enabled = [plugin for plugin in client.plugins() if plugin.enabled]
+        for plugin in enabled:
+            if plugin.is_predecessor:
+                cure = f"run `{client.how_to_remove(plugin)}`, then `episodic setup`"
+                yield "failed", f"{client.title} runs the predecessor, which writes the same file names; {cure}."
+            else:
+                yield "ok", f"{client.title} has {plugin.id} {plugin.version}"
+        if not enabled:
+            yield "warning", f"{client.title} has no episodic plugin turned on; run `episodic setup`."
+
+
+def summarizer(memory: Memory) -> Said:
+    if model.backend_for(memory, "session") is None:
+        if memory.config.backend == "none":
+            yield "ok", "none is wanted, so sessions are kept as digests"
+        else:
+            yield "warning", "No model was found, so sessions are kept as digests; install Codex or set `backend`."
+        return
+    was_paused = memory.notes.get("model-pause")
+    memory.notes.delete("model-pause")  # the user may have logged in since
+    model.ask(memory, "session", "This is a connection test. Answer with ready set to true.", "Ready?", Readiness)
+    yield "ok", f"one small call was answered by {model.account(memory)}"
+    if was_paused:
+        wake.wake(memory.places)
+
+
+def search(memory: Memory) -> Said:
+    if memory.config.semantic:
+        from recall.search.semantic.model import is_ready
+
+        if semantic.is_installed() and is_ready(memory):
+            yield "ok", f"by keywords, and by meaning with {memory.config.embedding_model}"
+        else:
+            yield "warning", "`semantic` is on but its packages or model are missing; run `episodic setup --semantic`."
+
+
+def backlog(memory: Memory) -> Said:
+    found = status.gather(memory.places)
+    if found.paused:
+        yield "warning", "Recording is paused; `episodic resume` ends that."
+    if found.dead_letters:
+        yield "warning", f"Jobs that failed for good: {len(found.dead_letters)}; `episodic retry` queues them again."
+    if count := len(found.unparsable_files) + len(found.unreadable_transcripts):
+        yield "warning", f"Files that cannot be read: {count}; `episodic status` names them."
+    yield "ok", f"jobs waiting: {len(found.queue)}; staged files: {found.staged}"
+
+
+MACHINE: dict[str, Check] = {
+    "settings": configuration,
+    "folders": folders,
+    "store": store,
+    "hooks": hooks,
+    "plugin": plugins,
+    "model": summarizer,
+    "search": search,
+    "queue": backlog,
+}
+
+
+def examine(checks: dict[str, Check]) -> Iterator[Finding]:
+    try:
+        memory = Memory(hurry=True)
+    except Problem as problem:
+        yield Finding("settings", "failed", str(problem))
+        return
+    with memory:
+        for name, check in checks.items():
+            try:
+                for verdict, text in check(memory):
+                    yield Finding(name, verdict, text)
+            except (Problem, OSError, sqlite3.Error) as error:
+                yield Finding(name, "failed", health.sentence(error))
