@@ -2,7 +2,7 @@
 
 from lib.knowledge.folding import Item, Ruling, find, items
 from lib.knowledge.glossary import Entry, glossary
-from lib.knowledge.relevance import related, search
+from lib.knowledge.relevance import related
 from lib.knowledge.statements import PLAYBOOK, item_id, projects
 
 __all__ = [
@@ -16,5 +16,4 @@ __all__ = [
     "items",
     "projects",
     "related",
-    "search",
 ]

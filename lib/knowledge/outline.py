@@ -1,5 +1,7 @@
 """The order in which a knowledge base is read, the same on its page, in a terminal and for an agent."""
 
+from itertools import zip_longest
+
 from lib.knowledge.folding import Item, standing
 
 HEADINGS = {
@@ -32,3 +34,10 @@ def outline(items: list[Item]) -> dict[str, list[Item]]:
     for item in sorted(items, key=standing):
         sections[_section(item)].append(item)
     return {key: section for key, section in sections.items() if section}
+
+
+def interleaved(items: list[Item]) -> list[Item]:
+    """The pinned, then the best of each section, then the second best: wherever this is cut, no section is lost."""
+    sections = outline(items)
+    pinned = sections.pop("pinned", [])
+    return [*pinned, *(item for rank in zip_longest(*sections.values()) for item in rank if item)]

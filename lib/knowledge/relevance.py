@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 
 from lib.knowledge.folding import Item, items, standing
-from lib.knowledge.statements import PLAYBOOK, projects
+from lib.knowledge.statements import PLAYBOOK
 from lib.memory import Memory
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -17,8 +17,6 @@ _FILLER = re.compile(
     r"an?|and|are|be|can|did|do|does|for|how|i|in|is|it|of|on|or|our|that|the|this|to|was|we|what|when|why|with"
     r"|[\u3040-\u309f]+"  # hiragana alone is grammar
 )
-_LEAST_SHARE = 0.25
-"""A match is dropped if it scores less than this share of the best one."""
 
 
 def _tokens(text: str) -> set[str]:
@@ -54,10 +52,3 @@ def related(memory: Memory, project: str, text: str, limit: int = 30) -> list[It
     ranked = [item for _, item in _ranked(list(distinct.values()), text)]
     threads, rest = [i for i in ranked if i.kind == "thread"], [i for i in ranked if i.kind != "thread"]
     return [*threads[: max(limit - len(rest), (limit + 1) // 2)], *rest][:limit]
-
-
-def search(memory: Memory, query: str, project: str | None = None, kind: str = "") -> list[Item]:
-    """The active items that match, best first. A project's search takes in the playbook; None means everywhere."""
-    names = [*(projects(memory) if project is None else [project]), PLAYBOOK]
-    ranked = _ranked([item for item in _active(memory, names) if kind in ("", item.kind)], query)
-    return [item for score, item in ranked if not query.strip() or score > ranked[0][0] * _LEAST_SHARE]

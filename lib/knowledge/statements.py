@@ -89,6 +89,12 @@ def _restate(memory: Memory, episode_id: str) -> None:
         db.executemany("INSERT INTO knowledge_statements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
+def sessions_in(batch: list[changes.Change]) -> list[str]:
+    """The ids of the episodes whose statements these changes may alter."""
+    keys = [c.key for c in batch if c.area == "episode" or (c.area == "fact" and c.key.startswith("segment/"))]
+    return list(dict.fromkeys(key.removeprefix("segment/") for key in keys))
+
+
 def follow(memory: Memory) -> bool:
     """Takes in one batch of the catalog's changes. False if there were none."""
     tables.derive(memory.db, _FOLLOWER, _SCHEMA)
@@ -96,8 +102,7 @@ def follow(memory: Memory) -> bool:
         return False
     with database.transaction(memory.db):
         batch = changes.pending(memory.db, _FOLLOWER)
-        keys = [c.key for c in batch if c.area == "episode" or (c.area == "fact" and c.key.startswith("segment/"))]
-        for episode_id in dict.fromkeys(key.removeprefix("segment/") for key in keys):
+        for episode_id in sessions_in(batch):
             _restate(memory, episode_id)
         if batch:
             changes.advance(memory.db, _FOLLOWER, batch[-1].seq)
@@ -119,6 +124,10 @@ def _select(memory: Memory, where: str, published: bool = False, **values: objec
 def made_in(memory: Memory, project: str, published: bool) -> list[Statement]:
     """The statements of a project's items and threads, oldest first."""
     return _select(memory, "project = :project AND id != ''", published, project=project)
+
+
+def made_by(memory: Memory, episodes: list[str]) -> list[Statement]:
+    return _select(memory, "episode IN (SELECT value FROM json_each(:ids))", ids=msgspec.json.encode(episodes).decode())
 
 
 def aimed_at(memory: Memory, project: str, published: bool) -> list[Statement]:

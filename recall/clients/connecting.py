@@ -1,9 +1,11 @@
 """Connecting and disconnecting. A file that must be left alone does not stop the rest."""
 
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from lib.memory import Memory
+from lib.output import warn
 from lib.wake import wake
 from recall.clients import entry
 from recall.clients.known import Client, clients
@@ -57,7 +59,20 @@ def disconnect(memory: Memory, client: Client) -> Outcome:
     return outcome
 
 
-def disconnect_all(memory: Memory) -> list[str]:
-    """Takes our entry out of every client. Returns a sentence for each change, and for each that could not be made."""
-    outcomes = [disconnect(memory, client) for client in clients(memory.config).values()]
-    return [line for outcome in outcomes for line in (*outcome.done, *outcome.troubles)]
+def _is_connected(memory: Memory, client: Client) -> bool:
+    for file in client.files:
+        with suppress(LeftAlone):
+            if file.entry():
+                return True
+    return bool(memory.notes.get(NOTE, {}).keys() & client.swept)
+
+
+def disconnect_all(memory: Memory, apply: bool = True) -> list[str]:
+    """Undoes every `connect`, warning of each file that it must leave alone. Returns the clients' names."""
+    names = []
+    for name, client in clients(memory.config).items():
+        if _is_connected(memory, client):
+            names.append(name.value)
+        for trouble in disconnect(memory, client).troubles if apply else ():
+            warn(trouble)
+    return names

@@ -148,7 +148,7 @@ def test_private_sessions_yield_no_knowledge(machine, memory):
     (machine.store / "store.toml").write_text('format = 1\nprivate_kinds = ["session"]\n')
     machine.flush()
     with machine.memory() as fresh:
-        assert knowledge.items(fresh, "shop") == knowledge.search(fresh, "pool") == []
+        assert knowledge.items(fresh, "shop") == knowledge.related(fresh, "shop", "pool") == []
 
 
 def test_terms_merge_by_alias_and_take_the_newest_definition(memory):
