@@ -1,0 +1,194 @@
+"""Summaries made by the worker, a call at a time, and followed by a job's id.
+
+Instructions and answers are a user's words. They stay in the catalog beside their inputs, never in the queue.
+"""
+
+import time
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from lib import buckets, clock, database, health, layout, wake
+from lib.catalog import changes, tables
+from lib.errors import BadInput, Problem
+from lib.facts import Fact, type_name
+from lib.gate import Tombstone
+from lib.memory import Memory
+from lib.periods import PeriodSummary, Request
+from lib.queue import Job
+from lib.text import fingerprint
+from lib.timeline import Scope, Timeline, follow
+from wiki.periods import stored, summarizing
+from wiki.periods.jobs import KIND
+from wiki.periods.summarizing import Answer
+
+KEEP_SECONDS = 86400
+
+_SCHEMA = """
+CREATE TABLE periodjobs_all (
+    id TEXT PRIMARY KEY, created REAL NOT NULL, request BLOB NOT NULL, store INTEGER NOT NULL,
+    started INTEGER NOT NULL DEFAULT 0, error TEXT NOT NULL DEFAULT '', result BLOB
+);
+CREATE TABLE periodjobs_inputs (job TEXT, episode TEXT, PRIMARY KEY (job, episode)) WITHOUT ROWID;
+CREATE INDEX periodjobs_by_episode ON periodjobs_inputs (episode);
+CREATE TABLE periodjobs_answers (job TEXT, question TEXT, answer BLOB NOT NULL, PRIMARY KEY (job, question));
+"""
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    job_id: str
+    status: Literal["queued", "running", "done", "failed"]
+    period: str
+    scope: Scope
+    created: datetime
+    stored: bool
+    error: str = ""
+    """Why it failed or, while it is queued, why it has to wait."""
+    summary: stored.Summary | None = None
+
+
+class _Unfinished(Exception):
+    """This slice has made its call."""
+
+
+def tidy(memory: Memory) -> None:
+    """Drops the jobs that have expired or lost an input. Forgetting anything drops every job that holds words."""
+    db = memory.db
+
+    def apply(batch: list[changes.Change]) -> None:
+        if any((change.area, change.key) == ("edit", type_name(Tombstone)) for change in batch):
+            _drop(memory, "started OR json_extract(CAST(request AS TEXT), '$.instructions') != ''")
+        for episode in (change.key for change in batch if change.area == "episode"):
+            is_input = db.execute("SELECT 1 FROM periodjobs_inputs WHERE episode = ?", (episode,)).fetchone()
+            if is_input and not stored.all_public(memory, [episode]):
+                _drop(memory, "id IN (SELECT job FROM periodjobs_inputs WHERE episode = ?)", episode)
+
+    tables.derive(db, "periodjobs", _SCHEMA)
+    follow(db, "periodjobs", apply)
+    _drop(memory, "created < ?", time.time() - KEEP_SECONDS)
+
+
+def _drop(memory: Memory, where: str, *values: object) -> None:
+    for (job_id,) in memory.db.execute(f"SELECT id FROM periodjobs_all WHERE {where}", values).fetchall():
+        with database.transaction(memory.db):
+            memory.db.execute("DELETE FROM periodjobs_all WHERE id = ?", (job_id,))
+            memory.db.execute("DELETE FROM periodjobs_inputs WHERE job = ?", (job_id,))
+            memory.db.execute("DELETE FROM periodjobs_answers WHERE job = ?", (job_id,))
+
+
+def submit(memory: Memory, request: Request, *, store: bool = True) -> Status:
+    """Returns at once. Asking for what is already under way gives that job."""
+    if not stored.fresh(memory, request):
+        summarizing.check(memory, request)
+    tidy(memory)
+    query = "SELECT id FROM periodjobs_all WHERE request = ? AND store = ? AND result IS NULL AND error = ''"
+    twins = [row[0] for row in memory.db.execute(query, (msgspec.json.encode(request), store))]
+    job_id = next((twin for twin in twins if (job := memory.queue.get(KIND, twin)) and job.state != "dead"), None)
+    if job_id is None:
+        enqueue(memory, job_id := layout.new_id(), request, store=store)
+    wake.wake(memory.places)
+    return status(memory, job_id)
+
+
+def enqueue(memory: Memory, job_id: str, request: Request, *, store: bool = True, rank: int = 0) -> None:
+    row = (job_id, time.time(), msgspec.json.encode(request), store)
+    memory.db.execute("REPLACE INTO periodjobs_all (id, created, request, store) VALUES (?, ?, ?, ?)", row)
+    # A request with no words in it can be kept in the queue too, so that it outlives its row and can be retried.
+    payload = {"request": msgspec.to_builtins(request)} if store and not request.instructions else {}
+    memory.queue.put(KIND, job_id, payload, rank=rank)
+
+
+def run(memory: Memory, job: Job) -> None:
+    """The handler. Answers are kept until the end, so each slice replays them and pays for one more."""
+    tidy(memory)
+    db = memory.db
+    if "request" in job.payload:
+        again = (job.key, time.time(), msgspec.json.encode(job.payload["request"]))
+        db.execute("INSERT OR IGNORE INTO periodjobs_all (id, created, request, store) VALUES (?, ?, ?, 1)", again)
+    db.execute("UPDATE periodjobs_all SET started = 1 WHERE id = ?", (job.key,))
+    row = db.execute("SELECT * FROM periodjobs_all WHERE id = ?", (job.key,)).fetchone()
+    if not row or row["result"]:
+        return
+    request = msgspec.json.decode(row["request"], type=Request)
+    inputs = Timeline(memory, memory.public, request.scope).fingerprints(request.period)
+    with database.transaction(db):
+        db.executemany("INSERT OR IGNORE INTO periodjobs_inputs VALUES (?, ?)", [(job.key, key) for key in inputs])
+    try:
+        fact = summarizing.make(memory, request, _one_new_call(memory, job.key), store=bool(row["store"]))
+    except _Unfinished:
+        memory.queue.put(KIND, job.key, job.payload, rank=job.rank)
+        return
+    except BadInput as error:  # another try would fare no better
+        db.execute("UPDATE periodjobs_all SET error = ? WHERE id = ?", (health.sentence(error), job.key))
+    else:
+        db.execute("UPDATE periodjobs_all SET result = ? WHERE id = ?", (msgspec.json.encode(fact), job.key))
+    db.execute("DELETE FROM periodjobs_answers WHERE job = ?", (job.key,))
+
+
+def _one_new_call(memory: Memory, job_id: str) -> summarizing.Ask:
+    known = dict(memory.db.execute("SELECT question, answer FROM periodjobs_answers WHERE job = ?", (job_id,)))
+    paid_before = len(known)
+
+    def ask(instructions: str, text: str) -> Answer:
+        question = fingerprint(instructions, text)
+        if question not in known:
+            if len(known) > paid_before:
+                raise _Unfinished
+            if len(known) >= summarizing.MAX_CALLS:
+                raise BadInput("The period kept changing while it was being summarized; ask again once it is over.")
+            known[question] = msgspec.json.encode(summarizing.ask_model(memory, instructions, text))
+            keep = "INSERT INTO periodjobs_answers SELECT id, ?, ? FROM periodjobs_all WHERE id = ?"
+            memory.db.execute(keep, (question, known[question], job_id))
+        return msgspec.json.decode(known[question], type=Answer)
+
+    return ask
+
+
+def has_failed(memory: Memory, job_id: str) -> bool:
+    """Whether it was refused for a reason that no further try would mend."""
+    return bool(memory.db.execute("SELECT 1 FROM periodjobs_all WHERE id = ? AND error != ''", (job_id,)).fetchone())
+
+
+def status(memory: Memory, job_id: str) -> Status:
+    tidy(memory)
+    job = memory.queue.get(KIND, job_id.strip())  # first, or one that finishes just now would seem lost
+    row = memory.db.execute("SELECT * FROM periodjobs_all WHERE id = ?", (job_id.strip(),)).fetchone()
+    inputs = memory.db.execute("SELECT episode FROM periodjobs_inputs WHERE job = ?", (job_id.strip(),))
+    if not row or not stored.all_public(memory, [episode for (episode,) in inputs]):
+        raise BadInput(
+            "No such job is known: one is kept for a day, unless an input is removed; ask for the summary again."
+        )
+    request = msgspec.json.decode(row["request"], type=Request)
+    told = Status(
+        job_id=row["id"],
+        status="running" if row["started"] else "queued",
+        period=buckets.name(request.period, memory.zone),
+        scope=request.scope,
+        created=clock.local(row["created"], memory.zone),
+        stored=bool(row["store"]),
+    )
+    if row["result"]:
+        fact = msgspec.json.decode(row["result"], type=Fact[PeriodSummary])
+        summary = stored.shown(memory, fact, stale=not stored.is_fresh(memory, fact))
+        return msgspec.structs.replace(told, status="done", summary=summary)
+    if row["error"] or not job or job.state == "dead":
+        error = row["error"] or (job.error if job else "The job was lost with the queue; ask for the summary again.")
+        return msgspec.structs.replace(told, status="failed", error=error)
+    if job.state == "parked":
+        pause = memory.notes.get("model-pause", {})
+        return msgspec.structs.replace(told, status="queued", error=pause.get("text", "It waits for the model."))
+    return msgspec.structs.replace(told, status="queued", error=job.error) if job.due > time.time() else told
+
+
+def recent(memory: Memory, limit: int = 50) -> list[Status]:
+    """The jobs of the last day, newest first."""
+    tidy(memory)
+    found = []
+    for (job_id,) in memory.db.execute(
+        "SELECT id FROM periodjobs_all ORDER BY created DESC LIMIT ?", (limit,)
+    ).fetchall():
+        with suppress(Problem):
+            found.append(status(memory, job_id))
+    return found

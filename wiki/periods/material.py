@@ -1,0 +1,119 @@
+"""A period's episodes as the text that a model reads, and its division into calls."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lib import clock, model, segments
+from lib.buckets import Period
+from lib.episode import Episode
+from lib.memory import Memory
+from lib.periods import Content
+from lib.segments import Segment
+from lib.text import clip, fingerprint, one_line
+from lib.timeline import Timeline, stretches, type_of
+
+WEB_CHARACTERS = 1500
+"""That a page was read matters to a day; the rest of someone else's article does not."""
+_NUMBERING_TOKENS = 4
+_CUT = "\n[… left out …]\n"
+
+
+class Item(NamedTuple):
+    """The unit that is cited, and never divided between calls."""
+
+    text: str
+    sources: tuple[str, ...]
+
+    @property
+    def indented(self) -> str:
+        """So that no line of a record can pass for the start of another."""
+        return "\n ".join(self.text.splitlines())
+
+    @property
+    def tokens(self) -> int:
+        return model.tokens(self.indented) + _NUMBERING_TOKENS
+
+
+def segments_in(memory: Memory, episode: Episode, period: Period) -> list[Segment]:
+    return [segment for segment in segments.of(memory.db, episode) if period.meets(segment.start, segment.end)]
+
+
+def records(memory: Memory, timeline: Timeline, period: Period) -> list[Item]:
+    """An item for each of a session's segments in the period, and for each other episode."""
+    found: dict[Item, float] = {}
+    for episode, _ in timeline.visits(period):
+        told = [(s.start, s.summary.title, _segment_text(s)) for s in segments_in(memory, episode, period)]
+        if not told:
+            start = next((s.start for s in stretches(episode, memory.zone) if period.meets(*s)), episode.start)
+            told = [(start, episode.title, _body(episode, period))]
+        for start, title, text in told:
+            about = [type_of(episode), episode.project, *episode.items("participants"), *_tags(episode)]
+            head = f"{clock.local(start, memory.zone):%Y-%m-%d %H:%M} ({', '.join(filter(None, about))})"
+            whole = f"{head} {text}" if title.rstrip("…") in text else f"{head} {title}\n{text}"
+            found[Item(whole, (episode.id,))] = start
+    return sorted(found, key=found.__getitem__)
+
+
+def _tags(episode: Episode) -> list[str]:
+    return episode.items("tags") if episode.kind == "entry" else []
+
+
+def _body(episode: Episode, period: Period) -> str:
+    body = clip(episode.body.strip(), WEB_CHARACTERS) if episode.kind == "web" else episode.body.strip()
+    is_inside = period.start <= episode.start and episode.end <= period.end
+    return body if is_inside else f"(This record also tells of work outside the period.)\n{body}"
+
+
+def _segment_text(segment: Segment) -> str:
+    summary = segment.summary
+    lines = [
+        *(f"done: {text}" for text in summary.done),
+        *(f"decided: {d.what}" + f" (reason: {d.reason})" * bool(d.reason) for d in summary.decisions),
+        *(f"learned: {lesson.text}" for lesson in summary.knowledge),
+        *(f"note: {text}" for text in summary.notes),
+        *(f"open: {text}" for text in summary.open_threads),
+    ]
+    return "\n".join(lines) or summary.overview  # the overview also tells of earlier days
+
+
+def lines_of(content: Content, label: str = "") -> list[Item]:
+    """A summary as input to another. Each line is an item, so that a citation still leads to its own episodes."""
+    lines = [
+        Item(one_line(f"{label} {section}: {line.text}"), line.sources)
+        for section, found in content.sections.items()
+        for line in found
+    ]
+    return [Item(one_line(f"{label} overview: {content.overview}"), ()), *lines]
+
+
+def digest(items: list[Item]) -> str:
+    return fingerprint(*(part for item in items for part in (item.text, *item.sources)))
+
+
+def shortened(item: Item, room: int) -> Item:
+    """An item that overfills a call on its own loses its middle."""
+    if item.tokens <= room:
+        return item
+    data = item.text.encode()
+    keep = len(data) * room // item.tokens
+    while True:
+        text = data[: keep * 2 // 3].decode(errors="ignore") + _CUT + data[-(keep // 3) :].decode(errors="ignore")
+        if (cut := Item(text, item.sources)).tokens <= room:
+            return cut
+        keep = keep * 9 // 10
+
+
+def batches(items: list[Item], room: int) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    used = 0
+    for item in (shortened(item, room) for item in items):
+        if batch and used + item.tokens > room:
+            yield batch
+            batch, used = [], 0
+        batch.append(item)
+        used += item.tokens
+    yield batch
+
+
+def numbered(batch: list[Item]) -> str:
+    return "\n".join(f"[{number}] {item.indented}" for number, item in enumerate(batch, 1))

@@ -1,0 +1,141 @@
+"""The summaries in the store: which exist, which may be shown, and which are still true to their inputs."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+import msgspec
+
+from lib import buckets, clock, facts
+from lib.buckets import Level, Period
+from lib.catalog import changes, tables
+from lib.episode import RETIRED
+from lib.facts import Fact
+from lib.memory import Memory
+from lib.periods import Line, PeriodSummary, Request
+from lib.timeline import Scope, Timeline, follow
+from wiki.periods import material
+
+_SCHEMA = """
+CREATE TABLE periods_stored (subject TEXT PRIMARY KEY, start REAL NOT NULL, end REAL NOT NULL, request BLOB NOT NULL);
+CREATE INDEX periods_by_start ON periods_stored (start, end);
+"""
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    """A summary as it is shown."""
+
+    id: str
+    period: str
+    start: datetime
+    end: datetime
+    level: Level | None
+    scope: Scope
+    instructions: str
+    created: datetime
+    stale: bool
+    overview: str
+    decisions: tuple[Line, ...]
+    conclusions: tuple[Line, ...]
+    todos: tuple[Line, ...]
+    state_changes: tuple[Line, ...]
+    keywords: tuple[str, ...]
+    inputs: list[str]
+    shortened: tuple[str, ...]
+
+
+def catch_up(db: sqlite3.Connection) -> None:
+    def apply(batch: list[changes.Change]) -> None:
+        for change in batch:
+            kind, _, subject = change.key.partition("/")
+            if change.area == "fact" and kind == facts.type_name(PeriodSummary):
+                db.execute("DELETE FROM periods_stored WHERE subject = ?", (subject,))
+                requests = (fact.answer.request for fact in facts.about(db, PeriodSummary, subject).values())
+                rows = [(subject, *r.period, msgspec.json.encode(r)) for r in requests if _is_sound(r, subject)]
+                db.executemany("REPLACE INTO periods_stored VALUES (?, ?, ?, ?)", rows)
+
+    tables.derive(db, "periods", _SCHEMA)
+    follow(db, "periods", apply)
+
+
+def _is_sound(request: Request, subject: str) -> bool:
+    return request.subject == subject and buckets.ALWAYS.start <= request.start < request.end <= buckets.ALWAYS.end
+
+
+def requests(memory: Memory, period: Period, *, exactly: bool = False) -> list[Request]:
+    """What the summaries that lie inside a period are of, newest first."""
+    catch_up(memory.db)
+    where = "start = ?1 AND end = ?2" if exactly else "start >= ?1 AND start < ?2 AND end <= ?2"
+    rows = memory.db.execute(
+        f"SELECT request FROM periods_stored WHERE {where} ORDER BY end DESC, start, subject", period
+    )
+    return [msgspec.json.decode(row[0], type=Request) for row in rows]
+
+
+def all_public(memory: Memory, episode_ids: Iterable[str]) -> bool:
+    """False once any of these is gone, retired or of a private kind."""
+    query = """SELECT 1 FROM json_each(?) given WHERE NOT EXISTS (
+                   SELECT 1 FROM episodes e WHERE e.id = given.value AND current
+                   AND status NOT IN (SELECT value FROM json_each(?))
+                   AND kind NOT IN (SELECT value FROM json_each(?)))"""
+    lists = (list(episode_ids), RETIRED, memory.public.hidden)
+    return not memory.db.execute(query, [msgspec.json.encode(values).decode() for values in lists]).fetchone()
+
+
+def is_fresh(memory: Memory, fact: Fact[PeriodSummary]) -> bool:
+    """A session that went on the next day has changed, yet what it tells of this period has not."""
+    request = fact.answer.request
+    timeline = Timeline(memory, memory.public, request.scope)
+    present = timeline.fingerprints(request.period)
+    if present.keys() != fact.inputs.keys():
+        return False
+    return (
+        present == fact.inputs
+        or material.digest(material.records(memory, timeline, request.period)) == fact.fingerprint
+    )
+
+
+def fresh(memory: Memory, request: Request) -> Fact[PeriodSummary] | None:
+    known = facts.about(memory.db, PeriodSummary, request.subject)
+    return next((fact for fact in reversed(known.values()) if is_fresh(memory, fact)), None)
+
+
+def find(memory: Memory, request: Request) -> Summary | None:
+    """The fresh summary, else the latest stale one that may still be shown."""
+    if fact := fresh(memory, request):
+        return shown(memory, fact, stale=False)
+    known = facts.about(memory.db, PeriodSummary, request.subject)
+    fact = next((fact for fact in reversed(known.values()) if all_public(memory, fact.inputs)), None)
+    return shown(memory, fact, stale=True) if fact else None
+
+
+def within(
+    memory: Memory, period: Period, scope: Scope, level: Level | None = None, *, exactly: bool = False
+) -> Iterator[Summary]:
+    """The summaries inside a period, newest first. A scope admits narrower ones too."""
+    for request in requests(memory, period, exactly=exactly):
+        fits = all(getattr(scope, name) in ("", (), getattr(request.scope, name)) for name in scope.__struct_fields__)
+        if (
+            fits
+            and level in (None, buckets.level_of(request.period, memory.zone))
+            and (summary := find(memory, request))
+        ):
+            yield summary
+
+
+def shown(memory: Memory, fact: Fact[PeriodSummary], *, stale: bool) -> Summary:
+    request, zone = fact.answer.request, memory.zone
+    return Summary(
+        id=request.subject,
+        period=buckets.name(request.period, zone),
+        start=clock.local(request.start, zone),
+        end=clock.local(request.end, zone),
+        level=buckets.level_of(request.period, zone),
+        scope=request.scope,
+        instructions=request.instructions,
+        created=clock.local(fact.at, zone),
+        stale=stale,
+        inputs=list(fact.inputs),
+        shortened=fact.answer.shortened,
+        **msgspec.structs.asdict(fact.answer.content),
+    )
