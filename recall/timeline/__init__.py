@@ -1,0 +1,1 @@
+"""The timeline and the stand-up, read from the catalog."""

@@ -1,0 +1,77 @@
+"""`episodic timeline` and `episodic standup`."""
+
+from typing import Annotated
+
+import typer
+
+from lib import buckets
+from lib.buckets import Level
+from lib.errors import BadInput
+from lib.freshness import freshen
+from lib.memory import Memory
+from lib.output import Format, FormatOption, print_json
+from lib.wake import wake
+from recall.timeline import text, views
+
+ProjectOption = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
+
+
+def timeline(
+    period: Annotated[
+        str, typer.Argument(help="Such as 2026, 2026-03, 2026-W10, 2026-03-08, yesterday or last-week.")
+    ] = "",
+    since: Annotated[str, typer.Option(help="From this date or time.")] = "",
+    until: Annotated[str, typer.Option(help="Up to this time, or to the end of this date.")] = "",
+    level: Annotated[
+        Level | None, typer.Option(help="The size of the buckets; by default it suits the period.")
+    ] = None,
+    kind: Annotated[list[str] | None, typer.Option(help="Only this kind of episode; may be repeated.")] = None,
+    type_: Annotated[str, typer.Option("--type", help="Only this type, such as worklog.")] = "",
+    project: ProjectOption = "",
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most buckets and entries to list.")] = views.LIMIT,
+    summarize: Annotated[bool, typer.Option("--summarize", help="Have a model summarize the period.")] = False,
+    instructions: Annotated[str, typer.Option(help="What the summary should attend to.")] = "",
+    no_store: Annotated[bool, typer.Option("--no-store", help="Print the summary without keeping it.")] = False,
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Read the memory by month, week, day or hour, or have a period summarized."""
+    if period and (since or until):
+        raise BadInput("A period and --since or --until were both given; give one or the other.")
+    if (instructions or no_store) and not summarize:
+        raise BadInput("--instructions and --no-store are for a summary; add --summarize.")
+    with Memory() as memory:
+        freshen(memory)
+        when = buckets.parse(period, memory.zone) if period else buckets.between(since, until, memory.zone)
+        scope = views.scope_for(memory, kind or (), type_, project)
+        if summarize:
+            from wiki.periods import summarizing
+
+            request = summarizing.request_for(memory, when, scope, instructions)
+            summary = summarizing.summarize(memory, request, store=not no_store)
+            if not no_store:
+                wake(memory.places)
+            print_json(summary) if format == Format.json else print(text.summary(summary))
+        else:
+            view = views.view(memory, when, scope, level, limit)
+            print_json(view) if format == Format.json else print(text.view(view, with_buckets=bool(level)))
+
+
+def standup(
+    date: Annotated[str, typer.Option(help="Report on this day instead of the last working one.")] = "",
+    project: ProjectOption = "",
+    now: Annotated[bool, typer.Option("--now", help='Only answer "where was I?".')] = False,
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Show the last working day's work, decisions and open threads by project, and where you left off."""
+    from recall.timeline.standup import standup
+
+    with Memory() as memory:
+        freshen(memory)
+        day = buckets.parse(date, memory.zone) if date else None
+        if day and buckets.level_of(day, memory.zone) != "day":
+            raise BadInput(f"{date!r} is not one day; write it as YYYY-MM-DD, or use `episodic timeline`.")
+        report = standup(memory, views.scope_for(memory, project=project).project, day)
+    if format == Format.json:
+        print_json({"now": report.now} if now else report)
+    else:
+        print(text.now(report.now) if now else text.standup(report))

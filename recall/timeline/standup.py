@@ -1,0 +1,113 @@
+"""The last working day by project, and where each project was left. It reads what is recorded, and calls no model."""
+
+import time
+from collections import defaultdict
+from datetime import date, datetime
+from itertools import islice
+
+import msgspec
+
+from lib import buckets, knowledge
+from lib.buckets import ALWAYS, Period
+from lib.catalog.episodes import Episodes
+from lib.memory import Memory
+from lib.segments import Decision
+from lib.text import fold
+from lib.timeline import Scope, Timeline
+from recall.timeline.entries import Entry, entry
+
+NOT_WORK = ("diary", "web")
+"""A stand-up is read out to others, and an article saved on Sunday does not make it a working day."""
+MAX_ENTRIES = 20
+MAX_THREADS = 10
+MAX_PLACES = 3
+
+
+class ProjectDay(msgspec.Struct, frozen=True, kw_only=True):
+    project: str
+    work: list[Entry]
+    more: int
+    """How many earlier entries of the day are left out."""
+    decisions: list[Decision]
+    open_threads: list[str]
+
+
+class Place(msgspec.Struct, frozen=True, kw_only=True):
+    """The last thing done in a project."""
+
+    project: str
+    at: datetime
+    branch: str
+    last: Entry
+    open_threads: list[str]
+
+
+class Standup(msgspec.Struct, frozen=True, kw_only=True):
+    day: date | None
+    """None if no work is recorded before today."""
+    projects: list[ProjectDay]
+    now: list[Place]
+
+
+def standup(memory: Memory, project: str = "", day: Period | None = None) -> Standup:
+    """`day` defaults to the last one before today on which any work was recorded."""
+    work = Timeline(memory, Episodes(memory.db, (*memory.visible.hidden, *NOT_WORK)), Scope(project=project))
+    today = buckets.containing(time.time(), "day", memory.zone)
+    day = day or _last_day(work, today.start)
+    return Standup(
+        day=buckets.day_of(day.start, memory.zone) if day else None,
+        projects=_by_project(memory, work, day) if day else [],
+        now=_places(memory, work, latest) if (latest := _last_day(work, today.end)) else [],
+    )
+
+
+def _last_day(work: Timeline, before: float) -> Period | None:
+    last = next(work.counts("day", Period(ALWAYS.start, before), newest_first=True), None)
+    return buckets.containing(last.start, "day", work.zone) if last else None
+
+
+def _grouped(memory: Memory, work: Timeline, day: Period) -> dict[str, list[Entry]]:
+    grouped = defaultdict(list)
+    for episode, part in work.visits(day):
+        grouped[episode.project].append(entry(memory, episode, part))
+    return grouped
+
+
+def _by_project(memory: Memory, work: Timeline, day: Period) -> list[ProjectDay]:
+    """The project that took longest comes first."""
+    grouped = _grouped(memory, work, day)
+    order = sorted(grouped, key=lambda name: (not name, -sum(done.minutes for done in grouped[name]), name))
+    return [
+        ProjectDay(
+            project=name,
+            work=grouped[name][-MAX_ENTRIES:],
+            more=max(0, len(grouped[name]) - MAX_ENTRIES),
+            decisions=list(dict.fromkeys(decision for done in grouped[name] for decision in done.decisions)),
+            open_threads=_threads(memory, name, grouped[name]),
+        )
+        for name in order
+    ]
+
+
+def _places(memory: Memory, work: Timeline, day: Period) -> list[Place]:
+    grouped = _grouped(memory, work, day)
+    last = [max(entries, key=lambda done: done.end.timestamp()) for entries in grouped.values()]
+    return [
+        Place(
+            project=done.project,
+            at=done.end,
+            branch=episode.text("git_branch") if (episode := work.episodes.get(done.id)) else "",
+            last=done,
+            open_threads=_threads(memory, done.project, grouped[done.project]),
+        )
+        for done in sorted(last, key=lambda done: -done.end.timestamp())[:MAX_PLACES]
+    ]
+
+
+def _threads(memory: Memory, project: str, entries: list[Entry]) -> list[str]:
+    """The day's own threads that nothing has closed since, then the project's other open ones, newest first."""
+    known = sorted((i for i in knowledge.items(memory, project) if i.kind == "thread"), key=lambda item: -item.updated)
+    closed = {fold(item.text) for item in known if item.status != "active"}
+    stated = [text for done in entries for text in done.open_threads if fold(text) not in closed]
+    distinct = {fold(text): text for text in [*stated, *(item.text for item in known if item.status == "active")]}
+    return list(islice(distinct.values(), MAX_THREADS))

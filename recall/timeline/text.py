@@ -1,0 +1,123 @@
+"""The timeline, summaries and the stand-up as Markdown, for a terminal or an agent."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from lib.markdown import inline
+from lib.segments import Decision
+from lib.timeline import Scope
+from recall.timeline.entries import Entry
+from recall.timeline.standup import Place, Standup
+from recall.timeline.views import Bucket, View
+from wiki.periods.stored import Summary
+
+_HEADINGS = {
+    "decisions": "Decisions",
+    "conclusions": "Conclusions",
+    "todos": "To-dos",
+    "state_changes": "State changes",
+}
+_MAX_CITED = 4
+_LAST_STEPS = 3
+
+
+def _blocks(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def _list(heading: str, lines: Iterable[str]) -> str:
+    return f"{heading}\n{body}" if (body := "\n".join(lines)) else ""
+
+
+def _scope(scope: Scope) -> str:
+    names = [name for name in (*scope.kinds, scope.type, scope.project) if name]
+    return f" ({inline(', '.join(names))})" if names else ""
+
+
+def _decision(decision: Decision) -> str:
+    return inline(decision.what) + (f" — {inline(decision.reason)}" if decision.reason else "")
+
+
+def summary(told: Summary) -> str:
+    def lines(section: str) -> Iterator[str]:
+        for line in getattr(told, section):
+            cited = [
+                *(f"`{source}`" for source in line.sources[:_MAX_CITED]),
+                *["…"] * (len(line.sources) > _MAX_CITED),
+            ]
+            yield " ".join([f"- {inline(line.text)}", *cited])
+
+    count = len(told.inputs)
+    notes = [f"Summarized by a model from {count} episode{'s' * (count != 1)}."]
+    notes += [f"{len(told.shortened)} had to be shortened to fit."] * bool(told.shortened)
+    notes += ["**Stale**: the period has changed since."] * told.stale
+    return _blocks(
+        f"## Summary of {told.period}{_scope(told.scope)}",
+        f"Instructions: {inline(told.instructions)}" * bool(told.instructions),
+        inline(told.overview),
+        *(_list(f"### {heading}", lines(section)) for section, heading in _HEADINGS.items()),
+        f"Keywords: {inline(', '.join(told.keywords))}" * bool(told.keywords),
+        " ".join(notes),
+    )
+
+
+def _bucket(bucket: Bucket, *, titles: bool) -> Iterator[str]:
+    yield f"- **{bucket.period}** " + inline(", ".join(f"{name} {count}" for name, count in bucket.types.items()))
+    if titles:
+        yield from (f"  - {inline(first.title)} `{first.id}`" for first in bucket.highlights)
+        yield from ["  - …"] * (bucket.count > len(bucket.highlights))
+
+
+def _entry(entry: Entry) -> Iterator[str]:
+    times = "–".join(dict.fromkeys(f"{moment:%H:%M}" for moment in (entry.start, entry.end)))
+    about = inline(", ".join(filter(None, (entry.type, entry.project, "resumed" * entry.resumed))))
+    yield f"- {times} **{inline(entry.title)}** ({about}) `{entry.id}`"
+    yield from (f"  - {inline(text)}" for text in entry.done or filter(None, [entry.overview]))
+    yield from (f"  - Decided: {_decision(decision)}" for decision in entry.decisions)
+    yield from (f"  - Left open: {inline(text)}" for text in entry.open_threads)
+
+
+def view(shown: View, *, with_buckets: bool = False) -> str:
+    """Where entries are listed, their buckets are left out unless they were asked for."""
+    rows = (line for bucket in shown.buckets for line in _bucket(bucket, titles=not shown.entries))
+    days = groupby(shown.entries, lambda entry: entry.start.date())
+    return _blocks(
+        f"# {shown.period or 'Timeline'} ({shown.timezone})",
+        "Nothing is recorded here." * (not shown.buckets),
+        *map(summary, shown.summaries),
+        _list(f"## By {shown.level}", rows) * (with_buckets or not shown.entries),
+        *(_list(f"## {day:%A %Y-%m-%d}", (line for e in entries for line in _entry(e))) for day, entries in days),
+        "There is more than is shown; ask for a shorter period." * shown.more,
+    )
+
+
+def _work(entry: Entry, steps: slice = slice(None)) -> Iterator[str]:
+    yield f"- {inline(entry.title)} `{entry.id}`"
+    yield from (f"  - {inline(text)}" for text in entry.done[steps] or filter(None, [entry.overview]))
+
+
+def _place(place: Place) -> str:
+    branch = f" on {inline(place.branch)}" * bool(place.branch)
+    threads = (f"- Open: {inline(text)}" for text in place.open_threads)
+    heading = f"## {inline(place.project) or 'No project'}{branch}, {place.at:%a %Y-%m-%d %H:%M}"
+    return _list(heading, [*_work(place.last, slice(-_LAST_STEPS, None)), *threads])
+
+
+def now(places: list[Place]) -> str:
+    return _blocks("# Where was I?", *map(_place, places), "No work is recorded yet." * (not places))
+
+
+def standup(report: Standup) -> str:
+    if report.day is None:
+        return _blocks("No work is recorded before today.", now(report.now) * bool(report.now))
+    blocks = [f"# Stand-up: {report.day:%A %Y-%m-%d}", "No work is recorded on that day." * (not report.projects)]
+    for project in report.projects:
+        earlier = [f"- ({project.more} earlier entries)"] * bool(project.more)
+        blocks += [
+            f"## {inline(project.project) or 'No project'}",
+            _list("### Work", [*earlier, *(line for entry in project.work for line in _work(entry))]),
+            _list("### Decisions", (f"- {_decision(decision)}" for decision in project.decisions)),
+            _list("### Open threads", (f"- {inline(text)}" for text in project.open_threads)),
+        ]
+    is_news = any(place.at.date() > report.day for place in report.now)  # otherwise it would say the same again
+    return _blocks(*blocks, now(report.now) * is_news)

@@ -1,0 +1,142 @@
+"""The timeline as plain data, for the command line, MCP and the console. Nothing here needs a model."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from itertools import groupby, islice
+
+import msgspec
+
+from lib import buckets, clock, entry_types
+from lib.buckets import ALWAYS, Level, Period
+from lib.memory import Memory
+from lib.text import clean, fold, nfc, split_list
+from lib.timeline import EVERYTHING, Scope, Timeline
+from recall import projects
+from recall.timeline.entries import Entry, entry
+from wiki.periods import stored
+
+LIMIT = 100
+HIGHLIGHTS = 3
+
+
+class Highlight(msgspec.Struct, frozen=True):
+    id: str
+    title: str
+
+
+class Bucket(msgspec.Struct, frozen=True, kw_only=True):
+    period: str
+    """Its name, which opens it."""
+    start: datetime
+    end: datetime
+    count: int
+    types: dict[str, int]
+    highlights: list[Highlight]
+    """Its first few episodes."""
+
+
+class View(msgspec.Struct, frozen=True, kw_only=True):
+    period: str
+    """Empty for all time."""
+    timezone: str
+    level: Level
+    summaries: list[stored.Summary]
+    """Those of exactly this period."""
+    buckets: list[Bucket]
+    entries: list[Entry]
+    """Listed for a day or less."""
+    more: bool
+    """Whether the limit left out earlier buckets or later entries."""
+
+
+def scope_for(memory: Memory, kinds: Iterable[str] = (), type: str = "", project: str = "") -> Scope:
+    """A scope from names as a user types them. Raises BadInput for a type or project that is unknown."""
+    names = sorted({fold(name) for typed in kinds for name in split_list(typed)})
+    return Scope(
+        kinds=tuple(names),
+        type=entry_types.get(memory, type).name if type else "",
+        project=_project(memory, project) if project else "",
+    )
+
+
+def _project(memory: Memory, typed: str) -> str:
+    """An exact name is found without reading every episode."""
+    name = nfc(clean(typed))
+    is_exact = any(Timeline(memory, memory.visible, Scope(project=name)).counts("month", ALWAYS))
+    return name if is_exact else projects.named(memory, typed)
+
+
+def level_for(period: Period) -> Level:
+    """The level by which a period is best read."""
+    hours = (period.end - period.start) / 3600
+    return "month" if hours > 63 * 24 else "day" if hours > 26 else "1h" if hours > 2 else "10min"
+
+
+def view(
+    memory: Memory, period: Period = ALWAYS, scope: Scope = EVERYTHING, level: Level | None = None, limit: int = LIMIT
+) -> View:
+    level = level or level_for(period)
+    is_short = level_for(period) in buckets.MINUTES
+    found = buckets_in(memory, period, scope, level, limit + 1)
+    entries = entries_in(memory, period, scope, limit=limit + 1) if is_short else []
+    return View(
+        period=name_of(memory, period),
+        timezone=memory.settings.timezone,
+        level=level,
+        summaries=list(stored.within(memory, period, scope, exactly=True)),
+        buckets=found[-limit:],
+        entries=entries[:limit],
+        more=max(len(found), len(entries)) > limit,
+    )
+
+
+def name_of(memory: Memory, period: Period) -> str:
+    """As buckets.name, for a range that may be open."""
+    if period.start > ALWAYS.start and period.end < ALWAYS.end:
+        return buckets.name(period, memory.zone)
+    ends = ["" if edge in ALWAYS else clock.iso(edge, memory.zone) for edge in period]
+    return "..".join(ends) if any(ends) else ""
+
+
+def _counted(timeline: Timeline, period: Period, level: Level) -> Iterator[tuple[Period, Period, dict[str, int]]]:
+    """Newest first: each bucket, the part of it that is in the period, and that part's counts."""
+    first = buckets.containing(period.start, level, timeline.zone).start
+    for start, rows in groupby(timeline.counts(level, Period(first, period.end), newest_first=True), lambda c: c.start):
+        whole = buckets.containing(start, level, timeline.zone)
+        part = Period(max(whole.start, period.start), min(whole.end, period.end))
+        types = Counter[str]()
+        for row in rows:
+            types[row.type] += row.episodes
+        if counts := types if part == whole else timeline.count(part):
+            yield whole, part, dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def buckets_in(memory: Memory, period: Period, scope: Scope, level: Level, limit: int = LIMIT) -> list[Bucket]:
+    """The latest buckets that hold something, oldest first. One that the period cuts counts only the part inside."""
+    timeline, zone = Timeline(memory, memory.visible, scope), memory.zone
+    found = [
+        Bucket(
+            period=buckets.name(whole, zone),
+            start=clock.local(whole.start, zone),
+            end=clock.local(whole.end, zone),
+            count=sum(types.values()),
+            types=types,
+            highlights=[Highlight(*pair) for pair in timeline.titles(part, HIGHLIGHTS).items()],
+        )
+        for whole, part, types in islice(_counted(timeline, period, level), limit)
+    ]
+    return found[::-1]
+
+
+def entries_in(
+    memory: Memory, period: Period, scope: Scope, *, limit: int = LIMIT, offset: int = 0, newest_first: bool = False
+) -> list[Entry]:
+    visits = Timeline(memory, memory.visible, scope).visits(period, newest_first=newest_first)
+    return [entry(memory, *visit) for visit in islice(visits, offset, offset + limit)]
+
+
+def calendar(memory: Memory, period: Period, scope: Scope = EVERYTHING) -> dict[date, int]:
+    """How many episodes were worked on in each day that has any."""
+    totals = Timeline(memory, memory.visible, scope).totals("day", period)
+    return {buckets.day_of(start, memory.zone): count for start, count in totals.items()}

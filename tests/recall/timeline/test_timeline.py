@@ -1,0 +1,154 @@
+import shutil
+from collections import Counter
+from datetime import UTC, date, datetime, timedelta
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lib import buckets, front_matter
+from lib.catalog import mirror
+from lib.knowledge import item_id
+from lib.segments import Decision, Verdict
+from lib.timeline import EVERYTHING, Timeline
+from recall.timeline import text, views
+from recall.timeline.standup import standup
+from tests.support.machine import DATA
+from tests.support.timeline import record, remove, session, set_store
+
+RESUMED = {
+    "2026-03-02T09:00/2026-03-02T10:00": {"done": ("Profiled the sync",), "open_threads": ("Find deleted rows",)},
+    "2026-03-05T23:30/2026-03-06T00:30": {
+        "done": ("Added the index",),
+        "decisions": (Decision("Use WAL", "2× faster"),),
+    },
+}
+
+
+def look(memory, period, **options):
+    return views.view(memory, buckets.parse(period, memory.zone), **options)
+
+
+def test_a_resumed_session_is_on_each_day_with_that_days_work(machine):
+    with machine.memory() as memory:
+        session(memory, RESUMED)
+        assert [b.period for b in look(memory, "2026-03").buckets] == ["2026-03-02", "2026-03-05", "2026-03-06"]
+        assert [b.count for b in look(memory, "2026").buckets] == [1]
+        (first,), (second,) = look(memory, "2026-03-02").entries, look(memory, "2026-03-05").entries
+    assert (first.done, first.minutes, first.resumed) == (["Profiled the sync"], 60, False)
+    assert (second.done, second.minutes, second.resumed) == (["Added the index"], 30, True)
+
+
+def test_a_year_opens_down_to_one_entry_on_the_command_line(machine):
+    set_store(machine, "Asia/Tokyo")
+    with machine.memory() as memory:
+        wanted = record(memory, "2026-03-01T16:10:00Z", "在庫の同期を直した")
+        record(memory, "2026-03-02 01:20", "Planning", kind="minutes")
+    period = "2026"
+    for name in ("2026-03", "2026-03-02", "2026-03-02T01:00+09:00/1h"):
+        (bucket,) = machine.json("timeline", period, "--type", "worklog")["buckets"]
+        assert (bucket["period"], bucket["count"]) == (name, 1)
+        period = name
+    shown = machine.run("timeline", period, "--kind", "entry").stdout
+    assert f"01:10 **在庫の同期を直した** (worklog) `{wanted}`" in shown
+    assert "Planning" not in shown
+
+
+def test_bad_usage_is_one_sentence(machine):
+    for arguments, cause in [
+        (["2026-13"], "no month 13"),
+        (["--type", "nope"], "no type called"),
+        (["today", "--instructions", "short"], "add --summarize"),
+    ]:
+        assert cause in machine.run("timeline", *arguments, code=2).stderr
+
+
+def test_a_range_that_cuts_a_bucket_counts_only_its_own_part(machine):
+    with machine.memory() as memory:
+        for day in ("01", "10", "20"):
+            record(memory, f"2026-03-{day} 12:00", day)
+        (bucket,) = look(memory, "2026-03-05..2026-03-10", level="month").buckets
+    assert (bucket.period, bucket.count, [h.title for h in bucket.highlights]) == ("2026-03", 1, ["10"])
+
+
+def test_the_timeline_follows_removals_and_the_stores_zone(machine):
+    with machine.memory() as memory:
+        record(memory, "2026-03-01T20:00:00Z", "kept")
+        gone = record(memory, "2026-03-09T20:00:00Z", "gone")
+        assert views.calendar(memory, buckets.ALWAYS) == {date(2026, 3, 1): 1, date(2026, 3, 9): 1}
+    remove(machine, gone)
+    set_store(machine, "Asia/Tokyo")
+    with machine.memory() as memory:
+        assert views.calendar(memory, buckets.ALWAYS) == {date(2026, 3, 2): 1}
+
+
+def test_counts_match_a_plain_recount_after_any_changes(machine):
+    set_store(machine, "Australia/Lord_Howe")
+    origin = datetime(2026, 4, 3, tzinfo=UTC)
+    spans = st.lists(st.tuples(st.integers(0, 600), st.integers(0, 40)), max_size=3)
+
+    @settings(max_examples=25)
+    @given(st.lists(st.tuples(st.integers(0, 4), spans), max_size=6))
+    def check(steps):
+        for number, worked in steps:
+            path = f"raw/session/2026-04-03/{number}.md"
+            times = [[(origin + timedelta(minutes=7 * n)).isoformat() for n in (a, a + b)] for a, b in worked]
+            mirror.drop(memory.db, path)
+            if worked:
+                data = front_matter.dump({"worked": ["/".join(pair) for pair in times]}, "x")
+                mirror.absorb(memory.db, path, data, memory.zone, staged=False)
+            timeline = Timeline(memory, memory.episodes)
+        for level in buckets.LEVELS if steps else ():
+            recount = Counter(
+                start
+                for episode in memory.episodes.find()
+                for start in {b.start for span in episode.spans for b in buckets.covering(*span, level, memory.zone)}
+            )
+            assert timeline.totals(level, buckets.ALWAYS) == recount
+
+    with machine.memory() as memory:
+        check()
+
+
+def test_a_record_that_claims_to_last_for_years_is_placed_at_its_ends(machine):
+    with machine.memory() as memory:
+        record(memory, "1990-01-01 09:00", "typo", kind="minutes", ended_at="2990-01-01 09:00")
+        assert list(views.calendar(memory, buckets.ALWAYS)) == [date(1990, 1, 1), date(2990, 1, 1)]
+
+
+def test_an_agent_gets_not_even_a_count_of_a_private_kind(machine):
+    set_store(machine, private_kinds=["minutes"])
+    with machine.memory() as memory:
+        record(memory, "2026-03-02 09:00", "Salary talk", kind="minutes")
+        assert "Salary talk" in text.view(look(memory, "2026-03-02"))
+    with machine.memory(agent=True) as memory:
+        assert views.calendar(memory, buckets.ALWAYS) == {}
+        assert look(memory, "2026-03-02").entries == views.buckets_in(memory, buckets.ALWAYS, EVERYTHING, "day") == []
+        assert (standup(memory).day, standup(memory).now) == (None, [])
+
+
+def test_the_standup_skips_days_without_work_and_threads_closed_since(machine):
+    friday, sunday, today = (datetime.now(UTC).date() - timedelta(days=n) for n in (3, 1, 0))
+    told = {"done": ("Cut the sync to 4 min",), "decisions": (Decision("Use WAL", "2× faster"),)}
+    closing = (Verdict(item_id("shop", "Add an alert"), "resolve"),)
+    with machine.memory() as memory:
+        session(memory, {f"{friday}T09:00/{friday}T10:00": told | {"open_threads": ("Add an alert", "Find deletions")}})
+        record(memory, f"{sunday} 10:00", "Baked bread", kind="diary")
+        session(memory, {f"{today}T00:00/{today}T00:00": {"title": "Alerting", "verdicts": closing}})
+    report = machine.json("standup")
+    (shop,) = report["projects"]
+    assert (report["day"], shop["project"], shop["open_threads"]) == (str(friday), "shop", ["Find deletions"])
+    assert [(place["last"]["title"], place["branch"]) for place in report["now"]] == [("Alerting", "main")]
+    shown = machine.run("standup").stdout
+    assert all(words in shown for words in ("Cut the sync to 4 min", "Use WAL — 2× faster", "# Where was I?"))
+    assert "bread" not in shown
+
+
+def test_the_standup_reads_a_predecessors_report(machine):
+    shutil.copytree(DATA / "predecessor-store/memory/raw", machine.store / "raw")
+    set_store(machine, "Asia/Tokyo")
+    machine.flush()
+    with machine.memory() as memory:
+        project = standup(memory, "stock-sync", buckets.parse("2026-04-14", memory.zone)).projects[0]
+    assert len(project.work) == 1
+    assert project.decisions == [Decision("差分の基準に `updated_at` を使う（REQ-002）", "倉庫側の表を変更せずに済む")]
+    assert project.open_threads[0] == "削除された行の検出"
