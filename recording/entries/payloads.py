@@ -9,6 +9,7 @@ from typing import Any
 from lib import markdown
 from lib.episode import Episode
 from lib.errors import BadInput
+from lib.redaction import redact
 from lib.text import clip, one_line
 
 MAX_BYTES = 2**20
@@ -64,10 +65,10 @@ def walk(value: Any, depth: int = 0, key: str | int = "") -> Iterator[tuple[int,
 
 
 def title(value: Any) -> str:
-    """The words that say most about it: a telling key's, or else the JSON itself."""
+    """The words that say most about it: a telling key's, or else the JSON itself. Half a secret would pass for words."""
     candidates = [value.get(key) for key in _TITLE_KEYS] if isinstance(value, dict) else [value]
     words = next((item for item in candidates if isinstance(item, str) and one_line(item)), dump(value))
-    return clip(one_line(words), 80)
+    return clip(one_line(redact(words[:1000])), 80)
 
 
 def body(value: Any, text: str) -> str:

@@ -41,7 +41,8 @@ def save_page(
         own_title = same.title if same else clip(one_line(page.title) or target.url, MAX_TITLE_CHARACTERS)
         title = one_line(nfc(title)) or own_title
         tags = records.listed([*(earlier.items("tags") if earlier else ()), *tags])
-        if same and not date and title == same.title and tags == records.listed(same.items("tags")):
+        redated = date and same and same.text("date") != str(dates["date"])
+        if same and not redated and title == same.title and tags == records.listed(same.items("tags")):
             tell("The page has not changed since it was saved.")
             return records.Saved(same.id, same.path, memory.file_of(same.path), same.staged)
         meta = {

@@ -6,9 +6,10 @@ from lib.errors import BadInput
 from recording.web.address import is_private, parse
 from recording.web.jina import retry_after
 
-PRIVATE = """localhost LOCALHOST. app.localhost nas nas.local wiki.corp a.internal r.home.arpa 127.0.0.1 127.1 0 2130706433
-0x7f000001 0177.0.0.1 １２７.０.０.１ 127。0。0。1 %31%32%37.0.0.1 10.1.2.3:8080 172.16.0.9 192.168.1.1 169.254.7.7 100.64.0.1
-[::1] [::] [fd00::1] [fe80::1%25eth0] [::ffff:10.0.0.1] [64:ff9b::a00:1] [2002:a00:1::] example.com@10.0.0.1"""
+PRIVATE = """localhost LOCALHOST. app.localhost nas nas.local wiki.corp a.internal r.home.arpa 127.0.0.1 127.1 0
+2130706433 0x7f000001 0177.0.0.1 １２７.０.０.１ 127。0。0。1 %31%32%37.0.0.1 10.1.2.3:8080 172.16.0.9
+192.168.1.1 169.254.7.7 100.64.0.1 [::1] [::] [fd00::1] [fe80::1%25eth0] [::ffff:10.0.0.1]
+[64:ff9b::a00:1] [2002:a00:1::] example.com@10.0.0.1"""
 
 
 @pytest.mark.parametrize("host", PRIVATE.split())
