@@ -20,7 +20,7 @@ Out = Annotated[Path | None, typer.Option("--out", help="Write this file instead
 
 def announce(saved: Saved) -> None:
     if saved.staged:
-        warn("The store is away, so this is staged on this machine; it will be moved when the store returns.")
+        warn("The store is away or slow, so this is staged on this machine; it will reach the store by itself.")
     elif not saved.path:
         warn("This file is outside the store, so it will not be searched or appear in the wiki.")
     print(saved.file)

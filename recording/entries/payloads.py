@@ -65,7 +65,7 @@ def walk(value: Any, depth: int = 0, key: str | int = "") -> Iterator[tuple[int,
 
 
 def title(value: Any) -> str:
-    """The words that say most about it: a telling key's, or else the JSON itself. Half a secret would pass for words."""
+    """A telling key's words, or else the JSON. Redacted first, since a secret cut in half would pass for words."""
     candidates = [value.get(key) for key in _TITLE_KEYS] if isinstance(value, dict) else [value]
     words = next((item for item in candidates if isinstance(item, str) and one_line(item)), dump(value))
     return clip(one_line(redact(words[:1000])), 80)
