@@ -80,9 +80,8 @@ def uninstall(
 
 
 def _remove(one: removal.Removal, apply: bool) -> Iterator[str]:
-    if apply:
-        one.do()
-    yield f"{'Removed' if apply else 'Would remove'} {one.what}"
+    account = one.do() if apply else [f"Would remove {one.what}"]
+    yield from [f"Removed {one.what}"] if account is None else account
 
 
 def _tell(lines: Iterable[str]) -> bool:

@@ -19,24 +19,28 @@ _DISPOSABLE_STATE = (f"{tables.NAME}*", "alert-*", "briefs", "inbox", "logs", "w
 
 class Removal(NamedTuple):
     what: str
-    do: Callable[[], object]
+    do: Callable[[], list[str] | None]
+    """May return its own account of what it did."""
+
+
+def _from_client(client: clients.Client) -> Iterator[Removal]:
+    try:
+        plugins, marketplace = client.plugins(), client.marketplace()
+    except Problem as problem:
+        yield Removal(f"the plugin in {client.title}, if it is there", partial(_fail, problem))
+        return
+    for plugin in plugins:
+        if not plugin.is_predecessor:
+            yield Removal(f"the plugin {plugin.id} in {client.title}", partial(client.remove, plugin))
+    if marketplace is not None and not any(old.is_predecessor and old.id == clients.PLUGIN for old in plugins):
+        yield Removal(f"the marketplace {clients.MARKETPLACE} in {client.title}", client.remove_marketplace)
 
 
 def entries(memory: Memory) -> Iterator[Removal]:
     """Whatever starts episodic. These go first, and the files only once all of them are gone."""
     for client in clients.present(memory.config):
-        try:
-            plugins, marketplace = client.plugins(), client.marketplace()
-        except Problem as problem:
-            yield Removal(f"the plugin in {client.title}, if it is there", partial(_fail, problem))
-            continue
-        for plugin in plugins:
-            if not plugin.is_predecessor:
-                yield Removal(f"the plugin {plugin.id} in {client.title}", partial(client.remove, plugin))
-        if marketplace is not None and not any(p.is_predecessor and p.id == clients.PLUGIN for p in plugins):
-            yield Removal(f"the marketplace {clients.MARKETPLACE} in {client.title}", client.remove_marketplace)
-    if connected := disconnect_all(memory, apply=False):
-        yield Removal(f"the MCP entry in {', '.join(connected)}", partial(disconnect_all, memory))
+        yield from _from_client(client)
+    yield Removal("any MCP entry that `episodic connect` made", partial(disconnect_all, memory))
     if timers := schedule.installed():
         yield Removal(f"the timer {timers[0]}", schedule.remove)
     for runtime in {scripts.runtime_root(memory.places), *map(Path, memory.notes.under("runtime/"))}:

@@ -35,7 +35,7 @@ def record_programs(memory: Memory) -> Iterator[str]:
 def plugin(memory: Memory, client: clients.Client) -> Iterator[str]:
     yield f"{client.title}: {clients.install(client, launcher.tree(memory.places))}"
     if client.name == "codex":
-        yield "  Codex asks you to trust the hooks, and again after each update. Until then it is recorded with a delay."
+        yield "  Codex asks you to trust the hooks, and again after each update; until then, recording is delayed."
     else:
         yield "  Claude Code deletes transcripts after 30 days (`cleanupPeriodDays`). Episodes and snapshots stay."
 

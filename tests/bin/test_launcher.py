@@ -1,0 +1,122 @@
+"""bin/episodic and its build. A stand-in for uv lends the tests' own packages, so nothing is downloaded here."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+
+from lib import launcher
+from lib.places import ROOT
+from tests.support.model import wait_until
+
+UV = f"""#!/bin/sh
+[ "$1" = pip ] || exit 0
+echo "${{6##*/}}" >>"$HOME/builds"
+while [ -e "$HOME/slow" ]; do /bin/sleep 0.05; done
+[ ! -e "$HOME/offline" ] || exit 1
+for packages in "${{4%/bin/python}}"/lib/*/site-packages; do echo '{sysconfig.get_path("purelib")}' >"$packages/lent.pth"; done
+"""
+
+
+@pytest.fixture
+def tree(machine):
+    """A release in a folder with a space, on a machine with an empty PATH and no environment yet."""
+    launcher.ensure(machine.places)
+    tree = launcher.tree(machine.places).rename(machine.home / "a plugin")
+    (tree / ".python").unlink()
+    # Compiling every dependency is what takes the time, and test_ways_in.py covers it.
+    bootstrap = tree / "bin/bootstrap.py"
+    bootstrap.write_text(bootstrap.read_text().replace('"-Ic", _WARM_UP,', '"-Ic", "",').replace("ensurepip", "no_pip"))
+    programs = machine.home / "programs"
+    programs.mkdir()
+    (programs / "python3").symlink_to(os.path.realpath(sys.executable))
+    (programs / "uv").write_text(UV)
+    (programs / "uv").chmod(0o755)
+    del machine.env["EPISODIC_PYTHON"]
+    machine.env["PATH"] = str(programs)
+    return tree
+
+
+def builds(machine):
+    return (machine.home / "builds").read_text().split() if (machine.home / "builds").exists() else []
+
+
+def start(machine, tree, *arguments):
+    command = [tree / "bin/episodic", *arguments]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, env=machine.env, stdout=pipe, stderr=pipe, start_new_session=True, text=True)
+
+
+def test_one_build_serves_every_caller_and_outlives_an_impatient_one(machine, tree):
+    (machine.home / "slow").touch()
+    impatient = start(machine, tree, "mcp")
+    wait_until(lambda: builds(machine))
+    patient = start(machine, tree, "config", "path")
+    os.killpg(impatient.pid, signal.SIGKILL)
+    printed, advice = impatient.communicate()
+    assert printed == "" and "reconnect" in advice
+    (machine.home / "slow").unlink()
+    assert patient.communicate()[0] == f"{machine.places.config}\n"
+    assert builds(machine) == ["requirements.txt"] and not list(tree.rglob("__pycache__"))
+
+
+def test_a_killed_build_is_done_again_and_an_update_brings_semantic_back(machine, tree):
+    (machine.home / "slow").touch()
+    caller = start(machine, tree, "worker")
+    wait_until(lambda: builds(machine))
+    machine.shut_down()
+    caller.communicate()
+    (machine.home / "slow").unlink()
+    machine.call(tree / "bin/episodic", "worker")
+    machine.configure(semantic=True, embedding_model=str(machine.home / "no model"))
+    with (tree / "requirements.txt").open("a") as pins:
+        pins.write("# newer\n")
+    machine.call(tree / "bin/episodic", "config", "path")
+    wait_until(lambda: builds(machine) == ["requirements.txt"] * 3 + ["requirements-semantic.txt"])
+
+
+def test_a_failed_build_alerts_and_rests_until_the_user_tries(machine, tree):
+    (machine.home / "offline").touch()
+    for _ in range(3):
+        machine.call(tree / "bin/episodic", "worker", code=1)
+    assert len(builds(machine)) == 1
+    alert = machine.call(tree / "bin/session-start.sh", input="{}").stdout
+    assert "could not be built" in json.loads(alert)["systemMessage"]
+    (machine.home / "offline").unlink()
+    machine.call(tree / "bin/episodic", "config", "path")
+    assert not (machine.places.state / "alert-python").exists()
+
+
+def test_a_machine_with_no_python_is_told_so(machine, tree):
+    script = tree / "bin/episodic"
+    script.write_text(script.read_text().replace("(3, 11)", "(9, 0)").replace("first uv run", "first no-uv run"))
+    assert "No Python 3.11" in machine.call(script, "worker", code=1).stderr
+    assert "install one, or uv" in json.loads((machine.places.state / "alert-python").read_text())["systemMessage"]
+
+
+def test_a_wrong_interpreter_alerts_until_it_is_mended(machine):
+    machine.run("worker", env={"EPISODIC_PYTHON": "/no/python"}, code=1)
+    assert "EPISODIC_PYTHON" in (machine.places.state / "alert-python").read_text()
+    machine.run("worker")
+    assert not (machine.places.state / "alert-python").exists()
+
+
+def test_it_is_found_through_a_chain_of_links_with_no_path(machine):
+    (machine.home / "a b").mkdir()
+    (machine.home / "a b/first").symlink_to(ROOT / "bin/episodic")
+    (machine.home / "second").symlink_to("a b/first")
+    done = machine.call(shutil.which("sh"), "second", "config", "path", env={"PATH": "", "EPISODIC_HOME": "~/e"})
+    assert done.stdout == f"{machine.home}/e/config.toml\n"
+
+
+def test_sync_pending_moves_what_was_staged(machine):
+    machine.unplug()
+    machine.run("diary", input="Written on a train")
+    machine.plug_in()
+    machine.call(ROOT / "bin/sync-pending.sh")
+    assert len(machine.episodes("diary")) == 1
