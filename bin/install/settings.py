@@ -9,7 +9,7 @@ import msgspec
 from filelock import FileLock
 
 from bin.install.toml_edit import edited
-from lib import config, store_settings
+from lib import config, entry_types, store_settings
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.errors import BadInput
 from lib.files import write_atomic
@@ -90,8 +90,18 @@ def write_local(places: Places, key: list[str], value: Any) -> None:
             write_atomic(file, new)
 
 
+def _check_kinds(memory: Memory, kinds: list[str]) -> None:
+    """A misspelt kind would look private and hide nothing."""
+    known = {name for name, one in entry_types.every(memory).items() if one.builtin} | {entry_types.KIND}
+    known |= {kind for (kind,) in memory.db.execute("SELECT DISTINCT kind FROM episodes")}
+    if unknown := set(kinds) - known:
+        raise BadInput(f"{min(unknown)!r} is not a kind of episode; choose from {', '.join(sorted(known))}.")
+
+
 def write_shared(memory: Memory, key: list[str], value: Any) -> None:
     """Raises StoreAway: what all machines must agree on cannot wait in staging."""
+    if key == ["private_kinds"]:
+        _check_kinds(memory, value or [])
     share = memory.share()
     data = share.read(store_settings.NAME) or b""
     if (new := edited(data, store_settings.NAME, key, value)) != data:

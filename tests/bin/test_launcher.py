@@ -19,7 +19,7 @@ UV = f"""#!/bin/sh
 echo "${{6##*/}}" >>"$HOME/builds"
 while [ -e "$HOME/slow" ]; do /bin/sleep 0.05; done
 [ ! -e "$HOME/offline" ] || exit 1
-for packages in "${{4%/bin/python}}"/lib/*/site-packages; do echo '{sysconfig.get_path("purelib")}' >"$packages/lent.pth"; done
+cd "${{4%/bin/python}}"/lib/*/site-packages && echo '{sysconfig.get_path("purelib")}' >lent.pth
 """
 
 
