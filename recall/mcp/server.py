@@ -6,7 +6,7 @@ from mcp.server import MCPServer
 from mcp.types import Tool
 
 from lib import launcher
-from recall.mcp import episode_tools, knowledge_tools
+from recall.mcp import episode_tools, knowledge_tools, timeline_tools
 
 _INSTRUCTIONS = (
     "The user's memory of past coding sessions, meetings, web pages and diary. Search it when a problem, a decision "
@@ -36,4 +36,5 @@ def build(timeline: bool = False, write: bool = False, *, folder: str = "") -> M
     server = _Server("episodic", instructions=_INSTRUCTIONS, version=launcher.version(), log_level="WARNING")
     episode_tools.register(server)
     knowledge_tools.register(server, folder)
+    timeline_tools.register(server, timeline, write)
     return server

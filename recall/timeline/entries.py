@@ -10,6 +10,7 @@ from lib import clock
 from lib.buckets import Period
 from lib.episode import Episode
 from lib.memory import Memory
+from lib.redaction import redact
 from lib.segments import Decision
 from lib.text import clip, one_line
 from lib.timeline import stretches, type_of
@@ -82,7 +83,9 @@ def _overview(episode: Episode) -> str:
     """The first paragraph that is neither a heading nor a quotation, unless the title says the same."""
     lines = re.sub(r"(?m)^(?:#+ |>|```|~~~).*$", "", episode.body[:4000])
     first = one_line(re.sub(r"(?m)^[-*+] ", "", lines.strip().partition("\n\n")[0]))
-    return "" if first == episode.title else clip(first, _OVERVIEW_CHARACTERS)
+    if len(first) > _OVERVIEW_CHARACTERS:
+        return clip(redact(first), _OVERVIEW_CHARACTERS)  # half a secret would no longer be known for one
+    return "" if first == episode.title else first
 
 
 def _bullets(body: str) -> Iterator[tuple[str, bool, str]]:

@@ -99,10 +99,13 @@ def name_of(memory: Memory, period: Period) -> str:
     return "..".join(ends) if any(ends) else ""
 
 
-def _counted(timeline: Timeline, period: Period, level: Level) -> Iterator[tuple[Period, Period, dict[str, int]]]:
-    """Newest first: each bucket, the part of it that is in the period, and that part's counts."""
+def counted(
+    timeline: Timeline, period: Period, level: Level, *, newest_first: bool = False
+) -> Iterator[tuple[Period, Period, dict[str, int]]]:
+    """Each bucket that holds something, the part of it that is in the period, and that part's counts."""
     first = buckets.containing(period.start, level, timeline.zone).start
-    for start, rows in groupby(timeline.counts(level, Period(first, period.end), newest_first=True), lambda c: c.start):
+    found = timeline.counts(level, Period(first, period.end), newest_first=newest_first)
+    for start, rows in groupby(found, lambda count: count.start):
         whole = buckets.containing(start, level, timeline.zone)
         part = Period(max(whole.start, period.start), min(whole.end, period.end))
         types = Counter[str]()
@@ -124,7 +127,7 @@ def buckets_in(memory: Memory, period: Period, scope: Scope, level: Level, limit
             types=types,
             highlights=[Highlight(*pair) for pair in timeline.titles(part, HIGHLIGHTS).items()],
         )
-        for whole, part, types in islice(_counted(timeline, period, level), limit)
+        for whole, part, types in islice(counted(timeline, period, level, newest_first=True), limit)
     ]
     return found[::-1]
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from lib import buckets, clock, database, health, layout, wake
+from lib import buckets, clock, database, edits, health, layout, wake
 from lib.catalog import changes, tables
 from lib.errors import BadInput, Problem
 from lib.facts import Fact, type_name
@@ -33,6 +33,7 @@ CREATE TABLE periodjobs_all (
 );
 CREATE TABLE periodjobs_inputs (job TEXT, episode TEXT, PRIMARY KEY (job, episode)) WITHOUT ROWID;
 CREATE INDEX periodjobs_by_episode ON periodjobs_inputs (episode);
+CREATE TABLE periodjobs_tombstones (id TEXT PRIMARY KEY) WITHOUT ROWID;  -- those already acted on
 CREATE TABLE periodjobs_answers (job TEXT, question TEXT, answer BLOB NOT NULL, PRIMARY KEY (job, question));
 """
 
@@ -54,11 +55,11 @@ class _Unfinished(Exception):
 
 
 def tidy(memory: Memory) -> None:
-    """Drops the jobs that have expired or lost an input. Forgetting anything drops every job that holds words."""
+    """Drops the jobs that have expired or lost an input, and all that hold words if part of an episode is forgotten."""
     db = memory.db
 
     def apply(batch: list[changes.Change]) -> None:
-        if any((change.area, change.key) == ("edit", type_name(Tombstone)) for change in batch):
+        if any((change.area, change.key) == ("edit", type_name(Tombstone)) for change in batch) and _turns_went(memory):
             _drop(memory, "started OR json_extract(CAST(request AS TEXT), '$.instructions') != ''")
         for episode in (change.key for change in batch if change.area == "episode"):
             is_input = db.execute("SELECT 1 FROM periodjobs_inputs WHERE episode = ?", (episode,)).fetchone()
@@ -68,6 +69,12 @@ def tidy(memory: Memory) -> None:
     tables.derive(db, "periodjobs", _SCHEMA)
     follow(db, "periodjobs", apply)
     _drop(memory, "created < ?", time.time() - KEEP_SECONDS)
+
+
+def _turns_went(memory: Memory) -> bool:
+    """Such a tombstone does not say which episodes it shortens."""
+    stones = [(e.id,) for e in edits.every(memory.db, Tombstone) if e.word.turns or e.word.until is not None]
+    return memory.db.executemany("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", stones).rowcount > 0
 
 
 def _drop(memory: Memory, where: str, *values: object) -> None:

@@ -8,6 +8,7 @@ from lib.buckets import Period
 from lib.episode import Episode
 from lib.memory import Memory
 from lib.periods import Content
+from lib.redaction import redact
 from lib.segments import Segment
 from lib.text import clip, fingerprint, one_line
 from lib.timeline import Timeline, stretches, type_of
@@ -59,7 +60,8 @@ def _tags(episode: Episode) -> list[str]:
 
 
 def _body(episode: Episode, period: Period) -> str:
-    body = clip(episode.body.strip(), WEB_CHARACTERS) if episode.kind == "web" else episode.body.strip()
+    body = redact(episode.body.strip())  # before any cut, since half a secret is no longer known for one
+    body = clip(body, WEB_CHARACTERS) if episode.kind == "web" else body
     is_inside = period.start <= episode.start and episode.end <= period.end
     return body if is_inside else f"(This record also tells of work outside the period.)\n{body}"
 

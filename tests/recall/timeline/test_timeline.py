@@ -129,7 +129,7 @@ def test_an_agent_gets_not_even_a_count_of_a_private_kind(machine):
 def test_the_standup_skips_days_without_work_and_threads_closed_since(machine):
     friday, sunday, today = (datetime.now(UTC).date() - timedelta(days=n) for n in (3, 1, 0))
     told = {"done": ("Cut the sync to 4 min",), "decisions": (Decision("Use WAL", "2× faster"),)}
-    closing = (Verdict(item_id("shop", "Add an alert"), "resolve"),)
+    closing = (Verdict(item_id("thread", "Add an alert"), "resolve"),)
     with machine.memory() as memory:
         session(memory, {f"{friday}T09:00/{friday}T10:00": told | {"open_threads": ("Add an alert", "Find deletions")}})
         record(memory, f"{sunday} 10:00", "Baked bread", kind="diary")
