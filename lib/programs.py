@@ -34,7 +34,7 @@ _HOME_FOLDERS = (
 _SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin", "/bin")
 _PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID")
 _WATCHDOG = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
-_REAP_SECONDS = 2
+_REAP_SECONDS = 0.5
 
 
 def _version(folder: Path) -> list[int]:

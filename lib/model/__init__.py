@@ -1,111 +1,130 @@
 """The one way to ask a model: redacted text and a type go in; a validated answer or a ModelFailure comes out."""
 
 import importlib
+import os
 import time
-from typing import Any, TypeVar
+from types import ModuleType
+from typing import Any, TypeVar, get_args
 
-import msgspec
-
-from lib import clock, database, health
-from lib.config import JobChoice, JobKind, ModelChoice
+from lib import clock, database, health, programs
+from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.memory import Memory
-from lib.model.call import OWN_CALL_MARK, Call, ModelFailure
-from lib.redaction import redact
+from lib.model import answers
+from lib.model.call import OWN_CALL_MARK, Call, ModelFailure, answer_tokens
+from lib.model.call import tokens as tokens
+from lib.redaction import redact, redact_secrets
+from lib.text import clean
 
 T = TypeVar("T")
-BACKENDS = {"openai": "lib.model.openai"}
 PAUSE_SECONDS = 900
+_CODEX_STDIN_TOKENS = 340_000
+"""Codex reads 1,048,576 characters at most, and `tokens` counts three to a token at most."""
+_NO_MODEL = "No model is set up; install Codex or Claude Code, or set `backend` in config.toml."
+_ALERTS = ("login", "setup")
 
 
-def backend_for(memory: Memory, job: JobKind) -> str | None:
-    """The back end that would serve this kind of job; None if there is none."""
-    name = memory.config.jobs.get(job, JobChoice()).backend or memory.config.backend
-    return name if name in BACKENDS else None
+def backend_for(memory: Memory, job: JobKind) -> Backend | None:
+    """The back end for this kind of job; None if there is none. One chosen by name counts even while it is missing."""
+    config = memory.config
+    name = config.jobs.get(job, JobChoice()).backend or config.backend
+    if name != "auto":
+        return None if name == "none" else name
+    clients: dict[Backend, str] = {"codex": config.codex_binary, "claude": config.claude_binary}
+    installed = (client for client, path in clients.items() if programs.find(client, path))
+    named = (client for client, path in clients.items() if path)
+    return next(installed, None) or next(named, None)
 
 
-def tokens(text: str) -> int:
-    """A cautious estimate: a third of a token for each byte, which makes one for each CJK character."""
-    return len(text.encode("utf-8", "replace")) // 3 + 1
+def can_search(memory: Memory, job: JobKind) -> bool:
+    """Whether `ask(…, web_search=True)` reaches the web. The HTTP back ends answer from what the model knows."""
+    return backend_for(memory, job) in ("codex", "claude")
+
+
+def account(memory: Memory, job: JobKind = "session") -> str:
+    """Which program and account will pay, as a phrase. Calls no model."""
+    backend = backend_for(memory, job)
+    if backend is None:
+        return "no model (sessions are kept as digests)"
+    try:
+        return str(_module(backend).account(_call(memory.config, job, backend, "", "", {})))
+    except ModelFailure as failure:
+        return f"{backend}, which cannot be used yet: {str(failure).rstrip('.')}"
 
 
 def room(memory: Memory, instructions: str) -> int:
     """How many tokens of text fit in one call beside these instructions and the answer."""
     config = memory.config
-    answer = min(config.output_tokens, config.context_tokens // 3)
-    return max(256, config.context_tokens - answer - tokens(instructions))
+    fits = config.context_tokens - answer_tokens(config)
+    if fits > _CODEX_STDIN_TOKENS and any(backend_for(memory, job) == "codex" for job in get_args(JobKind)):
+        fits = _CODEX_STDIN_TOKENS
+    return max(256, fits - tokens(instructions + OWN_CALL_MARK))
 
 
 def calls_today(memory: Memory) -> int:
-    counted = memory.notes.get("calls", {})
-    return int(counted.get(clock.day(time.time(), memory.zone), 0))
+    return int(memory.notes.get("calls", {}).get(_today(memory), 0))
 
 
 def ask(memory: Memory, job: JobKind, instructions: str, text: str, shape: type[T], *, web_search: bool = False) -> T:
     backend = backend_for(memory, job)
     if backend is None:
-        raise ModelFailure("none", "No model is set up; install Codex or Claude Code, or set `backend` in config.toml.")
-    if (pause := memory.notes.get("model-pause")) and pause["until"] > time.time():
-        raise ModelFailure(pause["cause"], pause["text"])
-    _count_call(memory)
-    config = memory.config
-    choices = (config.jobs.get(job, JobChoice()), config.backends.get(backend, ModelChoice()), config)  # type: ignore[call-overload]
-    call = Call(
+        raise ModelFailure("none", _NO_MODEL)
+    pause = memory.notes.get("model-pause")
+    if pause and pause["until"] > time.time() and pause.get("backend", backend) == backend:
+        raise ModelFailure(pause["cause"], pause["text"], retry_after=pause["until"] - time.time())
+    text = f"{OWN_CALL_MARK}\n\n{redact(clean(text))}"
+    call = _call(memory.config, job, backend, redact_secrets(clean(instructions)), text, answers.schema_of(shape))
+    _count(memory, +1)  # beforehand, so that a call which kills the worker is counted too
+    try:
+        reply = _module(backend).complete(call._replace(web_search=web_search))
+    except ModelFailure as failure:
+        _settle(memory, backend, failure)
+        raise
+    for cause in _ALERTS:
+        health.clear_alert(memory.places, cause)
+    return answers.parse(reply, shape, call.schema)
+
+
+def _module(backend: Backend) -> ModuleType:
+    return importlib.import_module(f"lib.model.{backend}")
+
+
+def _call(config: Config, job: JobKind, backend: Backend, instructions: str, text: str, schema: dict[str, Any]) -> Call:
+    choices = [config.jobs.get(job, JobChoice()), config.backends.get(backend, ModelChoice())]
+    if config.backend in (backend, "none") or not config.jobs.get(job, JobChoice()).backend:
+        choices.append(ModelChoice(config.model, config.base_url))  # never another back end's model or server
+    if backend == "codex":
+        choices.insert(0, ModelChoice(os.environ.get("CODEX_RECORDING_MODEL", "")))
+    seconds = config.session_codex_timeout_seconds if job == "session" else config.wiki_codex_timeout_seconds
+    return Call(
         instructions=instructions,
-        text=f"{OWN_CALL_MARK}\n\n{redact(text)}",
-        schema=_strict(shape),
+        text=text,
+        schema=schema,
         model=next((choice.model for choice in choices if choice.model), ""),
         base_url=next((choice.base_url for choice in choices if choice.base_url), ""),
-        timeout=(config.session_codex_timeout_seconds if job == "session" else config.wiki_codex_timeout_seconds)
-        or None,
-        web_search=web_search,
+        timeout=seconds or None,
+        web_search=False,
         config=config,
     )
-    try:
-        reply = importlib.import_module(BACKENDS[backend]).complete(call)
-    except ModelFailure as failure:
-        if failure.blocks_all:
-            pause = {"until": time.time() + PAUSE_SECONDS, "cause": failure.cause, "text": health.sentence(failure)}
-            memory.notes.set("model-pause", pause)
-        if failure.cause == "login":
-            health.raise_alert(memory.places, "login", failure)
-        raise
-    health.clear_alert(memory.places, "login")
-    try:
-        return msgspec.convert(_redacted(msgspec.json.decode(reply)), shape)
-    except msgspec.DecodeError as error:
-        raise ModelFailure("invalid", f"The model's answer was not the JSON asked for: {error}.") from None
 
 
-def _count_call(memory: Memory) -> None:
+def _settle(memory: Memory, backend: Backend, failure: ModelFailure) -> None:
+    if not failure.spent:
+        _count(memory, -1)
+    if failure.cause in ("login", "quota"):
+        until = time.time() + (failure.retry_after or PAUSE_SECONDS)
+        pause = {"until": until, "cause": failure.cause, "text": health.sentence(failure), "backend": backend}
+        memory.notes.set("model-pause", pause)
+    if failure.cause in _ALERTS:
+        health.raise_alert(memory.places, failure.cause, failure)
+
+
+def _today(memory: Memory) -> str:
+    return clock.day(time.time(), memory.zone)
+
+
+def _count(memory: Memory, change: int) -> None:
     with database.transaction(memory.notes.db):
         made, limit = calls_today(memory), memory.config.daily_call_limit
-        if limit and made >= limit:
+        if change > 0 and limit and made >= limit:
             raise ModelFailure("limit", f"Today's {limit} model calls are used up; wait, or raise `daily_call_limit`.")
-        memory.notes.set("calls", {clock.day(time.time(), memory.zone): made + 1})
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
-
-
-def _strict(shape: type) -> dict[str, Any]:
-    schema = msgspec.json.schema(shape)
-
-    def tighten(node: dict[str, Any]) -> dict[str, Any]:
-        if "$ref" in node:
-            return tighten(schema["$defs"][node["$ref"].rpartition("/")[2]])
-        node = {key: value for key, value in node.items() if key not in ("default", "title")}
-        if "properties" in node:
-            properties = {name: tighten(part) for name, part in node["properties"].items()}
-            node |= {"properties": properties, "required": list(properties), "additionalProperties": False}
-        if "items" in node:
-            node["items"] = tighten(node["items"])
-        if "anyOf" in node:
-            node["anyOf"] = [tighten(part) for part in node["anyOf"]]
-        return {"type": "string", **node} if "enum" in node else node
-
-    return tighten(schema)
+        memory.notes.set("calls", {_today(memory): max(0, made + change)})

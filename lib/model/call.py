@@ -1,16 +1,47 @@
-"""What passes between us and a back end: a module with `complete(call) -> str`, which returns JSON text."""
+"""What passes between us and a back end.
 
+A back end is a module with `complete(call) -> str`, which returns JSON text or raises ModelFailure, and
+`account(call) -> str`, which says who would pay.
+"""
+
+import json
+import re
 from typing import Any, Literal, NamedTuple
 
 from lib.config import Config
 from lib.errors import Problem
+from lib.redaction import redact
+from lib.text import one_line
 
 OWN_CALL_VARIABLE = "EPISODIC_RECORDING_ACTIVE"
 """Set for a client that we start, so that our hooks ignore it."""
 OWN_CALL_MARK = "[episodic: automated memory job]"
 """Opens every prompt, so that a transcript of one is never recorded."""
 
-Cause = Literal["none", "login", "quota", "limit", "too-long", "timeout", "invalid", "failed"]
+Cause = Literal["none", "setup", "login", "quota", "limit", "too-long", "timeout", "invalid", "failed"]
+"""`none`: no model is wanted or installed. `setup`: one is wanted, and cannot be used as things stand."""
+
+_QUOTATION = 16
+_SIGNS: dict[Cause, str] = {
+    "too-long": r"context[ _](?:window|length|size)|(?:prompt|input) is too long|input_too_large|input exceeds",
+    "quota": r"hit your .{0,30}limit|usage[ _]limit|quota|rate[ _]limit|too many requests|credit balance|spend limit",
+    "login": r"unauthorized|not logged in|(?:log|sign) ?in again|/login|codex login|(?:invalid|incorrect) api key"
+    r"|(?:refresh|access|oauth) token|missing environment variable",
+}
+_STATUSES: dict[int | None, Cause] = {401: "login", 402: "quota", 403: "login", 413: "too-long", 429: "quota"}
+
+
+class ModelFailure(Problem):
+    def __init__(self, cause: Cause, message: str, *, sent: bool = True, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.cause, self.retry_after = cause, retry_after
+        self.spent = sent and not self.blocks_all
+        """Whether the call counts against `daily_call_limit`."""
+
+    @property
+    def blocks_all(self) -> bool:
+        """No other call would fare better, so jobs wait without using their tries."""
+        return self.cause in ("none", "setup", "login", "quota", "limit")
 
 
 class Call(NamedTuple):
@@ -24,13 +55,43 @@ class Call(NamedTuple):
     web_search: bool
     config: Config
 
-
-class ModelFailure(Problem):
-    def __init__(self, cause: Cause, message: str) -> None:
-        super().__init__(message)
-        self.cause = cause
-
     @property
-    def blocks_all(self) -> bool:
-        """No other call would fare better, so jobs wait without using their tries."""
-        return self.cause in ("none", "login", "quota", "limit")
+    def schema_in_words(self) -> str:
+        """For a model that is not shown the schema in any other way."""
+        schema = json.dumps(self.schema, ensure_ascii=False, separators=(",", ":"))
+        return f"\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{schema}"
+
+    def timed_out(self, who: str) -> ModelFailure:
+        settings = "`session_codex_timeout_seconds` or `wiki_codex_timeout_seconds`"
+        return ModelFailure("timeout", f"{who} gave no answer in {self.timeout:g} s; if it is slow, raise {settings}.")
+
+    def failure(self, who: str, said: str, how_to_log_in: str, status: int | None = None) -> ModelFailure:
+        """What a client's or server's complaint means."""
+        cause = cause_of(said, status)
+        what, cure = {
+            "login": ("has no valid login", how_to_log_in),
+            "quota": ("is over its usage limit", "jobs wait, and go on by themselves"),
+            "too-long": ("found the text too long", "lower `context_tokens` to what the model takes"),
+        }.get(cause, ("failed", "`episodic doctor` tests the model, and `episodic retry` revives jobs"))
+        detail = self.quotable(said)
+        return ModelFailure(cause, f"{who} {what} ({detail}); {cure}." if detail else f"{who} {what}; {cure}.")
+
+    def quotable(self, said: str) -> str:
+        """A complaint, up to where it starts to repeat the prompt: messages are logged, and users' words never are."""
+        said, prompt = one_line(redact(said))[:220], one_line(self.text)
+        starts = range(max(1, len(said) - _QUOTATION + 1))
+        return said[: next((at for at in starts if said[at : at + _QUOTATION] in prompt), None)].rstrip(" .:")
+
+
+def cause_of(said: str, status: int | None = None) -> Cause:
+    signs = (cause for cause, sign in _SIGNS.items() if re.search(sign, said, re.IGNORECASE))
+    return _STATUSES.get(status) or next(signs, "failed")
+
+
+def tokens(text: str) -> int:
+    """A cautious estimate: a third of a token for each byte, which makes one for each CJK character."""
+    return len(text.encode("utf-8", "replace")) // 3 + 1
+
+
+def answer_tokens(config: Config) -> int:
+    return min(config.output_tokens, config.context_tokens // 3)

@@ -1,0 +1,72 @@
+"""The few of the user's Codex settings that say which model to reach, and how. The rest are never loaded."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from lib import config
+from lib.errors import BadSettings
+from lib.model.call import ModelFailure
+from lib.model.client import Option, optional, required
+
+_WHERE = ("model_provider", "openai_base_url", "chatgpt_base_url")
+"""Without one of these, the text would go somewhere that the user did not choose."""
+_HOW = (
+    "cli_auth_credentials_store",
+    "forced_login_method",
+    "forced_chatgpt_workspace_id",
+    "oss_provider",
+    "model_catalog_json",
+    "model_context_window",
+)
+
+
+def user_settings() -> dict[str, Any]:
+    try:
+        settings = config.read_file(Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml")
+    except BadSettings as error:
+        raise ModelFailure("setup", f"Codex's settings cannot be used: {error}") from None
+    return {**settings, **settings.get("profiles", {}).get(settings.get("profile"), {})}
+
+
+def carry_over(settings: dict[str, Any]) -> tuple[list[Option], dict[str, str]]:
+    """Options, and the variables that they name: other users can read a command line, so no key goes there."""
+    variables: dict[str, str] = {}
+
+    def hidden(value: str) -> str:
+        variables[name := f"EPISODIC_PROVIDER_{len(variables)}"] = value
+        return name
+
+    providers = {name: dict(provider) for name, provider in settings.get("model_providers", {}).items()}
+    for provider in providers.values():
+        if token := provider.pop("experimental_bearer_token", None):
+            provider.setdefault("env_key", hidden(token))
+        if headers := provider.pop("http_headers", None):
+            moved = {header: hidden(value) for header, value in headers.items()}
+            provider["env_http_headers"] = moved | provider.get("env_http_headers", {})
+    options = _provider_options(providers)
+    options += [required("-c", f"{key}={toml(settings[key])}") for key in _WHERE if key in settings]
+    options += [optional("-c", f"{key}={toml(settings[key])}") for key in _HOW if key in settings]
+    return options, variables
+
+
+def _provider_options(providers: dict[str, dict[str, Any]]) -> list[Option]:
+    """Field by field, since Codex ignores an outdated field in its file but rejects one in an option."""
+    dotted = {name: fields for name, fields in providers.items() if "." in name}  # which a key's path cannot spell
+    return [
+        *([required("-c", f"model_providers={toml(dotted)}")] if dotted else []),
+        *(
+            (required if field == "base_url" else optional)("-c", f"model_providers.{name}.{field}={toml(value)}")
+            for name, fields in providers.items()
+            if name not in dotted
+            for field, value in fields.items()
+        ),
+    ]
+
+
+def toml(value: object) -> str:
+    """On one line, which tomli-w does not offer."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{toml(key)}={toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False, default=str)
