@@ -59,7 +59,7 @@ def find(name: str, configured: str = "") -> Path | None:
 
 def environment(program: Path | None = None) -> dict[str, str]:
     """For a child that is no part of the session that started us. A version manager keeps `node` beside `program`."""
-    path = f"{_search_path()}{os.pathsep}{program.parent}" if program else _search_path()
+    path = f"{_search_path()}{os.pathsep}{program.parent}" if program and program.is_absolute() else _search_path()
     return {name: value for name, value in os.environ.items() if name not in _PARENT_SESSION} | {"PATH": path}
 
 

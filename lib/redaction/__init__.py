@@ -12,7 +12,7 @@ from lib.redaction.labelled import Span
 
 SECRET = "[REDACTED]"
 PRIVATE = "[PRIVATE]"
-_TAG = re.compile(r"<(\\?/)?private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
+_TAG = re.compile(r"<(\\?/)?private(?:\s[^<>\[]{0,200})?>", re.IGNORECASE)
 _PASSES = 8
 
 

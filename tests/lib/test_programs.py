@@ -42,6 +42,8 @@ def test_the_setting_wins_and_the_current_folder_is_never_searched(tmp_path, mon
     monkeypatch.setenv("PATH", ".:")
     assert programs.find("sh", str(chosen)) == chosen
     assert programs.find("stand-in") is None
+    with pytest.raises(FileNotFoundError):
+        programs.run(["stand-in"], timeout=60)
 
 
 def test_a_child_is_not_taken_for_a_nested_session(monkeypatch):

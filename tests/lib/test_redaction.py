@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from lib.redaction import redact
@@ -162,5 +162,6 @@ PIECES += ["パスワード", "hunter2", "://", "mysql -p", "[REDACTED]", *"=: \
 
 @settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map("".join))
+@example("<private <private></private>>")
 def test_redacting_twice_changes_nothing(text):
     assert redact(redact(text)) == redact(text)
