@@ -138,11 +138,12 @@ def _outliving_us(work: Callable[[Callable[[], None]], None]) -> None:
         os._exit(0)
 
 
-def _explain(environment: Path) -> str:
+def _explain(environment: Path, uv: str) -> str:
     log = environment.with_suffix(".log")
     if not log.exists():
         return f"{environment.parent} cannot be written; mend its rights, or set XDG_CACHE_HOME."
-    if "-Im ensurepip" in (text := log.read_text("utf-8", "replace")) and "-Im pip" not in text:
+    text = log.read_text("utf-8", "replace")
+    if not uv and "-Im ensurepip" in text and "-Im pip" not in text:
         return "This Python has no pip; install uv or the package python3-venv, then run `episodic doctor`."
     return f"The Python environment could not be built; see {log}, check the network, then run `episodic doctor`."
 
@@ -156,12 +157,14 @@ def main(environment: Path, uv: str, alert: Path, config: Path, arguments: list[
     _outliving_us(lambda release: _build(environment, uv, config, since, release))
     if is_ready(environment):
         alert.unlink(missing_ok=True)
-        python = environment / "bin/python"
-        os.execv(python, [python, "-IX", "utf8", ROOT / "bin/main.py", *arguments])
-    reason = _explain(environment)
+        python = str(environment / "bin/python")
+        os.execv(python, [python, "-IX", "utf8", str(ROOT / "bin/main.py"), *arguments])
+    reason = _explain(environment, uv)
     with suppress(OSError):
         alert.parent.mkdir(parents=True, exist_ok=True)
-        alert.write_text(json.dumps({"systemMessage": f"episodic: Recording is on hold. {reason}"}) + "\n")
+        draft = alert.with_name(f".{alert.name}.{os.getpid()}")  # the hook that started us may be reading
+        draft.write_text(json.dumps({"systemMessage": f"episodic: Recording is on hold. {reason}"}) + "\n")
+        draft.replace(alert)
     sys.exit(f"episodic: {reason}")
 
 

@@ -1,6 +1,7 @@
 """`episodic config`: this machine's settings and the store's."""
 
 import os
+import time
 from typing import Annotated, Any
 
 import typer
@@ -8,11 +9,13 @@ import typer
 from bin.install import settings
 from bin.install.toml_edit import spelled
 from lib import config, wake
+from lib.errors import StoreAway
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.places import places
 from lib.redaction import redact
 
+_STORE_PATIENCE_SECONDS = 2
 app = typer.Typer(rich_markup_mode=None)
 Key = Annotated[str, typer.Argument(metavar="KEY", help="A setting, such as backend or jobs.wiki.model.")]
 
@@ -23,6 +26,7 @@ def show(context: typer.Context, format: FormatOption = Format.markdown) -> None
     if context.invoked_subcommand:
         return
     with Memory() as memory:
+        _reread_store(memory)
         found = settings.everything(memory)
         for key in settings.ignored(memory.places):
             cure = "it belongs to the store, so use `episodic config set`" if key in settings.STORE_KEYS else ""
@@ -39,6 +43,8 @@ def get(key: Key) -> None:
     """Print the value that is in force."""
     first, *rest = settings.parse_key(key)
     with Memory() as memory:
+        if first in settings.STORE_KEYS:
+            _reread_store(memory)
         value = _stated(settings.everything(memory)[first].value)
     for part in rest:
         value = (value or {}).get(part, "")
@@ -69,6 +75,13 @@ def unset(key: Key) -> None:
 def path() -> None:
     """Print where config.toml is."""
     print(places().config)
+
+
+def _reread_store(memory: Memory) -> None:
+    try:
+        memory.share(give_up_at=time.monotonic() + _STORE_PATIENCE_SECONDS)
+    except StoreAway as away:
+        warn(f"{away} Its settings are shown as last seen.")
 
 
 def _stated(value: Any) -> Any:

@@ -23,6 +23,6 @@ def demo(keep: Annotated[bool, typer.Option("--keep", help="Leave the throwaway 
         for arguments in tour["commands"]:
             print(f"── episodic {shlex.join(arguments)}\n\n{stage.run(*arguments).strip()}\n")
         if keep:
-            stage.places.config.write_text(tomli_w.dumps({"backend": "none"}))  # the stand-in ends with us
+            stage.places.config.write_text(tomli_w.dumps(tour["kept_settings"]))
             print(f"The store is kept. Try: EPISODIC_HOME={shlex.quote(str(stage.folder))} episodic recent")
     print("Nothing of yours was touched. `episodic setup` starts recording your own sessions.")

@@ -18,6 +18,8 @@ def launchers(memory: Memory) -> Iterator[str]:
     yield f"Command: {typed}" + (
         f" (add {typed.parent} to PATH)" if scripts.link_path() == typed and not is_on_path else ""
     )
+    if os.environ.get("EPISODIC_HOME"):
+        yield "  EPISODIC_HOME is set; export it wherever the clients start too, or their hooks will not know of it."
     memory.notes.set(f"runtime/{scripts.runtime_root(memory.places)}", True)
     for backup in scripts.provide(memory.places):
         yield f"The script that was there is kept as {backup}."

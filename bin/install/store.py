@@ -11,7 +11,7 @@ from bin.install.toml_edit import edited
 from lib import layout, saving, store_settings
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
-from lib.share import Share
+from lib.share import FileRefused, Share
 
 _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 
@@ -54,7 +54,10 @@ def switch(memory: Memory, root: Path) -> str:
                 f"{root} was a store and has no {memory.config.mount_canary_filename} now; mount it or, to start "
                 "afresh there, make that empty file yourself."
             )
-        new.create()
+        try:
+            new.create()
+        except FileRefused:
+            raise BadInput(f"{root} is not a folder that you may write to; name another, or mount it.") from None
         memory.notes.set(f"store/{root}", True)
         running.stop_worker(memory.places)
         with FileLock(memory.places.state / "work.lock"):

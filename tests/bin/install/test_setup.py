@@ -115,7 +115,10 @@ def test_setup_never_vouches_for_the_mount_point_of_a_store_that_is_away(machine
     assert not list(machine.store.iterdir())
 
 
-@pytest.mark.parametrize("option", [("--timezone", "Mars/Base"), ("--language", "xx"), ("--store", "smb://nas/m")])
+@pytest.mark.parametrize(
+    "option",
+    [("--timezone", "Mars/Base"), ("--language", "xx"), ("--store", "smb://nas/m"), ("--store", "/dev/null/m")],
+)
 def test_a_bad_option_is_refused_before_anything_changes(machine, option):
     machine.run("setup", "--yes", *option, code=2)
     assert not machine.places.data.exists() and list(files_in(machine.store)) == [".mount-canary"]
