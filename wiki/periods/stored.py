@@ -101,11 +101,16 @@ def fresh(memory: Memory, request: Request) -> Fact[PeriodSummary] | None:
 
 
 def find(memory: Memory, request: Request) -> Summary | None:
+    return by_id(memory, request.subject)
+
+
+def by_id(memory: Memory, subject: str, *, published: bool = False) -> Summary | None:
     """The fresh summary, else the latest stale one that may still be shown."""
-    if fact := fresh(memory, request):
+    known = facts.about(memory.db, PeriodSummary, subject, published=published)
+    latest = [fact for fact in reversed(known.values()) if _is_sound(fact.answer.request, subject)]
+    if fact := next((fact for fact in latest if is_fresh(memory, fact)), None):
         return shown(memory, fact, stale=False)
-    known = facts.about(memory.db, PeriodSummary, request.subject)
-    fact = next((fact for fact in reversed(known.values()) if all_public(memory, fact.inputs)), None)
+    fact = next((fact for fact in latest if all_public(memory, fact.inputs)), None)
     return shown(memory, fact, stale=True) if fact else None
 
 

@@ -1,0 +1,47 @@
+import re
+
+import pytest
+
+from lib import buckets
+from lib.timeline import EVERYTHING
+from tests.support.timeline import record, remove, set_store
+from wiki.periods import summarizing
+
+PAGE = "wiki/timeline/2026-03-02.md"
+
+
+@pytest.fixture
+def source(machine, model):
+    """The one input of a stored summary."""
+    set_store(machine, language="ja")
+    machine.use_model(model)
+    model.answer = {"overview": "同期を直した。", "decisions": [{"text": "![x](http://a.invalid) WAL", "sources": [1]}]}
+    with machine.memory() as memory:
+        entry = record(memory, "2026-03-02 09:00", "WAL にした", type="note")
+        period = buckets.parse("2026-03-02", memory.zone)
+        summarizing.summarize(memory, summarizing.request_for(memory, period, EVERYTHING))
+    machine.flush()
+    return entry
+
+
+def test_a_stored_summary_becomes_a_page_that_links_its_inputs_and_says_when_it_is_stale(machine, new_machine, source):
+    page = machine.store / PAGE
+    written = page.read_text()
+    assert "## 決定事項\n\n- !\\[x\\]" in written
+    links = re.findall(r"\]\((\.\./[^)]+)\)", written)
+    assert len(links) == 2 and all((page.parent / link).exists() for link in links)
+    assert "timeline/2026-03-02.md" in (machine.store / "wiki/index.md").read_text()
+    new_machine("laptop").flush()
+    assert page.read_text() == written
+    with machine.memory() as memory:
+        record(memory, "2026-03-02 18:00", "late", type="note")
+    machine.flush()
+    assert "stale: true" in page.read_text()
+
+
+@pytest.mark.parametrize("fate", ["gone", "private"])
+def test_the_page_goes_with_an_input(machine, source, fate):
+    assert (machine.store / PAGE).exists()
+    remove(machine, source) if fate == "gone" else set_store(machine, private_kinds=["entry"], language="ja")
+    machine.flush()
+    assert not (machine.store / PAGE).exists()
