@@ -44,7 +44,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     period: str
     scope: Scope
     created: datetime
-    stored: bool
+    store: bool
     error: str = ""
     """Why it failed or, while it is queued, why it has to wait."""
     summary: stored.Summary | None = None
@@ -174,7 +174,7 @@ def status(memory: Memory, job_id: str) -> Status:
         period=buckets.name(request.period, memory.zone),
         scope=request.scope,
         created=clock.local(row["created"], memory.zone),
-        stored=bool(row["store"]),
+        store=bool(row["store"]),
     )
     if row["result"]:
         fact = msgspec.json.decode(row["result"], type=Fact[PeriodSummary])
