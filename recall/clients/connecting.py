@@ -1,7 +1,6 @@
 """Connecting and disconnecting. A file that must be left alone does not stop the rest."""
 
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from lib.memory import Memory
@@ -59,20 +58,8 @@ def disconnect(memory: Memory, client: Client) -> Outcome:
     return outcome
 
 
-def _is_connected(memory: Memory, client: Client) -> bool:
-    for file in client.files:
-        with suppress(LeftAlone):
-            if file.entry():
-                return True
-    return bool(memory.notes.get(NOTE, {}).keys() & client.swept)
-
-
-def disconnect_all(memory: Memory, apply: bool = True) -> list[str]:
-    """Undoes every `connect`, warning of each file that it must leave alone. Returns the clients' names."""
-    names = []
-    for name, client in clients(memory.config).items():
-        if _is_connected(memory, client):
-            names.append(name.value)
-        for trouble in disconnect(memory, client).troubles if apply else ():
+def disconnect_all(memory: Memory) -> None:
+    """Undoes every `connect`, warning of each file that it must leave alone."""
+    for client in clients(memory.config).values():
+        for trouble in disconnect(memory, client).troubles:
             warn(trouble)
-    return names

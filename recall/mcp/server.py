@@ -16,7 +16,7 @@ _INSTRUCTIONS = (
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without the titles that only repeat names, and empty defaults. Every session of every client pays for a schema."""
+    """Without the titles that only repeat names, and empty defaults. Every session pays for each schema."""
     properties = {
         name: {key: value for key, value in part.items() if key != "title" and (key, value) != ("default", "")}
         for name, part in schema["properties"].items()
