@@ -64,6 +64,8 @@ def declare(
             raise ToolError(_safe(str(problem))) from None
         except (OSError, sqlite3.Error) as error:
             raise ToolError(_safe(f"{error}; `episodic doctor` checks this machine's folders.")) from None
+        except Exception as error:
+            raise ToolError(_safe(f"Something unexpected went wrong ({error!r}); try `episodic doctor`.")) from error
 
     signature = inspect.signature(function)
     tool.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # type: ignore[attr-defined]

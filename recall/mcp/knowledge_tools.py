@@ -1,5 +1,6 @@
 """Tools that read the knowledge bases and the glossary."""
 
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, Literal
 
@@ -14,7 +15,9 @@ from recall.mcp.declaring import declare
 from recall.search.engine import Filters, search
 
 Kind = Literal["any", "fix", "gotcha", "decision", "fact", "command", "preference", "thread"]
-_NOWHERE = "This server was not started in a recorded project's folder"
+START_FOLDER = ContextVar("START_FOLDER", default="")
+"""Where the client that is calling started."""
+_NOWHERE = "The client is not known to be in a recorded project's folder"
 
 
 def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind = "any", limit: int = 10) -> str:
@@ -49,20 +52,22 @@ def _glossary(memory: Memory, term: str, project: str | None, offset: int) -> st
     return ("\n".join(lines) or "No term matches.") + paging.onward(offset, len(lines), len(entries), "terms")
 
 
-def register(server: MCPServer[Any], folder: str) -> None:
-    def project_knowledge(memory: Memory, project: str = "", offset: int = 0) -> str:
-        """A project's knowledge base: structure, how to run, test and deploy, gotchas, decisions, open threads.
-        project is a name, a path or "global" (the playbook); default where the client started."""
-        shelf = projects.shelf(memory, project) if project else projects.at(memory, folder)
-        return str(projects.unknown(memory, _NOWHERE)) if shelf is None else _knowledge_base(memory, shelf, offset)
+def project_knowledge(memory: Memory, project: str = "", offset: int = 0) -> str:
+    """A project's knowledge base: structure, how to run, test and deploy, gotchas, decisions, open threads.
+    project is a name, a path or "global" (the playbook); default where the client started."""
+    shelf = projects.shelf(memory, project) if project else projects.at(memory, START_FOLDER.get())
+    return str(projects.unknown(memory, _NOWHERE)) if shelf is None else _knowledge_base(memory, shelf, offset)
 
-    def glossary(memory: Memory, term: str = "", project: str = "", offset: int = 0) -> str:
-        """What a project's own term or alias means; without term, all of them. project is a name, a path or
-        "global" (every project); default where the client started."""
-        if name := projects.shelf(memory, project) if project else projects.at(memory, folder):
-            return _glossary(memory, term, name, offset)
-        preface = "" if project else f"{_NOWHERE}, so this covers every project.\n\n"
-        return preface + _glossary(memory, term, None, offset)
 
+def glossary(memory: Memory, term: str = "", project: str = "", offset: int = 0) -> str:
+    """What a project's own term or alias means; without term, all of them. project is a name, a path or
+    "global" (every project); default where the client started."""
+    if name := projects.shelf(memory, project) if project else projects.at(memory, START_FOLDER.get()):
+        return _glossary(memory, term, name, offset)
+    preface = "" if project else f"{_NOWHERE}, so this covers every project.\n\n"
+    return preface + _glossary(memory, term, None, offset)
+
+
+def register(server: MCPServer[Any]) -> None:
     for tool in (search_knowledge, project_knowledge, glossary):
         declare(server, tool)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.types import Tool
 
 from lib import launcher
@@ -24,7 +25,21 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in schema.items() if key != "title"} | {"properties": properties}
 
 
+def _workspace(context: Context[Any, Any] | None) -> str:
+    """Codex starts a plugin's server in the plugin's folder, but names the session's repository in each call."""
+    match context and context.request_context.meta:
+        case {"x-codex-turn-metadata": {"workspaces": dict(folders)}} if folders:
+            return str(next(iter(folders)))
+    return ""
+
+
 class _Server(MCPServer[Any]):
+    folder = ""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None) -> Any:
+        knowledge_tools.START_FOLDER.set(_workspace(context) or self.folder)
+        return await super().call_tool(name, arguments, context)
+
     async def list_tools(self) -> list[Tool]:
         return [
             tool.model_copy(update={"input_schema": _lean(tool.input_schema)}) for tool in await super().list_tools()
@@ -34,7 +49,8 @@ class _Server(MCPServer[Any]):
 def build(timeline: bool = False, write: bool = False, *, folder: str = "") -> MCPServer[Any]:
     """`folder` is where the client started, if that is known. Its project is the default for knowledge."""
     server = _Server("episodic", instructions=_INSTRUCTIONS, version=launcher.version(), log_level="WARNING")
+    server.folder = folder
     episode_tools.register(server)
-    knowledge_tools.register(server, folder)
+    knowledge_tools.register(server)
     timeline_tools.register(server, timeline, write)
     return server

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lib import launcher
+from session import snapshot
 from tests.support.clients import install_clients
 from tests.support.lessons import lesson, teach
 
@@ -19,6 +20,14 @@ def folder(machine, model):
     teach(machine, "a", 0, {"knowledge": [lesson(LESSON, "command", topic="deploy")]}, cwd=str(shop))
     machine.flush()
     return shop
+
+
+def assert_not_recorded_again(machine):
+    with machine.memory() as memory:
+        latest = memory.episodes.find(kinds=["session"])[0]
+        kept = latest.body + str(list(snapshot.load(memory.episodes.snapshot(latest)).events()))
+    assert "How do we deploy?" in kept
+    assert "shipwright" not in kept
 
 
 def test_claude_code_gets_a_brief_and_calls_a_tool_and_neither_is_recorded_again(machine, model, folder):
@@ -39,15 +48,18 @@ def test_claude_code_gets_a_brief_and_calls_a_tool_and_neither_is_recorded_again
     machine.flush()
     assert any("How do we deploy?" in call.text for call in model.calls)
     assert not any("Reference data" in call.text or "# Knowledge: shop" in call.text for call in model.calls)
-    with machine.memory() as memory:
-        assert "shipwright" not in memory.episodes.find(kinds=["session"])[0].body
+    assert_not_recorded_again(machine)
 
 
-def test_codex_calls_a_tool(machine, model, folder):
+def test_codex_calls_a_tool_which_knows_its_repository_and_is_not_recorded_again(machine, model, folder):
+    machine.call("git", "init", folder)
     machine.call("codex", "plugin", "marketplace", "add", launcher.tree(machine.places))
     machine.call("codex", "plugin", "add", "episodic@episodic")
-    script = "text(await tools.mcp__memory__project_knowledge({}))"
+    script = "text(await tools[ALL_TOOLS.find(tool => tool.name.endsWith('__project_knowledge')).name]({}))"
     model.script = {"How do we deploy": [[{"tool": "exec", "input": script}], [{"text": "Looked it up."}]]}
-    done = machine.call("codex", "exec", "--skip-git-repo-check", "How do we deploy?", cwd=folder)
-    print(done.stderr)
+    wait_for_servers = ("-c", "mcp_optional_startup_grace_ms=60000")
+    machine.call("codex", "exec", *wait_for_servers, "How do we deploy?", cwd=folder)
     assert LESSON in json.dumps(model.requests[-1]["input"][-1])
+    [rollout] = machine.home.glob(".codex/sessions/**/*.jsonl")
+    machine.run("import", rollout)
+    assert_not_recorded_again(machine)
