@@ -24,7 +24,7 @@ def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind =
     """Search the lessons drawn from past sessions: fixes, gotchas, decisions with reasons, commands, open threads.
     Try this first. project is a name or a path; default all."""
     limit, shelf = paging.within(limit), projects.shelf(memory, project) if project else None
-    filters = Filters(scope=["knowledge"], project=shelf, knowledge_kind=None if kind == "any" else kind)
+    filters = Filters(scope=["knowledge"], project=shelf, knowledge_kind="" if kind == "any" else kind)
     by_id = cache(lambda name: {item.id: item for item in knowledge.items(memory, name)})
     if shelf == knowledge.PLAYBOOK:
         filters = filters._replace(project=projects.GLOBAL)
