@@ -83,7 +83,7 @@ class _Fold:
             self._close(item, said.episode, said.at, said.id, resolved=False)
 
     def _close(self, item: Item, episode: str, at: float, successor: str, *, resolved: bool) -> None:
-        item.status = "resolved" if resolved else "retired"
+        item.status = "resolved" if resolved and item.kind == "thread" else "retired"
         item.closed_by, item.successor, self.closed_at[item.id] = episode, successor or item.successor, at
 
     def obey(self, rulings: list[edits.Edit[Ruling]]) -> None:

@@ -75,6 +75,8 @@ def test_a_session_is_found_and_opened_with_the_store_away(machine, server):
 
 def test_knowledge_is_searched_by_reason_kind_and_project(server):
     assert "Use Postgres." in call(server, "search_knowledge", query="why idempotency?")
+    [item] = re.findall(r"item (\w+)", call(server, "search_knowledge", query="Postgres"))
+    assert "unique keys" in call(server, "get_episode", id=item)
     assert "make ship" in call(server, "search_knowledge", query="どうデプロイする？")
 
     def places(**filters):
