@@ -33,8 +33,8 @@ class Period(NamedTuple):
         return start < self.end and (end > self.start or start >= self.start)
 
 
-ALWAYS = Period(-2208816000.0, 221845219200.0)
-"""From 1900 to 9000, as in lib.clock."""
+ALWAYS = Period(-2.21e9, 2.219e11)
+"""A little more than the years 1900 to 8999, which lib.clock admits."""
 
 
 def _instants(wall: datetime, zone: tzinfo) -> list[float]:

@@ -74,4 +74,4 @@ def standup(
     if format == Format.json:
         print_json({"now": report.now} if now else report)
     else:
-        print(text.now(report.now) if now else text.standup(report))
+        print(text.now(report.now) if now else text.standup(report, with_now=not date))

@@ -17,10 +17,14 @@ from lib.timeline import stretches, type_of
 from wiki.periods.material import segments_in
 
 _OVERVIEW_CHARACTERS = 300
+_UNSTRUCTURED = ("web", "diary")
 _DONE = re.compile(r"done|\bdid\b|requests|やったこと|依頼|完成|做了|请求", re.IGNORECASE)
 _DECIDED = re.compile(r"decision|decided|決定|决定|决策", re.IGNORECASE)
 _OPEN = re.compile(r"\bopen\b|\bnext\b|to-?do|action|課題|アクション|宿題|待办|未完|下一步|遗留", re.IGNORECASE)
 _BULLET = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)]) +(?:\[([ xX])\] +)?(.+)")
+_LABELLED = re.compile(
+    r"(decision|decided|to-?do|action|next|決定事?項?|アクション|宿題|决定|待办)[:：] *(.+)", re.IGNORECASE
+)
 _REASON = re.compile(r"\**(?:reason|why|理由|原因)\**[:：]\** *(.+)", re.IGNORECASE)
 
 
@@ -56,9 +60,7 @@ def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
     else:
         overview = _overview(episode)
         # A report without segments dates nothing, so its details go where it ends.
-        is_told_here = (
-            episode.kind not in ("web", "diary") and not episode.items("segments") and episode.end <= period.end
-        )
+        is_told_here = episode.kind not in _UNSTRUCTURED and not episode.items("segments") and episode.end <= period.end
         done, decisions, threads = _sections(episode.body if is_told_here else "")
     return Entry(
         id=episode.id,
@@ -80,26 +82,39 @@ def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
 
 
 def _overview(episode: Episode) -> str:
-    """The first paragraph that is neither a heading nor a quotation, unless the title says the same."""
-    lines = re.sub(r"(?m)^(?:#+ |>|```|~~~).*$", "", episode.body[:4000])
-    first = one_line(re.sub(r"(?m)^[-*+] ", "", lines.strip().partition("\n\n")[0]))
-    if len(first) > _OVERVIEW_CHARACTERS:
-        return clip(redact(first), _OVERVIEW_CHARACTERS)  # half a secret would no longer be known for one
-    return "" if first == episode.title else first
+    """The first paragraph, less its headings, its quotations, its labelled lines and what the title already says."""
+    paragraph = re.sub(r"(?m)^(?:#+ |>|```|~~~).*$", "", episode.body[:4000]).strip().partition("\n\n")[0]
+    lines = [_unescaped(bullet[3] if (bullet := _BULLET.fullmatch(line)) else line) for line in paragraph.splitlines()]
+    kept = [line for line in lines if episode.title not in (line, line.partition(": ")[2])]
+    if episode.kind not in _UNSTRUCTURED:
+        kept = [line for line in kept if not _LABELLED.fullmatch(line)]
+    text = one_line((" / " if _BULLET.match(paragraph) else " ").join(kept))
+    # Redacted before it is cut, since half a secret is no longer known for one.
+    return text if len(text) <= _OVERVIEW_CHARACTERS else clip(redact(text), _OVERVIEW_CHARACTERS)
+
+
+def _unescaped(markdown: str) -> str:
+    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", markdown.strip())
 
 
 def _bullets(body: str) -> Iterator[tuple[str, bool, str]]:
-    """Each unticked bullet's heading, whether it is nested, and its text."""
+    """Each unticked bullet's heading, whether it is nested, and its text. A label stands for a heading."""
     heading = ""
     for line in body.splitlines():
+        bullet = _BULLET.fullmatch(line)
+        text = _unescaped(bullet[3] if bullet else line)
         if line.startswith("##"):
             heading = line
-        elif (bullet := _BULLET.fullmatch(line)) and bullet[2] not in ("x", "X"):
-            yield heading, bool(bullet[1]), re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", bullet[3].strip())
+        elif bullet and bullet[2] in ("x", "X"):
+            continue
+        elif labelled := _LABELLED.fullmatch(text):
+            yield labelled[1], False, labelled[2]
+        elif bullet:
+            yield heading, bool(bullet[1]) or bool(_REASON.fullmatch(text)), text
 
 
 def _sections(body: str) -> tuple[list[str], list[Decision], list[str]]:
-    """What a digest, a predecessor's report or minutes list under the usual headings."""
+    """What a digest, a predecessor's report, minutes or an entry list under the usual headings and labels."""
     done, decisions, threads = [], list[Decision](), []
     for heading, nested, text in _bullets(body):
         if _DECIDED.search(heading):

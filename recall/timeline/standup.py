@@ -10,6 +10,7 @@ import msgspec
 from lib import buckets, knowledge
 from lib.buckets import ALWAYS, Period
 from lib.catalog.episodes import Episodes
+from lib.episode import Episode
 from lib.memory import Memory
 from lib.segments import Decision
 from lib.text import fold
@@ -96,12 +97,17 @@ def _places(memory: Memory, work: Timeline, day: Period) -> list[Place]:
         Place(
             project=done.project,
             at=done.end,
-            branch=episode.text("git_branch") if (episode := work.episodes.get(done.id)) else "",
+            branch=_branch(work.episodes.get(done.id)),
             last=done,
             open_threads=_threads(memory, done.project, grouped[done.project]),
         )
         for done in sorted(last, key=lambda done: -done.end.timestamp())[:MAX_PLACES]
     ]
+
+
+def _branch(episode: Episode | None) -> str:
+    branch = episode.text("git_branch") if episode else ""
+    return "" if branch == "unknown" else branch
 
 
 def _threads(memory: Memory, project: str, entries: list[Entry]) -> list[str]:

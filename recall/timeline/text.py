@@ -107,7 +107,7 @@ def now(places: list[Place]) -> str:
     return _blocks("# Where was I?", *map(_place, places), "No work is recorded yet." * (not places))
 
 
-def standup(report: Standup) -> str:
+def standup(report: Standup, *, with_now: bool = True) -> str:
     if report.day is None:
         return _blocks("No work is recorded before today.", now(report.now) * bool(report.now))
     blocks = [f"# Stand-up: {report.day:%A %Y-%m-%d}", "No work is recorded on that day." * (not report.projects)]
@@ -120,4 +120,4 @@ def standup(report: Standup) -> str:
             _list("### Open threads", (f"- {inline(text)}" for text in project.open_threads)),
         ]
     is_news = any(place.at.date() > report.day for place in report.now)  # otherwise it would say the same again
-    return _blocks(*blocks, now(report.now) * is_news)
+    return _blocks(*blocks, now(report.now) * (with_now and is_news))

@@ -1,5 +1,6 @@
 """The timeline as plain data, for the command line, MCP and the console. Nothing here needs a model."""
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -9,6 +10,7 @@ import msgspec
 
 from lib import buckets, clock, entry_types
 from lib.buckets import ALWAYS, Level, Period
+from lib.errors import BadInput
 from lib.memory import Memory
 from lib.text import clean, fold, nfc, split_list
 from lib.timeline import EVERYTHING, Scope, Timeline
@@ -51,8 +53,8 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def scope_for(memory: Memory, kinds: Iterable[str] = (), type: str = "", project: str = "") -> Scope:
-    """A scope from names as a user types them. Raises BadInput for a type or project that is unknown."""
-    names = sorted({fold(name) for typed in kinds for name in split_list(typed)})
+    """A scope from names as a user types them. Raises BadInput for one that is unknown."""
+    names = sorted({_kind(memory, fold(name)) for typed in kinds for name in split_list(typed)})
     return Scope(
         kinds=tuple(names),
         type=entry_types.get(memory, type).name if type else "",
@@ -60,16 +62,26 @@ def scope_for(memory: Memory, kinds: Iterable[str] = (), type: str = "", project
     )
 
 
+def _holds(memory: Memory, scope: Scope) -> bool:
+    return any(Timeline(memory, memory.visible, scope).counts("month", ALWAYS))
+
+
+def _kind(memory: Memory, name: str) -> str:
+    usual = [*(known.name for known in entry_types.every(memory).values() if known.builtin), entry_types.KIND]
+    if name in usual or _holds(memory, Scope(kinds=(name,))):
+        return name
+    raise BadInput(f"There is no kind called {name!r}; choose from {', '.join(usual)}, or give a series with --type.")
+
+
 def _project(memory: Memory, typed: str) -> str:
     """An exact name is found without reading every episode."""
     name = nfc(clean(typed))
-    is_exact = any(Timeline(memory, memory.visible, Scope(project=name)).counts("month", ALWAYS))
-    return name if is_exact else projects.named(memory, typed)
+    return name if _holds(memory, Scope(project=name)) else projects.named(memory, typed)
 
 
 def level_for(period: Period) -> Level:
-    """The level by which a period is best read."""
-    hours = (period.end - period.start) / 3600
+    """The level by which a period is best read. One that is open at its end is as long as it has been so far."""
+    hours = abs((time.time() if period.end == ALWAYS.end else period.end) - period.start) / 3600
     return "month" if hours > 63 * 24 else "day" if hours > 26 else "1h" if hours > 2 else "10min"
 
 

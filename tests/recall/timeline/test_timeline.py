@@ -12,6 +12,7 @@ from lib.segments import Decision, Verdict
 from lib.timeline import EVERYTHING, Timeline
 from recall.timeline import text, views
 from recall.timeline.standup import standup
+from recording.entries.appending import append
 from tests.support.machine import DATA
 from tests.support.timeline import record, remove, session, set_store
 
@@ -56,6 +57,7 @@ def test_a_year_opens_down_to_one_entry_on_the_command_line(machine):
 def test_bad_usage_is_one_sentence(machine):
     for arguments, cause in [
         (["2026-13"], "no month 13"),
+        (["--kind", "worklog"], "with --type"),
         (["--type", "nope"], "no type called"),
         (["today", "--instructions", "short"], "add --summarize"),
     ]:
@@ -148,7 +150,18 @@ def test_the_standup_reads_a_predecessors_report(machine):
     set_store(machine, "Asia/Tokyo")
     machine.flush()
     with machine.memory() as memory:
-        project = standup(memory, "stock-sync", buckets.parse("2026-04-14", memory.zone)).projects[0]
+        project, meetings = standup(memory, day=buckets.parse("2026-04-14", memory.zone)).projects
     assert len(project.work) == 1
     assert project.decisions == [Decision("差分の基準に `updated_at` を使う（REQ-002）", "倉庫側の表を変更せずに済む")]
     assert project.open_threads[0] == "削除された行の検出"
+    assert [decision.what for decision in meetings.decisions] == ["全件同期をやめて差分同期にする"]
+    assert meetings.open_threads == ["青木が4月24日までに試験環境へ反映"]
+
+
+def test_an_appended_entry_is_told_once_and_its_decision_is_picked_out(machine):
+    with machine.memory() as memory:
+        append(memory, "worklog", '{"text": "Tuned a_b*", "decision": "Use WAL", "reason": "2× faster"}')
+        append(memory, "worklog", '"Lunch"')
+        first, second = views.view(memory, buckets.between("today", "", memory.zone)).entries
+    assert (first.title, first.decisions) == ("Tuned a_b*", [Decision("Use WAL", "2× faster")])
+    assert "Tuned" not in first.overview and second.overview == ""
