@@ -110,20 +110,21 @@ def _bullets(body: str) -> Iterator[tuple[str, bool, str]]:
         elif labelled := _LABELLED.fullmatch(text):
             yield labelled[1], False, labelled[2]
         elif bullet:
-            yield heading, bool(bullet[1]) or bool(_REASON.fullmatch(text)), text
+            yield heading, bool(bullet[1]), text
 
 
 def _sections(body: str) -> tuple[list[str], list[Decision], list[str]]:
     """What a digest, a predecessor's report, minutes or an entry list under the usual headings and labels."""
     done, decisions, threads = [], list[Decision](), []
+    just_decided = False
     for heading, nested, text in _bullets(body):
-        if _DECIDED.search(heading):
-            if not nested:
+        if just_decided and (reason := _REASON.fullmatch(text)):
+            decisions[-1] = Decision(decisions[-1].what, reason[1])
+        elif not nested:
+            if just_decided := bool(_DECIDED.search(heading)):
                 decisions.append(Decision(text))
-            elif decisions and (reason := _REASON.fullmatch(text)):
-                decisions[-1] = Decision(decisions[-1].what, reason[1])
-        elif _OPEN.search(heading) and not nested:
-            threads.append(text)
-        elif _DONE.search(heading) and not nested:
-            done.append(text)
+            elif _OPEN.search(heading):
+                threads.append(text)
+            elif _DONE.search(heading):
+                done.append(text)
     return done, decisions, threads
