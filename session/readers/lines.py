@@ -1,0 +1,75 @@
+"""JSON lines as clients leave them: perhaps compressed, torn or damaged. A bad line costs only itself."""
+
+import io
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import msgspec
+
+from lib.text import clean
+
+T = TypeVar("T")
+
+LONGEST_LINE = 64 << 20
+ANY = msgspec.json.Decoder()
+_HEAD = 500
+_BUFFER = 1 << 18
+_ZSTD = b"\x28\xb5\x2f\xfd"
+
+
+def read(source: Path | bytes) -> Iterator[bytes]:
+    with io.BufferedReader(io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source), _BUFFER) as file:
+        if not file.peek(4).startswith(_ZSTD):
+            yield from _split(file)
+            return
+        import zstandard
+
+        plain = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        try:
+            yield from _split(io.BufferedReader(plain))  # type: ignore[type-var]
+        except zstandard.ZstdError:
+            return  # what came before the damage stands
+
+
+def _split(file: IO[bytes]) -> Iterator[bytes]:
+    while line := file.readline(LONGEST_LINE):
+        if len(line) < LONGEST_LINE:
+            yield line
+        else:
+            while line and not line.endswith(b"\n"):
+                line = file.readline(_BUFFER)
+
+
+def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | str | msgspec.Raw) -> T | None:
+    """None for anything that is not of the decoder's shape."""
+    try:
+        return decoder.decode(data)
+    except (msgspec.ValidationError, RecursionError):
+        return None
+    except ValueError:
+        pass
+    try:  # msgspec refuses a BOM, a bad byte and half an emoji
+        text = data if isinstance(data, str) else bytes(data).decode("utf-8-sig", "replace")
+        value = json.loads(text, strict=False, parse_constant=str)
+        return decoder.decode(clean(json.dumps(value, ensure_ascii=False)))
+    except (ValueError, RecursionError):
+        return None
+
+
+def objects(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    return (record for line in lines if isinstance(record := decode(ANY, line), dict))
+
+
+def head(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """The first records, which say whose file this is."""
+    return objects(islice(lines, _HEAD))
+
+
+def opening(path: Path) -> bytes:
+    """The first few kilobytes, for a look at many files."""
+    with path.open("rb", buffering=0) as file:
+        start = file.read(4096)
+    return next(read(path), b"")[:4096] if start.startswith(_ZSTD) else start

@@ -1,0 +1,69 @@
+"""Puts subagents' work in its place in the main thread."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from lib.model.call import OWN_CALL_MARK
+from session.events import Event, Place, Prompt
+
+Thread = Callable[[], Iterator[Event]]
+
+STARTED = "Subagent started."
+"""A subagent's first event, which ties its work to the turn that started it."""
+_TASK = re.compile(r"Background task (\S+): ")
+
+
+def task_notice(origin: str, text: str) -> str:
+    """The text of a Notice about background work. `origin` is the call or the subagent that did it."""
+    return f"Background task {origin or '?'}: {text}"
+
+
+def task_origin(text: str) -> str:
+    return match[1] if (match := _TASK.match(text)) else ""
+
+
+def weave(main: Iterator[Event], subagents: Iterable[Thread] = ()) -> Iterator[Event]:
+    """Merges by time, keeping each file's order, so what is written later comes later. Our own calls yield nothing."""
+    opening: list[Event] = []
+    for event in main:
+        opening.append(event)
+        if not isinstance(event, Place):
+            if isinstance(event, Prompt) and event.text.startswith(OWN_CALL_MARK):
+                return
+            break
+    yield from opening
+    waiting = _Waiting(subagents)
+    if waiting.heap:
+        for event in main:
+            if waiting.heap and waiting.heap[0][0] < event.at:
+                yield from waiting.before(event.at)
+            yield event
+        yield from waiting.before(float("inf"))
+    yield from main
+
+
+class _Waiting:
+    """Each subagent's next event. A file is open only while its subagent runs, since there can be hundreds."""
+
+    def __init__(self, threads: Iterable[Thread]) -> None:
+        streams = (self._stream(thread) for thread in threads)
+        firsts = ((next(stream, None), stream) for stream in streams)
+        self.heap = [(first.at, order, first, rest) for order, (first, rest) in enumerate(firsts) if first]
+        heapq.heapify(self.heap)
+
+    @staticmethod
+    def _stream(thread: Thread) -> Iterator[Event]:
+        with suppress(OSError):
+            if first := next(thread(), None):
+                yield first
+                next(rest := thread(), None)
+                yield from rest
+
+    def before(self, moment: float) -> Iterator[Event]:
+        while self.heap and self.heap[0][0] < moment:
+            _, order, event, rest = heapq.heappop(self.heap)
+            yield event
+            if following := next(rest, None):
+                heapq.heappush(self.heap, (following.at, order, following, rest))

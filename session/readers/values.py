@@ -1,0 +1,62 @@
+"""Values of a shape that no client promises. A wrong one reads as empty."""
+
+import math
+import re
+from datetime import datetime
+from typing import Any
+from urllib.parse import unquote
+
+from session.readers import lines
+
+_LATEST = 32e9  # the year 2984: anything later is damage, and could not be printed
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def tables(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def arguments(value: object) -> dict[str, Any]:
+    """A tool's input, which may be JSON inside a string, or free text."""
+    if isinstance(value, str):
+        return table(lines.decode(lines.ANY, value)) or ({"input": value} if value.strip("{} ") else {})
+    return table(value)
+
+
+def prose(value: object) -> str:
+    """The text of a string, a content block or a list of either. An image leaves a marker."""
+    if isinstance(value, str):
+        return value
+    parts = (_block(part) for part in (value if isinstance(value, list) else [value]))
+    return "\n".join(filter(None, parts))
+
+
+def _block(value: object) -> str:
+    block = table(value)
+    return string(value) or string(block.get("text")) or "[image]" * ("image" in string(block.get("type")).lower())
+
+
+def moment(value: object, otherwise: float) -> float:
+    """From ISO 8601 or milliseconds."""
+    try:
+        at = datetime.fromisoformat(value).timestamp() if isinstance(value, str) else math.floor(value) / 1000  # type: ignore[call-overload]
+    except (ValueError, TypeError, OverflowError):
+        return otherwise
+    return at if 0 < at < _LATEST else otherwise
+
+
+def local_path(uri: str) -> str:
+    return unquote(re.sub(r"^[\w+-]+://[^/]*", "", uri)) if "://" in uri else uri
+
+
+def tagged(name: str, text: str) -> str:
+    """What stands between <name> and its last closing tag."""
+    inside = text.partition(f"<{name}>")[2]
+    return (inside.rpartition(f"</{name}>")[0] if f"</{name}>" in inside else inside).strip()
