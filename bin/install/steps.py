@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from bin.drain import drain
 from bin.install import clients, schedule, scripts, semantic, settings
-from lib import jobs, launcher, model
+from lib import launcher, model
 from lib.memory import Memory
 
 _PREDECESSOR_FILES = ("bin/mount_memory_share.py", "session/hook.py")
@@ -55,15 +54,13 @@ def predecessor(memory: Memory) -> Iterator[str]:
 def past(memory: Memory) -> Iterator[str]:
     from session.importing import import_transcripts
 
-    outcomes = import_transcripts(memory)
-    troubles = drain(memory, jobs.TASKS)
-    count = len(outcomes.get("recorded", ()))
+    imported = import_transcripts(memory)
+    count = imported.counts["recorded"]
     yield f"Past sessions: {count} new, kept as digests at no cost."
     if count and model.backend_for(memory, "session"):
         yield "  `episodic import --summarize N` has the model read the newest N, and shows the size first."
-    if unreadable := outcomes.get("unreadable"):
-        yield f"  {len(unreadable)} could not be read; `episodic status` names them."
-    yield from (f"  {trouble}" for trouble in troubles)
+    if imported.unreadable:
+        yield f"  {len(imported.unreadable)} could not be read; `episodic status` names them."
 
 
 def vectors(memory: Memory) -> Iterator[str]:
