@@ -104,20 +104,23 @@ def of_page(memory: Memory, path: str) -> Iterator[Document]:
 def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
     from lib import knowledge
 
-    paths = dict(map(tuple, memory.db.execute("SELECT id, path FROM episodes WHERE current AND kind = 'session'")))
     for item in knowledge.items(memory, project):
+        query = "SELECT path FROM json_each(?) AS source JOIN episodes ON episodes.id = value AND current ORDER BY end"
+        sources = memory.db.execute(query, (msgspec.json.encode(item.sources).decode(),))
+        text = " — ".join(filter(None, (item.text, item.reason)))
+        texts = {Part.HEAD: f"{item.kind} {item.topic}".removesuffix(" other"), Part.BODY: text}
         yield Document(
             name=item.id,
             kind="knowledge",
-            title=clip(one_line(item.text), 80),
+            title=clip(item.text, 80),
             project=project,
             retired=item.status != "active",
             spans=((item.updated, item.updated),),
             meta={"kind": item.kind, "status": item.status, "project": project, "sources": item.sources},
             draws_on=["session"],
-            cites=[paths[source] for source in item.sources if source in paths],
-            version=fingerprint(item.text),
-            read={Part.BODY: item.text}.copy,
+            cites=[path for (path,) in sources],
+            version=fingerprint(*texts.values()),
+            read=texts.copy,
         )
 
 

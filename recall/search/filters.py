@@ -26,6 +26,8 @@ class Filters(NamedTuple):
     until: float | None = None
     superseded: bool = False
     """Admits old revisions, deprecated episodes and retired knowledge."""
+    knowledge_kind: str = ""
+    """Only knowledge items of this kind."""
 
 
 def _json(values: Collection[str]) -> str:
@@ -66,7 +68,11 @@ def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
         of_type = f"kind = 'entry' AND {_LABELLED.format('type')}"
         tests.append((f"({_AMONG.format('kind')} OR {of_type})", _json(scope), _json(scope)))
     if filters.project:
-        tests.append((_AMONG.format("project"), _json(project_names(memory, filters.project))))
+        playbook = [""] if scope == ["knowledge"] else []
+        tests.append((_AMONG.format("project"), _json([*project_names(memory, filters.project), *playbook])))
+    if filters.knowledge_kind:
+        of_kind = "SELECT json_extract(CAST(meta AS TEXT), '$.kind') FROM search_details WHERE id = search_documents.id"
+        tests.append((f"kind = 'knowledge' AND ({of_kind}) = ?", filters.knowledge_kind))
     if filters.person:
         tests.append((_AMONG.format("owner"), _json(_episodes_of(memory, filters.person))))
     tests += [(_LABELLED.format("tag"), _json([fold(tag)])) for tag in filters.tags]

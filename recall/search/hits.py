@@ -1,11 +1,11 @@
 """A search's results, made from the ranked documents and checked against the catalog as it is now."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from lib import markdown
+from lib.episode import text_of
 from lib.memory import Memory
 from recall.search.snippets import Marks
 
@@ -42,22 +42,26 @@ class Hit(msgspec.Struct, kw_only=True):
         return markdown.inline(text).replace("\ue000", "**")
 
 
-def describe(memory: Memory, document: int) -> Iterator[Hit]:
-    """Yields nothing for what has gone, or become private, since it was indexed."""
+def describe(memory: Memory, document: int) -> Hit | None:
+    """None for what has gone, or become private, since it was indexed."""
     query = "SELECT * FROM search_documents JOIN search_details USING (id) WHERE id = ?"
-    for row in memory.db.execute(query, (document,)).fetchall():
-        name, meta, cites = row["name"], msgspec.json.decode(row["meta"]), msgspec.json.decode(row["cites"])
-        common = {key: row[key] for key in ("kind", "title", "project", "start")}
-        status = str(meta.get("status") or "active")
-        if row["area"] == "episode":
-            if episode := memory.visible.at(name):
-                reference = name if row["retired"] and episode.status != "deprecated" else episode.id
-                yield Hit(id=reference, path=name, status=episode.status, meta=episode.meta, **common)
-        elif row["area"] == "page":
-            if memory.db.execute("SELECT 1 FROM pages WHERE path = ?", (name,)).fetchone():
-                yield Hit(id=name, path=name, status=status, meta=meta, cites=cites, **common)
-        elif cites and all_exist(memory, cites):
-            yield Hit(id=name, path=cites[-1], status=status, meta=meta, cites=cites, **common)
+    if not (row := memory.db.execute(query, (document,)).fetchone()):
+        return None
+    name, meta, cites = row["name"], msgspec.json.decode(row["meta"]), msgspec.json.decode(row["cites"])
+    common = {key: row[key] for key in ("kind", "title", "project", "start")}
+    if row["area"] == "episode":
+        episode = memory.visible.at(name)
+        if not episode:
+            return None
+        is_newest = memory.db.execute("SELECT current FROM episodes WHERE path = ?", (name,)).fetchone()[0]
+        status = episode.status if is_newest else "superseded"
+        return Hit(id=episode.id if is_newest else name, path=name, status=status, meta=episode.meta, **common)
+    if row["area"] == "page":
+        path, is_there = name, memory.db.execute("SELECT 1 FROM pages WHERE path = ?", (name,)).fetchone()
+    else:
+        path, is_there = cites and cites[-1], cites and all_exist(memory, cites)
+    status = text_of(meta, "status") or "active"
+    return Hit(id=name, path=path, status=status, meta=meta, cites=cites, **common) if is_there else None
 
 
 def all_exist(memory: Memory, paths: list[str]) -> bool:

@@ -82,12 +82,12 @@ def _apply(memory: Memory, change: Change) -> None:
 
 
 def _mark_knowledge_stale(memory: Memory, change: Change) -> None:
-    """Both the project that a session is in now and the one that it was indexed under; for an edit, all of them."""
-    subject = change.key.rpartition("/")[2]
+    """The project that a session is in now, the one that it was indexed under, and the playbook; for an edit, all."""
     now, before = ("TRUE", "TRUE") if change.area == "edit" else ("id = :subject", "owner = :subject")
     query = f"""SELECT project FROM episodes WHERE +kind = 'session' AND {now} UNION
                 SELECT project FROM search_documents WHERE area = 'episode' AND kind = 'session' AND {before}"""
-    if projects := memory.db.execute(query, {"subject": subject}).fetchall():
+    if found := memory.db.execute(query, {"subject": change.key.rpartition("/")[2]}).fetchall():
+        projects = {"", *(project or "default" for (project,) in found)}
         with database.transaction(memory.db):
             query = "INSERT INTO search_stale VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)"
-            memory.db.executemany(query, [(project, change.seq) for (project,) in projects])
+            memory.db.executemany(query, [(project, change.seq) for project in projects])

@@ -2,14 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from datetime import tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
-from recall.search import english, words
+from lib.text import clean
+from recall.search import dates, english, words
 
 MAX_TERMS = 200
 _COMPOUND = re.compile(r"[^\W_]+(?:(?:[-_./\\:@#'’]|::|__)[^\W_]+)*")
 _CONTRACTION = re.compile(r"(?i)(?:n['’]t|['’](?:s|d|m|re|ve|ll))$")
+
+_KOREAN_PARTICLES = ("은", "는", "이", "가", "을", "를", "에", "의", "도", "로", "에서", "으로")
+_ASKING = (
+    "[为為]什[么麼]|是?[什甚][么麼]|怎[么麼][样樣]?|怎[样樣]|如何|哪[里裡儿些个個一]?|多少|[吗嗎呢]|何(?=[ぁ-ん])"
+    "|어떻게|무엇|언제|어디"
+)
+_HAPPENED = r"(?i)\b(?:work(?:ed|ing)?|happen(?:ed)?)\b|(?:作業|仕事)(?=[をはし])|我们?|[做干]了?|뭐|했\w*"
 
 
 class Term(NamedTuple):
@@ -22,17 +31,41 @@ class Term(NamedTuple):
     """The words to highlight."""
 
 
-def terms(text: str) -> list[Term]:
-    """Function words count only where the query has nothing else."""
-    parts = words.by_script(words.normal(text))
-    for strict in (True, False):
-        found: dict[str, Term] = {}
-        for place, part in enumerate(parts):
-            for term in _unspaced(part, strict) if place % 2 else _spaced(part, strict):
-                found[term.match] = max(term, found.get(term.match, term))
-        if any(term.admits for term in found.values()):
-            break
-    return list(found.values())[:MAX_TERMS]
+class Query(NamedTuple):
+    text: str
+    terms: list[Term]
+    periods: list[dates.Period]
+    is_only_a_date: bool
+    """It asks what happened then, and nothing more."""
+
+
+def parse(text: str, zone: tzinfo) -> Query:
+    text = clean(text)
+    periods, rest = dates.find(text, zone)
+    if not periods:  # function words count only where the query has nothing else
+        terms = _terms(text, strict=True)
+        return Query(text, terms if any(term.admits for term in terms) else _terms(text, strict=False), [], False)
+    terms = _terms(re.sub(_HAPPENED, " ", rest), strict=True)
+    is_only_a_date = not any(term.admits for term in terms)
+    # The date may also be written in the text that is sought.
+    weight, taken = 0.8 if re.search(r"\d{4}", text) else 0.25, {term.match for term in terms}
+    written = [term for term in _terms(re.sub(_HAPPENED, " ", text), strict=True) if term.match not in taken]
+    terms += [term._replace(weight=term.weight * weight) for term in written]
+    return Query(text, terms, periods, is_only_a_date)
+
+
+def _terms(text: str, strict: bool) -> list[Term]:
+    text = words.normal(text)
+    found: dict[str, Term] = {}
+    for place, part in enumerate(words.by_script(re.sub(_ASKING, " ", text) if strict else text)):
+        for term in _unspaced(part, strict) if place % 2 else _spaced(part, strict):
+            known = found.get(term.match, term)
+            found[term.match] = max(term, known, key=lambda one: (one.admits, one.weight))
+    terms = list(found.values())
+    if len(terms) > MAX_TERMS:
+        terms = [term for term in terms if term.admits]
+    half = MAX_TERMS // 2  # a pasted log has its verdict at one end or the other
+    return terms[:half] + terms[half:][-half:]
 
 
 def _phrase(*pieces: str) -> str:
@@ -86,7 +119,11 @@ def _unspaced(run: str, strict: bool) -> Iterator[Term]:
             yield Term(f'"{pair}"', 0.5 if any(map(is_grammar, pair)) else 1.0, shown=(pair,))
         else:
             yield Term(f'"{pair}"', 0.2, admits=False)
-    for at, character in enumerate(run):  # a word of one character, between particles
+    for at, character in enumerate(run if len(run) > 1 else ""):
         beside = run[max(at - 1, 0) : at] + run[at + 1 : at + 2]
-        if beside and is_grammar(beside) and not is_grammar(character):
+        if is_grammar(character):
+            continue
+        if is_grammar(beside) or (at == 0 and run[1:] in _KOREAN_PARTICLES):  # a word of one character
             yield Term(f'"{character}"*', 0.7, shown=(character,))
+        elif "㐀" <= character <= "鿿":  # it has a meaning of its own, and Chinese does not show where words end
+            yield Term(f'"{character}"*', 0.3, admits=False)

@@ -7,7 +7,7 @@ from lib.errors import BadInput
 from lib.freshness import freshen
 from lib.memory import Memory
 from lib.text import clean, nfc
-from recall.search import hits, index, links, tables
+from recall.search import index, links
 
 
 class Shown(NamedTuple):
@@ -54,16 +54,18 @@ def _page(memory: Memory, reference: str) -> Shown | None:
 
 
 def _knowledge(memory: Memory, reference: str) -> Shown | None:
-    if not reference or "session" in memory.visible.hidden:
-        return None
+    from lib import knowledge
+
     index.prepare_for_search(memory)
-    query = "SELECT id FROM search_documents WHERE +area = 'knowledge' AND name >= ?1 AND name < ?1 || 'z' LIMIT 10"
-    rows = memory.db.execute(query, (reference.lower(),)).fetchall()
-    found = [(number, hit) for (number,) in rows for hit in hits.describe(memory, number)]
-    if len(found) > 1:
-        raise BadInput(f"{reference!r} fits several items ({', '.join(hit.id for _, hit in found)}); give more of it.")
-    for number, hit in found:
-        query = "SELECT text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
-        text = " ".join(text for (text,) in memory.db.execute(query, tables.bounds(number)))
-        return Shown(hit.id, hit.kind, hit.title, hit.path, hit.meta, text + "\n")
+    query = """SELECT DISTINCT name FROM search_documents
+               WHERE +area = 'knowledge' AND name >= ?1 AND name < ?1 || 'z' LIMIT 10"""
+    names = [name for (name,) in memory.db.execute(query, (reference.lower(),))] if reference else []
+    items = [item for name in names or [reference] if (item := knowledge.find(memory, name))]
+    if len(items) > 1:
+        raise BadInput(f"{reference!r} fits several items ({', '.join(item.id for item in items)}); give more of it.")
+    for item in items:
+        meta = {key: getattr(item, key) for key in ("kind", "project", "status", "sources", "successor")}
+        source = memory.resolve(item.sources[-1])
+        body = "\n\n".join(filter(None, (item.text, item.reason))) + "\n"
+        return Shown(item.id, "knowledge", item.text, source.path, {k: v for k, v in meta.items() if v}, body)
     return None

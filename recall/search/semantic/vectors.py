@@ -1,0 +1,93 @@
+"""Passages' vectors: made in the background, and used by a search only if they are there."""
+
+import time
+from collections.abc import Container
+from typing import TYPE_CHECKING
+
+from lib import database
+from lib.errors import Problem
+from lib.memory import Memory
+from recall.search import snippets, tables
+from recall.search.semantic import model
+
+if TYPE_CHECKING:
+    from recall.search.semantic.nearness import Nearness
+
+_SLICE = 32
+_RETRY_SECONDS = 3600
+_TRIED = "embedding-model-tried"
+
+
+def progress(memory: Memory) -> tuple[int, int]:
+    """How many passages have a vector, and how many should."""
+    tables.ensure(memory.db)
+    query = "SELECT (SELECT count(*) FROM search_vectors), (SELECT count(*) FROM search_vectors WHERE vector IS NULL)"
+    total, waiting = memory.db.execute(query).fetchone()
+    return total - waiting, total
+
+
+def _made_by(memory: Memory) -> str:
+    return str(memory.db.execute("SELECT coalesce(max(name), '') FROM search_model").fetchone()[0])
+
+
+def _get_model(memory: Memory) -> bool:
+    """A failed download is not tried again at each wake, only after a while or in a flush."""
+    if not model.is_ready(memory) and (memory.hurry or time.time() - memory.notes.get(_TRIED, 0) > _RETRY_SECONDS):
+        memory.notes.set(_TRIED, time.time())
+        model.prepare(memory)
+        memory.notes.delete(_TRIED)
+    return model.is_ready(memory)
+
+
+def embed(memory: Memory) -> bool:
+    """The worker's chore: a few passages, the newest first."""
+    if not memory.config.semantic or not _get_model(memory):
+        return False
+    db = memory.db
+    tables.ensure(db)
+    identity = model.card(model.folder(memory)).identity
+    if _made_by(memory) != identity:
+        with database.transaction(db):
+            db.execute("UPDATE search_vectors SET vector = NULL WHERE vector IS NOT NULL")
+            db.execute("DELETE FROM search_model")
+            db.execute("INSERT INTO search_model VALUES (?)", (identity,))
+    query = "SELECT id, text FROM search_vectors JOIN search_passages USING (id) WHERE vector IS NULL ORDER BY id DESC"
+    if not (rows := db.execute(f"{query} LIMIT {_SLICE}").fetchall()):
+        return False
+    model.check_installed()
+    from recall.search.semantic import embedder, nearness
+
+    made = embedder.load(model.folder(memory), identity).passages([snippets.plain(text) for _, text in rows])
+    with database.transaction(db):  # a search may have rewritten a passage meanwhile
+        query = """UPDATE search_vectors SET vector = ?1
+                   WHERE id = ?2 AND (SELECT text FROM search_passages WHERE id = ?2) = ?3"""
+        db.executemany(query, [(nearness.pack(vector), *row) for vector, row in zip(made, rows, strict=True)])
+    return True
+
+
+def compare(memory: Memory, wordings: list[str], allowed: Container[int]) -> "Nearness | None":
+    """None if vectors cannot be had at once, whatever the reason: keywords then answer alone."""
+    try:
+        model.check_installed()
+        identity = model.card(model.folder(memory)).identity
+        if identity != _made_by(memory):
+            return None
+        from recall.search.semantic import embedder, nearness
+
+        asked = embedder.load(model.folder(memory), identity).query(*wordings)
+    except Exception:  # onnxruntime and the tokenizer share no base class
+        return None
+    return nearness.scan(memory.db, asked.mean(axis=0), allowed)
+
+
+def trouble(memory: Memory) -> str:
+    """For `doctor`: why semantic search does not work, and the cure; empty if it does."""
+    try:
+        model.check_installed()
+    except Problem as problem:
+        return str(problem)
+    from recall.search.semantic import embedder
+
+    if embedder.works(model.folder(memory)):
+        return ""
+    return f"The embedding model {memory.config.embedding_model} is not ready; run `episodic setup --semantic`."
