@@ -105,7 +105,7 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
     from lib import knowledge
 
     for item in knowledge.items(memory, project):
-        query = "SELECT path FROM json_each(?) AS source JOIN episodes ON episodes.id = value AND current ORDER BY end"
+        query = "SELECT path FROM episodes WHERE current AND id IN (SELECT value FROM json_each(?)) ORDER BY end"
         sources = memory.db.execute(query, (msgspec.json.encode(item.sources).decode(),))
         text = " — ".join(filter(None, (item.text, item.reason)))
         texts = {Part.HEAD: f"{item.kind} {item.topic}".removesuffix(" other"), Part.BODY: text}
