@@ -67,10 +67,9 @@ def uninstall(
     with Memory(agent=False) as memory:
         if sum(not _tell(_remove(one, apply)) for one in list(removal.entries(memory))):
             raise Problem("episodic's own files are left for now; mend what is named above, then run this again.")
-        files = list(removal.files(memory))
         if apply:
             removal.forget_installation(memory)
-        for one in files:
+        for one in list(removal.files(memory)):
             print(*_remove(one, apply))
         print(
             f"Your memories stay in {memory.root}, staged ones in {memory.staging}, settings in {memory.places.config}."

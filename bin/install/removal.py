@@ -63,10 +63,11 @@ def files(memory: Memory) -> Iterator[Removal]:
 
 
 def forget_installation(memory: Memory) -> None:
-    """Or a later install would sweep up, and pay for, every session in between."""
-    memory.notes.delete("installed")
+    """Comes between the entries and the files."""
+    running.stop_worker(memory.places)  # a hook may have started one meanwhile
+    memory.notes.delete("installed")  # or a later install would sweep up, and pay for, every session in between
     memory.close()
-    sys.dont_write_bytecode = True
+    sys.dont_write_bytecode = True  # it would bring the environment's folder back
 
 
 def _fail(problem: Problem) -> None:
