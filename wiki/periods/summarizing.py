@@ -12,6 +12,7 @@ from lib.buckets import Period
 from lib.errors import BadInput, Problem
 from lib.facts import Fact, type_name
 from lib.memory import Memory
+from lib.model.call import answer_tokens
 from lib.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.redaction import redact
 from lib.text import clean, nfc, one_line
@@ -107,8 +108,8 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
 
 
 def _instructions(memory: Memory, request: Request) -> str:
-    answer_tokens = min(memory.config.output_tokens, memory.config.context_tokens // 3)
-    lines = max(2, min(60, answer_tokens // _TOKENS_PER_LINE - 2))
+
+    lines = max(2, min(60, answer_tokens(memory.config) // _TOKENS_PER_LINE - 2))
     parts = [
         (Path(__file__).parent / "prompt.md").read_text("utf-8"),
         f"Period: {buckets.name(request.period, memory.zone)}. At most {lines} lines in all.",
