@@ -51,7 +51,7 @@ COMMANDS = {
     "activity": "recording.activity.commands:app",
 }
 HIDDEN = {
-    "hook": "session.commands:hook",
+    "hook": "bin.hook_command:hook",
     "sync": "bin.queue_commands:sync",
     "to-markdown": "session.drilldown.commands:to_markdown",
 }

@@ -8,7 +8,7 @@ from contextlib import suppress
 from filelock import FileLock
 
 from bin.tasks import TASKS
-from lib import database, desktop, health, wake
+from lib import database, desktop, health, scanning, wake
 from lib.catalog import tables
 from lib.errors import BadSettings, Problem, StoreAway
 from lib.memory import Memory
@@ -41,7 +41,7 @@ class Drain:
             if memory.hurry:
                 memory.notes.delete("model-pause")
             with suppress(StoreAway):
-                memory.share()  # so that store.toml is current before anything is recorded
+                scanning.scan_rules(memory)
             health.clear_alert(memory.places, "settings")
             while any(self._step(task) for task in self.tasks):
                 self.on_step()
@@ -60,9 +60,8 @@ class Drain:
             return False
         if chore.every is None:
             return chore not in self._rested
-        never_scanned = not self.memory.db.execute("SELECT 1 FROM scans").fetchone()
         since = time.time() - self.memory.notes.get(f"chore/{chore.run}", 0)
-        return self.memory.hurry or never_scanned or not 0 <= since < chore.every
+        return self.memory.hurry or not 0 <= since < chore.every
 
     def _run_chore(self, chore: Chore) -> bool:
         if chore.every is not None:
@@ -106,7 +105,7 @@ class Drain:
         if isinstance(error, StoreAway) or database.is_damage(error):
             queue.postpone(job, STORE_RETRY_SECONDS, parked=True)
         elif isinstance(error, ModelFailure) and error.blocks_all:
-            queue.postpone(job, PAUSE_SECONDS, parked=True)
+            queue.postpone(job, error.retry_after or PAUSE_SECONDS, parked=True)
         elif queue.fail(job, health.sentence(error), handler.max_tries):
             text = f"A {job.kind} job failed for good; see `episodic status`."
             desktop.notify(self.memory.config, text, failure=True)

@@ -57,7 +57,7 @@ def _work(home: Places) -> bool:
             started = time.time()
             with Memory(home, agent=False) as memory:
                 drain(memory, on_step=lambda: wake.renew_lease(home))
-                if any(file.stat().st_mtime < started - 60 for file in home.inbox.glob("*")):
+                if any(file.stat().st_mtime < started - 60 for file in home.inbox.glob("[!.]*")):
                     return False  # an event that cannot be taken in must not keep us spinning
                 while not wake.is_wanted(home):
                     due = memory.queue.next_due(kinds)

@@ -6,6 +6,7 @@ from filelock import FileLock
 
 from lib import database, front_matter, layout, staging
 from lib.catalog import mirror
+from lib.freshness import last_scan
 from lib.memory import Memory
 from lib.share import FileRefused, Share, Stamp
 
@@ -23,6 +24,14 @@ def scan(memory: Memory) -> bool:
         changed |= _scan_folder(memory, share, folder)
     memory.db.execute("REPLACE INTO scans VALUES (?, ?)", (str(memory.root), time.time()))
     return changed
+
+
+def scan_rules(memory: Memory) -> None:
+    """Learns store.toml and the tombstones, which must be known before anything is recorded or published."""
+    if last_scan(memory) is None:
+        scan(memory)
+    else:
+        _scan_folder(memory, memory.share(), "edits")
 
 
 def scan_staging(memory: Memory) -> bool:

@@ -11,10 +11,10 @@ class Priority(IntEnum):
     """The worker always does the first thing that is ready, in this order."""
 
     INBOX = 0
-    CAPTURE = 1
-    PUBLISH = 2
-    SCAN = 3
-    PURGE = 4
+    PURGE = 1
+    CAPTURE = 2
+    PUBLISH = 3
+    SCAN = 4
     INDEX = 5
     SUMMARIZE = 6
     READ = 7

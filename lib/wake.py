@@ -32,7 +32,7 @@ def is_awake(places: Places) -> bool:
 
 
 def is_wanted(places: Places) -> bool:
-    return (places.state / "wake").exists() or any(places.inbox.glob("*"))
+    return (places.state / "wake").exists() or any(places.inbox.glob("[!.]*"))
 
 
 def acknowledge(places: Places) -> None:

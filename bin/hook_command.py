@@ -1,0 +1,46 @@
+"""What `session/hook.py` runs."""
+
+import json
+import os
+import sys
+
+from filelock import FileLock
+
+from bin.drain import drain
+from bin.tasks import TASKS
+from lib import layout, wake
+from lib.files import write_atomic
+from lib.memory import Memory
+from lib.model.call import OWN_CALL_VARIABLE
+from lib.output import warn
+from lib.places import places
+from lib.tasks import Priority
+from session import regenerate
+
+
+def hook() -> None:
+    """Take a hook's payload on standard input. With "source": "retry", write the session's report again now."""
+    data = sys.stdin.buffer.read()
+    try:
+        payload = dict(json.loads(data.decode("utf-8-sig", "replace")))
+    except (ValueError, TypeError, RecursionError):
+        warn("The payload is not a JSON object; pass one with `session_id`, `cwd` and `transcript_path`.")
+        return  # exit status 2 would block the client that runs this as a hook
+    if payload.get("source") == "retry":
+        _regenerate(payload)
+    elif not os.environ.get(OWN_CALL_VARIABLE):
+        event = payload.get("hook_event_name")
+        name = event if event in ("SessionStart", "UserPromptSubmit", "SessionEnd") else "Stop"
+        write_atomic(places().inbox / f"{name}.{layout.new_id()}", data)
+        wake.wake(places())
+
+
+def _regenerate(payload: dict[str, object]) -> None:
+    with Memory(agent=False) as memory:
+        with FileLock(memory.places.state / "work.lock"):
+            episode_id = regenerate.request(memory, payload)
+        for trouble in drain(memory, [task for task in TASKS if task.priority <= Priority.SUMMARIZE]):
+            warn(trouble)
+        wake.wake(memory.places)
+        if episode := memory.episodes.get(episode_id):
+            print(memory.file_of(episode.path))

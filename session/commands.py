@@ -1,0 +1,84 @@
+"""`import` and `project`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lib import model, wake
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.output import Format, FormatOption, print_json, warn
+from session import importing, recorder, repository
+from session import project as projects
+
+_OUTCOMES: dict[recorder.Outcome, str] = {
+    "recorded": "imported",
+    "unchanged": "already there",
+    "empty": "empty",
+    "excluded": "excluded or forgotten",
+    "unreadable": "unreadable",
+}
+
+
+def import_(
+    paths: Annotated[list[Path] | None, typer.Argument(help="Transcripts or folders. Default: every source.")] = None,
+    summarize: Annotated[int, typer.Option(min=0, metavar="N", help="Have a model summarize the newest N.")] = 0,
+    yes: Annotated[bool, typer.Option("--yes", help="With --summarize, do not ask after showing the size.")] = False,
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Record past sessions as digests, which cost nothing. Importing twice adds nothing."""
+    with Memory(agent=False) as memory:
+        imported = importing.import_transcripts(memory, paths or ())
+        for path in imported.unreadable:
+            warn(f"No conversation could be read from {path}; if it is a transcript, its format is new to us.")
+        counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}
+        if format is Format.json:
+            print_json(counts)
+        else:
+            rest = [
+                f"{count} {_OUTCOMES[outcome]}" for outcome, count in counts.items() if count or outcome == "recorded"
+            ]
+            print(f"Sessions: {', '.join(rest)}.")
+        if summarize:
+            _summarize(
+                memory, importing.backlog(memory, imported.episodes, summarize), ask=not yes and sys.stdin.isatty()
+            )
+        wake.wake(memory.places)
+    if paths and imported.counts.keys() == {"unreadable"}:
+        raise typer.Exit(2)
+
+
+def _summarize(memory: Memory, backlog: importing.Backlog, *, ask: bool) -> None:
+    if not recorder.can_summarize(memory):
+        raise BadInput("No model may read sessions here; see `backend` and `private_kinds` in `episodic config`.")
+    if not backlog.episodes:
+        warn("No digest is left to summarize.")
+        return
+    size = (
+        f"{len(backlog.episodes)} session(s): {backlog.calls} model call(s), about {backlog.tokens:,} tokens of input"
+    )
+    warn(f"Summarizing {size}. {model.account(memory)}")
+    if not ask or typer.confirm("Go on?", err=True):
+        importing.summarize_later(memory, backlog.episodes)
+        warn("They are queued; `episodic flush` waits for them.")
+
+
+def project(
+    name: Annotated[str | None, typer.Argument(help="The name to give it, on every machine.")] = None,
+    path: Annotated[Path, typer.Option(help="A folder in the repository.")] = Path("."),
+    format: FormatOption = Format.markdown,
+) -> None:
+    """Show which project a folder belongs to and whether it is recorded, or fix the project's name."""
+    cwd = str(path.expanduser().absolute())
+    repo = repository.find(cwd)
+    with Memory() as memory:
+        if name is not None:
+            projects.rename(memory, repo, name)
+            wake.wake(memory.places)
+        shown, recorded = projects.name_of(memory, repo), projects.is_recorded(memory.config, cwd, repo)
+    if format is Format.json:
+        print_json({"project": shown, "repository": repo.key, "recorded": recorded})
+    else:
+        print(f"{shown} ({repo.key}): {'recorded' if recorded else 'not recorded'}")

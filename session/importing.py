@@ -1,0 +1,87 @@
+"""Past transcripts become digests, which cost nothing. A model reads them only on request."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+from rich.console import Console
+from rich.progress import track
+
+from lib import publishing, scanning
+from lib.errors import BadInput, StoreAway
+from lib.memory import Memory
+from session import readers, recorder, reporting, state, sweep
+from session.recorder import SIZEABLE_BYTES, Outcome
+from session.source import SUMMARIZE, Source
+
+_AFTER_LIVE_SESSIONS = 2
+
+
+class Imported(NamedTuple):
+    counts: Counter[Outcome]
+    episodes: list[str]
+    """The ids of the sessions' episodes, whether new or known."""
+    unreadable: list[Path]
+
+
+class Backlog(NamedTuple):
+    episodes: list[str]
+    calls: int
+    tokens: int
+
+
+def _found(memory: Memory, paths: Sequence[Path]) -> list[readers.Found]:
+    if missing := [path for path in paths if not path.exists()]:
+        raise BadInput(f"{missing[0]} does not exist; name a transcript or a folder of them.")
+    named = [one for path in paths for one in readers.under(path.absolute())]
+    every = named if paths else readers.discover(list(sweep.agents(memory)))
+    # A parent usually comes before its fork, which then keeps only its own turns.
+    return sorted(every, key=lambda one: (one.modified, one.path))
+
+
+def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path]:
+    """Files that no reader knows, if they were named or are too large to pass over in silence."""
+    sizeable = (f for path in paths for f in path.rglob("*.jsonl") if f.is_file() and f.stat().st_size > SIZEABLE_BYTES)
+    files = {file.absolute() for file in [*filter(Path.is_file, paths), *sizeable]}
+    for file in sorted(files - {one.path for one in found}):
+        try:
+            readers.open_transcript(file)
+        except BadInput:
+            yield file
+
+
+def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
+    """Records each session in these files and folders or, with none, in every known source."""
+    found = _found(memory, paths)
+    foreign = list(_foreign(paths, found))
+    result = Imported(Counter("unreadable" for _ in foreign), [], foreign)
+    with FileLock(memory.places.state / "work.lock"):
+        with suppress(StoreAway):
+            scanning.scan(memory)  # another machine, or the predecessor, may have recorded or forgotten them
+        for one in track(found, "Importing", console=Console(stderr=True), disable=not found):
+            outcome, recorded = recorder.record(memory, Source.found(one), summarize=False)
+            result.counts[outcome] += 1
+            result.episodes.extend([recorded.id] if recorded else [])
+            result.unreadable.extend([one.path] if outcome == "unreadable" else [])
+        with suppress(StoreAway):
+            while publishing.publish_waiting(memory):
+                pass
+    return result
+
+
+def backlog(memory: Memory, episode_ids: Sequence[str], most: int) -> Backlog:
+    """The newest of these that only have a digest, and what summarizing them would take."""
+    digests = [episode for key in set(episode_ids) if (episode := memory.episodes.get(key)) and episode.is_digest]
+    sizes = {}
+    for episode in sorted(digests, key=lambda episode: -episode.end)[:most]:
+        if (current := state.load(memory, episode.id)) and (reading := reporting.read(memory, current)):
+            sizes[episode.id] = reporting.size(memory, reading)
+    return Backlog(list(sizes), sum(size[0] for size in sizes.values()), sum(size[1] for size in sizes.values()))
+
+
+def summarize_later(memory: Memory, episode_ids: Sequence[str]) -> None:
+    for episode_id in episode_ids:
+        memory.queue.put(SUMMARIZE, episode_id, rank=_AFTER_LIVE_SESSIONS)

@@ -1,0 +1,93 @@
+"""Turns the hooks' payloads into timers on the queue. Payloads hold prompts, so each is deleted once read."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lib import health
+from lib.memory import Memory
+from session import repository, sweep
+from session.source import IDLE_SECONDS, RECORD, Source
+
+_SETTLE_SECONDS = 0.5  # Stop can fire before the last reply reaches the file
+_WRITING_SECONDS = 5
+_FINISHED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
+
+
+def collect(memory: Memory) -> bool:
+    """The worker's chore."""
+    sweep.installed_at(memory)
+    events = sorted((file.stat().st_mtime_ns, file.name, file) for file in memory.places.inbox.glob("[!.]*"))
+    taken = False
+    for modified, name, file in events:
+        at = min(modified / 1e9, time.time())
+        try:
+            payload = json.loads(file.read_bytes().decode("utf-8-sig", "replace"))
+        except (ValueError, RecursionError):
+            if abs(time.time() - modified / 1e9) < _WRITING_SECONDS:
+                continue
+            payload = None
+        if isinstance(payload, dict):
+            accept(memory, name.partition(".")[0], payload, at)
+        else:
+            health.log.warning("A %s hook's payload was not a JSON object", name.partition(".")[0])
+        file.unlink()
+        taken = True
+    return taken
+
+
+def _text(payload: dict[str, Any], key: str) -> str:
+    value = payload.get(key)
+    return value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else ""
+
+
+def source_of(payload: dict[str, Any]) -> Source | None:
+    """The repository is worked out now: its worktree may be gone by the time the summary runs."""
+    transcript, cwd = _text(payload, "transcript_path"), _text(payload, "cwd")
+    if not transcript or payload.get("agent_id"):
+        return None
+    return Source(
+        str(Path(cwd) / Path(transcript).expanduser()), cwd=cwd, repository=repository.find(cwd) if cwd else None
+    )
+
+
+def _has_work_running(payload: dict[str, Any]) -> bool:
+    def entries(key: str) -> list[dict[str, Any]]:
+        return (
+            [entry for entry in payload[key] if isinstance(entry, dict)] if isinstance(payload.get(key), list) else []
+        )
+
+    running = any(task.get("status") not in _FINISHED for task in entries("background_tasks"))
+    return running or any(not cron.get("recurring") for cron in entries("session_crons"))
+
+
+def accept(memory: Memory, event: str, payload: dict[str, Any], at: float) -> None:
+    memory.notes.set("last-hook", {"at": at, "event": event})
+    if event == "SessionStart":
+        _recover(memory)
+    if event == "SessionStart" or not (source := source_of(payload)):
+        return
+    if earlier := memory.queue.get(RECORD, source.key):
+        known = Source.of(earlier)
+        source = msgspec.structs.replace(source, cwd=known.cwd, repository=known.repository) if known.cwd else source
+        source.worked, source.again = known.worked, known.again
+    debounce = max(memory.config.stop_debounce_seconds, _SETTLE_SECONDS)
+    if event == "SessionEnd":
+        source.ended, delay = True, _SETTLE_SECONDS
+    elif event == "UserPromptSubmit":  # the Stop may never come, so the timer becomes a long one
+        source.worked, source.quiet, delay = True, IDLE_SECONDS, IDLE_SECONDS
+    else:  # the Stop that follows a background task's end cuts the longer wait short
+        source.worked, delay = True, debounce * (1 + memory.config.stop_defer_max * _has_work_running(payload))
+    source.queue(memory, delay - (time.time() - at))
+
+
+def _recover(memory: Memory) -> None:
+    """A new session may follow a crash or a reboot, so sessions that never got their Stop need wait no longer."""
+    memory.notes.delete("chore/session.sweep:sweep")
+    for job in memory.queue.all():
+        if job.kind == RECORD and job.state == "waiting" and (source := Source.of(job)).quiet:
+            source.quiet = memory.config.stop_debounce_seconds
+            source.queue(memory)

@@ -1,0 +1,153 @@
+"""From a transcript to a snapshot and, unless a model is to follow, a digest. No model is called here."""
+
+import functools
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from lib import clock, database, layout, model, saving
+from lib.errors import BadInput, BadSettings
+from lib.gate import Gate
+from lib.memory import Memory
+from lib.queue import Job
+from lib.tasks import Later
+from lib.text import slug
+from session import project, readers, repository, snapshot, state, turns, writer
+from session.events import Place, Transcript, Turn
+from session.outline import Outline
+from session.repository import Repository
+from session.source import SUMMARIZE, Source
+from session.state import State
+
+Outcome = Literal["recorded", "unchanged", "empty", "excluded", "unreadable"]
+SIZEABLE_BYTES = 512 * 1024
+"""A client stores its prompts and tools too, so a session with nothing in it can come near this."""
+_MOST_GAP = 6
+
+
+def run(memory: Memory, job: Job) -> None:
+    source = Source.of(job)
+    if not os.path.isfile(source.path):  # a session that never had a prompt has no file
+        return
+    still_for = time.time() - os.path.getmtime(source.path)
+    if not memory.hurry and 0 <= still_for < source.quiet:
+        raise Later(source.quiet - still_for)
+    record(memory, source, summarize=True)
+
+
+def admitted(memory: Memory, transcript: Transcript, episode_id: str) -> Iterator[Turn]:
+    """The turns that pass the gate, less those in an excluded folder and those that a fork copied."""
+    is_excluded = functools.cache(lambda cwd: project.is_excluded(memory.config, cwd, repository.find(cwd)))
+    for turn in turns.read(transcript, Gate.load(memory)):
+        is_own = memory.notes.get(f"turn/{turn.id}", episode_id) == episode_id
+        if is_own and not any(is_excluded(event.cwd) for event in turn.events if isinstance(event, Place)):
+            yield turn
+
+
+def _first_place(transcript: Transcript) -> Place | None:
+    return next((event for event in transcript.events() if isinstance(event, Place) and event.cwd), None)
+
+
+def _short_id(session: str) -> str:
+    digits = slug(session, "session", limit=200).replace("-", "")
+    is_time_ordered = len(digits) == 32 and digits[12] == "7"  # those begin alike for a minute
+    return digits[-8:] if is_time_ordered else digits[:8]
+
+
+def _path(memory: Memory, episode_id: str, session: str, start: float) -> str:
+    if known := memory.episodes.get(episode_id):
+        return layout.plain(known.path)
+    stem = f"raw/session/{clock.local(start, memory.zone):%Y-%m-%d/%H%M%S}_{memory.host}_"
+    usual = f"{stem}{_short_id(session)}.md"
+    taken = memory.episodes.at(usual) or writer.stored_snapshot(memory, usual)
+    return f"{stem}{episode_id[:8]}.md" if taken else usual
+
+
+def record(memory: Memory, source: Source, *, summarize: bool) -> tuple[Outcome, State | None]:
+    """With `summarize`, a session that is new or has grown goes on to the model."""
+    stamp = readers.stamp(Path(source.path), source.session)
+    try:
+        outcome, found = _record(memory, source, summarize)
+    except BadSettings:
+        raise
+    except BadInput:
+        outcome, found = "unreadable", None
+    note = f"unreadable/{source.path}"
+    if outcome == "unreadable" and os.path.getsize(source.path) > 0:
+        memory.notes.set(note, time.time())
+    else:
+        memory.notes.delete(note)
+    memory.notes.set(f"seen/{source.key}", stamp)
+    return outcome, found
+
+
+def _repository(source: Source, known: State | None, place: Place | None) -> Repository:
+    found = repository.find(place.cwd, place.remote) if place else repository.find(source.cwd)
+    # The folder may have been a worktree, which the hook or an earlier run still saw.
+    earlier = [known and known.repository, source.repository]
+    return next((repo for repo in [found, *earlier] if repo and repo.is_git), found)
+
+
+def _record(memory: Memory, source: Source, summarize: bool) -> tuple[Outcome, State | None]:
+    transcript = readers.open_transcript(Path(source.path), source.session)
+    episode_id = layout.session_id(transcript.agent, transcript.session)
+    known, place = state.load(memory, episode_id), _first_place(transcript)
+    repo = _repository(source, known, place)
+    is_wanted = project.is_recorded(memory.config, place.cwd if place else source.cwd, repo)
+    if not is_wanted or not Gate.load(memory).admits_episode(episode_id):
+        return "excluded", None
+
+    outline = Outline()
+    packed = snapshot.dump(transcript, map(outline.add, admitted(memory, transcript, episode_id)))
+    if outline.is_empty:
+        is_mute = all(isinstance(event, Place) for event in transcript.events())
+        return "unreadable" if is_mute and os.path.getsize(source.path) > SIZEABLE_BYTES else "empty", None
+
+    path = known.path if known else _path(memory, episode_id, transcript.session, outline.start)
+    first = State(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)
+    current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo)
+    episode = memory.episodes.get(episode_id)
+    is_inherited = episode and not episode.host and episode.status != "superseded" and outline.end < episode.end + 1
+    if is_inherited and not source.again:
+        return "unchanged", None  # the predecessor's report covers it all
+
+    grown = outline.signature != current.signature or not episode
+    current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
+    _own(memory, episode_id, outline.turns)
+    if memory.config.snapshots and grown and packed != writer.stored_snapshot(memory, path):
+        saving.stage(memory, layout.snapshot_path(path), packed)
+    if source.again:
+        current.start_again()
+    is_due = grown or source.worked or memory.queue.get(SUMMARIZE, episode_id)
+    if summarize and is_due and can_summarize(memory):
+        memory.queue.put(
+            SUMMARIZE, episode_id, delay=0 if source.ended else _wait(memory, current), rank=not source.ended
+        )
+    else:
+        writer.write_digest(memory, current, outline)
+    current.signature = outline.signature
+    current.save(memory)
+    return "recorded" if grown else "unchanged", current
+
+
+def can_summarize(memory: Memory) -> bool:
+    return model.backend_for(memory, "session") is not None and "session" not in memory.settings.private_kinds
+
+
+def _own(memory: Memory, episode_id: str, turn_ids: list[str]) -> None:
+    """A turn belongs to the first session that was seen with it."""
+    with database.transaction(memory.notes.db):
+        for turn_id in turn_ids:
+            memory.notes.set(f"turn/{turn_id}", episode_id)
+
+
+def _wait(memory: Memory, current: State) -> float:
+    """The gap between two summaries of a live session doubles each time."""
+    if not current.reports:
+        return 0
+    gap: int = memory.config.resummarize_seconds * min(2 ** (current.reports - 1), _MOST_GAP)
+    return max(0, min(gap, current.reported_at + gap - time.time()))

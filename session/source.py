@@ -1,0 +1,49 @@
+"""A transcript that waits to be recorded, and what the hooks have told us about it."""
+
+from typing import TYPE_CHECKING, Self
+
+import msgspec
+
+from lib.memory import Memory
+from lib.queue import Job
+from lib.text import fingerprint
+from session.repository import Repository
+
+if TYPE_CHECKING:
+    from session.readers import Found
+
+RECORD = "session.record"
+SUMMARIZE = "session.summarize"
+IDLE_SECONDS = 600
+
+
+class Source(msgspec.Struct, omit_defaults=True):
+    path: str
+    session: str = ""
+    """Which one, where a file holds many."""
+    cwd: str = ""
+    repository: Repository | None = None
+    worked: bool = False
+    """A hook saw a turn, so the session is not one of the past, which is summarized only on request."""
+    ended: bool = False
+    again: bool = False
+    """The report is to be written afresh."""
+    quiet: float = 0
+    """For how many seconds the file must have been still."""
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.path, self.session)
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        return msgspec.convert(job.payload, cls)
+
+    @classmethod
+    def found(cls, found: "Found", quiet: float = 0) -> Self:
+        from session.readers import HOOKED
+
+        return cls(str(found.path), "" if found.agent in HOOKED else found.session, quiet=quiet)
+
+    def queue(self, memory: Memory, delay: float = 0) -> None:
+        memory.queue.put(RECORD, self.key, msgspec.to_builtins(self), delay, rank=not self.ended)

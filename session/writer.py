@@ -1,0 +1,80 @@
+"""Saves a session's episode, unless the store already says the same."""
+
+import time
+from typing import Any
+
+from lib import clock, front_matter, layout, saving
+from lib.memory import Memory
+from lib.segments import Segment
+from lib.text import one_line, slug
+from session import project, report
+from session.outline import Outline
+from session.state import State
+
+_MOST_TAGS, _MOST_KEYWORDS, _MOST_SPANS = 5, 10, 1000
+
+
+def stored_snapshot(memory: Memory, episode_path: str) -> bytes | None:
+    row = memory.db.execute(
+        "SELECT data FROM snapshots WHERE path = ?", (layout.snapshot_path(episode_path),)
+    ).fetchone()
+    return row[0] if row else None
+
+
+def write_digest(memory: Memory, state: State, outline: Outline) -> None:
+    """A digest never supersedes a summary."""
+    standing = memory.episodes.get(state.id)
+    if not standing or standing.is_digest or standing.status == "superseded":
+        _write(memory, state, outline, report.digest(outline, memory.settings.language), {})
+
+
+def write_report(memory: Memory, state: State, outline: Outline, chain: dict[str, Segment]) -> str | None:
+    """The title, if this made a revision."""
+    text = report.report(outline, list(chain.values()), memory.settings.language, memory.zone)
+    return text.title if _write(memory, state, outline, text, chain) else None
+
+
+def _write(memory: Memory, state: State, outline: Outline, text: report.Text, chain: dict[str, Segment]) -> bool:
+    meta = _front_matter(memory, state, outline, text.title, chain)
+    if standing := memory.episodes.at(state.path):
+        written, _ = front_matter.parse(front_matter.dump(meta, ""))
+        if all(written[key] == standing.meta.get(key) for key in ("ended_at", "message_count", "segments")):
+            return False
+    saving.save_episode(memory, state.path, meta, text.body)
+    return True
+
+
+def _front_matter(
+    memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]
+) -> dict[str, Any]:
+    zone, summaries = memory.zone, [segment.summary for segment in reversed(chain.values())]
+    tags = dict.fromkeys(name for summary in summaries for tag in summary.tags if (name := slug(tag, "")))
+    keywords = dict.fromkeys(word for summary in summaries for key in summary.keywords if (word := one_line(key)[:80]))
+    return {
+        "kind": "session",
+        "session_id": state.session,
+        "title": title,
+        "project": project.claim(memory, state.repository),
+        "cwd": outline.cwd or state.repository.root,
+        "git_branch": outline.branch or "unknown",
+        "started_at": clock.local(outline.start, zone),
+        "ended_at": clock.local(outline.end, zone),
+        "duration_minutes": int(outline.end - outline.start) // 60,
+        "message_count": outline.messages,
+        "model": next((name for name, count in outline.models.most_common(1) if count), "unknown"),
+        "tags": list(tags)[:_MOST_TAGS],
+        "keywords": list(keywords)[:_MOST_KEYWORDS],
+        "source_jsonl": state.transcript,
+        "source_snapshot": layout.snapshot_path(state.path) if memory.config.snapshots else None,
+        "status": "active",
+        "updated_at": clock.local(time.time(), zone),
+        "confidence": round(sum(summary.confidence for summary in summaries) / len(summaries), 2) if chain else 0,
+        "supersedes": None,
+        "id": state.id,
+        "agent": state.agent,
+        "repository": state.repository.key,
+        "summary": "model" if chain else "digest",
+        "worked": [f"{clock.iso(start, zone)}/{clock.iso(end, zone)}" for start, end in outline.spans[-_MOST_SPANS:]],
+        "commits": list(outline.commits)[-report.MOST_LINES :],
+        "segments": list(chain),
+    }
