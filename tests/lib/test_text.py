@@ -1,0 +1,66 @@
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from lib import clock, markdown
+from lib.errors import BadInput
+from lib.text import one_line, slug
+
+TOKYO = ZoneInfo("Asia/Tokyo")
+awkward = st.lists(st.sampled_from([*"`\\*_[]()<>!#|~&-+=1.) \na語", "<!--", "```", "](x)", "&amp;", "<b>"])).map(
+    "".join
+)
+
+
+@given(awkward)
+def test_words_placed_in_markdown_form_nothing_but_text_and_code(text):
+    for line in (markdown.inline(text), markdown.code(f"x{text}x")):
+        blocks = MarkdownIt("commonmark").enable("strikethrough").parse(line)
+        assert {block.type for block in blocks} <= {"paragraph_open", "inline", "paragraph_close"}
+        assert {child.type for block in blocks for child in block.children or []} <= {"text", "code_inline"}
+
+
+@given(awkward.filter(lambda text: "`" not in text))
+def test_words_placed_in_markdown_read_the_same(text):
+    blocks = MarkdownIt("commonmark").parse(markdown.inline(text))
+    assert "".join(child.content for block in blocks for child in block.children or []) == one_line(text)
+
+
+@given(st.text())
+def test_a_slug_is_one_short_name_that_cannot_pass_for_a_revision(text):
+    name = slug(text, "x")
+    assert 0 < len(name.encode()) <= 48 and not {"/", ".", " "} & set(name) and "__" not in name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-05-12",
+        "2026/5/12",
+        "2026.05.12",
+        "2026年5月12日",
+        "２０２６年５月１２日（火）",
+        "May 12, 2026",
+        "12 May 2026",
+    ],
+)
+def test_a_date_is_read_however_it_is_spelled(text):
+    assert clock.parse_moment(text, TOKYO) == datetime(2026, 5, 11, 15, tzinfo=UTC).timestamp()
+    assert clock.parse_moment(text, TOKYO, end=True) == datetime(2026, 5, 12, 15, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    "text", ["2026-05-12 14:30", "2026-05-12T05:30:00Z", "2026年5月12日 14時30分", "2026/5/12 2:30pm"]
+)
+def test_a_time_is_in_the_stores_zone_unless_it_names_one(text):
+    assert clock.iso(clock.parse_moment(text, TOKYO, end=True), TOKYO) == "2026-05-12T14:30:00+09:00"
+
+
+@pytest.mark.parametrize("text", ["01/02/2026", "May 12", "2026-13-45", "soon", "", "9" * 40])
+def test_an_ambiguous_or_impossible_date_is_refused_with_the_cure(text):
+    with pytest.raises(BadInput, match="YYYY-MM-DD"):
+        clock.parse_moment(text, TOKYO)
