@@ -47,3 +47,7 @@ def model():
     server = Model()
     yield server
     server.close()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--write-docs", action="store_true", help="rewrite references/commands.md from --help")
