@@ -72,7 +72,7 @@ def test_a_killed_build_is_done_again_and_an_update_brings_semantic_back(machine
     machine.shut_down()
     caller.communicate()
     (machine.home / "slow").unlink()
-    machine.call(tree / "bin/episodic", "worker")
+    machine.call(tree / "bin/episodic", "config", "path")
     machine.configure(semantic=True, embedding_model=str(machine.home / "no model"))
     with (tree / "requirements.txt").open("a") as pins:
         pins.write("# newer\n")

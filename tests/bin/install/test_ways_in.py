@@ -107,6 +107,9 @@ def test_a_wheel_sets_up_and_records_in_its_own_environment(newcomer, release):
 def test_uv_tool_install_sets_up_and_records(newcomer, release):
     newcomer.call(UV, "tool", "install", "--python", sys.executable, f"git+{release.as_uri()}")
     command = newcomer.home / ".local/bin/episodic"
+    command.with_name("codex").symlink_to(BIN / "codex")
     newcomer.call(command, "setup", "--yes")
     assert_a_session_is_recorded(newcomer)
+    (in_codex,) = newcomer.home.glob(".codex/plugins/cache/episodic/episodic/*/bin/episodic")
+    assert "Greeting added" in newcomer.call(in_codex, "status").stdout
     assert "uv/tools" in str(command.readlink()) and not (newcomer.home / ".cache/episodic/environments").exists()
