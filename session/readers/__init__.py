@@ -13,7 +13,7 @@ from session.readers.found import Found
 
 __all__ = ["AGENTS", "HOOKED", "Found", "discover", "open_transcript", "stamp", "under"]
 
-AGENTS = ("claude", "codex")
+AGENTS = ("claude", "codex", "copilot", "vscode", "bob")
 HOOKED = ("claude", "codex")
 """The agents that tell us of their sessions. The others are swept once connected."""
 
@@ -39,7 +39,7 @@ def _reader(agent: str) -> Reader:
 
 def _reader_of(path: Path) -> Reader:
     try:
-        for record in lines.head(lines.read(path)):
+        for record in lines.sample(path):
             for agent in AGENTS:
                 if (reader := _reader(agent)).recognises(record):
                     return reader

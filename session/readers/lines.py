@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 LONGEST_LINE = 64 << 20
 ANY = msgspec.json.Decoder()
+SQLITE = object()
 _HEAD = 500
 _BUFFER = 1 << 18
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -73,3 +74,18 @@ def opening(path: Path) -> bytes:
     with path.open("rb", buffering=0) as file:
         start = file.read(4096)
     return next(read(path), b"")[:4096] if start.startswith(_ZSTD) else start
+
+
+def document(path: Path) -> dict[str, Any]:
+    """A file that is one JSON object; empty if it is not, or is longer than a line may be."""
+    value = decode(ANY, path.read_bytes()) if path.is_file() and path.stat().st_size < LONGEST_LINE else None
+    return value if isinstance(value, dict) else {}
+
+
+def sample(path: Path) -> Iterator[dict[str, Any]]:
+    """Records by which a reader can know its own file, whatever the file's form."""
+    if opening(path).startswith(b"SQLite format 3\0"):
+        yield {"file": SQLITE}
+    else:
+        yield from [document(path)] if path.suffix == ".json" else ()
+        yield from head(read(path))

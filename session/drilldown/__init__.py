@@ -1,0 +1,1 @@
+"""Looks into one session: `episodic extract`."""

@@ -1,0 +1,147 @@
+"""A session as tables."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from lib.text import clip
+from session.events import Event, Place, Prompt, ToolCall, ToolResult, Transcript
+from session.scrubbing import Scrubber, strings
+
+Row = dict[str, str]
+
+_READS = re.compile(
+    r"Read|Glob|Grep|NotebookRead"
+    r"|mcp__.*serena.*__(read_file|find_symbol|find_referencing_symbols|get_symbols_overview|search_for_pattern|find_file)"
+)
+_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_TARGETS = ("command", "file_path", "notebook_path", "pattern", "substring_pattern", "name_path", "relative_path")
+_MAIN_ARGUMENTS = (*_TARGETS, "url", "query", "skill", "path", "description")
+_COMMIT = re.compile(r"\bgit(?: +-[cC] +\S+)* +commit\b")
+
+
+def clock(moment: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return time.strftime(pattern, time.localtime(moment))
+
+
+def record_of(event: Event) -> str:
+    return event.id.rstrip("+")
+
+
+def main_argument(given: dict[str, Any]) -> str:
+    """The name of the argument that says most about a call."""
+    return next((key for key in _MAIN_ARGUMENTS if given.get(key)), "")
+
+
+def meta(transcript: Transcript) -> dict[str, Any]:
+    tools: Counter[str] = Counter()
+    place, first, last = None, float("inf"), 0.0
+    messages = prompts = 0
+    for event in transcript.events():
+        if isinstance(event, Place):
+            place = place or event
+            continue
+        first, last = event.at if event.at < first else first, event.at if event.at > last else last
+        messages += event.id[-1] != "+"
+        if isinstance(event, ToolCall):
+            tools[event.name] += 1
+        elif isinstance(event, Prompt):
+            prompts += 1
+    return {
+        "session_id": transcript.session,
+        "started_at": clock(first) if messages else "",
+        "ended_at": clock(last) if messages else "",
+        "cwd": place.cwd if place else "",
+        "git_branch": place.branch if place else "",
+        "total_messages": messages,
+        "user_messages": prompts,
+        "tool_counts": dict(tools.most_common()),
+    }
+
+
+class Listing:
+    """Each method yields one table's rows. Cells are redacted before they are cut."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        self._events, self._scrubber = events, Scrubber()
+
+    def _calls(self) -> Iterator[ToolCall]:
+        for event in self._events:
+            if isinstance(event, ToolCall):
+                yield event
+            elif isinstance(event, Prompt):
+                self._scrubber.learn(event)
+
+    def _cell(self, value: object, limit: int = 200) -> str:
+        if not value:
+            return ""
+        clean = strings(value, self._scrubber.text)
+        text = clean if isinstance(clean, str) else msgspec.json.encode(clean).decode()
+        return clip(" ⏎ ".join(text[: limit * 2].splitlines()), limit)
+
+    @staticmethod
+    def _row(call: ToolCall, **cells: str) -> Row:
+        return {"time": clock(call.at, "%H:%M:%S"), "tool": call.name, **cells, "id": record_of(call)}
+
+    def reads(self) -> Iterator[Row]:
+        for call in self._calls():
+            if _READS.fullmatch(call.name):
+                main = main_argument(call.input)
+                rest = strings({key: value for key, value in call.input.items() if key != main}, self._scrubber.text)
+                extra = self._cell(" ".join(f"{key}={value}" for key, value in rest.items()))
+                yield self._row(call, path_or_pattern=self._cell(call.input.get(main), 4096), extra=extra)
+
+    def edits(self) -> Iterator[Row]:
+        for call in self._calls():
+            if call.name in _EDITS:
+                path = call.input.get("file_path") or call.input.get("notebook_path")
+                yield self._row(call, file_path=self._cell(path, 4096), summary=self._change(call.input))
+
+    def _change(self, given: dict[str, Any]) -> str:
+        if isinstance(edits := given.get("edits"), list):
+            return f"{len(edits)} edits"
+        if "new_string" in given:
+            return f"{self._cell(given.get('old_string'), 60)} → {self._cell(given['new_string'], 60)}"
+        content = given.get("content", given.get("new_source"))
+        return f"write {len(content)} chars" if isinstance(content, str) else self._cell(given.get("description"))
+
+    def bash(self) -> Iterator[Row]:
+        for call in self._calls():
+            if call.name == "Bash":
+                command, description = self._cell(call.input.get("command")), self._cell(call.input.get("description"))
+                yield self._row(call, command=command, description=description)
+
+    def tools(self, name: str | None) -> Iterator[Row]:
+        for call in self._calls():
+            if name in (None, call.name):
+                key = main_argument(call.input) or next(iter(call.input), "")
+                value = strings({key: call.input.get(key)}, self._scrubber.text)[key]
+                yield self._row(call, summary=key and f"{key}={self._cell(value, 120)}")
+
+    def decisions(self) -> Iterator[Row]:
+        """In the order in which they happened, which the time of day does not give across midnight."""
+        questions: set[str] = set()
+        answering = False
+        for event in self._events:
+            self._scrubber.learn(event)
+            kind, detail = "", ""
+            if isinstance(event, Prompt):
+                kind, detail = "ask_user_answer" if answering and event.mid_turn else "user_prompt", event.text
+            elif isinstance(event, ToolCall) and event.name == "AskUserQuestion":
+                questions.add(event.call)
+                kind, detail = "ask_user", _questions(event.input)
+            elif isinstance(event, ToolCall) and event.name == "Bash":
+                detail = str(event.input.get("command", ""))
+                kind = "git_commit" if _COMMIT.search(detail) else ""
+            answering = isinstance(event, ToolResult) and event.call in questions
+            if kind:
+                yield {"time": clock(event.at, "%H:%M:%S"), "kind": kind, "detail": self._cell(detail)}
+
+
+def _questions(given: dict[str, Any]) -> str:
+    asked = given["questions"] if isinstance(given.get("questions"), list) else [given]
+    return " / ".join(str(one.get("question", "")) for one in asked if isinstance(one, dict))

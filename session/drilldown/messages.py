@@ -1,0 +1,157 @@
+"""Chooses a session's messages, and shows them as Markdown or as records."""
+
+import re
+import unicodedata
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime, time, timedelta
+from itertools import groupby
+from typing import Any
+
+import msgspec
+
+from lib import clock as calendar
+from lib import markdown
+from lib.errors import BadInput
+from lib.text import clip_middle, nfc
+from session import snapshot
+from session.drilldown.listings import clock, main_argument, meta, record_of
+from session.events import Event, Notice, Place, Prompt, Thought, ToolCall, ToolResult, Transcript
+from session.readers import lines
+from session.readers.values import table
+from session.scrubbing import Scrubber, rewritten, strings
+
+Message = list[Event]
+"""The events of one record."""
+
+_LONG_VALUE, _LONG_ERROR = 700, 2000
+
+
+class Selection:
+    """Messages, redacted as they are chosen."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript, self._scrubber = transcript, Scrubber()
+        self.hits = 0
+
+    def where(self, wanted: Callable[[Message], bool], context: int = 0) -> Iterator[Message]:
+        before: deque[Message] = deque(maxlen=context)
+        after = 0
+        events = (event for event in self.transcript.events() if not isinstance(event, Place))
+        for _, group in groupby(events, record_of):
+            message = list(group)
+            self._scrubber.learn(message[0])
+            if wanted(message):
+                self.hits += 1
+                chosen, after = [*before, message], context
+                before.clear()
+            elif after:
+                chosen, after = [message], after - 1
+            else:
+                before.append(message)
+                continue
+            yield from ([rewritten(event, self._scrubber.text) for event in one] for one in chosen)
+
+    def containing(self, text: str, context: int) -> Iterator[Message]:
+        wanted = nfc(text)
+        return self.where(lambda m: any(wanted in nfc(part) for event in m for part in _texts(event)), context)
+
+    def of_tool(self, name: str, with_result: bool) -> Iterator[Message]:
+        calls: set[str] = set()
+
+        def wanted(message: Message) -> bool:
+            calls.update(event.call for event in message if isinstance(event, ToolCall) and event.name == name)
+            kinds = (ToolCall, ToolResult) if with_result else (ToolCall,)
+            return any(getattr(event, "call", None) in calls for event in message if isinstance(event, kinds))
+
+        yield from self.where(wanted)
+        self.hits = len(calls)
+
+    def between(self, start: str, end: str) -> Iterator[Message]:
+        """A bare time means that time on any day of the session."""
+        first, last = _bound(start, end=False), _bound(end, end=True)
+        if isinstance(first, time) and isinstance(last, time):
+            opens, closes = str(first), str(last)
+            inside = all if opens <= closes else any  # 23:00 to 01:00 crosses midnight
+            return self.where(lambda m: inside((opens <= (now := clock(m[0].at, "%H:%M:%S")), now <= closes)))
+        if isinstance(first, datetime):
+            since, until = first, last if isinstance(last, datetime) else datetime.combine(first, last)
+        elif isinstance(last, datetime):
+            since, until = datetime.combine(last, first), last
+        if since > until:
+            raise BadInput("--from is later than --to; swap them, or give both a date.")
+        return self.where(lambda m: str(since) <= clock(m[0].at) <= str(until))
+
+    def around(self, name: str, window: int) -> Iterator[Message]:
+        names = {name} | {r.get("uuid") for r in self._originals() if table(r.get("message")).get("id") == name}
+        return self.where(lambda m: record_of(m[0]) in names or getattr(m[0], "call", None) == name, window)
+
+    def _originals(self) -> Iterator[dict[str, Any]]:
+        if self.transcript.agent == "claude" and self.transcript.path.is_file():
+            records = lines.objects(lines.read(self.transcript.path))
+            yield from (record for record in records if isinstance(record.get("uuid"), str))
+
+    def records(self, messages: list[Message]) -> list[dict[str, Any]]:
+        """A Claude Code file's own records; for anything else, records of the same shape."""
+        names = {record_of(message[0]) for message in messages}
+        own = {r["uuid"]: strings(r, self._scrubber.text) for r in self._originals() if r["uuid"] in names}
+        chosen = []
+        for message in messages:
+            name = record_of(message[0])
+            chosen += [own[name]] if name in own else list(snapshot.records(self.transcript, message))
+        return chosen
+
+
+def _texts(event: Event) -> list[str]:
+    if isinstance(event, ToolCall):
+        found = [event.name]
+        strings(event.input, lambda text: found.append(text) or text)  # type: ignore[func-returns-value]
+        return found
+    return [getattr(event, "text", "")]
+
+
+def _bound(text: str, end: bool) -> time | datetime:
+    """Both ends are inclusive, so an end given in minutes or days takes in all of that minute or day."""
+    spelled = unicodedata.normalize("NFKC", text).strip()
+    rest = 59 if end and not re.search(r"\d:\d\d:\d\d", spelled) else 0
+    if match := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", spelled):
+        return time(int(match[1]), int(match[2]), int(match[3] or rest))
+    from dateutil.tz import tzlocal
+
+    moment = datetime.fromtimestamp(int(calendar.parse_moment(text, tzlocal(), end=end)))
+    return moment + timedelta(seconds=-1 if end and not calendar.has_time(spelled) else rest)
+
+
+def render(messages: Iterable[Message], *, compress: bool, results: bool = True) -> Iterator[str]:
+    """Without `results`, only failures are shown of what tools returned."""
+    for message in messages:
+        shown = [e for e in message if results or not isinstance(e, ToolResult) or e.failed]
+        if blocks := [_block(event, compress) for event in shown]:
+            first = message[0]
+            role = "user" if isinstance(first, Prompt | ToolResult) else "assistant"
+            role = ("system" if isinstance(first, Notice) else role) + " (subagent)" * bool(first.subagent)
+            yield "\n\n".join([f"## {role} — {clock(first.at)}", *blocks]) + "\n"
+
+
+def _block(event: Event, compress: bool) -> str:
+    if isinstance(event, ToolCall):
+        name, main = markdown.inline(event.name), main_argument(event.input)
+        given = strings(event.input, lambda text: clip_middle(text, _LONG_VALUE)) if compress else event.input
+        value = str(given.get(main, ""))
+        head = f"{name}: [{value}]" if main and "\n" not in value else f"{name}:"
+        if main and (compress or len(given) == 1):
+            return head if "\n" not in value else f"{head}\n\n{markdown.fenced(value)}"
+        return f"{head}\n\n{markdown.fenced(msgspec.json.format(msgspec.json.encode(given)).decode(), 'json')}"
+    if isinstance(event, ToolResult):
+        text = clip_middle(event.text, _LONG_ERROR if event.failed else _LONG_VALUE) if compress else event.text
+        return f"{'Error' if event.failed else 'Result'}:\n\n{markdown.fenced(text)}"
+    return markdown.fenced(getattr(event, "text", ""), "thinking" if isinstance(event, Thought) else "")
+
+
+def document(transcript: Transcript, source: str) -> Iterator[str]:
+    """The whole conversation, under the predecessor's headings."""
+    about = meta(transcript)
+    facts = {"session": about["session_id"], "開始": about["started_at"], "最終": about["ended_at"], "source": source}
+    yield "# 会話履歴\n\n" + "".join(f"- {label}: {value}\n" for label, value in facts.items())
+    chosen = Selection(transcript).where(lambda message: getattr(message[0], "name", "") != "TaskUpdate")
+    yield from render(chosen, compress=True, results=False)

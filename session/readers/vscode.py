@@ -1,0 +1,137 @@
+"""Copilot Chat in VS Code: a log of changes to one document, or that document whole."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lib.text import fingerprint
+from session.events import Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Transcript
+from session.readers import found, lines, threads, tool_names
+from session.readers.found import Found
+from session.readers.values import local_path, moment, string, table, tables
+
+_Part = tuple[type[Event], dict[str, Any]]
+_FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
+_DEEPEST = 40
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    state = table(record.get("v")) if record.get("kind") == 0 else record
+    return isinstance(state.get("requests"), list) and not state.keys().isdisjoint(("sessionId", "responderUsername"))
+
+
+def discover() -> Iterator[Found]:
+    for base in (Path.home() / "Library/Application Support", found.home("XDG_CONFIG_HOME", "~/.config")):
+        for folder in _FOLDERS:
+            paths = set(base.glob(f"Code*/User/{folder}/*.json*"))
+            for path in sorted(paths):
+                if path.suffix == ".jsonl" or (path.suffix == ".json" and path.with_suffix(".jsonl") not in paths):
+                    yield from found.in_files("vscode", path, path.stem)
+
+
+def sessions(path: Path) -> Iterator[Found]:
+    return found.in_files("vscode", path, _session(path))
+
+
+def _session(path: Path) -> str:
+    """An export has no id of its own, and is often called chat.json."""
+    state = _state(path)
+    first = next(iter(tables(state.get("requests"))), {})
+    return string(state.get("sessionId")) or string(first.get("requestId")).removeprefix("request_") or path.stem
+
+
+def read(path: Path, session: str, outputs: bool) -> Transcript:
+    session = session or _session(path)
+    return Transcript("vscode", session, path, lambda: threads.weave(_events(path, session)))
+
+
+def _state(path: Path) -> dict[str, Any]:
+    if path.suffix == ".json":
+        return lines.document(path)
+    state: dict[str, Any] = {}
+    for change in lines.objects(lines.read(path)):
+        if change.get("kind") == 0:
+            state = table(change.get("v"))
+        else:
+            with suppress(LookupError, TypeError, ValueError, AttributeError):  # it names what a lost line made
+                _apply(state, change)
+    return state
+
+
+def _apply(state: Any, change: dict[str, Any]) -> None:
+    *way, last = change["k"]
+    for step in way:
+        state = state[step]
+    if change["kind"] == 1:
+        state[last] = change.get("v")
+    elif change["kind"] == 2:
+        items = state.get(last) or []
+        state[last] = items[: change.get("i")] + (change.get("v") or [])
+
+
+def _events(path: Path, session: str) -> Iterator[Event]:
+    state, workspace = _state(path), lines.document(path.parent.parent / "workspace.json")
+    cwd = (
+        local_path(string(workspace.get("folder"))) or local_path(string(workspace.get("workspace"))).rpartition("/")[0]
+    )
+    at = moment(state.get("creationDate"), int(path.stat().st_mtime))
+    for number, request in enumerate(tables(state.get("requests"))):
+        turn, at = (
+            string(request.get("requestId")) or fingerprint(session, str(number)),
+            moment(request.get("timestamp"), at),
+        )
+        if cwd and not number:
+            yield Place(id=f"{turn}@", at=at, cwd=cwd)
+        if text := string(table(request.get("message")).get("text")).strip():
+            yield Prompt(id=turn, at=at, text=text)
+        ended = moment(table(request.get("modelState")).get("completedAt"), at)
+        for count, (kind, fields) in enumerate(_response(request, cwd)):
+            if fields.get("text", "-").strip() or kind is ToolResult:
+                yield kind(id=f"{turn}:{count}", at=ended, **fields)
+
+
+def _response(request: dict[str, Any], cwd: str) -> Iterator[_Part]:
+    """The agent's own rounds have tools' arguments and results. What the window showed serves where they are absent."""
+    result, model = table(request.get("result")), string(request.get("modelId"))
+    metadata = table(result.get("metadata"))
+    rounds = tables(metadata.get("toolCallRounds"))
+    for one in rounds:
+        yield Reply, {"text": string(one.get("response")), "model": model}
+        for call in tables(one.get("toolCalls")):
+            name = string(call.get("id"))
+            yield ToolCall, {"call": name, **tool_names.shared(call.get("name"), call.get("arguments"), cwd)}
+            yield ToolResult, {"call": name, "text": _leaves(table(metadata.get("toolCallResults")).get(name))}
+    if not rounds:
+        yield from _shown(tables(request.get("response")), model)
+    if error := string(table(result.get("errorDetails")).get("message")):
+        yield Notice, {"text": error}
+    elif request.get("isCanceled"):
+        yield Notice, {"text": "[Request interrupted by user]"}
+
+
+def _shown(parts: list[dict[str, Any]], model: str) -> Iterator[_Part]:
+    text = ""
+    for part in parts:
+        kind, call = part.get("kind"), string(part.get("toolCallId"))
+        if kind is None:
+            text += string(part.get("value"))
+        elif kind == "inlineReference":
+            target = table(part.get("inlineReference"))
+            text += string(target.get("name")) or string(target.get("path")).rpartition("/")[2]
+        elif kind == "textEditGroup":
+            given = {"file_path": string(table(part.get("uri")).get("path"))}
+            yield ToolCall, {"call": call, "name": "Edit", "input": given}
+        elif command := string(table(table(part.get("toolSpecificData")).get("commandLine")).get("original")):
+            yield ToolCall, {"call": call, "name": "Bash", "input": {"command": command}}
+    yield Reply, {"text": text, "model": model}
+
+
+def _leaves(value: object, depth: int = 0) -> str:
+    """A result's text, which may be spread over a tree of prompt elements."""
+    if depth > _DEEPEST or not isinstance(value, list | dict):
+        return string(value)
+    below = (
+        value if isinstance(value, list) else [value.get(k) for k in ("content", "value", "node", "children", "text")]
+    )
+    return "".join(_leaves(item, depth + 1) for item in below)
