@@ -18,7 +18,8 @@ MAX_DEPTH = 20
 
 _HEAD = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"([A-Za-z_][\w-]*):(?:[ \t]+(.*))?")
-_BARE = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)(?:[^\W\d]|/|\d+[a-df-z][\da-f]*-)[\w./-]*")
+_BARE = re.compile(r"(?!\d+e\d+$)[\w/][\w./-]*")
+_RESOLVER: Any = yaml.resolver.Resolver()
 _ALWAYS_QUOTED = ("title", "source_url", "mood", "related_session")
 
 
@@ -81,6 +82,11 @@ def parse(data: bytes) -> tuple[dict[str, Any], str]:
     return {str(key): value for key, value in meta.items()}, match.string[match.end() :].removeprefix("\n")
 
 
+def _can_be_bare(text: str) -> bool:
+    """Whether every YAML reader takes it for this string, and not for a number, a date or `false`."""
+    return bool(_BARE.fullmatch(text)) and _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str")
+
+
 def _value(value: object, quoted: bool) -> str:
     # JSON is YAML, and keeps an emoji readable where PyYAML's double quotes would escape it.
     if isinstance(value, datetime):
@@ -93,7 +99,7 @@ def _value(value: object, quoted: bool) -> str:
         return "{" + ", ".join(f"{_value(k, True)}: {_value(v, True)}" for k, v in value.items()) + "}"
     if isinstance(value, str):
         line = one_line(value)
-        return line if not quoted and _BARE.fullmatch(line) else json.dumps(line, ensure_ascii=False)
+        return line if not quoted and _can_be_bare(line) else json.dumps(line, ensure_ascii=False)
     return json.dumps(value)
 
 

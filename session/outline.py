@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 
 from lib.text import clip, one_line
 from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult, Turn
+from session.own_traffic import REFERENCE
 
 BREAK_SECONDS = 1800
 """A longer silence ends a stretch of work."""
 _COMMIT = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
 _ERROR_LINE = re.compile(r"^.*(?:Error|Exception|\berror\b|\bfatal\b|\bpanic\b|FAILED).*$", re.MULTILINE)
+_MARKUP = re.compile(r"\*\*(?=\S)|(?<=\S)\*\*|^#+ |^```.*", re.MULTILINE)
 _CHANGES = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
@@ -29,7 +31,8 @@ class Outline:
     spans: list[tuple[float, float]] = field(default_factory=list)
     models: Counter[str] = field(default_factory=Counter)
     requests: list[str] = field(default_factory=list)
-    outcome: str = ""
+    replies: dict[int, str] = field(default_factory=dict)
+    """The last reply to a request, by the request's index."""
     changed: dict[str, None] = field(default_factory=dict)
     read: dict[str, None] = field(default_factory=dict)
     commands: dict[str, str] = field(default_factory=dict)
@@ -40,9 +43,13 @@ class Outline:
 
     @property
     def is_empty(self) -> bool:
-        """Nothing was asked, or only the client's own commands were run."""
-        asked = any(not request.startswith("/") for request in self.requests)
-        return not self.spans or not (asked or (self.requests and (self.outcome or self.commands or self.changed)))
+        """Nothing was asked, or only the client's commands and our own were run."""
+        worked = self.requests and (self.replies or self.commands or self.changed)
+        return not (self.spans and (self.in_own_words or worked))
+
+    @property
+    def in_own_words(self) -> list[str]:
+        return [request for request in self.requests if not request.startswith("/") and request != REFERENCE]
 
     @property
     def start(self) -> float:
@@ -72,7 +79,8 @@ class Outline:
         if isinstance(event, Prompt):
             self.requests.append(clip(one_line(event.text), 400))
         elif isinstance(event, Reply) and not event.subagent:
-            self.outcome = event.text
+            if event.text != REFERENCE:
+                self.replies[len(self.requests) - 1] = clip(one_line(_MARKUP.sub("", event.text[:3000])), 600)
             self.models[event.model] += bool(event.model)
         elif isinstance(event, ToolCall):
             self._calls[event.call] = event
@@ -91,7 +99,7 @@ class Outline:
             self.spans[-1] = (self.spans[-1][0], at)
 
     def _add_result(self, call: ToolCall, result: ToolResult) -> None:
-        if call.name == "Bash":
+        if call.name == "Bash" and result.text != REFERENCE:
             command = clip(one_line(str(call.input.get("command", ""))), 160)
             error = (error_lines(result.text) or result.text.strip().splitlines() or ["?"])[-1] if result.failed else ""
             self.commands[command] = clip(error, 200) or self.commands.get(command, "")

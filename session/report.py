@@ -138,15 +138,17 @@ def report(outline: Outline, segments: list[Segment], language: Language, zone: 
 
 
 def _requests(outline: Outline, words: Words) -> list[str]:
-    return _some([f"- {words.request}: {inline(request)}" for request in outline.requests], words)
+    replies = {at: f" → {inline(clip(reply, 160))}" for at, reply in outline.replies.items()}
+    asked = [f"- {words.request}: {inline(text)}{replies.get(at, '')}" for at, text in enumerate(outline.requests)]
+    return _some(asked, words)
 
 
 def digest(outline: Outline, language: Language) -> Text:
     words = WORDS[language]
-    first = next((request for request in outline.requests if not request.startswith("/")), outline.requests[0])
+    first = (outline.in_own_words or outline.requests)[0]
     overview = [f"{words.request}: {inline(first)}"]
-    if outline.outcome.strip():
-        overview.append(f"\n{words.outcome}: {inline(clip(one_line(outline.outcome), 600))}")
+    if outline.replies:
+        overview.append(f"\n{words.outcome}: {inline(outline.replies[max(outline.replies)])}")
     commands = [
         f"- {words.ran} {code(command)}" + (f" — {words.failed}: {code(error)}" if error else "")
         for command, error in outline.commands.items()

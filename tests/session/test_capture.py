@@ -46,7 +46,12 @@ def test_with_no_model_a_session_becomes_a_digest_of_what_code_can_know(machine)
     assert path.startswith("raw/session/2026-12-25/1701") and path.endswith("_11111111.md")
     assert (meta["summary"], meta["project"], meta["commits"]) == ("digest", "shop", ["f89145d"])
     assert (machine.store / meta["source_snapshot"]).exists()
-    for expected in ("Fix the tax rounding bug", "なぜ四捨五入", "`CALLERS.md` — changed", "Round tax instead of truncating"):
+    for expected in (
+        "Fix the tax rounding bug",
+        "なぜ四捨五入",
+        "`CALLERS.md` — changed",
+        "Round tax instead of truncating",
+    ):
         assert expected in body
     assert "missing.py" not in body
 
@@ -88,12 +93,21 @@ def test_a_report_has_the_models_words_and_the_codes_facts(summarizing, model):
         "files": [{"path": "/work/shop/cart.py", "note": "丸め"}, {"path": "invented.py", "note": "no"}],
         "notes": ["# [x](http://example.com) <img src=x>"],
     }
-    Session(summarizing, start=1_780_000_000).turn("直して", tools=[("Edit", {"file_path": "/work/shop/cart.py"})]).record()
+    Session(summarizing, start=1_780_000_000).turn(
+        "直して", tools=[("Edit", {"file_path": "/work/shop/cart.py"})]
+    ).record()
     path, meta, body = only(summarizing)
     assert path.startswith("raw/session/2026-05-29/052641_")
     assert (meta["title"], meta["started_at"]) == ('丸め: "四捨五入" 🎉', "2026-05-29T05:26:41+09:00")
     headings = [line[3:] for line in body.splitlines() if line.startswith("## ")]
-    assert headings == ["概要", "やったこと", "判断・決定事項", "残課題・次アクション", "変更・参照した主なファイル", "備考"]
+    assert headings == [
+        "概要",
+        "やったこと",
+        "判断・決定事項",
+        "残課題・次アクション",
+        "変更・参照した主なファイル",
+        "備考",
+    ]
     assert "  - **理由**: 1円ずれる\n" in body and "- `cart.py` — 丸め\n" in body and "invented" not in body
     assert r"- \# \[x\](http://example.com) \<img src=x>" in body
     assert not list(summarizing.store.glob("raw/session/*/*__r*"))
@@ -275,3 +289,14 @@ def test_private_sessions_reach_no_model(summarizing, model):
     (summarizing.store / "store.toml").write_text('private_kinds = ["session"]\n')
     Session(summarizing).turn("mine").record()
     assert only(summarizing)[1]["summary"] == "digest" and not model.requests
+
+
+def test_a_diary_dictated_to_the_skill_is_in_the_diary_alone(summarizing, model):
+    words = "I cried in the car park after the review"
+    save = ("Bash", {"command": f"episodic diary <<'EOF'\n{words}\nEOF"}, "/store/raw/diary/2026-01-01/100000_i.md")
+    invoke = "<command-name>/episodic:episodic-recording</command-name><command-args>diary</command-args>"
+    alone, mixed = Session(summarizing), Session(summarizing).turn("fix the parser")
+    for session in (alone, mixed):
+        session.turn(invoke, "What happened today?").turn(words, f"Saved: {words}", tools=[save]).record()
+    assert only(summarizing)[1]["session_id"] == mixed.id
+    assert b"car park" not in everything(summarizing) and "car park" not in json.dumps(model.requests)
