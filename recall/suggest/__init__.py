@@ -1,0 +1,1 @@
+"""Workflows that recur across sessions and activity."""

@@ -1,0 +1,5 @@
+"""Background work."""
+
+from lib.tasks import Task
+
+TASKS: list[Task] = []
