@@ -1,0 +1,89 @@
+"""Reads windows, browser tabs and time away from ActivityWatch's REST API."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from lib.errors import Problem
+from lib.redaction import redact
+from lib.text import clean
+from recording.activity import apps
+from recording.activity.sightings import Sighting
+
+T = TypeVar("T")
+_TIMEOUT = httpx.Timeout(30, connect=2)
+_TYPES = ("currentwindow", "web.tab.current", "afkstatus")
+
+
+class _Bucket(msgspec.Struct):
+    type: str | None = None
+
+
+class _Event(msgspec.Struct):
+    timestamp: datetime
+    duration: float
+    data: dict[str, Any]
+
+    def text(self, key: str) -> str:
+        value = self.data.get(key)
+        return clean(value) if isinstance(value, str) else ""
+
+
+class ActivityWatch(NamedTuple):
+    url: str
+
+    @property
+    def name(self) -> str:
+        return f"ActivityWatch at {redact(self.url)}"
+
+    def check(self) -> None:
+        with self._client() as client:
+            self._buckets(client)
+
+    def read(self, since: float, until: float) -> Iterator[Sighting]:
+        between = {"start": _iso(since), "end": _iso(until)}
+        with self._client() as client:
+            for bucket, type_ in self._buckets(client).items():
+                for event in self._get(client, f"{quote(bucket, safe='')}/events", list[_Event], between):
+                    if type_ != "afkstatus" or event.text("status") == "afk":
+                        yield _sighting(event, bucket, type_)
+
+    def _client(self) -> httpx.Client:
+        return httpx.Client(timeout=_TIMEOUT, trust_env=False)  # a proxy has no business seeing window titles
+
+    def _buckets(self, client: httpx.Client) -> dict[str, str]:
+        """Without those that aw-sync copied from other devices."""
+        found = self._get(client, "", dict[str, _Bucket], {})
+        return {name: b.type for name, b in found.items() if b.type in _TYPES and "-synced-from-" not in name}
+
+    def _get(self, client: httpx.Client, path: str, shape: type[T], query: dict[str, str]) -> T:
+        try:
+            reply = client.get(f"{self.url.rstrip('/')}/api/0/buckets/{path}", params=query)
+            return msgspec.convert(reply.raise_for_status().json(), shape)
+        except (httpx.TransportError, httpx.InvalidURL):
+            raise Problem(f"{self.name} does not answer; start it, or set `activitywatch_url`.") from None
+        except (httpx.HTTPError, ValueError):
+            raise Problem(f"{self.name} gave an answer that cannot be read; check `activitywatch_url`.") from None
+
+
+def _iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat()
+
+
+def _sighting(event: _Event, bucket: str, type_: str) -> Sighting:
+    start = event.timestamp.timestamp()
+    end = start + max(0, event.duration)
+    if type_ == "afkstatus":
+        return Sighting(start, end, "", kind="away")
+    flag = event.data.get("incognito")
+    private = None if flag is None else flag is not False
+    if type_ == "currentwindow":
+        return Sighting(
+            start, end, apps.name(event.text("app")), event.text("title"), event.text("url"), private=private
+        )
+    browser = bucket.removeprefix("aw-watcher-web").strip("-").partition("_")[0] or "Browser"
+    return Sighting(start, end, apps.name(browser), event.text("title"), event.text("url"), "tab", private)

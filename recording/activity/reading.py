@@ -1,0 +1,99 @@
+"""Reads the sources from where it left off, and records stretches. No raw event is ever written down."""
+
+import math
+import time
+
+import msgspec
+
+from lib.errors import Problem
+from lib.gate import Gate
+from lib.memory import Memory
+from lib.queue import Job
+from lib.text import fingerprint
+from recording.activity import episodes, forgetting, history, stretches, summaries, switch
+from recording.activity.jobs import READ
+from recording.activity.lists import Lists
+from recording.activity.sifting import sift
+from recording.activity.sightings import Sighting, Span, outside
+from recording.activity.switch import Cursor, State
+
+_SLICE_SECONDS = 7 * 86400
+_AGAIN_SECONDS = 2 * 3600
+"""How far back sources are read a second time: a watcher or a browser may report late."""
+_AGAIN_IN_FLUSH_SECONDS = 86400
+_RECORDED = "activity-stretch/"
+
+
+def run(memory: Memory, _: Job) -> None:
+    if read(memory, to_the_end=memory.hurry):
+        memory.queue.put(READ)
+
+
+def read(memory: Memory, *, to_the_end: bool) -> bool:
+    """One slice; True if there is more. A stretch that is still going on is left for later, unless `to_the_end`."""
+    with switch.lock(memory):
+        if not (state := switch.load(memory)):
+            return False
+        now, gate, lists = time.time(), Gate.load(memory), Lists.of(memory)
+        if state.lists != (mark := fingerprint(msgspec.json.encode(lists))):
+            # What an earlier list kept out must not come in on a second reading.
+            state.cursors = {name: Cursor(cursor.reached, cursor.reached) for name, cursor in state.cursors.items()}
+            state.lists = mark
+        found, reached = _ask_sources(memory, state, gate, now)
+        kept = forgetting.spared(sift(found, lists, gate.closed), forgetting.forgotten(memory))
+        held_from = _record(memory, gate, kept, math.inf if to_the_end else now)
+        for name, until in reached.items():
+            old = state.cursor(name)
+            state.cursors[fingerprint(name)] = Cursor(old.floor, max(old.reached, min(until, held_from)))
+        switch.save(memory, state)
+    summaries.queue_wanted(memory, min([now, *(one.start for one in kept)]))
+    return any(until < now - 2 * stretches.LONGEST_SECONDS for until in reached.values())
+
+
+def _ask_sources(memory: Memory, state: State, gate: Gate, now: float) -> tuple[list[Sighting], dict[str, float]]:
+    """What they hold, and how far each was read. One that is away keeps its place, and `status` names it."""
+    found: list[Sighting] = []
+    reached = {}
+    for source in switch.sources(memory):
+        if isinstance(source, history.History):
+            source = source._replace(unwatched=gate.closed)
+        cursor = state.cursor(source.name)
+        since = max(cursor.floor, cursor.reached - (_AGAIN_IN_FLUSH_SECONDS if memory.hurry else _AGAIN_SECONDS))
+        until = min(now, cursor.reached + _SLICE_SECONDS)
+        try:
+            # A server trims events to the range that it is asked for, which would look like a tab being opened.
+            events = list(source.read(min(since, until) - 1, until))
+        except Problem:
+            continue
+        found += outside(events, [(-math.inf, since), (until, math.inf)])
+        reached[source.name] = until
+    return found, reached
+
+
+def _deleted(memory: Memory, gate: Gate, since: float) -> list[Span]:
+    """The times of stretches that we recorded and that are gone, so that they do not come back."""
+    recent = ((name, span) for name, span in memory.notes.under(_RECORDED).items() if span[1] >= since)
+    gone = (span for name, span in recent if not gate.admits_episode(name) or not memory.episodes.get(name))
+    return [(start, end + 1) for start, end in gone]
+
+
+def _record(memory: Memory, gate: Gate, kept: list[Sighting], now: float) -> float:
+    """Returns the start of the stretch that was left for later, if any."""
+    if not kept:
+        return math.inf
+    since, until = min(one.start for one in kept), max(one.end for one in kept)
+    near = memory.episodes.find(kinds=[episodes.KIND], since=since - stretches.BREAK_SECONDS, until=until + 1)
+    ours = {episode.id: episode for episode in near if episode.host == memory.host and gate.admits_episode(episode.id)}
+    known = {name: documents for name, episode in ours.items() if (documents := episodes.documents_of(episode))}
+    recorded = [stretches.Stretch(stretches.sightings_of(documents), name) for name, documents in known.items()]
+    for stretch in stretches.gather(outside(kept, _deleted(memory, gate, since - 1)), recorded):
+        if stretch.takes(now):
+            return stretch.start - 1
+        name = stretch.episode_id or fingerprint(episodes.KIND, memory.host, f"{stretch.start:.0f}")
+        documents = stretches.documents(stretch.sightings)
+        if gate.admits_episode(name) and set(documents) != set(known.get(name, ())):
+            episodes.save(
+                memory, name, memory.host, documents, episodes.summary_of(ours[name]) if name in ours else None
+            )
+            memory.notes.set(_RECORDED + name, (stretch.start, stretch.end))
+    return math.inf

@@ -1,0 +1,99 @@
+"""Has a model give a stretch its title and overview, within a fixed number of calls for each day."""
+
+import time
+from pathlib import Path
+
+import msgspec
+
+from lib import clock, model
+from lib.episode import Episode
+from lib.errors import Problem
+from lib.gate import Gate
+from lib.memory import Memory
+from lib.queue import Job
+from lib.redaction import redact
+from lib.tasks import Later
+from lib.text import clip, one_line
+from recording.activity import episodes, switch
+from recording.activity.jobs import SUMMARIZE
+from recording.activity.stretches import Document
+
+CALLS_A_DAY = 16
+"""For the stretches that one machine began on one day, failed calls included."""
+_SHORTEST_SECONDS = 120
+_FEWEST_DOCUMENTS = 3
+_RECENT_SECONDS = 7 * 86400
+_LANGUAGES = {"en": "English", "ja": "Japanese", "zh": "Simplified Chinese"}
+
+
+class StretchSummary(msgspec.Struct, frozen=True):
+    title: str
+    summary: str
+
+
+def has_model(memory: Memory) -> bool:
+    return episodes.KIND not in memory.settings.private_kinds and model.backend_for(memory, "activity") is not None
+
+
+def _calls_note(memory: Memory, episode: Episode) -> str:
+    return f"activity-calls/{clock.day(episode.start, memory.zone)}"
+
+
+def _is_wanted(memory: Memory, episode: Episode) -> bool:
+    documents = episodes.documents_of(episode)
+    named = sum(bool(document.title or document.url) for document in documents)
+    return (
+        episode.host == memory.host
+        and episode.text("summary_of") != episodes.mark(documents)
+        and named >= (1 if episode.end - episode.start >= _SHORTEST_SECONDS else _FEWEST_DOCUMENTS)
+        and memory.notes.get(_calls_note(memory, episode), 0) < CALLS_A_DAY
+    )
+
+
+def queue_wanted(memory: Memory, since: float) -> None:
+    """For the stretches just read, and for the last week's digests. The longest go first."""
+    if has_model(memory):
+        for episode in memory.public.find(kinds=[episodes.KIND], since=min(since, time.time() - _RECENT_SECONDS)):
+            if _is_wanted(memory, episode) and not memory.queue.get(SUMMARIZE, episode.id):
+                memory.queue.put(SUMMARIZE, episode.id, rank=round(episode.start - episode.end))
+
+
+def _current(memory: Memory, episode_id: str) -> Episode | None:
+    return memory.public.get(episode_id) if Gate.load(memory).admits_episode(episode_id) else None
+
+
+def run(memory: Memory, job: Job) -> None:
+    episode = _current(memory, job.key)
+    if not episode or not switch.load(memory) or not has_model(memory) or not _is_wanted(memory, episode):
+        return
+    if time.time() - episode.end > 2 * 86400 and 0 < memory.config.daily_call_limit <= 2 * model.calls_today(memory):
+        raise Later(6 * 3600)  # reading the past must leave calls for today's sessions
+    documents = episodes.documents_of(episode)
+    answer = _ask(memory, documents, _calls_note(memory, episode))
+    title, overview = (
+        clip(one_line(redact(text)), size) for text, size in ((answer.title, 100), (answer.summary, 800))
+    )
+    if not title or not overview:
+        raise Problem("The model's summary of a stretch was empty; `episodic retry` tries again.")
+    with switch.lock(memory):
+        if (now := _current(memory, job.key)) and now.fingerprint == episode.fingerprint:  # not forgotten meanwhile
+            summary = episodes.Summary(title, overview, episodes.mark(documents))
+            episodes.save(memory, episode.id, episode.host, documents, summary)
+
+
+def _ask(memory: Memory, documents: list[Document], note: str) -> StretchSummary:
+    prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")
+    instructions = prompt.format(language=_LANGUAGES[memory.settings.language])
+    room, lines = model.room(memory, instructions), {}
+    for document in sorted(documents, key=lambda document: -document.weight):
+        row = {"time": episodes.times(document, memory.zone), "app": document.app, "title": document.title}
+        line = msgspec.json.encode(row | {"url": clip(document.url, 200)}).decode()
+        if (room := room - model.tokens(line) - 1) >= 0:
+            lines[document] = line
+    before = model.calls_today(memory)
+    try:
+        return model.ask(
+            memory, "activity", instructions, "\n".join(lines[d] for d in documents if d in lines), StretchSummary
+        )
+    finally:
+        memory.notes.set(note, memory.notes.get(note, 0) + (model.calls_today(memory) != before))
