@@ -26,7 +26,7 @@ def _as_json(memory: Memory, item: base.Item) -> dict[str, object]:
 
 
 def _rule(memory: Memory, action: Action, item_id: str, project: str) -> base.Item:
-    found = base.find(memory, item_id.strip().lower())
+    found = base.find_all(memory, item_id.strip().lower())
     if project:
         found = [item for item in found if item.project == projects.shelf(memory, project)]
     if len(found) > 1:

@@ -1,6 +1,6 @@
 """What sessions have taught: a pure fold of their segments and the user's rulings, by project and as a playbook."""
 
-from lib.knowledge.folding import Item, Ruling, find, items
+from lib.knowledge.folding import Item, Ruling, find, find_all, items
 from lib.knowledge.glossary import Entry, glossary
 from lib.knowledge.relevance import related
 from lib.knowledge.statements import PLAYBOOK, item_id, projects
@@ -11,6 +11,7 @@ __all__ = [
     "Item",
     "Ruling",
     "find",
+    "find_all",
     "glossary",
     "item_id",
     "items",

@@ -113,9 +113,14 @@ def items(memory: Memory, project: str, *, published: bool = False) -> list[Item
     return list(fold.items.values())
 
 
-def find(memory: Memory, item_id: str) -> list[Item]:
+def find_all(memory: Memory, item_id: str) -> list[Item]:
     """Several, if several projects have learned the same words."""
     return [item for name in statements.holders(memory, item_id) for item in items(memory, name) if item.id == item_id]
+
+
+def find(memory: Memory, item_id: str) -> Item | None:
+    """Of several, the best attested that is still active."""
+    return min(find_all(memory, item_id), key=lambda item: (item.status != "active", standing(item)), default=None)
 
 
 def standing(item: Item) -> tuple[bool, int, float, str]:

@@ -5,7 +5,6 @@ separator. Knowledge is folded from invented sessions, 500 to a project, each wi
 and a term; its times are for one project, in this process, and should not grow with the number of projects.
 """
 
-import sys
 from pathlib import Path
 
 from mcp import StdioServerParameters
@@ -37,7 +36,7 @@ def measure(scratch):
     yield Figure("MCP schemas, default tools", schema_bytes(build()), "bytes", at_most=6500)
     yield Figure("MCP schemas, with --timeline --write", schema_bytes(build(timeline=True, write=True)), "bytes")
     with machine_in(Path(scratch)) as machine, machine.memory() as memory:
-        server = StdioServerParameters(command=sys.executable, args=[str(ROOT / "bin/main.py"), "mcp"], env=machine.env)
+        server = StdioServerParameters(command=str(ROOT / "bin/episodic"), args=["mcp"], env=machine.env)
         yield Figure("MCP server: start, list tools, exit", median_seconds(lambda: schemas(server), rounds=3)[0], "s")
         for numbers in (range(1000), range(1000, 10_000)):
             _teach(memory, numbers)
