@@ -1,40 +1,85 @@
 """The one filter that turns and activity pass before they reach a model, an episode, a snapshot or the index."""
 
 import math
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import NamedTuple, Self
 
 import msgspec
 
 from lib import edits, pauses
 from lib.memory import Memory
+from lib.text import fingerprint, fold
+
+Range = tuple[float, float]
+AFTER = "after_forgetting"
+"""The front-matter key that lists the tombstones which a file was written in knowledge of."""
 
 
-class Tombstone(msgspec.Struct, frozen=True, kw_only=True):
-    """What was forgotten, by id and by time. It holds no content."""
+class ProjectRange(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    marks: tuple[str, ...]
+    """`project_mark` of its names and of its repositories' keys."""
+    since: float | None = None
+    until: float
+
+
+class Tombstone(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What was forgotten, by id, hash and time. It holds no content."""
 
     episodes: tuple[str, ...] = ()
     turns: tuple[str, ...] = ()
     since: float | None = None
     until: float | None = None
     """With `until`, every turn and activity from `since` (or from the beginning) up to then is forgotten."""
+    project: ProjectRange | None = None
+    shortened: tuple[str, ...] = ()
+    """Sessions that lost turns. Of their files, only those that name this tombstone under AFTER may stay."""
+    contents: tuple[str, ...] = ()
+    """Fingerprints of episodes, facts and edits that must go, under whatever name they turn up."""
+    names: tuple[str, ...] = ()
+    """Fingerprints of file names, by which copies of those files and of pages that link to them are known."""
+    pages: tuple[str, ...] = ()
+    """The addresses of the pages whose notes go."""
+
+    def ranges(self, marks: Iterable[str] = ()) -> list[Range]:
+        """What it closes for everything, and for the project with these marks."""
+        found = [] if self.until is None else [(self.since, self.until)]
+        if self.project and not set(self.project.marks).isdisjoint(marks):
+            found.append((self.project.since, self.project.until))
+        return [(-math.inf if since is None else since, until) for since, until in found]
+
+
+def project_mark(name: str) -> str:
+    return fingerprint("project", fold(name))
 
 
 class Gate(NamedTuple):
     episodes: frozenset[str]
     turns: frozenset[str]
-    closed: tuple[tuple[float, float], ...]
+    closed: tuple[Range, ...]
     """Pauses and forgotten ranges."""
+    by_project: tuple[Tombstone, ...] = ()
 
     @classmethod
-    def load(cls, memory: Memory) -> Self:
-        stones = [edit.word for edit in edits.every(memory.db, Tombstone)]
-        ranges = [(stone.since or -math.inf, stone.until) for stone in stones if stone.until is not None]
+    def of(cls, stones: Iterable[Tombstone], paused: Iterable[Range] = ()) -> Self:
+        stones = list(stones)
         return cls(
             frozenset(episode for stone in stones for episode in stone.episodes),
             frozenset(turn for stone in stones for turn in stone.turns),
-            (*ranges, *pauses.intervals(memory.places)),
+            (*(closed for stone in stones for closed in stone.ranges()), *paused),
+            tuple(stone for stone in stones if stone.project),
         )
+
+    @classmethod
+    def load(cls, memory: Memory) -> Self:
+        """For what happens on this machine, since its pauses say nothing of another's work."""
+        return cls.of((edit.word for edit in edits.every(memory.db, Tombstone)), pauses.intervals(memory.places))
+
+    def in_project(self, *names: str) -> Self:
+        """Also closed where the project with one of these names or repository keys was forgotten."""
+        marks = [project_mark(name) for name in names if name]
+        return self._replace(closed=(*self.closed, *(r for stone in self.by_project for r in stone.ranges(marks))))
 
     def admits_episode(self, episode_id: str) -> bool:
         return episode_id not in self.episodes
@@ -45,3 +90,19 @@ class Gate(NamedTuple):
     def admits_turn(self, turn_id: str, moments: Iterable[float]) -> bool:
         """A turn is kept or dropped whole, since a reply repeats what it answers."""
         return turn_id not in self.turns and all(self.admits_span(moment, moment) for moment in moments)
+
+
+def stamp(memory: Memory, meta: Mapping[str, object]) -> dict[str, list[str]]:
+    """Front matter for an episode being saved, wherever its times alone would make it seem forgotten.
+
+    That is a session that began before a forgotten range ended, and anything saved by a clock that is behind.
+    """
+    now, started = int(time.time()), meta.get("started_at")
+    start = started.timestamp() if isinstance(started, datetime) and meta.get("kind") == "session" else math.inf
+
+    def bears(edit: edits.Edit[Tombstone]) -> bool:
+        until = edit.word.project.until if edit.word.project else edit.word.until
+        return meta.get("id") in edit.word.shortened or (until is not None and (edit.clock >= now or start < until))
+
+    known = [edit.id for edit in edits.every(memory.db, Tombstone) if bears(edit)]
+    return {AFTER: known} if known else {}

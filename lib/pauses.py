@@ -1,15 +1,22 @@
-"""When recording was paused on this machine. Kept for good, so that a later import leaves those turns out too."""
+"""When recording was paused on this machine. Kept for good, so that a later import leaves those turns out too.
+
+Nothing here reads the settings, so pausing works while they are broken.
+"""
 
 import math
+import time
 
 import msgspec
 
 from lib.errors import BadSettings
+from lib.files import write_atomic
 from lib.places import Places
 
+Pause = tuple[float, float]
+"""Its start and end; one that lasts until `resume` ends at infinity."""
 
-def intervals(places: Places) -> list[tuple[float, float]]:
-    """Each pause's start and end; one that lasts until `resume` ends at infinity."""
+
+def intervals(places: Places) -> list[Pause]:
     file = places.state / "pauses.json"
     try:
         stored = msgspec.json.decode(file.read_bytes(), type=list[tuple[float, float | None]])
@@ -18,3 +25,26 @@ def intervals(places: Places) -> list[tuple[float, float]]:
     except msgspec.DecodeError:
         raise BadSettings(f"{file} is damaged, so paused turns cannot be told from others; mend it.") from None
     return [(start, math.inf if end is None else end) for start, end in stored]
+
+
+def current(places: Places) -> Pause | None:
+    now = time.time()
+    return next((pause for pause in intervals(places) if now < pause[1]), None)
+
+
+def pause(places: Places, seconds: float = math.inf) -> Pause:
+    """Pausing again keeps the start, and sets the end anew."""
+    from filelock import FileLock
+
+    places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with FileLock(places.state / "pauses.lock"):
+        now, known = time.time(), intervals(places)
+        latest = (min([now, *(start for start, end in known if now < end)]), now + seconds)
+        over = [earlier for earlier in known if earlier[1] <= now]
+        write_atomic(places.state / "pauses.json", msgspec.json.encode([*over, latest]))  # infinity becomes null
+    return latest
+
+
+def resume(places: Places) -> bool:
+    """False if recording was not paused."""
+    return bool(current(places) and pause(places, 0))

@@ -1,6 +1,6 @@
-"""Takes episodes out of staging, the store and the catalog. Safe to interrupt at any step, and to repeat."""
+"""Takes files out of staging, the store and the catalog. Safe to interrupt at any step, and to repeat."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from filelock import FileLock
 
@@ -13,23 +13,23 @@ _BATCH_FILES = 200
 
 
 def remove_episodes(memory: Memory, ids: Collection[str]) -> bool:
-    """Removes every revision. False if the store still holds some, which its next scan will find again.
-
-    So save a Tombstone first: it is what has the removal finished later, and on other machines.
-    """
+    """Removes every revision. Save a Tombstone first: it has the rest removed, here and on other machines."""
     query = "SELECT path FROM episodes WHERE id = ?"
-    paths = [path for episode_id in ids for (path,) in memory.db.execute(query, (episode_id,))]
-    _unstage(memory, paths)
+    return remove(memory, [path for episode_id in ids for (path,) in memory.db.execute(query, (episode_id,))])
+
+
+def remove(memory: Memory, paths: Sequence[str]) -> bool:
+    """False if the store still holds some, which its next scan will find again."""
+    if not paths:
+        return True
+    unstage(memory, paths)
     # The store comes before the catalog, or a scan in between would bring the files back.
     finished = _unpublish(memory, paths)
-    for at in range(0, len(paths), _BATCH_FILES):
-        with database.transaction(memory.db):
-            for path in paths[at : at + _BATCH_FILES]:
-                mirror.drop(memory.db, path)
+    drop(memory, paths)
     return finished
 
 
-def _unstage(memory: Memory, paths: list[str]) -> None:
+def unstage(memory: Memory, paths: Sequence[str]) -> None:
     with FileLock(memory.places.state / "staging.lock"):
         waiting = staging.waiting(memory.staging)
         for path in paths:
@@ -37,7 +37,15 @@ def _unstage(memory: Memory, paths: list[str]) -> None:
                 file.unlink(missing_ok=True)
 
 
-def _unpublish(memory: Memory, paths: list[str]) -> bool:
+def drop(memory: Memory, paths: Sequence[str]) -> None:
+    """From the catalog only."""
+    for at in range(0, len(paths), _BATCH_FILES):
+        with database.transaction(memory.db):
+            for path in paths[at : at + _BATCH_FILES]:
+                mirror.drop(memory.db, path)
+
+
+def _unpublish(memory: Memory, paths: Sequence[str]) -> bool:
     try:
         for path in paths:
             memory.share().remove(path)
