@@ -8,14 +8,12 @@ import msgspec
 from lib.episode import RETIRED, Episode, items_of, text_of
 from lib.errors import BadInput
 from lib.memory import Memory
-from lib.text import clip, clip_middle, fingerprint, one_line
+from lib.text import clip, fingerprint, one_line
 from recall.search import links
 from recall.search.tables import Part
 
 _HEAD_LISTS = ("tags", "keywords", "participants", "aliases")
 _HEAD_TEXTS = ("project", "type", "mood", "source_url", "git_branch")
-_ERROR_CHARACTERS = 2000
-_COMMAND_CHARACTERS = 600
 
 
 class Document(NamedTuple):
@@ -73,7 +71,11 @@ def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
 
 
 def _spoken(snapshot: bytes | None) -> dict[Part, str]:
-    return {}
+    if snapshot is None:
+        return {}
+    from recall.search import spoken
+
+    return spoken.read(snapshot)
 
 
 def of_page(memory: Memory, path: str) -> Iterator[Document]:

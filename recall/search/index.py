@@ -12,6 +12,8 @@ from recall.search import tables
 _SLICE_SECONDS = 1.0
 _SEARCH_WAITS_SECONDS = 2.0
 _NEWEST_FIRST = 20
+_HEAVY_CHARACTERS = 2_000_000
+"""An episode larger than this, with its snapshot, takes seconds, so a search leaves it to the worker."""
 
 
 def is_behind(memory: Memory) -> bool:
@@ -23,40 +25,47 @@ def follow(memory: Memory) -> bool:
     """The worker's chore."""
     behind = is_behind(memory)
     if behind:
-        catch_up(memory, _SLICE_SECONDS)
+        catch_up(memory, time.monotonic() + _SLICE_SECONDS)
     return behind
 
 
 def prepare_for_search(memory: Memory) -> None:
-    """A small backlog is done here. Of a large one the newest changes go first, and the rest is the worker's."""
+    """A small backlog is done here. Of a large one the newest episodes go first, and the rest is the worker's."""
     if not is_behind(memory):
         return
-    if len(changes.pending(memory.db, tables.NAME, _NEWEST_FIRST + 1)) > _NEWEST_FIRST:
-        query = "SELECT seq, area, key FROM changes WHERE area = 'episode' ORDER BY seq DESC LIMIT ?"
-        for row in memory.db.execute(query, (_NEWEST_FIRST,)).fetchall():
-            _apply(memory, Change(*row))
-    catch_up(memory, _SEARCH_WAITS_SECONDS)
+    give_up = time.monotonic() + _SEARCH_WAITS_SECONDS
+    query = """SELECT seq, area, key FROM changes WHERE +area = 'episode'
+               AND seq > (SELECT seq FROM followers WHERE name = ?) ORDER BY seq DESC LIMIT ?"""
+    for change in map(Change._make, memory.db.execute(query, (tables.NAME, _NEWEST_FIRST)).fetchall()):
+        if time.monotonic() < give_up and not _is_heavy(memory, change):
+            _apply(memory, change)
+    catch_up(memory, give_up, light_only=True)
     if is_behind(memory):
         from lib.wake import wake
 
         wake(memory.places)
 
 
-def catch_up(memory: Memory, seconds: float = math.inf) -> None:
+def catch_up(memory: Memory, give_up: float = math.inf, *, light_only: bool = False) -> None:
     from recall.search.writing import Writer
 
-    give_up = time.monotonic() + seconds
     while is_behind(memory):
         for change in changes.pending(memory.db, tables.NAME):
+            if time.monotonic() > give_up or (light_only and _is_heavy(memory, change)):
+                return
             _apply(memory, change)
             changes.advance(memory.db, tables.NAME, change.seq)
-            if time.monotonic() > give_up:
-                return
         if not changes.pending(memory.db, tables.NAME, 1):  # a project's knowledge is folded once, after its sessions
             for project in _stale_projects(memory):
-                Writer(memory, "knowledge", project).run()
                 if time.monotonic() > give_up:
                     return
+                Writer(memory, "knowledge", project).run()
+
+
+def _is_heavy(memory: Memory, change: Change) -> bool:
+    query = """SELECT 1 FROM episodes LEFT JOIN snapshots ON owner = episodes.path
+               WHERE id = ? AND length(body) + 10 * coalesce(length(data), 0) > ?"""  # text packs about tenfold
+    return bool(memory.db.execute(query, (change.key, _HEAVY_CHARACTERS)).fetchone())
 
 
 def scrub(memory: Memory) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import closing
 
 from lib.text import one_line
@@ -22,6 +22,12 @@ def _words_in(text: str) -> list[re.Match[str]]:
     """With camelCase names both whole and in pieces."""
     spaced = "".join(" " * len(part) if place % 2 else part for place, part in enumerate(words.by_script(text)))
     return [*re.finditer(r"[^\W_]+", spaced), *re.finditer(r"[A-Z][a-z]+|(?<![^\W_])[a-z]+(?=[A-Z])", spaced)]
+
+
+def _places(word: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(word, at + 1)) >= 0:
+        yield at
 
 
 def _same_stem(candidates: set[str], wanted: Collection[str]) -> set[str]:
@@ -71,6 +77,6 @@ def make(passages: list[str], wanted: Collection[str]) -> list[tuple[str, Marks]
     snippets = []
     for text, found in zip(texts, seen, strict=True):
         spans = [word.span() for word in found if word[0] in matched]
-        spans += [(at, at + len(word)) for word in unspaced for at in range(len(text)) if text.startswith(word, at)]
+        spans += [(at, at + len(word)) for word in unspaced for at in _places(word, text)]
         snippets.append(_window(text, _merged(spans, text)))
     return snippets

@@ -10,7 +10,7 @@ from recall.search.words import TOKENIZER
 NAME = "search"
 DOCUMENT_SHIFT = 20
 PART_SHIFT = 18
-_VERSION = 1
+_VERSION = 2
 """Raise it with any change to `words.indexed`: a passage is taken out of the index by spelling its words again."""
 
 _SCHEMA = f"""
@@ -44,6 +44,10 @@ class Part(IntEnum):
     """A session's prompts and replies."""
     RAN = 3
     """Its commands, the files that it changed, and errors."""
+
+
+OPENING = Part.BODY << PART_SHIFT
+"""The first passage of a body, within its document."""
 
 
 def ensure(db: sqlite3.Connection) -> None:

@@ -128,7 +128,8 @@ def _set_passage(db: sqlite3.Connection, key: int, text: str | None, spelled: st
         query = "INSERT INTO search_words (search_words, rowid, words) VALUES ('delete', ?, ?)"
         db.execute(query, (key, words.indexed(old[0])))
         db.execute("DELETE FROM search_passages WHERE id = ?", (key,))
-        db.execute("DELETE FROM search_vectors WHERE id = ?", (key,))
+        with_title = key | tables.OPENING if tables.part_of(key) == Part.HEAD else key
+        db.execute("DELETE FROM search_vectors WHERE id IN (?, ?)", (key, with_title))
     if text is not None:
         db.execute("INSERT INTO search_passages VALUES (?, ?)", (key, text))
         db.execute("INSERT INTO search_words (rowid, words) VALUES (?, ?)", (key, spelled))

@@ -68,7 +68,9 @@ def ask(folder, documents, questions, semantic):
         assert not machine.flush()
         with machine.memory() as memory:
             for question in questions:
-                ranks = {hit.id: rank for rank, hit in enumerate(search(memory, question["query"], Filters(["minutes"])), 1)}
+                ranks = {
+                    hit.id: rank for rank, hit in enumerate(search(memory, question["query"], Filters(["minutes"])), 1)
+                }
                 yield question["category"], [ranks.get(fingerprint(name), 99) for name in question["relevant"]]
 
 

@@ -39,6 +39,16 @@ def _get_model(memory: Memory) -> bool:
     return model.is_ready(memory)
 
 
+def _wording(memory: Memory, key: int, text: str) -> str:
+    """The title goes with the opening passage only, or it would blur all the others alike."""
+    head = tables.passage_id(key >> tables.DOCUMENT_SHIFT)
+    if key == head | tables.OPENING:
+        for (labels,) in memory.db.execute("SELECT text FROM search_passages WHERE id = ?", (head,)):
+            title = labels.partition("\n")[0]
+            text = text if text.startswith(title) else f"{title}\n{text}"
+    return snippets.plain(text)
+
+
 def embed(memory: Memory) -> bool:
     """The worker's chore: a few passages, the newest first."""
     if not memory.config.semantic or not _get_model(memory):
@@ -57,7 +67,7 @@ def embed(memory: Memory) -> bool:
     model.check_installed()
     from recall.search.semantic import embedder, nearness
 
-    made = embedder.load(model.folder(memory), identity).passages([snippets.plain(text) for _, text in rows])
+    made = embedder.load(model.folder(memory), identity).passages([_wording(memory, *row) for row in rows])
     with database.transaction(db):  # a search may have rewritten a passage meanwhile
         query = """UPDATE search_vectors SET vector = ?1
                    WHERE id = ?2 AND (SELECT text FROM search_passages WHERE id = ?2) = ?3"""
