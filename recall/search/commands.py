@@ -14,7 +14,7 @@ from lib.text import clean, split_list
 from recall.search import engine, index, printing
 
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
-Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project.", show_default=False)]
+Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project, by its name or a path in it.", show_default=False)]
 _KINDS = "session, web, minutes, diary, entry, a type of entry, activity"
 
 

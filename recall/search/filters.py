@@ -47,7 +47,11 @@ def scope_names(memory: Memory, scope: Collection[str], others: Collection[str] 
 
 
 def project_names(memory: Memory, project: str) -> list[str]:
-    """The names that episodes bear for it: the same but for case, or as they were before a rename."""
+    """The names that episodes bear for a name or a path: the same but for case, or as they were before a rename."""
+    if project in (".", "..", "~") or "/" in project:
+        from session.project import name_for
+
+        project = name_for(memory, project)
     renamed = memory.settings.projects
     stored = [name for (name,) in memory.db.execute("SELECT DISTINCT project FROM episodes")]
     if project in stored:
