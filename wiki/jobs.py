@@ -1,5 +1,15 @@
-"""Background work."""
+"""Background work on the wiki."""
 
-from lib.tasks import Task
+from lib.tasks import Chore, Priority, Task
 
-TASKS: list[Task] = []
+LOOSE_NOTES = "wiki.loose_notes"
+INDEX = "wiki.index"
+FAMILIES = [
+    # Modules that fit wiki.page.Family, in the order in which they are made.
+    LOOSE_NOTES,
+    INDEX,
+]
+
+TASKS: list[Task] = [
+    Chore("wiki.engine:render", Priority.RENDER),
+]

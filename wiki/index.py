@@ -1,0 +1,25 @@
+"""wiki/index.md: the way in to every other page."""
+
+from collections.abc import Iterator
+from sqlite3 import Row
+
+from lib.catalog.changes import Change
+from lib.memory import Memory
+from wiki.page import HERE, Page, fill, words
+
+PATH = "wiki/index.md"
+
+
+def keys(memory: Memory, changes: list[Change]) -> list[str]:
+    """The engine itself says when a page has come or gone."""
+    return []
+
+
+def pages(memory: Memory, key: str) -> Iterator[Page]:
+    say = words(memory.settings.language)
+    parts: dict[str, list[Row]] = {folder: [] for folder in say["index_parts"]}
+    for row in memory.db.execute("SELECT * FROM wiki_pages WHERE listed NOT NULL ORDER BY place DESC, path"):
+        parts.setdefault(row["path"].split("/")[1].removesuffix(".md"), []).append(row)
+    if any(parts.values()):
+        body = fill(HERE / "templates/index.md.j2", PATH, say=say, parts=parts)
+        yield Page(PATH, say["index"], body, {"status": "active"})

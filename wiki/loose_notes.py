@@ -1,0 +1,23 @@
+"""wiki/notes.md: a home for notes whose page is gone."""
+
+from collections.abc import Iterator
+
+from lib.catalog.changes import Change
+from lib.memory import Memory
+from wiki import notes
+from wiki.page import Page, words
+
+PATH = "wiki/notes.md"
+
+
+def keys(memory: Memory, changes: list[Change]) -> list[str]:
+    return [""] if any(change.area == "edit" for change in changes) else []
+
+
+def pages(memory: Memory, key: str) -> Iterator[Page]:
+    query = """SELECT DISTINCT page FROM wiki_notes
+               WHERE NOT EXISTS (SELECT 1 FROM wiki_uses WHERE source = page AND path != ?)"""
+    homeless = [page for (page,) in memory.db.execute(query, (PATH,))]
+    if any(note.text for note in notes.on(memory, homeless, "").values()):
+        say = words(memory.settings.language)
+        yield Page(PATH, say["notes"], f"# {say['notes']}\n\n{say['loose']}", listed="", adopts=homeless)
