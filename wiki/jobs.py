@@ -6,6 +6,8 @@ LOOSE_NOTES = "wiki.loose_notes"
 INDEX = "wiki.index"
 FAMILIES = [
     # Modules that fit wiki.page.Family, in the order in which they are made.
+    "wiki.knowledge.pages",
+    "wiki.periods.pages",
     LOOSE_NOTES,
     INDEX,
 ]
