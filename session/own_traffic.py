@@ -22,7 +22,8 @@ _SKILL = re.compile(r"(?:^/|(?<!\w)\$)(?:episodic:)?episodic-(recording|search|s
 _SKILL_FILE = re.compile(r"skills/episodic-(recording|search|setup)/SKILL\.md")
 _COMMAND = re.compile(
     r"""(?:^|[;&|(`\n]|\b(?:then|do|else)\s)[ \t]*
-    (?:(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"']*)|env|exec|time|command|nohup|uvx|uv[ ]run|(?:ba|z)?sh|python3?|timeout[ ]\w+)[ ]+)*
+    (?:(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"']*)
+      |env|exec|time|command|nohup|uvx|uv[ ]run|(?:ba|z)?sh|python3?|timeout[ ]\w+)[ ]+)*
     (?:"[^"\n]{0,300}/|'[^'\n]{0,300}/|["']|(?:"[^"\n]{0,300}")?(?:[^\s;&|"']|\\[ ]){0,300}/)?
     (?:(?:episodic|\$\{?EPISODIC\w*\}?)["']?(?:[ ]|\\\n)+(?P<command>[a-z][a-z-]+)
       |(?P<saved>diary|minutes)/save\.sh|(?P<web>fetch-jina)\.sh
@@ -65,13 +66,14 @@ def purpose(call: ToolCall) -> str:
 
 
 def replaced(turns: Iterable[tuple[Turn, dict[str, str]]]) -> Iterator[Turn]:
-    """Takes each turn with the purposes of its own calls. A few turns are held, since a diary is saved after it is told."""
+    """Takes turns with the purposes of their calls to us. A few are held, since a diary is saved after it is told."""
     held: deque[Turn] = deque()
     diary: list[str] = []
     follow_ups = 0
     for turn, purposes in turns:
         view = _View(turn, purposes, answering=follow_ups > 0)
-        follow_ups = 0 if view.saved else _FOLLOW_UPS if view.invoked else (follow_ups - 1) * view.dictating
+        settled = view.saved or "extract" in purposes.values()
+        follow_ups = 0 if settled else _FOLLOW_UPS if view.invoked else (follow_ups - 1) * view.dictating
         if "diary" in purposes.values():
             phrases = view.phrases()
             diary = (diary + phrases)[-_MOST_PHRASES:]
@@ -123,9 +125,8 @@ class _View:
 
     def _feeds(self, call: ToolCall) -> bool:
         """Whether it writes a file that one of our commands reads."""
-        written = [str(call.input.get("file_path", ""))] + re.findall(
-            r">\s*[\"']?([^\s\"'&;]+)", str(call.input.get("command", ""))
-        )
+        redirected = re.findall(r">\s*[\"']?([^\s\"'&;]+)", str(call.input.get("command", "")))
+        written = [str(call.input.get("file_path", "")), *redirected]
         return any((name := PurePath(path).name) and name != "null" and name in self.saving for path in written)
 
     def _is_work(self, call: ToolCall) -> bool:

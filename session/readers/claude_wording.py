@@ -12,7 +12,7 @@ _BUILT_IN = re.compile(
     r"/(add-dir|agents|clear|compact|config|context|copy|cost|doctor|effort|exit|export|fast|help|hooks|ide|login|logout"
     r"|mcp|memory|model|permissions|plugins?|quit|reload-plugins|rename|resume|rewind|skills|status|tasks|theme|usage)"
 )
-_ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
+_ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>\s*", re.DOTALL)
 _CLIENTS_OWN = ("<local-command-", "Caveat: The messages below", "This session is being continued from a previous")
 _RELAYED = ("[Request interrupted by user", "<teammate-message", "<user-prompt-submit-hook>")
 _REJECTED = re.compile(r"the user said:\s*(.*?)(?:\n\nNote: The user's next message|\Z)", re.DOTALL | re.IGNORECASE)

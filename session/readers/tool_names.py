@@ -9,7 +9,8 @@ _NAMES = {
     "Bash": "bash powershell run_in_terminal execute_command",
     "Read": "view read_file copilot_readFile",
     "Write": "create create_file write_file write_to_file",
-    "Edit": "edit str_replace replace_string_in_file insert_edit_into_file apply_diff search_and_replace insert_content",
+    "Edit": "edit str_replace replace_string_in_file insert_edit_into_file "
+    "apply_diff search_and_replace insert_content",
     "Grep": "grep rg grep_search search_files",
     "Glob": "glob file_search",
     "AskUserQuestion": "ask_user ask_followup_question",

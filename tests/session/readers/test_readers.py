@@ -1,0 +1,173 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lib.errors import BadInput
+from lib.model.call import OWN_CALL_MARK
+from session import readers, snapshot, turns
+from session.events import Prompt, ToolCall, ToolResult
+from tests.support.clients import BIN, install_clients
+from tests.support.machine import DATA, SHARED
+from tests.support.transcripts import OPEN, call, events_of, recorded, turns_of, write_session
+
+PUBLIC = SHARED / "data/public-transcripts"
+
+
+def prompts(path, session=""):
+    return [event.text for event in events_of(path, Prompt, session)]
+
+
+def tools(path, session=""):
+    calls = events_of(path, ToolCall, session)
+    return [(event.name, event.input.get("command") or event.input.get("file_path")) for event in calls]
+
+
+def test_the_persons_words_are_told_from_the_clients():
+    assert prompts(recorded("1111"))[1:] == ["なぜ四捨五入にしたのですか？", "What is left to do?"]
+    assert prompts(recorded("4444"))[2:5] == ["Also mention rounding.", "Write a long essay.", "!git log --oneline"]
+    assert [len(turns_of(recorded(part))) for part in ("4444", "0b73c", "17-09-23")] == [6, 0, 0]
+
+
+@pytest.mark.parametrize("fork", ["2222", "17-04-25"])
+def test_a_fork_leaves_out_its_parents_turns(fork):
+    assert prompts(recorded(fork)) == ["Try a Decimal version."]
+
+
+@pytest.mark.parametrize("rollout", ["17-04-22", "17-06-51", "17-08-56"])
+def test_codex_work_is_read_once_however_it_was_called(rollout):
+    assert [name for name, _ in tools(recorded(rollout))][:4] == ["Bash", "Bash", "Edit", "Write"]
+    assert [result.failed for result in events_of(recorded(rollout), ToolResult)][:4] == [False, True, False, False]
+
+
+def test_answers_and_rejections_are_the_persons_words(tmp_path):
+    answer = 'User has answered your questions: "Which?"="SQLite". You can now continue.'
+    path = write_session(tmp_path / "s.jsonl", "Choose.", call("AskUserQuestion", answer), call("Bash", "REFUSED"))
+    refusal = '"The user doesn\'t want to proceed. The user said:\\nUse make.", "is_error": true'
+    path.write_text(path.read_text().replace('"REFUSED"', refusal))
+    assert prompts(path) == ["Choose.", "SQLite", "Use make."]
+    assert len(turns_of(path)) == 1
+
+
+def test_our_own_calls_yield_nothing(tmp_path):
+    assert turns_of(write_session(tmp_path / "s.jsonl", f"{OWN_CALL_MARK}\nSummarize.", "> {}")) == []
+
+
+def test_discovery_follows_the_clients_variables_and_skips_subagents(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(DATA / "recorded/claude"))
+    monkeypatch.setenv("CODEX_HOME", str(DATA / "recorded/codex"))
+    found = list(readers.discover(readers.AGENTS))
+    assert [one.agent for one in found] == ["claude"] * 6 + ["codex"] * 5
+    assert found == list(readers.under(DATA / "recorded"))
+
+
+def test_a_codex_subagent_belongs_to_its_parent(tmp_path):
+    parent = tmp_path / recorded("17-04-25").name
+    parent.write_bytes(recorded("17-04-25").read_bytes())
+    before, session = readers.stamp(parent), readers.open_transcript(parent).session
+    source = json.dumps({"subagent": {"thread_spawn": {"parent_thread_id": session}}})
+    child = recorded("17-08-56").read_text().replace('"source":"exec"', f'"source":{source}', 1)
+    (tmp_path / f"{recorded('17-08-56').name}.zst").write_bytes(zstandard.compress(child.encode()))
+    assert [one.path for one in readers.under(tmp_path)] == [parent]
+    assert readers.stamp(parent) != before
+    assert prompts(parent) == ["Try a Decimal version."]
+    assert ("Bash", "cat cart.py") in tools(parent)
+
+
+@pytest.mark.parametrize("part", ["2222", "4444", "17-04-22", "17-06-51"])
+@given(st.data())
+def test_a_growing_file_only_adds_events(tmp_path, part, data):
+    whole, path = recorded(part).read_bytes(), tmp_path / recorded(part).name
+    start = whole.index(b"Try a Decimal") if part == "2222" else whole.index(b"\n")
+    path.write_bytes(whole[: data.draw(st.integers(start, len(whole)))])
+    early = events_of(path)
+    assert early == events_of(recorded(part))[: len(early)]
+
+
+JUNK = st.binary() | st.sampled_from([b"[" * 100_000, b"null", b'{"type":"user","message":7}', b'{"payload":[]}'])
+
+
+@pytest.mark.parametrize("part", ["4444", "17-04-22"])
+@given(junk=JUNK, at=st.integers(0, 40))
+def test_junk_a_bom_and_crlf_change_nothing(tmp_path, part, junk, at):
+    lines, path = recorded(part).read_bytes().splitlines(), tmp_path / recorded(part).name
+    path.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join([*lines[:at], junk, *lines[at:]]))
+    assert events_of(path) == events_of(recorded(part))
+
+
+def test_a_bad_byte_or_half_an_emoji_costs_one_character(tmp_path):
+    path = write_session(tmp_path / "s.jsonl", "half \ud83d BAD", call("Bash", "out \ud83d BAD"))
+    path.write_bytes(path.read_bytes().replace(b"BAD", b"\xff"))
+    assert [event.text for event in events_of(path, Prompt | ToolResult)] == ["half � �", "out � �"]
+
+
+def test_an_overlong_line_costs_only_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr("session.readers.lines.LONGEST_LINE", 1000)
+    assert prompts(write_session(tmp_path / "s.jsonl", "one", "x" * 5000, "two")) == ["one", "two"]
+
+
+def test_another_file_is_refused_by_name():
+    with pytest.raises(BadInput, match="not a transcript"):
+        readers.open_transcript(DATA / "recorded/README.md")
+
+
+@pytest.mark.skipif(not PUBLIC.exists(), reason="the public transcripts are not here")
+def test_public_transcripts_read_and_survive_a_snapshot():
+    counts = {}
+    for found in readers.under(PUBLIC):
+        transcript, read = readers.open_transcript(found.path), turns_of(found.path)
+        assert list(turns.read(snapshot.load(snapshot.dump(transcript, read)), OPEN)) == read
+        assert not [text for text in prompts(found.path) if text.startswith(("<", "# AGENTS", "[Request", "Caveat"))]
+        counts[found.path.stem] = len(read)
+    assert len(counts) == 25
+    assert [name for name, count in counts.items() if not count] == ["medium-conversation"]
+    assert [counts[n] for n in ("codex-0.135.0-fork", "copilot-1.0.78-subagent", "vscode-chat-export")] == [3, 1, 8]
+
+
+def test_the_real_copilot_cli_is_found_and_read(machine, model):
+    install_clients(machine, model)
+    model.script = {"Say hi": [[{"tool": "bash", "input": {"command": "echo hi", "description": "Greet"}}]]}
+    provider = {"BASE_URL": f"{model.url}/v1", "WIRE_API": "responses"}
+    env = {f"COPILOT_PROVIDER_{key}": value for key, value in provider.items()}
+    env |= {"COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+    machine.call(BIN / "copilot", "-p", "Say hi", "--allow-tool", "shell(echo)", env=env)
+    [found] = readers.discover(["copilot"])
+    assert (prompts(found.path), tools(found.path)) == (["Say hi"], [("Bash", "echo hi")])
+    assert events_of(found.path, ToolResult)[0].text.startswith("hi")
+
+
+def test_a_vs_code_log_is_replayed_in_its_workspace(tmp_path):
+    folder = tmp_path / "home/.config/Code/User/workspaceStorage/abc/chatSessions"
+    folder.mkdir(parents=True)
+    (folder.parent / "workspace.json").write_text('{"folder": "file:///work/my%20shop"}')
+    changes = [
+        {"kind": 0, "v": {"sessionId": "s", "creationDate": 1e12, "requests": []}},
+        {"kind": 2, "k": ["requests"], "v": [{"message": {"text": "Hello"}, "response": [{"value": "draft"}]}]},
+        {"kind": 1, "k": ["requests", 9, "lost"], "v": 1},
+        {"kind": 2, "k": ["requests", 0, "response"], "i": 0, "v": [{"value": "Hi."}]},
+    ]
+    (folder / "s.jsonl").write_text("\n".join(map(json.dumps, changes)))
+    [found] = readers.discover(["vscode"])
+    place, prompt, reply = events_of(found.path)
+    assert (place.cwd, prompt.text, reply.text) == ("/work/my shop", "Hello", "Hi.")
+
+
+def test_bobs_tasks_are_sessions_and_the_database_is_unchanged(tmp_path):
+    path = tmp_path / "home/.bob/db/bob.db"
+    path.parent.mkdir(parents=True)
+    asked = {"content": "<task>Fix it</task><environment_details>x</environment_details>"}
+    called = {"toolCalls": [{"id": "c", "name": "read_file", "arguments": {"path": "a.py"}}]}
+    rows = [(1, "a", "user", asked), (2, "a", "assistant", called), (3, "b", "user", {"content": "Other"})]
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("CREATE TABLE tasks (id, directory, created_at, updated_at)")
+        db.execute("CREATE TABLE messages (id, task_id, role, data, created_at)")
+        db.execute("INSERT INTO tasks VALUES ('a', '/shop', 1e12, 1e12), ('b', '/shop', 2e12, 2e12)")
+        db.executemany("INSERT INTO messages VALUES (?, ?, ?, ?, 1e12)", [(*r[:3], json.dumps(r[3])) for r in rows])
+    before = path.read_bytes()
+    assert [prompts(path, one.session) for one in readers.discover(["bob"])] == [["Fix it"], ["Other"]]
+    assert tools(path, "a") == [("Read", "/shop/a.py")]
+    assert path.read_bytes() == before
