@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lib.redaction import redact
 from lib.text import clip_middle
 from session.events import Event, Place, Prompt, ToolCall, ToolResult
 
@@ -53,6 +52,9 @@ class Scrubber:
     """Redacts one session's events in order. What the person marked private also goes where the agent repeats it."""
 
     def __init__(self) -> None:
+        from lib.redaction import redact  # its patterns take long to compile, and `extract meta` needs none
+
+        self._redact = redact
         self._private: dict[str, None] = {}
 
     def learn(self, event: Event) -> None:
@@ -68,7 +70,7 @@ class Scrubber:
     def text(self, text: str) -> str:
         for span in self._private:
             text = text.replace(span, "[PRIVATE]")
-        return redact(text)
+        return self._redact(text)
 
 
 def bounded(event: Event, limit: int) -> Event:

@@ -39,7 +39,7 @@ class Selection:
         after = 0
         events = (event for event in self.transcript.events() if not isinstance(event, Place))
         for _, group in groupby(events, record_of):
-            message = list(group)
+            message: Message = list(group)
             self._scrubber.learn(message[0])
             if wanted(message):
                 self.hits += 1

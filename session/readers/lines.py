@@ -30,7 +30,7 @@ def read(source: Path | bytes) -> Iterator[bytes]:
 
         plain = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
         try:
-            yield from _split(io.BufferedReader(plain))  # type: ignore[type-var]
+            yield from _split(io.BufferedReader(plain))
         except zstandard.ZstdError:
             return  # what came before the damage stands
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from lib.model.call import OWN_CALL_MARK
 from session.events import Event, Place, Prompt
 
 Thread = Callable[[], Iterator[Event]]
@@ -30,7 +29,7 @@ def weave(main: Iterator[Event], subagents: Iterable[Thread] = ()) -> Iterator[E
     for event in main:
         opening.append(event)
         if not isinstance(event, Place):
-            if isinstance(event, Prompt) and event.text.startswith(OWN_CALL_MARK):
+            if isinstance(event, Prompt) and event.text.startswith("[") and _is_own_call(event.text):
                 return
             break
     yield from opening
@@ -42,6 +41,12 @@ def weave(main: Iterator[Event], subagents: Iterable[Thread] = ()) -> Iterator[E
             yield event
         yield from waiting.before(float("inf"))
     yield from main
+
+
+def _is_own_call(prompt: str) -> bool:
+    from lib.model.call import OWN_CALL_MARK  # its package is slow to import, and few prompts come this far
+
+    return prompt.startswith(OWN_CALL_MARK)
 
 
 class _Waiting:

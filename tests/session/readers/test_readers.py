@@ -82,7 +82,7 @@ def test_a_codex_subagent_belongs_to_its_parent(tmp_path):
 @given(st.data())
 def test_a_growing_file_only_adds_events(tmp_path, part, data):
     whole, path = recorded(part).read_bytes(), tmp_path / recorded(part).name
-    start = whole.index(b"Try a Decimal") if part == "2222" else whole.index(b"\n")
+    start = whole.index(b"\n", whole.rindex(b"requestSessionId") if part == "2222" else 0)
     path.write_bytes(whole[: data.draw(st.integers(start, len(whole)))])
     early = events_of(path)
     assert early == events_of(recorded(part))[: len(early)]
@@ -131,7 +131,7 @@ def test_public_transcripts_read_and_survive_a_snapshot():
 def test_the_real_copilot_cli_is_found_and_read(machine, model):
     install_clients(machine, model)
     model.script = {"Say hi": [[{"tool": "bash", "input": {"command": "echo hi", "description": "Greet"}}]]}
-    provider = {"BASE_URL": f"{model.url}/v1", "WIRE_API": "responses"}
+    provider = {"BASE_URL": model.url, "TYPE": "anthropic", "API_KEY": "mock"}
     env = {f"COPILOT_PROVIDER_{key}": value for key, value in provider.items()}
     env |= {"COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
     machine.call(BIN / "copilot", "-p", "Say hi", "--allow-tool", "shell(echo)", env=env)
