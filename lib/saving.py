@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from filelock import FileLock
 
-from lib import edits, facts, front_matter, layout, publishing, staging, wake
+from lib import edits, facts, front_matter, gate, layout, publishing, staging, wake
 from lib.catalog import mirror
 from lib.errors import StoreAway
 from lib.files import write_atomic
@@ -36,7 +36,7 @@ def stage(memory: Memory, path: str, data: bytes) -> None:
 
 def save_episode(memory: Memory, path: str, meta: Mapping[str, object], body: str) -> None:
     """`meta` must hold `kind` and `id`. To revise an episode, give its path and id again."""
-    stage(memory, path, front_matter.dump({**meta, "host": memory.host}, body))
+    stage(memory, path, front_matter.dump({**meta, "host": memory.host, **gate.stamp(memory, meta)}, body))
 
 
 def save_fact(memory: Memory, subject: str, fingerprint: str, inputs: Mapping[str, str], answer: T) -> facts.Fact[T]:

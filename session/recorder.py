@@ -39,10 +39,10 @@ def run(memory: Memory, job: Job) -> None:
     record(memory, source, summarize=True)
 
 
-def admitted(memory: Memory, transcript: Transcript, episode_id: str) -> Iterator[Turn]:
+def admitted(memory: Memory, transcript: Transcript, episode_id: str, repo: Repository) -> Iterator[Turn]:
     """The turns that pass the gate, less those in an excluded folder and those that a fork copied."""
     is_excluded = functools.cache(lambda cwd: project.is_excluded(memory.config, cwd, repository.find(cwd)))
-    for turn in turns.read(transcript, Gate.load(memory)):
+    for turn in turns.read(transcript, Gate.load(memory).in_project(project.name_of(memory, repo), repo.key)):
         is_own = memory.notes.get(f"turn/{turn.id}", episode_id) == episode_id
         if is_own and not any(is_excluded(event.cwd) for event in turn.events if isinstance(event, Place)):
             yield turn
@@ -102,7 +102,7 @@ def _record(memory: Memory, source: Source, summarize: bool) -> tuple[Outcome, S
         return "excluded", None
 
     outline = Outline()
-    packed = snapshot.dump(transcript, map(outline.add, admitted(memory, transcript, episode_id)))
+    packed = snapshot.dump(transcript, map(outline.add, admitted(memory, transcript, episode_id, repo)))
     if outline.is_empty:
         is_mute = all(isinstance(event, Place) for event in transcript.events())
         return "unreadable" if is_mute and os.path.getsize(source.path) > SIZEABLE_BYTES else "empty", None
@@ -118,7 +118,9 @@ def _record(memory: Memory, source: Source, summarize: bool) -> tuple[Outcome, S
     grown = outline.signature != current.signature or not episode
     current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
     _own(memory, episode_id, outline.turns)
-    if memory.config.snapshots and grown and packed != writer.stored_snapshot(memory, path):
+    days = memory.config.snapshot_retention_days
+    is_kept = memory.config.snapshots and not (days and outline.end < time.time() - days * 86400)
+    if is_kept and grown and packed != writer.stored_snapshot(memory, path):
         saving.stage(memory, layout.snapshot_path(path), packed)
     if source.again:
         current.start_again()

@@ -54,7 +54,7 @@ def _read(memory: Memory, current: State, transcript: Transcript, chain: dict[st
     for segment in chain.values():
         covered |= dict.fromkeys(segment.turns, sys.maxsize) | dict.fromkeys(segment.turns[-1:], segment.events)
     outline, pieces = Outline(), []
-    for turn in map(outline.add, recorder.admitted(memory, transcript, current.id)):
+    for turn in map(outline.add, recorder.admitted(memory, transcript, current.id, current.repository)):
         if piece := condense.piece(turn, covered.get(turn.id, 0), memory.zone):
             pieces.append(piece)
     gone = covered.keys() - set(outline.turns)

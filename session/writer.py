@@ -35,7 +35,7 @@ def write_report(memory: Memory, state: State, outline: Outline, chain: dict[str
 
 
 def _write(memory: Memory, state: State, outline: Outline, text: report.Text, chain: dict[str, Segment]) -> bool:
-    meta = _front_matter(memory, state, outline, text.title, chain)
+    meta = describe(memory, state, outline, text.title, chain)
     if standing := memory.episodes.at(state.path):
         written, _ = front_matter.parse(front_matter.dump(meta, ""))
         if all(written[key] == standing.meta.get(key) for key in ("ended_at", "message_count", "segments")):
@@ -44,7 +44,7 @@ def _write(memory: Memory, state: State, outline: Outline, text: report.Text, ch
     return True
 
 
-def _front_matter(
+def describe(
     memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]
 ) -> dict[str, Any]:
     zone, summaries = memory.zone, [segment.summary for segment in reversed(chain.values())]
