@@ -7,13 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from bin.install import settings
-from bin.install.toml_edit import spelled
 from lib import config, wake
 from lib.errors import StoreAway
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.places import places
 from lib.redaction import redact
+from lib.toml_edit import spelled, write_local
 
 _STORE_PATIENCE_SECONDS = 2
 app = typer.Typer(rich_markup_mode=None)
@@ -66,7 +66,7 @@ def set_(key: Key, value: Annotated[str, typer.Argument(help="A list is a,b or T
 def unset(key: Key) -> None:
     """Return a setting to its default."""
     if key in settings.ignored(places()):
-        settings.write_local(places(), [key], None)
+        write_local(places(), [key], None)
     else:
         _write(settings.parse_key(key), None)
 
@@ -96,7 +96,7 @@ def _write(key: list[str], value: Any) -> None:
             settings.write_shared(memory, key, value)
         wake.wake(home)  # pages follow these
         return
-    settings.write_local(home, key, value)
+    write_local(home, key, value)
     if os.environ.get(variable := config.variable(key[0])):
         warn(f"{variable} is set and beats the file; unset it for this change to count.")
     if (home.state / "alert-settings").exists():

@@ -4,6 +4,7 @@ from lib import jobs as lib_jobs
 from lib.tasks import Task
 from recall import jobs as recall_jobs
 from recall.control import jobs as control_jobs
+from recall.suggest import jobs as suggest_jobs
 from recording.activity import jobs as activity_jobs
 from recording.entries import jobs as entry_jobs
 from session import jobs as session_jobs
@@ -21,5 +22,6 @@ _PARTS = (
     period_jobs,
     recall_jobs,
     control_jobs,
+    suggest_jobs,
 )
 TASKS: list[Task] = sorted((task for part in _PARTS for task in part.TASKS), key=lambda task: task.priority)

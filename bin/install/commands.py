@@ -13,6 +13,7 @@ from lib.errors import BadInput, Problem, StoreAway
 from lib.files import write_atomic
 from lib.memory import Memory
 from lib.output import warn
+from lib.toml_edit import write_local
 
 _CONFIG_HEADER = b"# episodic's settings for this machine. `episodic config` lists them all.\n"
 
@@ -123,7 +124,7 @@ def _settle_store(memory: Memory, shared: dict[str, Any]) -> None:
     if not memory.places.config.exists():
         write_atomic(memory.places.config, _CONFIG_HEADER)
     if os.environ.get("MEMORIES_DIR") and "memories_dir" not in config.read_file(memory.places.config):
-        settings.write_local(memory.places, ["memories_dir"], str(memory.root))  # a desktop app lacks the variable
+        write_local(memory.places, ["memories_dir"], str(memory.root))  # a desktop app lacks the variable
     try:
         store.prepare(memory)
     except StoreAway as away:

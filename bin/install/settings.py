@@ -6,17 +6,15 @@ import os
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-from filelock import FileLock
 
-from bin.install.toml_edit import edited
 from lib import config, entry_types, store_settings
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.errors import BadInput
-from lib.files import write_atomic
 from lib.memory import Memory
 from lib.places import Places
 from lib.store_settings import StoreSettings
 from lib.text import clean, split_list
+from lib.toml_edit import edited
 
 STORE_KEYS = tuple(key for key in StoreSettings.__struct_fields__ if key != "format")
 _TABLE_KEYS = [
@@ -80,14 +78,6 @@ def everything(memory: Memory) -> dict[str, Setting]:
 def ignored(places: Places) -> list[str]:
     """Keys in config.toml that mean nothing there: most are misspelt, or belong in store.toml."""
     return [key for key in config.read_file(places.config) if key not in Config.__struct_fields__]
-
-
-def write_local(places: Places, key: list[str], value: Any) -> None:
-    file = places.config.resolve()  # it may be a link into the user's dotfiles
-    with FileLock(places.state / "config.lock"):
-        data = file.read_bytes() if file.exists() else b""
-        if (new := edited(data, str(file), key, value)) != data:
-            write_atomic(file, new)
 
 
 def _check_kinds(memory: Memory, kinds: list[str]) -> None:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 
-from bin.install import clients, schedule, scripts, semantic, settings
+from bin.install import clients, schedule, scripts, semantic
 from lib import launcher, model
 from lib.memory import Memory
+from lib.toml_edit import write_local
 
 _PREDECESSOR_FILES = ("bin/mount_memory_share.py", "session/hook.py")
 
@@ -27,7 +28,7 @@ def launchers(memory: Memory) -> Iterator[str]:
 def record_programs(memory: Memory) -> Iterator[str]:
     """A desktop app's hooks do not get the shell's PATH."""
     for client in clients.present(memory.config):
-        settings.write_local(memory.places, [f"{client.name}_binary"], str(client.program))
+        write_local(memory.places, [f"{client.name}_binary"], str(client.program))
     limit = memory.config.daily_call_limit
     has_limit = limit and model.backend_for(memory, "session")
     yield f"Summaries: {model.account(memory)}" + (f"; at most {limit} calls a day." if has_limit else ".")
@@ -69,7 +70,7 @@ def vectors(memory: Memory) -> Iterator[str]:
     from recall.search.semantic.model import prepare
 
     prepare(memory)
-    settings.write_local(memory.places, ["semantic"], True)
+    write_local(memory.places, ["semantic"], True)
     yield "Semantic search: on. Episodes are embedded in the background."
 
 

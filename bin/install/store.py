@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from bin.install import running, settings
-from bin.install.toml_edit import edited
+from bin.install import running
 from lib import layout, saving, store_settings
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from lib.share import FileRefused, Share
+from lib.toml_edit import edited, write_local
 
 _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 
@@ -62,7 +62,7 @@ def switch(memory: Memory, root: Path) -> str:
         running.stop_worker(memory.places)
         with FileLock(memory.places.state / "work.lock"):
             outcome = "" if root.resolve() == memory.root.resolve() else _leave(memory, old, new)
-            settings.write_local(memory.places, ["memories_dir"], str(root))
+            write_local(memory.places, ["memories_dir"], str(root))
     return outcome
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bin import cli
-from bin.install.toml_edit import edited
+from lib.toml_edit import edited
 
 KEPT = """# Mine
 backend = "none"   # for now

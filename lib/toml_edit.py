@@ -8,8 +8,19 @@ from contextlib import suppress
 from typing import Any
 
 import tomli_w
+from filelock import FileLock
 
 from lib import config
+from lib.files import write_atomic
+from lib.places import Places
+
+
+def write_local(places: Places, key: list[str], value: Any) -> None:
+    file = places.config.resolve()  # it may be a link into the user's dotfiles
+    with FileLock(places.state / "config.lock"):
+        data = file.read_bytes() if file.exists() else b""
+        if (new := edited(data, str(file), key, value)) != data:
+            write_atomic(file, new)
 
 
 def edited(data: bytes, source: str, key: Sequence[str], value: Any) -> bytes:
