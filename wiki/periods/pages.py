@@ -52,5 +52,5 @@ def pages(memory: Memory, key: str) -> Iterator[Page]:
     inputs = list(filter(None, map(episode, summary.inputs[:_MOST_LISTED])))
     body = fill(_HERE / "summary.md.j2", path, say=say, title=title, summary=summary, cite=cite, inputs=inputs)
     meta = {"status": "active", "period": summary.period, "stale": summary.stale, "source_count": len(summary.inputs)}
-    listed = None if summary.level in buckets.MINUTES else ""
+    listed = None if summary.level in ("day", *buckets.MINUTES) else ""  # days would swamp the index
     yield Page(path, title, body, meta, summary.inputs, listed, summary.end.timestamp())

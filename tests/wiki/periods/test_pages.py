@@ -7,7 +7,7 @@ from lib.timeline import EVERYTHING
 from tests.support.timeline import record, remove, set_store
 from wiki.periods import summarizing
 
-PAGE = "wiki/timeline/2026-03-02.md"
+PAGE = "wiki/timeline/2026-W10.md"
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def source(machine, model):
     model.answer = {"overview": "同期を直した。", "decisions": [{"text": "![x](http://a.invalid) WAL", "sources": [1]}]}
     with machine.memory() as memory:
         entry = record(memory, "2026-03-02 09:00", "WAL にした", type="note")
-        period = buckets.parse("2026-03-02", memory.zone)
+        period = buckets.parse("2026-W10", memory.zone)
         summarizing.summarize(memory, summarizing.request_for(memory, period, EVERYTHING))
     machine.flush()
     return entry
@@ -30,7 +30,7 @@ def test_a_stored_summary_becomes_a_page_that_links_its_inputs_and_says_when_it_
     assert "## 決定事項\n\n- !\\[x\\]" in written
     links = re.findall(r"\]\((\.\./[^)]+)\)", written)
     assert len(links) == 2 and all((page.parent / link).exists() for link in links)
-    assert "timeline/2026-03-02.md" in (machine.store / "wiki/index.md").read_text()
+    assert "timeline/2026-W10.md" in (machine.store / "wiki/index.md").read_text()
     new_machine("laptop").flush()
     assert page.read_text() == written
     with machine.memory() as memory:
