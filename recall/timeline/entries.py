@@ -127,6 +127,4 @@ def _sections(body: str) -> tuple[list[str], list[Decision], list[str]]:
                 threads.append(text)
             elif _DONE.search(heading):
                 done.append(text)
-        elif done and _DONE.search(heading):  # a digest nests each request's outcome
-            done[-1] += f" — {clip(redact(text), _OVERVIEW_CHARACTERS)}"
     return done, decisions, threads

@@ -169,6 +169,6 @@ def test_an_appended_entry_is_told_once_and_its_decision_is_picked_out(machine):
 
 def test_the_standup_gives_a_digests_requests_with_their_outcomes(machine):
     with machine.memory() as memory:
-        body = "## What was done\n- Request: Fix the sync\n  - Last reply: It passes\n"
+        body = "## What was done\n- Request: Fix the sync → It passes\n"
         record(memory, "2026-03-02 09:00", body, kind="session", summary="digest", project="shop")
-        assert standup(memory).projects[0].work[0].done == ["Request: Fix the sync — Last reply: It passes"]
+        assert standup(memory).projects[0].work[0].done == ["Request: Fix the sync → It passes"]
