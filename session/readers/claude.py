@@ -62,6 +62,11 @@ class _Record(msgspec.Struct, gc=False, rename="camel"):
 
 _DECODER = msgspec.json.Decoder(_Record)
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
+_SKIPPED = re.compile(
+    rb'\{(?:"parentUuid":[^,]*,"isSidechain":\w+,)?'
+    rb'(?:"type":"(?!user"|assistant"|attachment"|system")|"attachment":\{"type":"(?!queued_command"))'
+)
+"""Most lines show in their first bytes that they hold no conversation, which spares decoding them."""
 _SESSION = re.compile(rb'"sessionId": ?"([^"]+)"')
 
 
@@ -155,7 +160,7 @@ class _Thread:
     def events(self, source: Iterable[bytes]) -> Iterator[Event]:
         own, out = False, self.out
         for number, line in enumerate(source):
-            record = lines.decode(_DECODER, line)
+            record = None if _SKIPPED.match(line) else lines.decode(_DECODER, line)
             if record is None or not (record.message or record.attachment or record.episodic):
                 continue
             if record.type == "assistant" and not own:
