@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from lib import clock
 from lib.errors import BadInput
 from lib.freshness import last_scan
 from lib.memory import Memory
@@ -14,7 +13,7 @@ from lib.text import clean, split_list
 from recall.search import engine, index, printing
 
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
-Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project, by its name or a path in it.", show_default=False)]
+Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project; a path will do.")]
 _KINDS = "session, web, minutes, diary, entry, a type of entry, activity"
 
 

@@ -46,17 +46,12 @@ def scope_names(memory: Memory, scope: Collection[str], others: Collection[str] 
     return [] if "all" in names else names
 
 
-def project_names(memory: Memory, project: str) -> list[str]:
-    """The names that episodes bear for a name or a path: the same but for case, or as they were before a rename."""
-    if project in (".", "..", "~") or "/" in project:
-        from session.project import name_for
+def project_name(memory: Memory, name_or_path: str) -> str:
+    if memory.db.execute("SELECT 1 FROM episodes WHERE project = ?", (name_or_path,)).fetchone():
+        return name_or_path
+    from session.project import name_for  # its imports would slow every search
 
-        project = name_for(memory, project)
-    renamed = memory.settings.projects
-    stored = [name for (name,) in memory.db.execute("SELECT DISTINCT project FROM episodes")]
-    if project in stored:
-        return [name for name in stored if project in (name, renamed.get(name))]
-    return [project, *(name for name in stored if fold(project) in (fold(name), fold(renamed.get(name, name))))]
+    return name_for(memory, name_or_path)
 
 
 def _episodes_of(memory: Memory, person: str) -> set[str]:
@@ -73,7 +68,7 @@ def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
         tests.append((f"({_AMONG.format('kind')} OR {of_type})", _json(scope), _json(scope)))
     if filters.project:
         playbook = [""] if scope == ["knowledge"] else []
-        tests.append((_AMONG.format("project"), _json([*project_names(memory, filters.project), *playbook])))
+        tests.append((_AMONG.format("project"), _json([project_name(memory, filters.project), *playbook])))
     if filters.knowledge_kind:
         of_kind = "SELECT json_extract(CAST(meta AS TEXT), '$.kind') FROM search_details WHERE id = search_documents.id"
         tests.append((f"kind = 'knowledge' AND ({of_kind}) = ?", filters.knowledge_kind))

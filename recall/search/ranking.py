@@ -84,7 +84,7 @@ def _timeliness(memory: Memory, periods: list[Period]) -> dict[int, float]:
         reach = min(periods).start - _DAYS_BEFORE * _DAY, max(end for _, end in periods) + _DAYS_AFTER * _DAY
         for document, start, end, spans in memory.db.execute(query, reach):
             worked = msgspec.json.decode(spans) if spans else [(start, end)]
-            if (fit := max(_fit(*span, period) for span in worked for period in periods)) > 0:
+            if (fit := max(_fit(first, last, period) for first, last in worked for period in periods)) > 0:
                 fits[document] = fit
     return fits
 

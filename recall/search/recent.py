@@ -8,7 +8,7 @@ import msgspec
 from lib.episode import RETIRED, Episode
 from lib.freshness import freshen
 from lib.memory import Memory
-from recall.search.filters import project_names, scope_names
+from recall.search.filters import project_name, scope_names
 
 
 def recent(
@@ -26,7 +26,7 @@ def recent(
     lists = {
         "retired": RETIRED,
         "hidden": memory.visible.hidden,
-        "projects": project_names(memory, project) if project else [],
+        "projects": [project_name(memory, project)] if project else [],
         "kinds": scope_names(memory, kinds),
     }
     values = {name: msgspec.json.encode(items).decode() for name, items in lists.items()}

@@ -1,6 +1,6 @@
 """Search quality, through the product's own search.
 
-Each group of a set in ../shared/data/retrieval (see its SOURCES.md for credits and licences) becomes a store of its own,
+Each group of a set in ../shared/data/retrieval (see its SOURCES.md for credits and licences) becomes its own store,
 one episode for each document, and every question goes to `recall.search.engine.search` as typed. Recall@k is the share
 of a question's relevant episodes among the first k hits, averaged over questions. The cross-language figure counts only
 the questions of xquad-mixed that are in the other language than their answer.

@@ -1,6 +1,6 @@
 """Search speed. "Cold" is a new process, started as a user starts it, with the files in the system's cache.
 
-Episodes are generated: ten passages each, of made-up words with Zipf's frequencies, over 20 projects and three years. The
+Episodes are generated: ten passages each, of made-up words of Zipf's frequencies, over 20 projects and three years. The
 one-word query is in about 2% of 1,000 episodes; the question has six words, from very common to rare. Interlatch comes
 from PyPI into an environment of its own, and gets the same 1,000 texts as Claude Code transcripts. Commands take turns,
 and each figure is a median of wall time.
@@ -58,7 +58,8 @@ def fill(store, numbers):
 
 def interlatch(machine):
     """The peer's search command, once it has indexed the same episodes."""
-    env, uv = Path(os.environ["XDG_CACHE_HOME"]) / "episodic-tests" / INTERLATCH, Path(sys.executable).with_name("uv")
+    env = Path(os.environ["XDG_CACHE_HOME"]) / "episodic-tests" / INTERLATCH.replace("==", "-")
+    uv = Path(sys.executable).with_name("uv")
     if not (program := env / "bin/interlatch").exists():
         subprocess.run([uv, "venv", "-q", "--clear", "--python", sys.executable, env], check=True)
         subprocess.run([uv, "pip", "install", "-q", "--compile-bytecode", "--python", env, INTERLATCH], check=True)
@@ -66,9 +67,10 @@ def interlatch(machine):
         when, project, title, text = episode(number)
         session = str(uuid.UUID(int=random.Random(number).getrandbits(128), version=4))
         common = {"sessionId": session, "cwd": f"/src/{project}", "timestamp": f"{when:%Y-%m-%dT%H:%M:%S}.000Z"}
+        reply = {"id": f"msg_{number}", "model": "claude-sonnet-4-5", "content": [{"type": "text", "text": text}]}
         records = [
-            {**common, "type": role, "uuid": f"{session}-{role}", "message": {"role": role, "content": content}}
-            for role, content in (("user", title), ("assistant", [{"type": "text", "text": text}]))
+            {**common, "type": role, "uuid": f"{session}-{role}", "message": {"role": role, **message}}
+            for role, message in (("user", {"content": title}), ("assistant", reply))
         ]
         file = machine.home / f".claude/projects/-src-{project}/{session}.jsonl"
         file.parent.mkdir(parents=True, exist_ok=True)

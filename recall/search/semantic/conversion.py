@@ -65,7 +65,7 @@ class _Graph:
     def embeddings(self) -> str:
         whole = self.weights.get_slice(self.prefix + _WORDS)
         count = whole.get_shape()[0]
-        parts = [_quantise(np.float32(whole[at : min(at + 8192, count)]), 127) for at in range(0, count, 8192)]
+        parts = [_quantise(whole[at : min(at + 8192, count)].astype(np.float32), 127) for at in range(0, count, 8192)]
         table, scales = (np.concatenate(column) for column in zip(*parts, strict=True))
         rows = self.add("Cast", self.add("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         words = self.add("Mul", rows, self.add("Gather", scales[:, None], "input_ids"))
