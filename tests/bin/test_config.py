@@ -35,7 +35,7 @@ def config(machine, capsys):
     ("key", "value", "old", "new"),
     [
         ("backend", "codex", '"none"', '"codex"'),
-        ("model", "big", "]\n\n# The", ']\nmodel = "big"\n\n# The'),
+        ("model", "big", "# Mine", 'model = "big"\n# Mine'),
         ("jobs.wiki.model", "tiny", '"small"', '"tiny"'),
         ("jobs.wiki.model", None, 'model = "small" # enough\n', ""),
         ("jobs.session.model", "big", "enough\n", 'enough\n\n[jobs.session]\nmodel = "big"\n'),
