@@ -1,5 +1,8 @@
-"""Background work."""
+"""Background work on suggestions."""
 
-from lib.tasks import Task
+from lib.tasks import Chore, Priority, Task
 
-TASKS: list[Task] = []
+TASKS: list[Task] = [
+    Chore("recall.suggest.index:follow", Priority.POLISH),
+    Chore("recall.suggest.index:refresh", Priority.IDLE, every=3600),
+]

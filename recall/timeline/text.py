@@ -6,6 +6,7 @@ from itertools import groupby
 from lib.markdown import inline
 from lib.segments import Decision
 from lib.timeline import Scope
+from recall.suggest import suggestions
 from recall.timeline.entries import Entry
 from recall.timeline.standup import Place, Standup
 from recall.timeline.views import Bucket, View
@@ -87,6 +88,7 @@ def view(shown: View, *, with_buckets: bool = False) -> str:
         *map(summary, shown.summaries),
         _list(f"## By {shown.level}", rows) * (with_buckets or not shown.entries),
         *(_list(f"## {day:%A %Y-%m-%d}", (line for e in entries for line in _entry(e))) for day, entries in days),
+        _list("## Suggestions", map(suggestions.line, shown.suggestions)),
         "There is more than is shown; ask for a shorter period." * shown.more,
     )
 

@@ -15,11 +15,14 @@ from lib.memory import Memory
 from lib.text import clean, fold, nfc, split_list
 from lib.timeline import EVERYTHING, Scope, Timeline
 from recall import projects
+from recall.suggest import suggestions
+from recall.suggest.suggestions import Suggestion
 from recall.timeline.entries import Entry, entry
 from wiki.periods import stored
 
 LIMIT = 100
 HIGHLIGHTS = 3
+SUGGESTIONS = 3
 
 
 class Highlight(msgspec.Struct, frozen=True):
@@ -48,6 +51,8 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     buckets: list[Bucket]
     entries: list[Entry]
     """Listed for a day or less."""
+    suggestions: list[Suggestion]
+    """The first few workflows that recurred in it. None where a scope narrows the view."""
     more: bool
     """Whether the limit left out earlier buckets or later entries."""
 
@@ -99,6 +104,7 @@ def view(
         summaries=list(stored.within(memory, period, scope, exactly=True)),
         buckets=found[-limit:],
         entries=entries[:limit],
+        suggestions=suggestions.known(memory, period)[:SUGGESTIONS] if scope == EVERYTHING else [],
         more=max(len(found), len(entries)) > limit,
     )
 

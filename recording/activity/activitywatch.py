@@ -50,7 +50,9 @@ class ActivityWatch(NamedTuple):
             for bucket, type_ in self._buckets(client).items():
                 for event in self._get(client, f"{quote(bucket, safe='')}/events", list[_Event], between):
                     if type_ != "afkstatus" or event.text("status") == "afk":
-                        yield _sighting(event, bucket, type_)
+                        yield (sighting := _sighting(event, bucket, type_))
+                        if sighting.kind == "tab":
+                            yield sighting._replace(end=sighting.start)  # the moment of opening it
 
     def _client(self) -> httpx.Client:
         return httpx.Client(timeout=_TIMEOUT, trust_env=False)  # a proxy has no business seeing window titles

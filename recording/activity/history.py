@@ -54,8 +54,8 @@ class History(NamedTuple):
 
     def read(self, since: float, until: float) -> Iterator[Sighting]:
         for visited, titled, title, url in self._rows(since, until):
-            at, titled = _moment(visited), _moment(titled)
-            is_watched = not any(start <= titled < end for start, end in self.unwatched)
+            at = _moment(visited)
+            is_watched = not any(start <= _moment(titled) < end for start, end in self.unwatched)
             yield Sighting(at, at, self.app, (title or "") * is_watched, url or "", "visit", private=False)
 
     def _rows(self, since: float, until: float) -> list[tuple[int, int, str | None, str | None]]:

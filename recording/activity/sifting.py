@@ -11,8 +11,9 @@ from recording.activity.sightings import Sighting, Span, outside
 GLANCE_SECONDS = 2
 """A window that is in front for less was only passed on the way to another."""
 _PRIVATE_WORDS = (
-    r"incognito|inprivate|private (?:browsing|window)|シークレット|プライベート ?(?:ブラウ|ウィンドウ)|无痕|無痕|隐私浏览|隱私瀏覽"
-    r"|隐身|私密浏览|시크릿|사생활 보호|inkognito|incógnito|privater modus|navigation privée|navegación privada"
+    r"incognito|inprivate|private (?:browsing|window)|シークレット|プライベート ?(?:ブラウ|ウィンドウ)"
+    r"|无痕|無痕|隐私浏览|隱私瀏覽|隐身|私密浏览|시크릿|사생활 보호"
+    r"|inkognito|incógnito|privater modus|navigation privée|navegación privada"
 )
 _PRIVATE_WINDOW = re.compile(
     rf"[(\[（](?:{_PRIVATE_WORDS})[^()\[\]（）]{{0,12}}[)\]）]|(?:[-—–]|firefox) (?:{_PRIVATE_WORDS})\w{{0,4}}$",
@@ -88,7 +89,7 @@ def _told_apart(window: Sighting) -> Sighting:
 def _in_front(tabs: list[Sighting], other_apps: list[Sighting]) -> Iterator[Sighting]:
     """A tab stays current while its browser is behind another app. Then only the moment of opening it counts."""
     yield from outside(tabs, (window.span for window in other_apps))
-    yield from (tab._replace(end=tab.start) for tab in tabs)
+    yield from (tab for tab in tabs if tab.end == tab.start)
 
 
 def _cleaned(kept: Iterable[Sighting]) -> Iterator[Sighting]:

@@ -53,7 +53,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def load(memory: Memory) -> State | None:
-    return msgspec.convert(memory.notes.get(_NOTE), State | None)  # type: ignore[no-any-return]
+    return msgspec.convert(memory.notes.get(_NOTE), State | None)
 
 
 def save(memory: Memory, state: State) -> None:

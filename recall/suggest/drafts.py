@@ -1,0 +1,69 @@
+"""A SKILL.md for a workflow, for the user to review. Its steps come from the evidence; a model only adds words."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from lib import front_matter, model
+from lib.markdown import code, fenced, inline
+from lib.memory import Memory
+from lib.model.call import ModelFailure
+from lib.redaction import redact
+from lib.text import clip, one_line
+from recall.suggest import suggestions
+from recall.suggest.suggestions import Suggestion
+
+_LANGUAGES = {"en": "English", "ja": "Japanese", "zh": "Simplified Chinese"}
+
+
+class SkillWords(msgspec.Struct, frozen=True):
+    name: str
+    description: str
+    purposes: list[str]
+
+
+class Draft(NamedTuple):
+    text: str
+    warning: str = ""
+
+
+def draft(memory: Memory, suggestion_id: str, *, use_model: bool = True) -> Draft:
+    suggestion = suggestions.get(memory, suggestion_id)
+    words, warning = SkillWords("", "", []), ""
+    if use_model and suggestion.source not in memory.settings.private_kinds and model.backend_for(memory, "activity"):
+        prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")
+        material = {"steps": suggestion.steps, "occasions": [[one.title, one.steps] for one in suggestion.evidence[:3]]}
+        instructions = prompt.format(language=_LANGUAGES[memory.settings.language])
+        try:
+            words = model.ask(memory, "activity", instructions, msgspec.json.encode(material).decode(), SkillWords)
+        except ModelFailure as failure:
+            warning = f"This draft was written without the model. {failure}"
+    return Draft(_render(suggestion, words), warning)
+
+
+def _skill_name(text: str) -> str:
+    """Skills' names are at most 64 small ASCII letters, digits and hyphens."""
+    return "-".join(dict.fromkeys(re.findall(r"[a-z\d]+", text.lower(), re.ASCII)))[:64].rstrip("-")
+
+
+def _render(suggestion: Suggestion, words: SkillWords) -> str:
+    name = _skill_name(words.name) or _skill_name(" ".join(suggestion.steps[-3:])) or f"workflow-{suggestion.id}"
+    description = one_line(redact(words.description)) or f"Use when asked to go through {', '.join(suggestion.steps)}."
+    purposes = words.purposes if len(words.purposes) == len(suggestion.steps) else [""] * len(suggestion.steps)
+    blocks = [
+        f"# {name}",
+        f"Drafted from {suggestion.occasions} occasions, the last on {suggestion.last:%Y-%m-%d}. "
+        "The details are those of that occasion: check each before use.",
+    ]
+    for number, (step, purpose) in enumerate(zip(suggestion.steps, purposes, strict=True)):
+        latest, *earlier = dict.fromkeys(occasion.steps[number] for occasion in suggestion.evidence)
+        blocks += [
+            f"## {number + 1}. {inline(step)}",
+            inline(clip(redact(purpose), 300)),
+            fenced(latest, "sh" if suggestion.source == "session" else "text"),
+            f"This varies; at other times it was {', '.join(map(code, earlier[:2]))}." if earlier else "",
+        ]
+    meta = {"name": name, "description": clip(re.sub("[<>]", "", description), 1024)}
+    return front_matter.dump(meta, "\n\n".join(filter(None, blocks)) + "\n").decode()

@@ -1,0 +1,139 @@
+"""Each episode's steps, and the workflows among them, kept in the catalog. An episode is read once."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+
+from lib import database
+from lib.catalog import changes, tables
+from lib.episode import RETIRED, Episode
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.text import fingerprint
+from recall.suggest import mining, steps
+from recall.suggest.steps import Step
+
+_NAME = "suggest"
+_SCHEMA = """
+CREATE TABLE suggest_steps (
+    episode TEXT, number INTEGER, thread TEXT NOT NULL,  -- the session, or the machine whose activity it is
+    at REAL NOT NULL, name TEXT NOT NULL, routine INTEGER NOT NULL, example TEXT NOT NULL, PRIMARY KEY (episode, number)
+) WITHOUT ROWID;
+CREATE TABLE suggest_found (  -- it holds no words, so they go when an episode's steps do
+    episode TEXT, number INTEGER, workflow TEXT, occasion INTEGER NOT NULL, position INTEGER NOT NULL,
+    length INTEGER NOT NULL, PRIMARY KEY (episode, number, workflow)
+) WITHOUT ROWID;
+CREATE TABLE suggest_stale (yes INTEGER PRIMARY KEY);
+"""
+_BATCH = 50
+_SESSION_BREAK_SECONDS = 6 * 3600
+_ACTIVITY_BREAK_SECONDS = 1800
+_ACTIVITY = "activity on "
+
+_Row = tuple[str, int, str, float, str, int]
+
+
+def prepare(memory: Memory) -> None:
+    tables.derive(memory.db, _NAME, _SCHEMA)
+
+
+def follow(memory: Memory) -> bool:
+    """The worker's chore: takes in one batch of changes."""
+    prepare(memory)
+    if not (batch := changes.pending(memory.db, _NAME, _BATCH)):
+        return False
+    ids = {change.key for change in batch if change.area in ("episode", "snapshot")}
+    found = {episode_id: list(_rows(memory, episode_id)) for episode_id in ids}
+    with database.transaction(memory.db):
+        if changes.pending(memory.db, _NAME, len(batch)) == batch:  # or else another process was quicker
+            for episode_id, rows in found.items():
+                _replace(memory, episode_id, rows)
+            changes.advance(memory.db, _NAME, batch[-1].seq)
+    return True
+
+
+def catch_up(memory: Memory) -> None:
+    while follow(memory):
+        pass
+
+
+def _replace(memory: Memory, episode_id: str, rows: list[tuple[object, ...]]) -> None:
+    db = memory.db
+    old = list(map(tuple, db.execute("SELECT * FROM suggest_steps WHERE episode = ? ORDER BY number", (episode_id,))))
+    if old != rows:
+        if old != rows[: len(old)]:  # a session that only grew keeps its place in the evidence
+            db.execute("DELETE FROM suggest_found WHERE episode = ?", (episode_id,))
+        db.execute("DELETE FROM suggest_steps WHERE episode = ?", (episode_id,))
+        db.executemany("INSERT INTO suggest_steps VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        db.execute("REPLACE INTO suggest_stale VALUES (1)")
+
+
+def _rows(memory: Memory, episode_id: str) -> Iterator[tuple[object, ...]]:
+    episode = memory.episodes.get(episode_id)
+    if episode and episode.status not in RETIRED and episode.kind in ("session", "activity"):
+        is_session = episode.kind == "session"
+        thread = episode.id if is_session else _ACTIVITY + episode.host
+        for number, (at, step) in enumerate(_commands(memory, episode) if is_session else _documents(episode)):
+            yield episode.id, number, thread, at, step.name, step.routine, step.example
+
+
+def _commands(memory: Memory, episode: Episode) -> list[tuple[float, Step]]:
+    """Those that did not fail."""
+    from session import snapshot
+    from session.events import ToolCall, ToolResult
+
+    lines: dict[str, tuple[float, str]] = {}
+    if data := memory.episodes.snapshot(episode):
+        with suppress(BadInput):  # a damaged snapshot tells of no commands
+            for event in snapshot.load(data).events():
+                if isinstance(event, ToolCall) and event.name == "Bash":
+                    lines[event.call] = (event.at, str(event.input.get("command", "")))
+                elif isinstance(event, ToolResult) and event.failed:
+                    lines.pop(event.call, None)
+    return [(at, step) for at, line in lines.values() for step in steps.of_command_line(line)]
+
+
+def _documents(episode: Episode) -> list[tuple[float, Step]]:
+    from recording.activity.episodes import documents_of
+
+    found = ((document, steps.of_document(*document[:3])) for document in documents_of(episode))
+    return sorted((start, step) for document, step in found if step for start, _ in document.uses)
+
+
+def _sittings(rows: list[_Row]) -> Iterator[list[_Row]]:
+    """A long break makes a new occasion. Activity carries on from one stretch into the next."""
+    for thread, group in groupby(sorted(rows, key=lambda row: row[2:4]), lambda row: row[2]):
+        limit = _ACTIVITY_BREAK_SECONDS if thread.startswith(_ACTIVITY) else _SESSION_BREAK_SECONDS
+        sitting: list[_Row] = []
+        for row in group:
+            if sitting and row[3] - sitting[-1][3] > limit:
+                yield sitting
+                sitting = []
+            sitting.append(row)
+        yield sitting
+
+
+def refresh(memory: Memory) -> bool:
+    """The worker's chore: looks for workflows again, if any steps have changed."""
+    catch_up(memory)
+    db = memory.db
+    if not db.execute("SELECT 1 FROM suggest_stale").fetchone():
+        return False
+    position = "SELECT seq FROM followers WHERE name = ?"
+    seen = db.execute(position, (_NAME,)).fetchone()[0]
+    query = "SELECT episode, number, thread, at, name, routine FROM suggest_steps ORDER BY episode, number"
+    rows: list[_Row] = list(map(tuple, db.execute(query)))
+    sittings = list(_sittings(rows))
+    workflows = mining.mine([[row[4] for row in sitting] for sitting in sittings], {row[4] for row in rows if row[5]})
+    found = [
+        (*sittings[run][at][:2], fingerprint(*workflow.core)[:8], run, place, len(positions))
+        for workflow in workflows
+        for run, positions in workflow.occasions.items()
+        for place, at in enumerate(positions)
+    ]
+    with database.transaction(db):
+        if db.execute(position, (_NAME,)).fetchone()[0] == seen:
+            db.execute("DELETE FROM suggest_found")
+            db.executemany("REPLACE INTO suggest_found VALUES (?, ?, ?, ?, ?, ?)", found)
+            db.execute("DELETE FROM suggest_stale")
+    return False

@@ -1,0 +1,124 @@
+"""Workflows with their evidence, for the command line, the timeline and the console."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+import msgspec
+
+from lib import clock, edits, saving
+from lib.buckets import ALWAYS, Period
+from lib.catalog.episodes import Episodes
+from lib.errors import BadInput
+from lib.gate import Gate
+from lib.markdown import code
+from lib.memory import Memory
+from lib.text import fingerprint, fold
+from recall.suggest import index
+from recall.suggest.mining import OCCASIONS
+
+EVIDENCE = 5
+_FOUND = """
+SELECT workflow, occasion, length, episode, at, name, routine, example, kind, title
+FROM suggest_found CROSS JOIN suggest_steps USING (episode, number) CROSS JOIN episodes ON id = episode AND current
+ORDER BY workflow, occasion, position
+"""
+
+
+class Occasion(msgspec.Struct, frozen=True, kw_only=True):
+    episode: str
+    title: str
+    at: datetime
+    steps: list[str]
+    """As they were typed or seen."""
+
+
+class Suggestion(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    source: str
+    """The kind of its episodes: `session` or `activity`."""
+    steps: list[str]
+    occasions: int
+    last: datetime
+    evidence: list[Occasion]
+    """The latest few occasions, newest first."""
+
+
+class Dismissal(msgspec.Struct, frozen=True):
+    """The edit that silences a workflow."""
+
+    steps: tuple[str, ...]
+    """A hash of each step that is not routine."""
+
+    def covers(self, other: "Dismissal") -> bool:
+        """A workflow is still the same one when it gains or loses a step."""
+        shared, sizes = len(set(self.steps) & set(other.steps)), (len(self.steps), len(other.steps))
+        return shared == min(sizes) or 3 * shared >= 2 * max(sizes)
+
+
+def _workflows(memory: Memory, episodes: Episodes, period: Period) -> Iterator[tuple[Suggestion, Dismissal]]:
+    index.prepare(memory)
+    gate = Gate.load(memory)
+    rows = (
+        r for r in memory.db.execute(_FOUND) if r["kind"] not in episodes.hidden and gate.admits_episode(r["episode"])
+    )
+    for workflow, group in groupby(rows, lambda row: row["workflow"]):
+        parts = (list(steps) for _, steps in groupby(group, lambda row: row["occasion"]))
+        whole = sorted((steps for steps in parts if len(steps) == steps[0]["length"]), key=lambda s: -s[0]["at"])
+        if len(whole) >= OCCASIONS and any(period.start <= steps[0]["at"] < period.end for steps in whole):
+            evidence = [_occasion(memory, steps) for steps in whole[:EVIDENCE]]
+            suggestion = Suggestion(
+                id=workflow,
+                source=whole[0][0]["kind"],
+                steps=[step["name"] for step in whole[0]],
+                occasions=len(whole),
+                last=evidence[0].at,
+                evidence=evidence,
+            )
+            yield suggestion, Dismissal(tuple(fingerprint(step["name"]) for step in whole[0] if not step["routine"]))
+
+
+def _occasion(memory: Memory, steps: list[Any]) -> Occasion:
+    first, examples = steps[0], [step["example"] for step in steps]
+    return Occasion(
+        episode=first["episode"], title=first["title"], at=clock.local(first["at"], memory.zone), steps=examples
+    )
+
+
+def known(memory: Memory, period: Period = ALWAYS) -> list[Suggestion]:
+    """Those with an occasion in the period, as the worker last found them. What would save most steps comes first."""
+    dismissals = [edit.word for edit in edits.every(memory.db, Dismissal) if edit.word.steps]
+    found = _workflows(memory, memory.visible, period)
+    wanted = [suggestion for suggestion, marks in found if not any(each.covers(marks) for each in dismissals)]
+    return sorted(wanted, key=lambda one: (-one.occasions * len(one.steps), one.id))
+
+
+def current(memory: Memory) -> list[Suggestion]:
+    """As `known`, but looks for workflows first."""
+    index.refresh(memory)
+    return known(memory)
+
+
+def _find(memory: Memory, typed: str) -> tuple[Suggestion, Dismissal]:
+    index.refresh(memory)
+    found = [pair for pair in _workflows(memory, memory.visible, ALWAYS) if pair[0].id.startswith(fold(typed))]
+    if len(found) != 1 or not fold(typed):
+        raise BadInput(f"No single suggestion is known as {typed!r}; `episodic suggest` shows their ids.")
+    return found[0]
+
+
+def get(memory: Memory, suggestion_id: str) -> Suggestion:
+    return _find(memory, suggestion_id)[0]
+
+
+def dismiss(memory: Memory, suggestion_id: str) -> None:
+    """On every machine."""
+    dismissal = _find(memory, suggestion_id)[1]
+    saving.hand_over(memory, saving.save_edit(memory, dismissal, fingerprint(*dismissal.steps)).path)
+
+
+def line(suggestion: Suggestion) -> str:
+    """One Markdown bullet."""
+    steps = " → ".join(map(code, suggestion.steps))
+    return f"- {steps} ({suggestion.occasions} occasions; `episodic suggest draft {suggestion.id}`)"
