@@ -1,5 +1,7 @@
 """`search`, `recent` and `show`."""
 
+import re
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -14,6 +16,7 @@ from recall.search import engine, index, printing
 
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
 Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project; a path will do.")]
+_FLAG = re.compile(r"--[\w-]+(=\S*)?")
 _KINDS = "session, web, minutes, diary, entry, a type of entry, activity"
 
 
@@ -40,6 +43,9 @@ def search(
     format: FormatOption = Format.markdown,
 ) -> None:
     """Search episodes, what was said in sessions, wiki pages and knowledge."""
+    # Unknown options arrive as words, so that `-bash: make: command not found` can be sought as it is.
+    if len(query) > 1 and "--" not in sys.argv and (flags := [word for word in query if _FLAG.fullmatch(word)]):
+        raise BadInput(f"There is no option {flags[0]}; see --help, or put the whole query in quotes.")
     with Memory() as memory:
         filters = engine.Filters(
             scope=split_list(scope),

@@ -13,6 +13,7 @@ from recall.search.words import normal
 Days = tuple[date, date]
 """The first day, and the day after the last."""
 _YEARS_BACK = 10
+_DIGITS = "|".join("0123456789")
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
@@ -121,21 +122,21 @@ def _names(wanted: Callable[[str], bool]) -> str:
 
 _OF_YEAR = _names(lambda name: _AGO[name][0] == "year")
 _OF_WEEK = _names(lambda name: _AGO[name][0] == "week")
-# The most exact come first. Each pattern is compiled only if the query holds its cue.
+# The most exact come first. Each pattern is compiled only if the query holds one of its cues.
 _RULES = (
-    (r"\d{4}", rf"(?<![\w./-]){_YEAR}[-/.](?P<m>[01]?\d)(?:[-/.](?P<d>[0-3]?\d))?(?![\d/-]|\.\d)", _calendar),
+    ("19|20", rf"(?<![\w./-]){_YEAR}[-/.](?P<m>[01]?\d)(?:[-/.](?P<d>[0-3]?\d))?(?![\d/-]|\.\d)", _calendar),
     (
-        "[月월]",
+        "月|월",
         rf"(?:(?:{_YEAR} ?[年년]|{_OF_YEAR})の? ?)?(?<!\d)(?P<m>[01]?\d) ?[月월](?: ?{_DAY} ?[日号일])?",
         _calendar,
     ),
-    (r"\d", rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}\b)?", _calendar),
-    (r"\d", rf"\b{_MONTH},? (?:of )?{_YEAR}\b", _calendar),
-    (r"\d", rf"\b{_MONTH} {_DAY}\b(?:,? ?{_YEAR}\b)?", _calendar),
+    (_DIGITS, rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}\b)?", _calendar),
+    (_DIGITS, rf"\b{_MONTH},? (?:of )?{_YEAR}\b", _calendar),
+    (_DIGITS, rf"\b{_MONTH} {_DAY}\b(?:,? ?{_YEAR}\b)?", _calendar),
     ("|".join(_MONTHS), rf"\b(?:in|of|during|since|last|this|early|late|mid)[ -]{_MONTH}(?: {_OF_YEAR})?", _calendar),
-    (r"\d{4}", rf"\b(?P<s>{'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", _calendar),
-    (r"\d{4}", rf"\b(?:in|of|during) {_YEAR}\b", _calendar),
-    ("[年년]", rf"(?<!\d){_YEAR} ?[年년]", _calendar),
+    ("19|20", rf"\b(?P<s>{'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", _calendar),
+    ("19|20", rf"\b(?:in|of|during) {_YEAR}\b", _calendar),
+    ("年|년", rf"(?<!\d){_YEAR} ?[年년]", _calendar),
     ("ago|前|전", rf"(?<![a-z\d]){_COUNT} ?{_UNIT}(?:s? ago\b|前| ?전)", _ago),
     (
         "past|last|過去|直近|最近|过去|최근|지난",
@@ -155,8 +156,8 @@ def find(text: str, zone: tzinfo, now: float | None = None) -> tuple[list[Period
     today = clock.local(time.time() if now is None else now, zone).date()
     text, days = normal(text), list[Days]()
     lower = "".join(character.lower()[0] for character in text)
-    for cue, pattern, read in _RULES:
-        for match in re.finditer(pattern, lower, re.ASCII) if re.search(cue, lower) else ():
+    for cues, pattern, read in _RULES:
+        for match in re.finditer(pattern, lower, re.ASCII) if any(cue in lower for cue in cues.split("|")) else ():
             if named := list(read(match.groupdict(), today)):
                 days += named
                 start, end = match.span()

@@ -9,7 +9,7 @@ import msgspec
 from lib.errors import BadInput
 from lib.freshness import freshen
 from lib.memory import Memory
-from lib.text import fold
+from lib.text import fold, one_line
 from recall.search import hits, index, links, ranking, snippets, tables
 from recall.search.filters import Filters
 from recall.search.hits import Hit
@@ -41,8 +41,8 @@ def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int =
         if len(found) >= top:
             break
     found = sorted(found, key=lambda pair: -pair[0].score)[:top]
-    wanted = {word for term in query.terms for word in term.shown}
-    for (hit, _), snippet in zip(found, snippets.make([passage for _, passage in found], wanted), strict=True):
+    texts = [one_line(passage) if hit.from_transcript else snippets.plain(passage) for hit, passage in found]
+    for (hit, _), snippet in zip(found, snippets.make(texts, query.terms), strict=True):
         hit.snippet, hit.marks = snippet
     return [hit for hit, _ in found]
 

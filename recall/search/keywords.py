@@ -51,6 +51,8 @@ def _look_up(db: sqlite3.Connection, term: Term, sizes: dict[int, int]) -> _Foun
     passages = sorted(msgspec.json.decode(db.execute(query, (term.match,)).fetchone()[0]))
     everywhere = Counter([key >> DOCUMENT_SHIFT for key in passages])
     counts = {document: everywhere[document] for document in everywhere.keys() & sizes.keys()}
+    if not counts and term.beginning:
+        return _look_up(db, Term(f'"{term.beginning}"*', term.weight), sizes)
     return _Found(term.weight * _rarity(len(counts) or 1, len(sizes)), passages, counts)
 
 

@@ -13,6 +13,7 @@ MAX_TERMS = 200
 _COMPOUND = re.compile(r"[^\W_]+(?:(?:[-_./\\:@#'’]|::|__)[^\W_]+)*")
 _CONTRACTION = re.compile(r"(?i)(?:n['’]t|['’](?:s|d|m|re|ve|ll))$")
 
+_SEEN_BEFORE = re.compile(r"(?i)^have (?:we|I) (?:ever )?seen (?:this error before[?:]\s+(?=\S))?")
 _KOREAN_PARTICLES = ("은", "는", "이", "가", "을", "를", "에", "의", "도", "로", "에서", "으로")
 _ASKING = (
     "[为為]什[么麼]|是?[什甚][么麼]|怎[么麼][样樣]?|怎[样樣]|如何|哪[里裡儿些个個一]?|多少|[吗嗎呢]|何(?=[ぁ-ん])"
@@ -29,6 +30,8 @@ class Term(NamedTuple):
     """False for a term that only adds to the score of what another term found."""
     shown: tuple[str, ...] = ()
     """The words to highlight."""
+    beginning: str = ""
+    """If the term is nowhere, words that begin so stand in for it: `auth` for `authentication`."""
 
 
 class Query(NamedTuple):
@@ -40,7 +43,7 @@ class Query(NamedTuple):
 
 
 def parse(text: str, zone: tzinfo) -> Query:
-    text = clean(text)
+    text = _SEEN_BEFORE.sub("", clean(text))
     periods, rest = dates.find(text, zone)
     if not periods:  # function words count only where the query has nothing else
         terms = _terms(text, strict=True)
@@ -56,8 +59,9 @@ def parse(text: str, zone: tzinfo) -> Query:
 
 def _terms(text: str, strict: bool) -> list[Term]:
     text = words.normal(text)
+    text = re.sub(_ASKING, " ", text) if strict and not text.isascii() else text
     found: dict[str, Term] = {}
-    for place, part in enumerate(words.by_script(re.sub(_ASKING, " ", text) if strict else text)):
+    for place, part in enumerate(words.by_script(text)):
         for term in _unspaced(part, strict) if place % 2 else _spaced(part, strict):
             known = found.get(term.match, term)
             found[term.match] = max(term, known, key=lambda one: (one.admits, one.weight))
@@ -85,7 +89,8 @@ def _spaced(text: str, strict: bool) -> Iterator[Term]:
         if len(pieces) > 1:
             yield from _compound(compound, pieces)
         elif not (strict and english.is_function_word(compound)):
-            yield _word(compound)
+            beginning = compound.casefold() if compound.isalpha() and len(compound) > 3 else ""
+            yield _word(compound)._replace(beginning=beginning)
             yield from (_word(hump)._replace(weight=0.2, admits=False) for hump in words.humps(compound))
     for pair in pairwise(found):
         if all(map(str.isalnum, pair)) and not all(map(english.is_function_word, pair)):

@@ -10,6 +10,7 @@ from recall.search import keywords
 from recall.search.dates import Period
 from recall.search.filters import Filters, where
 from recall.search.query import Query
+from recall.search.tables import passage_id
 
 if TYPE_CHECKING:
     from recall.search.semantic.nearness import Nearness
@@ -68,7 +69,8 @@ def _with_meaning(matches: keywords.Matches, near: "Nearness", limit: int) -> Ra
         both = {key: value + _TOGETHER * worded.get(key, 0) for key, value in meant.items()}
         score = matches.scores.get(document, 0)
         # A passage with no vector, such as a command or a new episode, is taken to mean what its words say.
-        unembedded = [_WORDS_AS_MEANING * min(value, 1) for key, value in worded.items() if key not in meant]
+        lacking = worded.keys() - meant.keys() - ({passage_id(document)} if meant else set())
+        unembedded = [_WORDS_AS_MEANING * min(worded[key], 1) for key in lacking]
         meaning = max([0.0, *both.values(), *unembedded])
         ranking.scores[document] = (trust * score + _MEANING * meaning) / _HYBRID_SCALE
         shown = {key: value + max(meant.get(key, 0), 0) for key, value in worded.items()}

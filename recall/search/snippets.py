@@ -7,15 +7,17 @@ from contextlib import closing
 
 from lib.text import one_line
 from recall.search import words
+from recall.search.query import Term
 
 LENGTH = 200
 Marks = tuple[tuple[int, int], ...]
-_MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |[-*] |```.*)|\*\*|<!--.*?-->|\\(?=[^\w\s\\])")
+_MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |[-*] |```.*)|\*\*(\w[^*\n]*)\*\*|<!--.*?-->|\\([\\`*_\[\]<~&%#>])")
 _LINK = re.compile(r"!?\[((?:[^\[\]\n\\]|\\.)*)\]\((?!https?:)[^()\n]*\)")
 
 
 def plain(passage: str) -> str:
-    return one_line(_MARKUP.sub("", _LINK.sub(r"\1", passage)))
+    """Markdown as one line of its words."""
+    return one_line(_MARKUP.sub(r"\1\2", _LINK.sub(r"\1", passage)))
 
 
 def _words_in(text: str) -> list[re.Match[str]]:
@@ -68,15 +70,17 @@ def _window(text: str, marks: list[tuple[int, int]]) -> tuple[str, Marks]:
     return "…" * bool(start) + text[start:end] + "…" * (end < len(text)), inside
 
 
-def make(passages: list[str], wanted: Collection[str]) -> list[tuple[str, Marks]]:
-    """For each passage, plain text of at most LENGTH characters and where in it the wanted words are."""
-    texts = [plain(passage) for passage in passages]
+def make(texts: list[str], terms: list[Term]) -> list[tuple[str, Marks]]:
+    """For each text, at most LENGTH characters of it, and where among them the terms are."""
+    wanted = {word for term in terms for word in term.shown}
+    beginnings = tuple(term.beginning for term in terms if term.beginning)
     seen = [_words_in(text) for text in texts]
     matched = _same_stem({word[0] for found in seen for word in found}, wanted)
     unspaced = [word for word in wanted if len(words.by_script(word)) > 1]
     snippets = []
     for text, found in zip(texts, seen, strict=True):
         spans = [word.span() for word in found if word[0] in matched]
+        spans = spans or [word.span() for word in found if word[0].casefold().startswith(beginnings)]
         spans += [(at, at + len(word)) for word in unspaced for at in _places(word, text)]
         snippets.append(_window(text, _merged(spans, text)))
     return snippets

@@ -21,7 +21,7 @@ def normal(text: str) -> str:
 
 def by_script(text: str) -> list[str]:
     """Other text and CJK runs in turn, so the runs are at the odd places."""
-    return [text] if text.isascii() else re.split(RUN, text)
+    return [text] if text.isascii() or max(text) < "々" else re.split(RUN, text)
 
 
 def humps(word: str) -> list[str]:

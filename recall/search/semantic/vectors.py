@@ -45,7 +45,7 @@ def _wording(memory: Memory, key: int, text: str) -> str:
     if key == head | tables.OPENING:
         for (labels,) in memory.db.execute("SELECT text FROM search_passages WHERE id = ?", (head,)):
             title = labels.partition("\n")[0]
-            text = text if text.startswith(title) else f"{title}\n{text}"
+            text = text if text.startswith(title.rstrip("…")) else f"{title}\n{text}"
     return snippets.plain(text)
 
 
@@ -67,7 +67,12 @@ def embed(memory: Memory) -> bool:
     model.check_installed()
     from recall.search.semantic import embedder, nearness
 
-    made = embedder.load(model.folder(memory), identity).passages([_wording(memory, *row) for row in rows])
+    try:
+        loaded = embedder.load(model.folder(memory), identity)
+    except Exception:  # damaged, so it is prepared again; onnxruntime's errors share no base class
+        (model.folder(memory) / model.CARD).unlink()
+        return True
+    made = loaded.passages([_wording(memory, *row) for row in rows])
     with database.transaction(db):  # a search may have rewritten a passage meanwhile
         query = """UPDATE search_vectors SET vector = ?1
                    WHERE id = ?2 AND (SELECT text FROM search_passages WHERE id = ?2) = ?3"""

@@ -40,6 +40,8 @@ def shelf(tmp_path_factory):
         ("why did we choose Postgres for idempotency?", "keys"),
         ("what did we choose", "keys"),
         ("committing", "keys"),
+        ("idempo", "keys"),
+        ("have we seen this error before? out of disk", "disk"),
         ("cafe", "disk"),
         ("7", "disk"),
         ("parseHeader", "crash"),
