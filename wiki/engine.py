@@ -12,7 +12,7 @@ from lib.errors import BadInput
 from lib.freshness import last_scan
 from lib.memory import Memory
 from lib.text import fingerprint
-from wiki import notes, seal, tables
+from wiki import inheriting, notes, seal, tables
 from wiki.harvest import Harvest
 from wiki.jobs import FAMILIES, INDEX, LOOSE_NOTES
 from wiki.page import Family, Page
@@ -75,6 +75,12 @@ def render(memory: Memory) -> bool:
     while time.monotonic() < stop_at and (follow(memory) or _make_next(memory) or _clear_next(memory)):
         worked = True
     return worked
+
+
+def settle(memory: Memory) -> None:
+    """Brings every page up to date now. The caller holds the worker's lock."""
+    while render(memory):
+        pass
 
 
 def _make_next(memory: Memory) -> bool:
@@ -148,9 +154,12 @@ def _replace(memory: Memory, page: Page, data: bytes | None, fresh: seal.Sheet, 
         live = share.read(path, front_matter.MAX_FILE_BYTES + 1)
         if live is not None and live != data:
             sheet = seal.load(live)
-            if seal.is_newer(sheet) or (data is None and not seal.is_for(sheet, path)):
+            if inheriting.is_predecessors(path, sheet):
+                if inheriting.inherit(memory, path, sheet, live):
+                    return False
+            elif seal.is_newer(sheet) or (data is None and not seal.is_for(sheet, path)):
                 return True
-            if notes.keep(memory, *Harvest(memory, path, sheet, fresh, known, page.episodes).changes()):
+            elif notes.keep(memory, *Harvest(memory, path, sheet, fresh, known, page.episodes).changes()):
                 return False
             if share.read(path, front_matter.MAX_FILE_BYTES + 1) != live:
                 return False

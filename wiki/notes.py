@@ -15,6 +15,9 @@ from lib.text import fingerprint
 from wiki import seal
 from wiki.seal import Sheet
 
+TOP = "top"
+"""A trail that leads to the title, whatever it says."""
+
 
 class Note(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     page: str
@@ -132,6 +135,8 @@ def _joined(generated: Any, typed: Any) -> Any:
 
 def _place(lines: list[str], marks: list[str], trail: tuple[str, ...]) -> tuple[int, bool]:
     """The line that a note follows, and whether it is the very one. If that is gone, the end of its section."""
+    if trail == (TOP,):
+        return 0, True
     at = -1
     for step in trail:
         if step not in marks[max(at, 0) :]:

@@ -57,6 +57,10 @@ def words(language: str, folder: Path = HERE) -> dict[str, Any]:
     return table
 
 
+def prompt(name: str, language: str) -> str:
+    return (HERE / f"prompts/{name}.md").read_text("utf-8").format(language=words(language)["language"])
+
+
 @cache
 def _templates(folder: Path) -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(folder)

@@ -1,0 +1,62 @@
+"""Who is meant by a name. The wiki keeps the tables that say which spellings are one person."""
+
+import re
+import unicodedata
+
+import msgspec
+
+from lib.memory import Memory
+from lib.text import fold, nfc, one_line
+
+_HONORIFIC = re.compile(
+    r"^(?:Mrs?|Ms|Dr|Prof)\.? |(?<=.)\s*(?:さん|ちゃん|くん|さま|先生|女士|老师|様|氏|殿|-san)$|(?<=..)君$"
+)
+_LEGAL_FORM = re.compile(
+    r"株式会社|有限会社|合同会社|[(（][株有][)）]|㈱|(?:股份)?有限(?:责任)?公司|,? (?:Co\.?,? )?(?:Inc|Ltd|LLC|GmbH|Corp)\.?$"
+)
+
+
+def bare(name: str, folder: str = "people") -> str:
+    """Without an honorific or, among `orgs`, a legal form."""
+    return (_HONORIFIC if folder == "people" else _LEGAL_FORM).sub("", one_line(nfc(name))).strip()
+
+
+def key(name: str, folder: str = "people") -> str:
+    """What two spellings of one name have in common."""
+    return "".join(c for c in fold(bare(name, folder)) if unicodedata.category(c)[0] in "LNM")
+
+
+def _entry(memory: Memory, name: str) -> tuple[str, list[str], list[str]]:
+    """The page's shelf, the spellings that are this person's alone, and its slug."""
+    if memory.db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'wiki_entities'").fetchone():
+        rows = memory.db.execute("SELECT shelf, json FROM wiki_entities WHERE shelf LIKE 'people/%'")
+        known, wanted = {shelf: msgspec.json.decode(data) for shelf, data in rows}, key(name)
+        found = [shelf for shelf, entity in known.items() if wanted in entity["keys"]]
+        found = found or [shelf for shelf, entity in known.items() if wanted in map(key, entity["aliases"])]
+        if len(found) == 1:
+            entity = known.pop(found[0])
+            others = [key(text) for other in known.values() for text in (other["title"], *other["aliases"])]
+            own = [alias for alias in entity["aliases"] if not any(key(alias) in other for other in others)]
+            return found[0], [entity["title"], *own], [entity["slug"]]
+    return "", [], []
+
+
+def names_of(memory: Memory, name: str) -> set[str]:
+    """Every spelling of this person, except short forms that could mean someone else."""
+    return {name, *_entry(memory, name)[1]}
+
+
+def pages_of(memory: Memory, name: str) -> set[str]:
+    return {f"wiki/people/{slug}.md" for slug in _entry(memory, name)[2]}
+
+
+def episodes_of(memory: Memory, name: str) -> set[str]:
+    """The ids of the episodes, private ones too, that are on this person's page or name them as a participant."""
+    shelf, names, _ = _entry(memory, name)
+    keys = set(map(key, [name, *names])) - {""}
+    labels = memory.db.execute("SELECT DISTINCT value FROM labels WHERE name = 'person'").fetchall()
+    spellings = [value for (value,) in labels if key(value) in keys]
+    ids = {episode.id for value in spellings for episode in memory.episodes.find(labels={"person": value})}
+    if shelf:
+        ids.update(row[0] for row in memory.db.execute("SELECT id FROM wiki_shelves WHERE shelf = ?", (shelf,)))
+    return ids

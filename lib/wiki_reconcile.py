@@ -1,0 +1,9 @@
+#!/usr/bin/env python3
+"""The same as `episodic wiki reconcile`."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    launcher = os.path.join(os.path.dirname(os.path.realpath(__file__)), "../bin/episodic")
+    os.execv(launcher, [launcher, "wiki", "reconcile", *sys.argv[1:]])

@@ -1,0 +1,111 @@
+import itertools
+import shutil
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.machine import make_store
+from tests.support.wiki import broken_links, edit, pages, save
+from wiki import pages as shelf_pages
+
+MONTH = "minutes/202604.md"
+
+
+def test_two_machines_lose_no_entry_and_then_stop_writing(machine, new_machine):
+    other = new_machine("other")
+    paths = [save(one, number, participants=["Dana Whitlock"]) for number, one in enumerate((machine, other))]
+    for one in (machine, other, machine):
+        one.flush()
+    assert [pages(machine)["people/Dana-Whitlock.md"].count(path) for path in paths] == [1, 1]
+    times = {file: file.stat().st_mtime_ns for file in machine.store.rglob("*.md")}
+    other.flush(), machine.flush()
+    assert times == {file: file.stat().st_mtime_ns for file in machine.store.rglob("*.md")}
+
+
+def test_pages_depend_on_neither_the_order_of_episodes_nor_repeated_work(new_machine, tmp_path):
+    names, serial, made = [["Dana Whitlock"], ["dana whitlock", "林"], ["小林さん"]], itertools.count(), []
+
+    @settings(max_examples=4)
+    @given(st.permutations(range(3)), st.booleans())
+    def check(order, often):
+        machine = new_machine(f"m{(n := next(serial))}", make_store(tmp_path / f"store{n}"))
+        for number in order:
+            save(machine, number, participants=names[number])
+            if often:
+                machine.flush()
+        machine.flush()
+        made.append(pages(machine))
+        assert made[-1] == made[0]
+
+    check()
+
+
+def test_typing_anywhere_is_kept_while_inputs_change_and_can_be_changed_or_deleted(machine):
+    save(machine, 1, body="The cut-off moves to ten.")
+    machine.flush()
+    edit(machine, MONTH, "moves to ten.", "moves to ten (or eleven).\nAsk Dana first.")
+    edit(machine, MONTH, "status: active", "status: active\ntags:\n  - mine")
+    file = machine.store / "wiki" / MONTH
+    file.write_bytes(b"\xef\xbb\xbf" + (b"On top.\n" + file.read_bytes() + b"At the end.\n").replace(b"\n", b"\r\n"))
+    save(machine, 2)
+    machine.flush()
+    shutil.rmtree(machine.store / "wiki")
+    machine.run("wiki", "rebuild")
+    text = pages(machine)[MONTH]
+    for typed in ("moves to ten", "(or eleven).\nAsk Dana first.", "On top.", "At the end.", '["mine"]', "Record 2"):
+        assert text.count(typed) == 1, typed
+    edit(machine, MONTH, "Ask Dana first.", "Ask Ryo.")
+    edit(machine, MONTH, "At the end.\n", "")
+    machine.flush()
+    text = pages(machine)[MONTH]
+    assert text.count("Ask Ryo.") == 1 and "Ask Dana" not in text and "At the end." not in text
+
+
+def test_a_removed_episode_takes_its_pages_and_reworded_lines_but_not_the_users_own(machine):
+    gone = save(machine, 1, body="The zebra plan.", participants=["Zed Zebra"])
+    save(machine, 2)
+    machine.flush()
+    edit(machine, MONTH, "The zebra plan.", "The zebra plan, maybe.")
+    edit(machine, "people/Zed-Zebra.md", "## Overview\n", "## Overview\nLikes tea.\n")
+    machine.flush()
+    (machine.store / gone).unlink()
+    machine.flush()
+    assert "zebra" not in str(pages(machine)).lower()
+    assert "Likes tea." in pages(machine)["notes.md"]
+
+
+def test_late_and_truncated_pages_are_made_again_and_others_pages_are_left(machine):
+    save(machine, 1, participants=["Dana Whitlock"])
+    machine.flush()
+    late = pages(machine)
+    save(machine, 2)
+    machine.flush()
+    right, wiki = pages(machine), machine.store / "wiki"
+    (wiki / MONTH).write_text(late[MONTH])
+    (wiki / "index.md").write_text("")
+    theirs = {
+        "people/mine.md": "# Mine\n",
+        "copy.md": late[MONTH],
+        "people/Dana-Whitlock.md": late["people/Dana-Whitlock.md"].replace("episodic 4", "episodic 99"),
+    }
+    for name, text in theirs.items():
+        (wiki / name).write_text(text)
+    machine.flush()
+    assert pages(machine) == right | theirs
+
+
+def test_older_lines_move_to_archives_and_each_is_there_once(machine, monkeypatch):
+    monkeypatch.setattr(shelf_pages, "SHOWN", dict.fromkeys(shelf_pages.SHOWN, 2))
+    monkeypatch.setattr(shelf_pages, "ARCHIVE_ENTRIES", 2)
+    body = "## Overview\nIt works.\n\n## Decisions\n- Use deltas\n  - **Reason**: quicker\n"
+    sessions = [save(machine, n, "session", body, project="在庫") for n in range(3)]
+    save(machine, 0, "web", source_url="https://example.com/a")
+    newer = save(machine, 1, "web", source_url="https://example.com/a")
+    paths = [save(machine, n, participants=["林"]) for n in range(5)]
+    machine.flush()
+    made = pages(machine)
+    assert [sum(text.count(path) for name, text in made.items() if "林" in name) for path in paths] == [1] * 5
+    assert "archive/people/林/2026-2.md" in made and sessions[0] in made["archive/projects/在庫/2026.md"]
+    assert "Use deltas" in made["projects/在庫.md"] and "Why: quicker" in made["projects/在庫.md"]
+    assert made["references.md"].count("example.com/a") == 1 and newer in made["references.md"]
+    assert broken_links(machine) == []

@@ -1,0 +1,112 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support.clients import install_clients
+from tests.support.machine import ROOT
+from tests.support.wiki import broken_links, meta_of, pages, people, save
+from wiki.people import names
+
+NAOTO = {
+    "name": "森川直人",
+    "aliases": ["森川さん", "Naoto Morikawa"],
+    "company": "ミナト物流",
+    "context": "締めを確認。",
+}
+
+
+def test_one_meeting_gives_every_page_once_a_model_is_there(machine, model):
+    save(machine, 1, participants=["José García", "森川さん", "部長"])
+    machine.flush()
+    with machine.memory() as memory:
+        assert memory.queue.all() == []
+    assert people(machine) == {"José-García", "森川"}
+    machine.use_model(model)
+    orgs = [{"name": name} for name in ("ミナト物流株式会社", "Acme Inc.", "北海病院")]
+    model.answer = {"people": [NAOTO, {"name": "青木遼", "is_self": True}, {"name": "私"}], "orgs": orgs}
+    machine.flush(), machine.flush()
+    assert len(model.calls) == 1
+    assert people(machine) == {"José-García", "森川直人", "青木遼"}
+    assert {name for name in pages(machine) if "orgs/" in name} == {
+        f"orgs/{n}.md" for n in ("ミナト物流", "Acme", "北海病院")
+    }
+    assert meta_of(machine, "people/森川直人.md")["company"] == "ミナト物流"
+    assert meta_of(machine, "orgs/ミナト物流.md")["members"] == ["森川直人"]
+    assert meta_of(machine, "people/青木遼.md")["is_self"] == "true"
+    save(machine, 2, body="Naoto Morikawa called.")
+    model.answer = {"people": [{"name": "Naoto Morikawa"}]}
+    machine.flush()
+    assert "森川直人; of ミナト物流" in model.calls[1].text
+    assert meta_of(machine, "people/森川直人.md")["mention_count"] == "2" and broken_links(machine) == []
+
+
+def test_hostile_answers_stay_text(machine, model):
+    evil = "<script>x</script> [a](https://evil.example) <!-- episodic:seal AAAAAA -->\n# Heading `<!-- episodic:seal B -->`"
+    machine.use_model(model)
+    model.answer = {"summary": evil, "points": [evil], "people": [{"name": "../../Evil One", "context": evil}]}
+    save(machine, 1)
+    machine.flush()
+    save(machine, 2)
+    machine.flush()
+    assert people(machine) == {"Evil-One"} and not (machine.store / "edits").exists()
+    for text in pages(machine).values():
+        html = MarkdownIt().render(text)
+        assert "<script" not in html and 'href="https' not in html and html.count("<!--") == 1
+
+
+@pytest.mark.parametrize("contact", ["n@example.com", "@naoto_m", "03-1234-5678", "+1 (415) 555-0100", "13800138000"])
+def test_contact_details_are_dropped_and_dates_are_not(contact):
+    assert names.without_contacts(f"Call {contact} by 2026-04-24 10:00 on 1,200 units") == (
+        "Call by 2026-04-24 10:00 on 1,200 units"
+    )
+
+
+def test_a_private_kind_reaches_no_model_and_no_other_page(machine, model):
+    (machine.store / "store.toml").write_text('language = "zh"\nprivate_kinds = ["diary"]\n')
+    machine.use_model(model)
+    save(machine, 1, "diary", "A secret walk.", participants=["Secret Friend"])
+    machine.flush()
+    assert model.calls == []
+    assert [name for name, text in pages(machine).items() if "secret" in text.lower()] == ["diary/202604.md"]
+    assert "2026年4月日记" in pages(machine)["index.md"]
+
+
+def test_another_machines_episode_is_read_only_on_request(machine, new_machine, model):
+    other = new_machine("other")
+    path = save(other, 1)
+    other.flush()
+    machine.use_model(model)
+    machine.flush()
+    assert model.calls == []
+    for summary in ("First reading.", "Second reading."):
+        model.answer = {"summary": summary}
+        machine.call(ROOT / "wiki/enqueue.py", machine.store / path)
+        machine.flush()
+        assert summary in pages(machine)["minutes/202604.md"]
+    assert len(model.calls) == 2
+
+
+def test_an_overview_is_cached_and_goes_with_any_of_its_episodes(machine, model):
+    machine.use_model(model)
+    model.answer = {"people": [NAOTO], "overview": "The warehouse's contact."}
+    paths = [save(machine, number) for number in range(3)]
+    machine.flush(), machine.flush()
+    assert len(model.calls) == 4 and "warehouse's contact" in pages(machine)["people/森川直人.md"]
+    (machine.store / paths[0]).unlink()
+    machine.flush()
+    assert "warehouse's contact" not in pages(machine)["people/森川直人.md"]
+
+
+def test_the_real_codex_extracts_and_then_checks_an_organisation_by_name_alone(machine, model):
+    install_clients(machine, model)
+    machine.configure(backend="codex")
+    check = {"found": True, "website": "https://minato.example", "summary": "Runs warehouses."}
+    model.answer = {"people": [NAOTO], "orgs": [{"name": "ミナト物流", "category": "company"}]} | check
+    save(machine, 1, body="The zebra plan.")
+    machine.call(ROOT / "wiki/wiki-runner.sh")
+    assert [("zebra" in call.text, call.wants("found")) for call in model.calls] == [(True, False), (False, True)]
+    meta = meta_of(machine, "orgs/ミナト物流.md")
+    assert (meta["web_status"], meta["website"]) == ("verified", "https://minato.example")
+    assert "[skip] ミナト物流\ndone: verified=0" in machine.call(ROOT / "wiki/org_web_verify.py").stdout
+    model.answer, before = {"found": False}, pages(machine)
+    assert "[not_found]" in machine.run("wiki", "verify-orgs", "--force", "--dry-run", "--only", "ミナト物流").stdout
+    assert pages(machine) == before

@@ -1,0 +1,101 @@
+"""The wiki's facts. Their class names are part of the store's format."""
+
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from lib import facts
+from lib.episode import Episode
+from lib.memory import Memory
+from lib.text import fingerprint
+
+T = TypeVar("T")
+
+
+class Person(msgspec.Struct, frozen=True):
+    name: str
+    aliases: tuple[str, ...] = ()
+    context: str = ""
+    company: str = ""
+    role: str = ""
+    is_self: bool = False
+
+
+class Org(msgspec.Struct, frozen=True):
+    name: str
+    aliases: tuple[str, ...] = ()
+    context: str = ""
+    category: Literal["other", "company", "hospital", "government", "academic"] = "other"
+
+
+class Account(msgspec.Struct, frozen=True):
+    """Of minutes or a diary entry."""
+
+    people: tuple[Person, ...]
+    orgs: tuple[Org, ...]
+    title: str = ""
+    summary: str = ""
+    points: tuple[str, ...] = ()
+    decisions: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    feelings: tuple[str, ...] = ()
+
+
+class Article(msgspec.Struct, frozen=True):
+    summary: str = ""
+    theme: str = ""
+
+
+class Overview(msgspec.Struct, frozen=True):
+    overview: str = ""
+
+
+class OrgCheck(msgspec.Struct, frozen=True):
+    found: bool = False
+    official_name: str = ""
+    website: str = ""
+    summary: str = ""
+
+
+class Inherited(msgspec.Struct, frozen=True):
+    """A predecessor's lines about one episode."""
+
+    folder: str
+    part: Literal["entry", "decision", "dated"]
+    text: str
+    name: str = ""
+    """Whose page they were on, or under which theme."""
+
+
+class Heirloom(msgspec.Struct, frozen=True, kw_only=True):
+    """A predecessor's page, whole, and what it says of a person or an organisation."""
+
+    path: str
+    text: str
+    meta: dict[str, Any]
+    parts: dict[str, list[str]] = {}
+
+
+def holds(memory: Memory, fact: facts.Fact[Any], own: str = "") -> bool:
+    """Whether every episode behind it, other than `own`, is still there and public."""
+    return all(episode == own or memory.public.get(episode) for episode in fact.inputs)
+
+
+def reading_name(episode: Episode, number: int) -> str:
+    """Readings of one text are numbered, so that the last is the same on every machine, whatever its clock."""
+    return fingerprint(episode.fingerprint, str(number))
+
+
+def readings(memory: Memory, episode: Episode, *, published: bool) -> list[facts.Fact[Any] | None]:
+    """By number. One that a forgotten episode took with it leaves a gap."""
+    shape: type[Any] = Article if episode.kind == "web" else Account
+    known = facts.about(memory.db, shape, episode.id, published=published)
+    found = [known.get(reading_name(episode, number)) for number in range(len(known) + 8 if known else 0)]
+    while found and not found[-1]:
+        found.pop()
+    return found
+
+
+def reading(memory: Memory, episode: Episode, *, published: bool = True) -> Any:
+    last = next(reversed(readings(memory, episode, published=published)), None)
+    return last.answer if last and holds(memory, last, episode.id) else None

@@ -1,0 +1,1 @@
+"""People and organisations: who is who, their pages, and their upkeep."""

@@ -1,0 +1,57 @@
+"""What counts as a name, and what must stay off a person's page."""
+
+import re
+
+from lib.people import bare, key
+from lib.text import clip, one_line
+
+_CONTACT = re.compile(
+    r"<?[A-Za-z0-9._%+-]{0,64}[@＠][A-Za-z0-9_](?:[A-Za-z0-9_.@-]*[A-Za-z0-9_])?>?"
+    r"|(?<![\d-])(?!(?:19|20)\d\d[-./]\d\d?[-./]\d\d?(?![\d-]))[+＋(（]?\d(?:[ ().（）－‐-]{0,2}\d){8,14}(?!\d)"
+    r"|(?<![\d-])\d{3}-\d{4}(?![\d-])"
+)
+_NOBODY = re.compile(
+    "i|me|myself|we|us|you|he|him|she|her|they|them|self|someone|somebody|everyone|all|unknown|none|others"
+    "|(the|my|our|their|an?)?(boss|manager|client|customer|vendor|team|colleague|coworker|friend|doctor|teacher|user"
+    "|author|recorder|ceo|cto|cfo|pm|engineer|designer|developer|lead|director|mother|father|mom|dad|wife|husband"
+    "|partner|son|daughter|sister|brother|company)s?"
+    "|私|わたし|僕|ぼく|俺|自分|本人|記録者|彼|彼女|彼ら|あなた|皆|みんな|みな|全員|上司|部下|同僚|先輩|後輩|友人|友達|先方|担当者?|お?客"
+    "|社長|部長|課長|係長|先生|医師|お?[母父兄姉]|妻|夫|弟|妹|息子|娘|弊社|当社|御社|取引先|顧客|不明"
+    "|[我你他她]们?|您|大家|自己|老板|经理|领导|同事|朋友|客户|老师|医生|妈妈|爸爸|妻子|丈夫|公司|对方"
+)
+_HAN = re.compile(r"[\u3400-\u9fff々]+")
+MAX_NAME_CHARACTERS = 80
+
+
+def without_contacts(text: str) -> str:
+    return one_line(re.sub(r"[(（][\s,、/]*[)）]", "", _CONTACT.sub("", text)))
+
+
+def tidy(name: str, folder: str) -> str:
+    """The name as a page may show it; empty for a role, a pronoun or a bare address."""
+    name = clip(without_contacts(name[:400]), MAX_NAME_CHARACTERS)
+    return name if key(name, folder) and not _NOBODY.fullmatch(key(name, folder)) else ""
+
+
+def is_full(name: str, folder: str) -> bool:
+    """Whether it is unlikely to fit two: 佐藤さん and Dana are not, 佐藤健 and Dana Whitlock are."""
+    plain = bare(name, folder)
+    if folder == "orgs":
+        return not (plain.isascii() and len(plain) < 5)
+    if _HAN.search(plain):
+        return len(key(plain)) >= (
+            4 if plain != name or re.match("佐々木|長谷川|五十嵐|久保田|大久保|小野寺", plain) else 3
+        )
+    return len([word for word in re.split("[ ・·]", plain) if len(word.strip(".")) > 1]) > 1
+
+
+def differ(a: str, b: str) -> bool:
+    """Two keys in Han characters alone are two people, however alike."""
+    return a != b and bool(_HAN.fullmatch(a) and _HAN.fullmatch(b))
+
+
+def without_contacts_outside_links(text: str) -> str:
+    """For a predecessor's Markdown, whose layout and link targets stay."""
+    parts = re.split(r"(\]\([^)]*\))", text)
+    parts[::2] = [_CONTACT.sub("", part) for part in parts[::2]]
+    return "".join(parts)

@@ -1,0 +1,108 @@
+"""What the page of a person or an organisation says besides its mentions."""
+
+import re
+from typing import Any
+
+from lib import clock, facts, markdown
+from lib.episode import items_of, text_of
+from lib.memory import Memory
+from lib.people import key
+from lib.text import clip, fingerprint, one_line
+from wiki import answers, notes, shelves
+from wiki.answers import Heirloom, OrgCheck
+from wiki.entries import Entries
+from wiki.page import Page, link
+from wiki.people import names, registry
+from wiki.people.registry import Entity
+
+_WORKED_OUT = "title slug aliases status updated_at first_seen last_seen mention_count is_self members kind category"
+_ROLE_MENTIONS = 30
+
+
+def heirlooms(memory: Memory, entity: Entity) -> list[Heirloom]:
+    subjects = [fingerprint(f"wiki/{entity.folder}/{slug}.md") for slug in entity.slugs]
+    return [page for subject in subjects if (page := shelves.heirloom(memory, subject))]
+
+
+def web_check(memory: Memory, org: Entity) -> tuple[dict[str, str], str]:
+    """The front matter's three fields, and what the search found."""
+    found = [
+        f for k in org.keys for f in facts.about(memory.db, OrgCheck, fingerprint(f"orgs/{k}"), published=True).values()
+    ]
+    fields, summary = {"website": "", "web_status": "unchecked", "web_checked_at": ""}, ""
+    for page in reversed(heirlooms(memory, org)):
+        given = {name: text_of(page.meta, name) for name in fields}
+        fields |= {name: value for name, value in given.items() if value not in ("", "None", "unchecked")}
+    for fact in sorted((fact for fact in found if answers.holds(memory, fact)), key=lambda f: (f.at, f.path)):
+        fields |= {"web_status": "not_found", "web_checked_at": clock.day(fact.at, memory.zone)}
+        if is_verified(fact.answer):
+            fields |= {"web_status": "verified", "website": fact.answer.website}
+            summary = names.without_contacts(clip(one_line(fact.answer.summary), 200))
+    return fields, summary
+
+
+def is_verified(check: OrgCheck) -> bool:
+    return check.found and bool(re.fullmatch(r"https?://[^\s<>\"`]{1,292}", check.website))
+
+
+def _roles(memory: Memory, person: Entity) -> dict[str, str]:
+    """Each with the path of the newest episode that gives it."""
+    entries = Entries(memory, person.shelf, person.path)
+    roles: dict[str, str] = {}
+    for card in (shelves.card(memory, name) for name in shelves.newest(memory, person.shelf, _ROLE_MENTIONS)):
+        for role in filter(None, (mention.role for mention in entries.own(card))):
+            roles.setdefault(role, card.path)
+    return roles
+
+
+def _members(memory: Memory, org: Entity, inherited: list[Heirloom], lines: list[str]) -> dict[str, str]:
+    """A line for each, by slug. A predecessor's lines keep their words, and link to where the person is now."""
+    rows = memory.db.execute("SELECT shelf FROM wiki_entities WHERE company = ? ORDER BY shelf", (org.shelf,))
+    people = [registry.get(memory, shelf) for (shelf,) in rows.fetchall()]
+    people += [registry.named(memory, "people", key(n)) for page in inherited for n in items_of(page.meta, "members")]
+    members = {}
+    for person in filter(None, people):
+        role = markdown.inline(next(iter(_roles(memory, person)), ""))
+        members[person.slug] = f"- {link(person.title, person.path, org.path)}{' — ' * bool(role)}{role}"
+    said: dict[str, list[str]] = {}
+    for line in lines:
+        target = re.search(r"\.\./people/(.+?)\.md", line)
+        known = registry.named(memory, "people", key(target[1])) if target else None
+        text = line.replace(target[0], f"../people/{known.slug}.md") if target and known else line
+        said.setdefault(known.slug if known else "", []).append(text)
+    return members | {slug: "\n".join(texts) for slug, texts in said.items()}
+
+
+def describe(memory: Memory, entity: Entity, page: Page, values: dict[str, Any], ids: list[str]) -> Page:
+    """Adds to `values` what the template needs. `ids` are the shelf's, oldest first."""
+    inherited, say = heirlooms(memory, entity), values["say"]
+    parts = {
+        part: list(
+            dict.fromkeys(names.without_contacts_outside_links(x) for p in inherited for x in p.parts.get(part, ()))
+        )
+        for part in ("overview", "roles", "members", "timeline")
+    }
+    days = [shelves.card(memory, episode_id).day for episode_id in ids[:1] + ids[-1:]]
+    days = sorted(days + re.findall(r"(?m)^- \*\*(\d{4}-\d\d-\d\d)", "\n".join(parts["timeline"])))
+    count = len(ids) + len(parts["timeline"])
+    meta: dict[str, object] = {"slug": entity.slug, "aliases": entity.aliases}
+    company = registry.get(memory, entity.company)
+    values |= {"entity": entity, "company": company, "parts": parts, "roles": {}, "members": {}, "web": None}
+    if entity.folder == "orgs":
+        values["members"] = members = _members(memory, entity, inherited, parts["members"])
+        values["web"], values["found"] = web_check(memory, entity)
+        meta |= {"kind": "org", "category": entity.category, "members": [slug for slug in members if slug]}
+        meta |= {name: value or None for name, value in values["web"].items()}
+    else:
+        values["roles"] = _roles(memory, entity)
+        meta |= ({"is_self": True} if entity.is_self else {}) | ({"company": company.slug} if company else {})
+    for old in inherited:
+        meta |= {k: v for k, v in old.meta.items() if k not in meta and k not in _WORKED_OUT.split()}
+    meta |= {"status": "active", **({"first_seen": days[0], "last_seen": days[-1]} if days else {})}
+    values["counted"], values["days"] = say["count"]["mentions"][count != 1].format(count), days
+    return page._replace(
+        meta=meta | {"mention_count": count},
+        listed=" · ".join(filter(None, (company and markdown.inline(company.title), values["counted"]))),
+        order=count,
+        adopts=[notes.address(f"wiki/{entity.folder}/{slug}.md") for slug in entity.slugs[1:]],
+    )

@@ -1,0 +1,67 @@
+"""Looks an organisation up on the web, once. The model is given its name and category, and nothing else."""
+
+import time
+
+from lib import facts, model, saving
+from lib.memory import Memory
+from lib.model.call import ModelFailure
+from lib.output import warn
+from lib.queue import Job
+from lib.text import fingerprint
+from wiki import answers, shelves
+from wiki.answers import OrgCheck
+from wiki.jobs import VERIFY
+from wiki.page import prompt
+from wiki.people import profile, registry
+from wiki.people.registry import Entity
+
+
+def is_possible(memory: Memory) -> bool:
+    return model.backend_for(memory, "wiki") == "codex"
+
+
+def is_checked(memory: Memory, org: Entity) -> bool:
+    saved = facts.about(memory.db, OrgCheck, fingerprint(org.shelf)).values()
+    return any(answers.holds(memory, f) for f in saved) or bool(profile.web_check(memory, org)[0]["web_checked_at"])
+
+
+def _is_due(memory: Memory, org: Entity) -> bool:
+    """Private kinds put nobody in the registry, so a name known only from them never comes here."""
+    latest = next(map(memory.public.get, shelves.newest(memory, org.shelf, 1)), None)
+    ours = bool(latest and latest.host == memory.host)
+    return ours and memory.config.verify_orgs and is_possible(memory) and not is_checked(memory, org)
+
+
+def plan(memory: Memory, shelf: str) -> None:
+    org = registry.get(memory, shelf) if shelf.startswith("orgs/") else None
+    if org and not memory.queue.get(VERIFY, fingerprint(shelf)) and _is_due(memory, org):
+        memory.queue.put(VERIFY, fingerprint(shelf))
+
+
+def run(memory: Memory, job: Job) -> None:
+    for shelf, org in registry.load(memory, "orgs").items():
+        if fingerprint(shelf) == job.key and _is_due(memory, org):
+            save(memory, org, search(memory, org))
+
+
+def search(memory: Memory, org: Entity) -> OrgCheck:
+    text = f"name: {org.title}\ncategory: {org.category}"
+    return model.ask(memory, "wiki", prompt("org_check", memory.settings.language), text, OrgCheck, web_search=True)
+
+
+def save(memory: Memory, org: Entity, check: OrgCheck) -> None:
+    """Its input is the first episode to name the organisation, so that it is forgotten with the name."""
+    inputs = {e.id: e.fingerprint for e in map(memory.public.get, shelves.newest(memory, org.shelf)[-1:]) if e}
+    saving.save_fact(memory, fingerprint(org.shelf), fingerprint(org.title, str(time.time())), inputs, check)
+
+
+def check_now(memory: Memory, org: Entity, *, keep: bool) -> str:
+    """Returns the outcome's name. On an error nothing changes."""
+    try:
+        check = search(memory, org)
+    except ModelFailure as failure:
+        warn(str(failure))
+        return "error"
+    if keep:
+        save(memory, org, check)
+    return "verified" if profile.is_verified(check) else "not_found"

@@ -1,0 +1,61 @@
+"""What the wiki's commands do around their own work."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock
+
+from lib import publishing, scanning, wake
+from lib.episode import text_of
+from lib.errors import BadInput, StoreAway
+from lib.memory import Memory
+from lib.output import warn
+from lib.text import fingerprint
+from wiki import engine, inheriting, seal, shelves
+from wiki.people import registry
+from wiki.people.registry import Entity
+
+
+@contextmanager
+def working(memories_dir: str | None, *, write: bool) -> Iterator[Memory]:
+    """Takes the worker's place, with a current catalog. Without `write`, no page changes."""
+    if memories_dir:
+        os.environ["MEMORIES_DIR"] = os.path.abspath(os.path.expanduser(memories_dir))
+    with Memory(hurry=True) as memory, FileLock(memory.places.state / "work.lock"):
+        try:
+            scanning.scan(memory)
+            if write:
+                catch_up(memory)
+        except StoreAway as away:
+            warn(f"{away} Working from what this machine last saw.")
+        while engine.follow(memory):
+            pass
+        yield memory
+        if write:
+            with suppress(StoreAway):
+                catch_up(memory)
+            wake.wake(memory.places)
+
+
+def catch_up(memory: Memory) -> None:
+    while publishing.publish_waiting(memory):
+        pass
+    engine.settle(memory)
+
+
+def everyone(memory: Memory) -> tuple[list[Entity], dict[str, int]]:
+    """With their counts of mentions. A predecessor's pages take part even if they have not been taken over yet."""
+    db = memory.db
+    counts = dict(map(tuple, db.execute("SELECT shelf, count(*) FROM wiki_shelves GROUP BY shelf")))
+    query = "SELECT path, data FROM pages WHERE path GLOB 'wiki/people/*' OR path GLOB 'wiki/orgs/*'"
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        for path, data in db.execute(f"SELECT * FROM ({query}) WHERE NOT instr(data, 'episodic:seal')").fetchall():
+            with suppress(BadInput, ValueError):
+                if inheriting.is_predecessors(path, sheet := seal.load(data)):
+                    claim = shelves.claim_page(memory, fingerprint(path), path, sheet.meta)
+                    counts[f"{claim.folder}/{claim.key}"] = int(text_of(sheet.meta, "mention_count"))
+        return list(registry.work_out(memory).values()), counts
+    finally:
+        db.execute("ROLLBACK")
