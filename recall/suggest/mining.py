@@ -12,6 +12,8 @@ _EXACT_OCCASIONS = 2
 """On this many there must be no detour at all."""
 _SHARE = 0.5
 """Of the occasions on which its rarer steps were done at all, those that the workflow must account for."""
+_SHARE_OF_FEW = 0.75
+"""The same for one or two notable steps, which fall next to others by chance far more easily than three."""
 _LONGEST = 40
 
 Run = Sequence[str]
@@ -37,17 +39,25 @@ def mine(runs: Sequence[Run], routine: Container[str]) -> list[Workflow]:
     notable = {step for step, count in counts.items() if count >= OCCASIONS and step not in routine}
     places = [_places(run, notable) for run in runs]
     thinned = [[run[at] for at in kept] for run, kept in zip(runs, places, strict=True)]
-    found = sorted(_recurring(thinned, counts), key=lambda pair: (-len(pair[0]) * len(pair[1]), -len(pair[0]), pair[0]))
+    found = sorted(_recurring(thinned, counts), key=_rank)
     workflows, claimed = [], defaultdict[int, set[str]](set)
     for core, matches in found:
         if sum(2 * len(claimed[match.run].intersection(core)) < len(core) for match in matches) < OCCASIONS:
             continue  # a part of one that is already listed, or a variation on it
         occasions = _filled_in({m.run: [places[m.run][at] for at in m.positions] for m in matches}, runs)
-        if len(occasions[matches[0].run]) >= STEPS:
+        steps = [runs[matches[0].run][at] for at in occasions[matches[0].run]]
+        if len(core) == 1:  # among routine steps it makes a workflow only if they are seldom done without it
+            steps = [step for step in steps if len(matches) >= _SHARE_OF_FEW * counts[step]]
+        if len(steps) >= STEPS:
             workflows.append(Workflow(core, occasions))
             for run, positions in occasions.items():
                 claimed[run].update(runs[run][at] for at in positions)
     return workflows
+
+
+def _rank(found: tuple[tuple[str, ...], list[_Match]]) -> tuple[int, int, tuple[str, ...]]:
+    core, matches = found
+    return -(len(core) - 1) * len(matches), -len(core), core
 
 
 def _places(run: Run, notable: set[str]) -> list[int]:
@@ -62,6 +72,7 @@ def _recurring(runs: list[list[str]], counts: Counter[str]) -> Iterator[tuple[tu
     for number, run in enumerate(runs):
         for at, step in enumerate(run):
             starts[step,].append(_Match(number, (at,), 0))
+    yield from ((core, list({match.run: match for match in matches}.values())) for core, matches in starts.items())
     growing = list(starts.items())
     while growing:
         core, matches = growing.pop()
@@ -73,8 +84,7 @@ def _recurring(runs: list[list[str]], counts: Counter[str]) -> Iterator[tuple[tu
             exact = sum(not match.detours for match in best)
             if len(best) >= max(OCCASIONS, _SHARE * rarest) and exact >= max(_EXACT_OCCASIONS, len(best) / 4):
                 growing.append(((*core, step), longer))
-                # Two steps fall next to each other by chance far more easily than three.
-                if len(best) >= _SHARE * second and (len(core) > 1 or exact >= max(OCCASIONS, 0.75 * second)):
+                if len(best) >= _SHARE * second and (len(core) > 1 or exact >= max(OCCASIONS, _SHARE_OF_FEW * second)):
                     yield (*core, step), best
 
 

@@ -16,7 +16,7 @@ MAX_EXAMPLE = 400
 _MAX_LINE = 8000
 _HERE_DOCUMENT = re.compile(r"""<<-? ?(['"]?)(\w+)\1([^\n]*)\n.*?(?:^\s*\2$|\Z)""", re.DOTALL | re.MULTILINE)
 _COMMAND = re.compile(
-    r"""(?<!\S)#[^\n]*|((?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|\\.|(?!&&|\|\|| #)[^;\n])+)""", re.S
+    r"""&&|\|\||(?<!\S)#[^\n]*|((?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|\\.|(?!&&|\|\|| #)[^;\n])+)""", re.S
 )
 _WRAPPER = re.compile(
     r"(?:(?:\w+=\S*|sudo|env|time|nice|nohup|exec|if|then|else|elif|do|!|\{|timeout \S+|npx|uvx|bunx|python[\d.]* -m"
