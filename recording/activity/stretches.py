@@ -43,7 +43,7 @@ def documents(sightings: Iterable[Sighting]) -> list[Document]:
         for group in groups.values()
     ]
     most_used = sorted(found, key=lambda document: (-document.weight, document))[:MAX_DOCUMENTS]
-    return sorted(most_used, key=lambda document: document.uses[0][0])
+    return sorted(most_used, key=lambda document: (document.uses[0], document))
 
 
 def sightings_of(found: Iterable[Document]) -> list[Sighting]:

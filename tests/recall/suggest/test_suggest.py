@@ -1,4 +1,3 @@
-
 import pytest
 
 from lib import front_matter, removal

@@ -68,9 +68,7 @@ def test_a_running_chromiums_history_is_read_without_what_is_private(machine, ne
     # Sync needs an account, so its marks are made by hand.
     with closing(sqlite3.connect(profile.file)) as db, db:
         db.execute("UPDATE visits SET originator_cache_guid = 'phone' WHERE id = 1")
-        db.execute(
-            "INSERT INTO visit_source SELECT max(id), 0 FROM visits"
-        )
+        db.execute("INSERT INTO visit_source SELECT max(id), 0 FROM visits")
     other = new_machine("other", machine.store.with_name("elsewhere"))
     other.configure(activitywatch_url="", activity_exclude_sites=["localhost"], activity_browser_profiles=[str(folder)])
     with other.memory() as memory:
