@@ -1,5 +1,28 @@
-"""Background work."""
+"""Background work that keeps the promises about privacy."""
 
-from lib.tasks import Task
+from typing import TYPE_CHECKING
 
-TASKS: list[Task] = []
+from lib.tasks import Chore, Priority, Task, resolve
+
+if TYPE_CHECKING:
+    from lib.memory import Memory
+
+TASKS: list[Task] = [
+    Chore("recall.control.jobs:enforce", Priority.PURGE),
+    Chore("recall.control.jobs:sweep", Priority.INDEX, every=900),
+    Chore("recall.control.upkeep:expire_snapshots", Priority.INDEX, every=3600),
+    Chore("recall.control.upkeep:keep_private", Priority.IDLE, every=3600),
+]
+
+
+def _has_tombstones(memory: "Memory") -> bool:
+    """Until something is forgotten, the purge is not even imported."""
+    return bool(memory.db.execute("SELECT 1 FROM edits WHERE type = 'tombstone'").fetchone())
+
+
+def enforce(memory: "Memory") -> bool:
+    return _has_tombstones(memory) and resolve("recall.control.purge:enforce")(memory)
+
+
+def sweep(memory: "Memory") -> bool:
+    return _has_tombstones(memory) and resolve("recall.control.purge:sweep")(memory)

@@ -1,0 +1,101 @@
+"""`pause`, `resume` and `forget`."""
+
+import math
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lib import clock, pauses
+from lib.errors import BadInput
+from lib.output import ApplyOption, Format, FormatOption, print_json, warn
+from lib.places import places
+
+if TYPE_CHECKING:
+    from recall.control.selection import Item, Plan
+
+
+def _seconds(text: str) -> int:
+    if not (seconds := clock.parse_duration(text)):
+        raise BadInput(f"{text!r} is no time at all; write it like 10m, 1h or 1d.")
+    return seconds
+
+
+def pause(
+    length: Annotated[str | None, typer.Option("--for", metavar="TIME", help="Resume after 30m, 1h, 2d…")] = None,
+) -> None:
+    """Stop recording sessions and activity on this machine. What happens meanwhile is never recorded."""
+    _, end = pauses.pause(places(), math.inf if length is None else _seconds(length))
+    until = "`episodic resume`" if end == math.inf else f"{datetime.fromtimestamp(min(end, 2e11)):%Y-%m-%d %H:%M}"
+    print(f"Recording is paused until {until}.")
+
+
+def resume() -> None:
+    """Record again, from the next turn on."""
+    print("Recording has resumed." if pauses.resume(places()) else "Recording was not paused.")
+
+
+def forget(
+    episodes: Annotated[
+        list[str] | None, typer.Argument(metavar="[EPISODE]...", help="Ids, session ids or paths.")
+    ] = None,
+    last: Annotated[str | None, typer.Option(metavar="TIME", help="The last 10m, 1h, 1d…")] = None,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help="From this date or time.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="Up to this time, or through this date.")] = None,
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="A project, by name or folder.")] = None,
+    person: Annotated[str | None, typer.Option(metavar="NAME", help="Whatever involves this person.")] = None,
+    app: Annotated[str | None, typer.Option(metavar="NAME", help="One app's computer activity.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Everything up to now.")] = False,
+    apply: ApplyOption = False,
+    output: FormatOption = Format.markdown,
+) -> None:
+    """Erase episodes, and all that was drawn from them, on every machine. Selectors given together narrow."""
+    from lib.memory import Memory
+    from recall.control import forgetting, selection
+    from recall.search.dates import edge
+
+    # An unset shell variable must not widen what goes.
+    if any(text is not None and not text.strip() for text in (last, since, until, project, person, app)):
+        raise BadInput("A selector is empty; give it a value, or leave it out.")
+    with Memory() as memory:
+        if not forgetting.look(memory) and not apply:
+            warn("The store is away, so this lists only what this machine knows of.")
+        wanted = selection.Selection(
+            episodes=tuple(episodes or ()),
+            since=edge(since, memory.zone, end=False) if since else None,
+            until=edge(until, memory.zone, end=True) if until else None,
+            last=_seconds(last) if last else None,
+            project=project or "",
+            person=person or "",
+            app=app or "",
+            everything=everything,
+        )
+        plan = selection.plan(memory, wanted)
+        finished = apply and forgetting.apply(memory, plan, lambda: warn("Waiting for the worker to end its job…"))
+    if output == Format.json:
+        listed = {"episodes": plan.items, "hidden": plan.hidden, "mentions": plan.mentions}
+        print_json({"applied": apply, "finished": finished, **listed, "beyond_reach": forgetting.BEYOND_REACH})
+    else:
+        print(*_lines(plan, applied=apply, finished=finished), forgetting.BEYOND_REACH, sep="\n")
+
+
+def _line(item: "Item") -> str:
+    part = " (in part; the rest stays)" * (item.extent == "part")
+    return f"- {item.id}  {item.date[:16].replace('T', ' ')}  {item.kind}  {item.title}{part}  {item.path}"
+
+
+def _lines(plan: "Plan", *, applied: bool, finished: bool) -> list[str]:
+    count = len(plan.items) + plan.hidden
+    head = f"{'Forgot' if applied else 'Would forget'} {count} episode{'s' * (count != 1)}, with all drawn from them:"
+    lines = [head if count else "No recorded episode matches.", *map(_line, plan.items)]
+    lines += [f"- {plan.hidden} of a private kind"] * bool(plan.hidden)
+    if plan.mentions:
+        lines += ["", "These also spell the name, and stay unless you forget them by id:", *map(_line, plan.mentions)]
+    lines.append("")
+    if any(stone.until is not None or stone.project for stone in plan.stones):
+        lines.append("Whatever else of that time is not recorded yet, or not known here, stays out too.")
+    if not applied:
+        lines.append("Nothing was changed. Add --apply to erase it; that cannot be undone.")
+    elif not finished:
+        lines.append("It is gone from this machine. The store is away, and is cleared when it returns.")
+    return lines

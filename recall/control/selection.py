@@ -1,0 +1,183 @@
+"""Works out what a request to forget would take. Nothing is changed here."""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from lib import clock
+from lib.episode import Episode
+from lib.errors import BadInput
+from lib.gate import Gate, ProjectRange, Tombstone, project_mark
+from lib.memory import Memory
+from recall.control import erasing, persons, sessions
+from recall.control.ban import overlaps, project_names, saved_at
+from recall.control.sessions import Session
+from session import project, repository
+
+ACTIVITY = "activity"
+
+
+class Selection(msgspec.Struct, frozen=True, kw_only=True):
+    """Each one that is given narrows the others."""
+
+    episodes: tuple[str, ...] = ()
+    since: float | None = None
+    until: float | None = None
+    last: float | None = None
+    """Seconds up to now. Unlike `since`, it also takes what was saved in that time under an earlier date."""
+    project: str = ""
+    person: str = ""
+    app: str = ""
+    everything: bool = False
+
+
+class Item(msgspec.Struct, frozen=True):
+    id: str
+    kind: str
+    title: str
+    path: str
+    date: str
+    extent: Literal["whole", "part"]
+
+
+class Plan(NamedTuple):
+    items: list[Item]
+    hidden: int
+    """How many more are of a private kind, and so not listed to an agent."""
+    mentions: list[Item]
+    """Sessions that name the person, and stay."""
+    stones: list[Tombstone]
+    activity: tuple[str, float | None, float] | None
+    """The app and the range to take out of activity."""
+
+
+def plan(memory: Memory, selection: Selection) -> Plan:
+    if selection == Selection():
+        raise BadInput("Say what to forget: an episode, --last, --since, --until, --project, --person, --app or --all.")
+    if selection.app and (selection.episodes or selection.project or selection.person):
+        raise BadInput("--app goes only with a range of time; leave out the other selectors.")
+    return _Planner(memory, selection).plan()
+
+
+class _Planner:
+    def __init__(self, memory: Memory, wanted: Selection) -> None:
+        self.memory, self.wanted, self.now = memory, wanted, time.time()
+        starts = [wanted.since, None if wanted.last is None else self.now - wanted.last]
+        self.since = max((start for start in starts if start is not None), default=None)
+        self.range = (
+            -math.inf if self.since is None else self.since,
+            math.inf if wanted.until is None else wanted.until,
+        )
+        if self.range[0] >= self.range[1]:
+            raise BadInput("The range ends before it begins; give an earlier --since or a later --until.")
+        self.until = min(self.now, self.range[1])
+        self.is_timed = self.range != (-math.inf, math.inf)
+        self.is_named = bool(wanted.episodes or wanted.person)
+        """Only what is known now is meant, so no range is closed."""
+        self.project = wanted.project and project.name_for(memory, wanted.project.strip())
+        self.person = persons.Person(memory, wanted.person) if wanted.person else None
+
+    def plan(self) -> Plan:
+        from recording.activity import forgetting
+
+        found = [] if self.wanted.app else list(self._chosen())
+        stones = [stone for _, _, stone in found]
+        taken = [(episode, is_whole) for episode, is_whole, _ in found]
+        activity = None
+        if not (self.is_named or self.project):
+            activity = (self.wanted.app, self.since, self.until)
+            stretches = forgetting.forget(self.memory, app=activity[0], since=self.since, until=self.until)
+            inside = (not self.wanted.app and self.range[0] <= e.start and e.end < self.until for e in stretches)
+            taken += zip(stretches, inside, strict=True)
+        gone = {episode.id for episode, is_whole in taken if is_whole}
+        stones += [self._fence(), self._pages(gone)]
+        staying = self.person.sessions_naming(gone) if self.person else []
+        items = self._items(taken)
+        return Plan(items, len(taken) - len(items), self._items([(e, True) for e in staying]), stones, activity)
+
+    def _items(self, taken: list[tuple[Episode, bool]]) -> list[Item]:
+        return [
+            Item(e.id, e.kind, e.title, e.path, clock.iso(e.start, self.memory.zone), "whole" if is_whole else "part")
+            for e, is_whole in sorted(taken, key=lambda pair: (pair[0].start, pair[0].path))
+            if e.kind not in self.memory.visible.hidden
+        ]
+
+    def _candidates(self) -> list[Episode]:
+        memory = self.memory
+        ids = {memory.resolve(reference).id for reference in self.wanted.episodes}
+        if self.person:
+            ids = ids & self.person.episodes if self.wanted.episodes else self.person.episodes
+        elif not self.wanted.episodes:
+            query = "SELECT id FROM episodes WHERE kind != ? AND ? IN ('', project)"
+            ids = {key for (key,) in memory.db.execute(query, (ACTIVITY, self.project))}
+        return [e for e in map(memory.episodes.get, sorted(ids)) if e and self.project in ("", e.project)]
+
+    def _chosen(self) -> Iterator[tuple[Episode, bool, Tombstone]]:
+        """Each with whether it goes whole, and what must be said of it by name."""
+        for episode in self._candidates():
+            revisions = self.memory.episodes.revisions(episode.id)
+            is_inside = any(overlaps(one.spans, *self.range) for one in revisions)
+            if episode.kind == "session":
+                if found := self._of_session(episode, is_inside=is_inside):
+                    yield episode, *found
+            elif is_inside or (
+                self.wanted.last and self.range[0] < saved_at(self.memory, episode) + 1 <= self.range[1]
+            ):
+                yield episode, True, erasing.naming(revisions)
+
+    def _of_session(self, episode: Episode, *, is_inside: bool) -> tuple[bool, Tombstone] | None:
+        """A session that goes by time is not banned by id, since it may go on."""
+        is_live = self.memory.queue.get("session.summarize", episode.id)  # its snapshot is ahead of its times
+        if not is_inside and not is_live:
+            return None
+        if not (self.is_named or self.is_timed) and episode.end < self.now:
+            return True, Tombstone()
+        session = Session(self.memory, episode.id)
+        own = session.turn_ids()
+        if self.is_named and not (self.is_timed and session.copies):
+            return True, msgspec.structs.replace(erasing.naming(session.revisions), turns=tuple(own))
+        if not session.transcript:
+            first = next(iter(session.chain().values()), None)
+            return not first or first.end >= self.range[0], Tombstone()
+        refused = set(own).intersection(sessions.refused(session.transcript, Gate.of([], [self.range])))
+        # By id as well: the clock of the machine that recorded them may be ahead.
+        return (len(refused) == len(own), Tombstone(turns=tuple(sorted(refused)))) if refused else None
+
+    def _fence(self) -> Tombstone:
+        """The range, which also holds for what is not recorded yet or not known here."""
+        if self.is_named or self.wanted.app or self.range[0] >= self.until:
+            return Tombstone()
+        if not self.project:
+            return Tombstone(since=self.since, until=self.until)
+        known = self.memory.episodes.find(project=self.project, retired=True)
+        names = {self.project, *(name for episode in known for name in project_names(episode))}
+        if "/" in self.wanted.project or self.wanted.project in (".", ".."):
+            names.add(repository.find(os.path.abspath(os.path.expanduser(self.wanted.project))).key)
+        marks = tuple(sorted(map(project_mark, names)))
+        return Tombstone(project=ProjectRange(marks=marks, since=self.since, until=self.until))
+
+    def _pages(self, gone: set[str]) -> Tombstone:
+        """A person's or a project's pages go with their notes. Otherwise a note goes only with what it repeats."""
+        from wiki import engine, notes
+
+        if self.is_timed or self.wanted.episodes or self.wanted.app or (self.person and self.project):
+            return Tombstone()
+        if self.person:
+            return self.person.tombstone()
+        engine.follow(self.memory)
+        uses: dict[str, set[str]] = {path: set() for (path,) in self.memory.db.execute("SELECT path FROM pages")}
+        query = "SELECT wiki_uses.path, source FROM wiki_uses JOIN episodes ON id = source"
+        for path, source in self.memory.db.execute(query):
+            uses.setdefault(path, set()).add(source)
+        if self.project:
+            paths = [path for path, sources in uses.items() if sources and sources <= gone]
+            return Tombstone(pages=tuple(map(notes.address, paths)))
+        noted = {note.page for note in notes.standing(self.memory).values()}
+        query = "SELECT digest FROM edits JOIN files USING (path) WHERE type NOT IN (SELECT value FROM json_each(?))"
+        worded = self.memory.db.execute(query, ('["tombstone", "forgottenactivity", "typechange"]',))
+        pages = tuple(sorted(noted.union(map(notes.address, uses))))
+        return Tombstone(pages=pages, contents=tuple(digest for (digest,) in worded))

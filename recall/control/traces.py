@@ -1,0 +1,99 @@
+"""Once files have gone, clears their words out of all that this machine worked out from them."""
+
+import os
+import sqlite3
+
+from lib import removal
+from lib.errors import StoreAway
+from lib.knowledge import statements
+from lib.memory import Memory
+from lib.tasks import resolve
+
+_FOLLOWERS = (
+    "session.inbox:collect",
+    "wiki.periods.upkeep:catch_up",
+    "recall.suggest.index:catch_up",
+    "recall.briefs:prepare",
+    "recall.search.index:scrub",
+)
+
+
+class Owed:
+    """What a purge has yet to do. It is noted first, and outlasts a crash and the catalog."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._notes = memory.notes
+
+    def add(self, *, thorough: bool) -> None:
+        self.store = True
+        self._notes.set("purge/scrub", thorough or self.is_thorough)
+
+    @property
+    def scrub(self) -> bool:
+        return self._notes.get("purge/scrub") is not None
+
+    @property
+    def is_thorough(self) -> bool:
+        return bool(self._notes.get("purge/scrub"))
+
+    def scrubbed(self) -> None:
+        self._notes.delete("purge/scrub")
+
+    @property
+    def store(self) -> bool:
+        return bool(self._notes.get("purge/store"))
+
+    @store.setter
+    def store(self, is_owed: bool) -> None:
+        self._notes.set("purge/store", is_owed)
+
+
+def renew_pages(memory: Memory) -> bool:
+    """True if any were made, which can turn up notes. Without the store, those in doubt are hidden until it is back."""
+    from wiki import engine, tables
+
+    worked = False
+    try:
+        while engine.render(memory):
+            worked = True
+    except StoreAway:
+        while engine.follow(memory):
+            pass
+        query = """SELECT path FROM pages WHERE path NOT IN (SELECT path FROM wiki_pages WHERE listed IS NOT NULL
+                   AND (family, key) NOT IN (SELECT family, key FROM wiki_stale) AND path != 'wiki/notes.md')"""
+        removal.drop(memory, [path for (path,) in memory.db.execute(query)])
+        tables.discard(memory)  # its rows name people and projects
+        tables.prepare(memory)
+        return False
+    return worked
+
+
+def scrub(memory: Memory) -> None:
+    owed = Owed(memory)
+    while statements.follow(memory):
+        pass
+    for name in _FOLLOWERS:
+        resolve(name)(memory)
+    memory.db.execute("DELETE FROM changes WHERE area = 'page' AND key NOT IN (SELECT path FROM pages)")
+    if owed.is_thorough:
+        _clear_messages(memory)
+    if all([_compact(db, thorough=owed.is_thorough) for db in (memory.db, memory.notes.db)]):
+        owed.scrubbed()
+
+
+def _clear_messages(memory: Memory) -> None:
+    """Ours are meant to hold no words, but an error can quote a path or a server. The predecessor's logs do hold them."""
+    for log in (memory.places.state / "logs").glob("*.log*"):
+        os.truncate(log, 0)
+    memory.notes.delete("last-error")
+    memory.notes.db.execute("UPDATE jobs SET error = 'The cause was cleared by `episodic forget`.' WHERE error != ''")
+
+
+def _compact(db: sqlite3.Connection, *, thorough: bool) -> bool:
+    """Deleted rows are overwritten as they go, but the log has them, and a page can keep part of a row that moved.
+
+    False if a reader still needs the log.
+    """
+    if thorough:
+        db.execute("VACUUM")
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
