@@ -90,9 +90,13 @@ class Ban:
             with suppress(ValueError):
                 at = datetime.fromisoformat(value.decode()).timestamp() if key == b"timestamp" else math.nan
                 first, last = min(first, at), max(last, at)
-        words = [stone.word for stone in self._ranged]
-        closed = [each for word in words for each in word.ranges(word.project.marks if word.project else ())]
-        return any(overlaps([(first, last)], *each) for each in closed)
+        return self.meets(first, last)
+
+    def meets(self, start: float, end: float) -> bool:
+        """Whether any part of this time was forgotten, for any project."""
+        words = (stone.word for stone in self._ranged)
+        closed = (each for word in words for each in word.ranges(word.project.marks if word.project else ()))
+        return any(overlaps([(start, end)], *each) for each in closed)
 
     def forbids_fact(self, data: bytes) -> bool:
         fact = msgspec.json.decode(data, type=Fact[Any])

@@ -17,6 +17,7 @@ from lib.errors import StoreAway
 from lib.facts import type_name
 from lib.gate import Tombstone
 from lib.memory import Memory
+from lib.segments import Segment
 from lib.text import fingerprint
 from recall.control import sessions, shortening
 from recall.control.ban import Ban, name_mark
@@ -75,21 +76,8 @@ def episodes(ban: Ban, ids: Collection[str], unclaimed: dict[str, str]) -> bool:
     for path in unclaimed:
         (data,) = memory.db.execute("SELECT data FROM snapshots WHERE path = ?", (path,)).fetchone()
         strays[sessions.identify(data) or fingerprint(path)].append(path)
-    whole, partly, stones = [], {}, []
-    for key in sorted({*ids, *strays}):
-        revisions = memory.episodes.revisions(key)
-        kind = revisions[-1].kind if revisions else "session"
-        if not ban.gate.admits_episode(key):
-            whole.append(key)
-        elif kind == "session" and (finding := shortening.examine(ban, Session(memory, key, strays[key]))):
-            partly[key] = finding.chain
-            stones.append(finding.stone)
-        elif kind not in ("session", "activity") and any(
-            map(ban.ranges_unknown_to, revisions)
-        ):  # activity trims itself
-            whole.append(key)
-            stones.append(naming(revisions))
-    if partly or stones:
+    whole, partly, stones = _judge(ban, {key: strays[key] for key in sorted({*ids, *strays})})
+    if stones:
         Owed(memory).add(thorough=True)
     if bury(memory, stones):
         with suppress(StoreAway):
@@ -103,6 +91,23 @@ def episodes(ban: Ban, ids: Collection[str], unclaimed: dict[str, str]) -> bool:
     if not went and not partly:
         memory.db.executemany("INSERT OR IGNORE INTO purge_passed VALUES (?)", [(mark,) for mark in unclaimed.values()])
     return went or bool(partly)
+
+
+def _judge(ban: Ban, strays: dict[str, list[str]]) -> tuple[list[str], dict[str, dict[str, Segment]], list[Tombstone]]:
+    """Those that go whole; those that lose turns, with the segments that hold; and what has to be said by name."""
+    whole, partly, stones = [], {}, []
+    for key, paths in strays.items():
+        revisions = ban.memory.episodes.revisions(key)
+        kind = revisions[-1].kind if revisions else "session"
+        if not ban.gate.admits_episode(key):
+            whole.append(key)
+        elif kind == "session" and (finding := shortening.examine(ban, Session(ban.memory, key, paths))):
+            partly[key] = finding.chain
+            stones.append(finding.stone)
+        elif kind not in ("session", "activity") and any(map(ban.ranges_unknown_to, revisions)):
+            whole.append(key)  # a stretch of activity is trimmed by its own chore instead
+            stones.append(naming(revisions))
+    return whole, partly, stones
 
 
 def _release(session: Session) -> list[str]:
@@ -135,5 +140,6 @@ def _remove_where(memory: Memory, is_forbidden: Callable[[bytes], bool], rows: I
 def _remove(memory: Memory, paths: list[str]) -> bool:
     if paths:
         Owed(memory).add(thorough=False)
-        removal.remove(memory, paths)
+        if not removal.remove(memory, paths):
+            Owed(memory).store = True
     return bool(paths)

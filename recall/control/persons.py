@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-from lib import people
 from lib.episode import Episode
 from lib.facts import type_name
 from lib.gate import Tombstone
@@ -26,6 +25,8 @@ def _pattern(name: str) -> str:
 
 class Person:
     def __init__(self, memory: Memory, name: str) -> None:
+        from lib import people
+
         self.memory, self.name = memory, name.strip()
         names = {self.name, *people.names_of(memory, self.name)}
         self._spelled = re.compile("|".join(map(_pattern, sorted(names))))
@@ -48,6 +49,7 @@ class Person:
 
     def tombstone(self) -> Tombstone:
         """Their page's notes, and each note, merge and model answer that names them. Answers are asked for again."""
+        from lib import people
         from wiki import notes
 
         query = """SELECT digest, json FROM facts JOIN files USING (path) WHERE type != ?

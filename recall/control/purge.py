@@ -26,24 +26,27 @@ def unobeyed(memory: Memory) -> set[str]:
 
 
 def enforce(memory: Memory) -> bool:
-    """True if there was anything to act on."""
+    """True if it had something to do, and did all of it."""
     owed = traces.Owed(memory)
     if unobeyed(memory):
         owed.add(thorough=False)
-    is_reached = owed.store and _rejoin(memory)
+        owed.store = True
+    if is_back := owed.store and _rejoin(memory):
+        owed.add(thorough=False)
+        owed.store = False
     seen: set[str] = set()
     while _round(memory, seen) or (owed.scrub and traces.renew_pages(memory)):
         pass
-    acted = owed.scrub
-    if owed.store and (is_reached or acted):
-        with suppress(StoreAway):
-            leftovers.clear_store(Ban(memory), every_temporary=True)
-            owed.store = not is_reached or _is_store_behind(memory)
-    if acted:
-        leftovers.clear_machine(Ban(memory))
-        traces.scrub(memory)
+    if not owed.scrub:
+        return False
+    try:
+        leftovers.clear_store(Ban(memory), every_temporary=is_back)
+    except StoreAway:
+        owed.store = True
+    leftovers.clear_machine(Ban(memory))
+    traces.scrub(memory)
     memory.db.executemany("INSERT OR IGNORE INTO purge_obeyed VALUES (?)", [(path,) for path in seen])
-    return acted and not owed.scrub and not owed.store
+    return not owed.scrub and not owed.store
 
 
 def _rejoin(memory: Memory) -> bool:
@@ -55,12 +58,7 @@ def _rejoin(memory: Memory) -> bool:
         scanning.scan(memory)
     except StoreAway:
         return False
-    traces.Owed(memory).add(thorough=False)
     return True
-
-
-def _is_store_behind(memory: Memory) -> bool:
-    return bool(memory.db.execute("SELECT 1 FROM edits WHERE type = ? AND staged", (type_name(Tombstone),)).fetchone())
 
 
 def _round(memory: Memory, seen: set[str]) -> bool:
@@ -75,6 +73,7 @@ def _round(memory: Memory, seen: set[str]) -> bool:
     ban = Ban(memory)
     fresh = [stone.word for stone in ban.stones if stone.path in news]
     ids = {change.key for change in batch if change.area in ("episode", "snapshot")}
+    ids.update(change.key.removeprefix("segment/") for change in batch if change.key.startswith("segment/"))
     ids.update(episode for stone in fresh for episode in (*stone.episodes, *stone.shortened))
     # A type's retention names ids alone, and often, so it is spared a look at everything.
     if is_wide := any(stone != Tombstone(episodes=stone.episodes) for stone in fresh):

@@ -13,6 +13,7 @@ from lib.segments import Segment
 from recall.control import sessions
 from recall.control.ban import Ban, name_mark, overlaps
 from recall.control.sessions import Session
+from recall.control.traces import Owed
 from session import recorder, report, snapshot, state, writer
 from session.outline import Outline
 from session.source import SUMMARIZE
@@ -30,14 +31,16 @@ def examine(ban: Ban, session: Session) -> Finding | None:
     cuts = ban.cuts.get(session.id, [])
     standing = [one for one in session.revisions if not ban.forbids(one)]
     ranges = [closed for one in standing for closed in ban.ranges_unknown_to(one)]
-    is_hollow = not session.snapshots and session.state is not None
-    if not (cuts or ranges or is_hollow or any(map(ban.may_touch, session.snapshots.values()))):
+    is_read = not session.snapshots and any(ban.meets(one.start, one.end) for one in session.segments.values())
+    if not (cuts or ranges or is_read or any(map(ban.may_touch, session.snapshots.values()))):
         return None
     fenced = session.within(ban.gate)
     held = {turn for copy in session.copies for turn in sessions.refused(copy, fenced)}
+    told = {turn for cut in cuts for turn in cut.word.turns}
     if session.original:  # it keeps its turns for good, so they count only where something of ours came from them
         covered = {turn for segment in session.segments.values() for turn in segment.turns}
-        held |= {turn for turn in sessions.refused(session.original, fenced) if ranges or turn in covered}
+        refused = set(sessions.refused(session.original, fenced))
+        held |= refused & covered | (refused - told if ranges else set())
     unseen = [closed for closed in ranges if not _can_tell(session, closed)]
     is_missing = bool(cuts) and not standing and session.state is not None
     if not (held or unseen or is_missing or len(standing) < len(session.revisions)):
@@ -48,7 +51,7 @@ def examine(ban: Ban, session: Session) -> Finding | None:
         return turns.isdisjoint(held) and turns.isdisjoint(fenced.turns) and not any(overlaps(span, *r) for r in unseen)
 
     chain = dict(itertools.takewhile(holds, session.chain().items()))
-    is_news = bool(unseen or held.difference(*(cut.word.turns for cut in cuts)))
+    is_news = bool(unseen or held - told)
     spared = {*chain, *(name for one in standing for name in one.items("segments") if not is_news)}
     query = "SELECT fingerprint, digest FROM facts JOIN files USING (path) WHERE type = ? AND subject = ?"
     rows = session.memory.db.execute(query, (facts.type_name(Segment), session.id))
@@ -91,16 +94,23 @@ def shorten(ban: Ban, session: Session, chain: dict[str, Segment]) -> None:
         removal.unstage(memory, written[-1:])
         saving.stage(memory, written[-1], data)
     forbidden = [one.path for one in session.revisions if ban.forbids(one)]
-    removal.remove(memory, [path for path in (*session.snapshots, *forbidden) if path not in written])
+    if not removal.remove(memory, [path for path in (*session.snapshots, *forbidden) if path not in written]):
+        Owed(memory).store = True
     if session.state and is_left:
         session.state.segments, session.state.signature = None, outline.signature
         session.state.save(memory)
     elif not is_left:
         disown(memory, session.id)
-    with suppress(StoreAway):
-        for path in written:
+    _publish(ban, written)
+
+
+def _publish(ban: Ban, paths: list[str]) -> None:
+    try:
+        for path in paths:
             _make_room(ban, path)
-            publishing.publish(memory, path)
+            publishing.publish(ban.memory, path)
+    except StoreAway:
+        Owed(ban.memory).store = True
 
 
 def _path(session: Session) -> str:

@@ -12,7 +12,6 @@ from lib.tasks import resolve
 _FOLLOWERS = (
     "session.inbox:collect",
     "wiki.periods.upkeep:catch_up",
-    "recall.suggest.index:catch_up",
     "recall.briefs:prepare",
     "recall.search.index:scrub",
 )
@@ -25,7 +24,6 @@ class Owed:
         self._notes = memory.notes
 
     def add(self, *, thorough: bool) -> None:
-        self.store = True
         self._notes.set("purge/scrub", thorough or self.is_thorough)
 
     @property
@@ -57,6 +55,7 @@ def renew_pages(memory: Memory) -> bool:
         while engine.render(memory):
             worked = True
     except StoreAway:
+        Owed(memory).store = True
         while engine.follow(memory):
             pass
         query = """SELECT path FROM pages WHERE path NOT IN (SELECT path FROM wiki_pages WHERE listed IS NOT NULL
@@ -77,12 +76,12 @@ def scrub(memory: Memory) -> None:
     memory.db.execute("DELETE FROM changes WHERE area = 'page' AND key NOT IN (SELECT path FROM pages)")
     if owed.is_thorough:
         _clear_messages(memory)
-    if all([_compact(db, thorough=owed.is_thorough) for db in (memory.db, memory.notes.db)]):
+    if _compact(memory.db, thorough=owed.is_thorough) & _compact(memory.notes.db, thorough=owed.is_thorough):
         owed.scrubbed()
 
 
 def _clear_messages(memory: Memory) -> None:
-    """Ours are meant to hold no words, but an error can quote a path or a server. The predecessor's logs do hold them."""
+    """Ours are meant to hold no words, but an error can quote a path or a server. The predecessor's do."""
     for log in (memory.places.state / "logs").glob("*.log*"):
         os.truncate(log, 0)
     memory.notes.delete("last-error")

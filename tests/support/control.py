@@ -1,0 +1,55 @@
+"""Saving, forgetting and a model that repeats what it is told, all in the test's own process."""
+
+import json
+import re
+import time
+
+from recall.control import forgetting, selection
+from recording import records
+from session import inbox
+
+MARKED = re.compile(r"\bzq[a-z]+")
+"""Tests spell the words that they follow like this."""
+
+
+def forget(machine, *episodes, agent=False, **selectors):
+    """Returns the plan, and whether the store's part was done."""
+    with machine.memory(agent=agent) as memory:
+        forgetting.look(memory)
+        plan = selection.plan(memory, selection.Selection(episodes=episodes, **selectors))
+        return plan, forgetting.apply(memory, plan)
+
+
+def save(machine, text, kind="diary", date="", **meta):
+    with machine.memory() as memory:
+        now = records.now(memory)
+        when, dates = records.dated(memory, date, now)
+        meta = {"title": text[:40], **dates, **records.fresh(now), **meta}
+        return records.save(memory, records.new(kind, when, text[:40], meta, text + "\n"))
+
+
+def announce(session):
+    """What the Stop hook leads to, without its process."""
+    with session.machine.memory() as memory:
+        inbox.accept(memory, "Stop", json.loads(session.payload()), time.time())
+
+
+def record(session):
+    announce(session)
+    return session.machine.flush()
+
+
+def parrot(call):
+    """Puts every marked word into each part of its answer. It leaves out the known items, as it is told to."""
+    text = re.sub(r"<known>.*?</known>", "", call.text, flags=re.DOTALL)
+    said = " ".join(dict.fromkeys(MARKED.findall(text))) or "nothing"
+    return {
+        "title": f"About {said}"[:80],
+        "overview": f"It was about {said}.",
+        "summary": f"It was about {said}.",
+        "done": [f"Did {said}"],
+        "open_threads": [f"Finish {said}"],
+        "knowledge": [{"kind": "fact", "text": f"Remember {said}"}],
+        "glossary": [{"term": said.split()[-1], "definition": f"See {said}"}],
+        "keywords": said.split(),
+    }
