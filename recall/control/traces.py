@@ -12,6 +12,7 @@ from lib.tasks import resolve
 _FOLLOWERS = (
     "session.inbox:collect",
     "wiki.periods.upkeep:catch_up",
+    "recall.suggest.index:catch_up",
     "recall.briefs:prepare",
     "recall.search.index:scrub",
 )
