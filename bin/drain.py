@@ -1,6 +1,8 @@
 """Does all the work that is ready, most urgent first, and turns each failure into its outcome."""
 
+import errno
 import math
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -8,16 +10,17 @@ from contextlib import suppress
 from filelock import FileLock
 
 from bin.tasks import TASKS
-from lib import database, desktop, health, scanning, wake
-from lib.catalog import tables
+from lib import database, desktop, health, recovery, scanning, wake
 from lib.errors import BadSettings, Problem, StoreAway
 from lib.memory import Memory
 from lib.model import PAUSE_SECONDS
 from lib.model.call import ModelFailure
 from lib.queue import Job
+from lib.share import FileRefused
 from lib.tasks import Chore, Handler, Later, Task, resolve
 
 STORE_RETRY_SECONDS = 60
+LEAST_FREE_BYTES = 16 * 2**20
 
 
 class Drain:
@@ -30,7 +33,8 @@ class Drain:
         self.troubles: dict[str, None] = {}
         """What went wrong, each sentence once."""
         self._rested: set[Chore] = set()
-        self._spent: set[Chore] = set()
+        self._spent: dict[Chore, float] = {}
+        """Until when, in `time.monotonic()`."""
         self._passed_over: set[int] = set()
 
     def run(self) -> None:
@@ -56,7 +60,7 @@ class Drain:
         return job is not None
 
     def _is_ready(self, chore: Chore) -> bool:
-        if chore in self._spent:
+        if time.monotonic() < self._spent.get(chore, 0):
             return False
         if chore.every is None:
             return chore not in self._rested
@@ -65,12 +69,15 @@ class Drain:
 
     def _run_chore(self, chore: Chore) -> bool:
         if chore.every is not None:
-            self._spent.add(chore)
+            self._spent[chore] = math.inf
             self.memory.notes.set(f"chore/{chore.run}", time.time())
         try:
             more = resolve(chore.run)(self.memory)
         except Exception as error:
-            self._spent.add(chore)
+            self._rested.add(chore)
+            if not isinstance(error, FileRefused):  # one file's trouble must not hold back those that come later
+                may_pass = isinstance(error, StoreAway) and chore.every is None and not self.memory.hurry
+                self._spent[chore] = time.monotonic() + STORE_RETRY_SECONDS if may_pass else math.inf
             self._note(chore.run, error)
         else:
             if more:
@@ -86,6 +93,7 @@ class Drain:
                 raise Problem(job.error or "The worker was stopped during each try.")
             run = resolve(handler.run)
             if handler.calls_model:
+                self._check_before_paying()
                 queue.count_try(job)
             run(self.memory, job)
         except Later as later:
@@ -100,9 +108,18 @@ class Drain:
             return
         self._passed_over.add(job.serial)
 
+    def _check_before_paying(self) -> None:
+        memory = self.memory
+        if scanning.has_lost_the_store(memory):  # its stored answers and its tombstones are unknown
+            raise StoreAway(f"No model is called until the store at {memory.root} has been read again; mount it.")
+        for folder in (memory.places.state, memory.staging):
+            if folder.exists() and shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+                raise StoreAway(f"No model is called while the disk of {folder} is too full for its answer; free some.")
+
     def _settle(self, handler: Handler, job: Job, error: Exception) -> None:
         queue = self.memory.queue
-        if isinstance(error, StoreAway) or database.is_damage(error):
+        is_disk_full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) and not handler.calls_model
+        if isinstance(error, StoreAway) or is_disk_full or database.is_damage(error):
             queue.postpone(job, STORE_RETRY_SECONDS, parked=True)
         elif isinstance(error, ModelFailure) and error.blocks_all:
             queue.postpone(job, error.retry_after or PAUSE_SECONDS, parked=True)
@@ -123,7 +140,7 @@ class Drain:
 
 
 def drain(memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], None] = lambda: None) -> list[str]:
-    """Returns what went wrong. A catalog found damaged on the way is thrown out and filled again."""
+    """Returns what went wrong. A catalog or a queue found damaged on the way is made anew."""
     wake.acknowledge(memory.places)
     work = Drain(memory, tasks, on_step)
     try:
@@ -132,7 +149,7 @@ def drain(memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], N
         if not database.is_damage(error):
             raise
         memory.close()
-        database.delete(memory.places.state / tables.NAME)
+        recovery.recover(memory.places.state)
         work = Drain(memory, tasks, on_step)
         work.run()
     return list(work.troubles)

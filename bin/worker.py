@@ -14,6 +14,7 @@ from lib.errors import BadSettings
 from lib.places import ROOT, Places, places
 
 POLL_SECONDS = 0.25
+UNREAD_SECONDS = 10
 LONGEST_WAIT_SECONDS = 2 * 3600
 
 
@@ -52,12 +53,14 @@ def _work(home: Places) -> bool:
     health.start_log(home)
     _load_capture_code()
     kinds = [task.kind for task in TASKS if isinstance(task, Handler)]
+    unread: dict[str, float] = {}
     try:
         while True:
-            started = time.time()
+            now = time.monotonic()
+            unread = {event.name: unread.get(event.name, now) for event in home.inbox.glob("[!.]*")}
             with Memory(home, agent=False) as memory:
                 drain(memory, on_step=lambda: wake.renew_lease(home))
-                if any(file.stat().st_mtime < started - 60 for file in home.inbox.glob("[!.]*")):
+                if any(now - since > UNREAD_SECONDS and (home.inbox / name).exists() for name, since in unread.items()):
                     return False  # an event that cannot be taken in must not keep us spinning
                 while not wake.is_wanted(home):
                     due = memory.queue.next_due(kinds)

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 _PATIENCE_SECONDS = 30
@@ -51,7 +51,26 @@ def run_script(db: sqlite3.Connection, script: str) -> None:
 
 def is_damage(error: BaseException) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    is_garbled = isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode to UTF-8")
+    return is_garbled or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def is_sound(path: Path) -> bool:
+    """Reads the whole file."""
+    try:
+        with closing(connect(path)) as db:
+            return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+    return False
+
+
+def repairing(state: Path) -> AbstractContextManager[object]:
+    """Hold it, and look again, before deleting a database: another process may have just made a new one."""
+    from filelock import FileLock
+
+    return FileLock(state / "repair.lock")
 
 
 def delete(path: Path) -> None:

@@ -1,6 +1,7 @@
 """Reads an episode from its file, filling in what a predecessor or a user left out."""
 
 import re
+from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
@@ -11,6 +12,11 @@ from lib.text import clip, fingerprint, nfc, one_line
 
 _DATED_PATH = re.compile(r"(\d{4}-\d\d-\d\d)(?:/(\d\d)(\d\d)(\d\d)_)?")
 _TIME_ORDERED_UUID = re.compile(r"[\da-f]{8}-[\da-f]{4}-7", re.IGNORECASE)
+_NO_DATE = ("", "unknown", "today", "yesterday")  # the last two would mean another day on each machine
+_LONGEST_DATE = 80
+_LATEST = 2**37
+
+Spans = tuple[tuple[float, float], ...]
 
 
 def _id(path: str, kind: str, meta: dict[str, Any]) -> str:
@@ -23,18 +29,25 @@ def _id(path: str, kind: str, meta: dict[str, Any]) -> str:
     return fingerprint(layout.plain(path))
 
 
-def _moment(meta: dict[str, Any], key: str, zone: tzinfo) -> float | None:
+def _parsed(text: str, key: str, zone: tzinfo) -> float:
     try:
-        return clock.parse_moment(text, zone) if (text := text_of(meta, key)) not in ("", "unknown") else None
+        return clock.parse_moment(clip(text, _LONGEST_DATE), zone)
     except BadInput as error:
         raise BadInput(f"in `{key}`: {str(error).rstrip('.')}") from None
+
+
+def _moment(meta: dict[str, Any], key: str, zone: tzinfo) -> float | None:
+    text = text_of(meta, key)
+    return None if text.lower() in _NO_DATE else _parsed(text, key, zone)
 
 
 def _start(path: str, meta: dict[str, Any], zone: tzinfo, modified: float) -> float:
     keys = ("started_at", "occurred_at", "fetched_at", "created_at")
     start = next((moment for key in keys if (moment := _moment(meta, key, zone)) is not None), None)
     if start is None and (dated := _DATED_PATH.search(path)):
-        start = clock.parse_moment(f"{dated[1]}T{dated[2] or '00'}:{dated[3] or '00'}:{dated[4] or '00'}", zone)
+        for name in (dated[1], f"{dated[1]}T{dated[2] or '00'}:{dated[3] or '00'}:{dated[4] or '00'}"):
+            with suppress(BadInput):  # six digits need not be a time
+                start = clock.parse_moment(name, zone)
     date = _moment(meta, "date", zone)
     if date is None:
         return modified if start is None else start
@@ -42,13 +55,17 @@ def _start(path: str, meta: dict[str, Any], zone: tzinfo, modified: float) -> fl
     return start if start is not None and same_day and not clock.has_time(text_of(meta, "date")) else date
 
 
-def _spans(meta: dict[str, Any], zone: tzinfo) -> tuple[tuple[float, float], ...]:
+def times(path: str, meta: dict[str, Any], zone: tzinfo, modified: float) -> tuple[float, float, Spans]:
+    """The start, the end and the stretches of work. `modified` dates a file that has no other date."""
+    start = _start(path, meta, zone, float(min(max(modified, 0), _LATEST) // 2 * 2))  # mounts round it differently
+    end = max(start, _moment(meta, "ended_at", zone) or start)
     pairs = (item.partition("/") for item in items_of(meta, "worked"))
-    return tuple((clock.parse_moment(a, zone), clock.parse_moment(b or a, zone)) for a, _, b in pairs)
+    spans = tuple((_parsed(a, "worked", zone), _parsed(b or a, "worked", zone)) for a, _, b in pairs)
+    return start, end, spans or ((start, end),)
 
 
 def _title(path: str, meta: dict[str, Any], body: str) -> str:
-    first = re.search(r"\w.*", body)
+    first = re.search(r"\w.{0,400}", body)
     return one_line(text_of(meta, "title")) or clip(one_line(first[0] if first else path.rpartition("/")[2]), 60)
 
 
@@ -57,8 +74,9 @@ def parse(path: str, data: bytes, zone: tzinfo, modified: float = 0.0) -> Episod
     meta, body = front_matter.parse(data)
     folders = path.split("/")[1:-1]
     kind = text_of(meta, "kind").lower() or (folders[0] if folders else "note")
-    start = _start(path, meta, zone, modified)
-    end = max(start, _moment(meta, "ended_at", zone) or start)
+    if not meta and not body.strip():
+        raise BadInput("it is empty")
+    start, end, spans = times(path, meta, zone, modified)
     title = _title(path, meta, body)
     return Episode(
         id=_id(path, kind, meta),
@@ -70,7 +88,7 @@ def parse(path: str, data: bytes, zone: tzinfo, modified: float = 0.0) -> Episod
         host=text_of(meta, "host"),
         start=start,
         end=end,
-        spans=_spans(meta, zone) or ((start, end),),
+        spans=spans,
         fingerprint=fingerprint(kind, title, *items_of(meta, "participants"), body),
         meta=meta,
         body=body,

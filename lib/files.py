@@ -15,22 +15,40 @@ def _sync(descriptor: int) -> None:
             raise
 
 
-def write_atomic(path: "str | os.PathLike[str]", data: bytes) -> None:
-    folder = os.path.dirname(os.path.abspath(path))
-    os.makedirs(folder, exist_ok=True)
-    temporary = os.path.join(folder, TEMPORARY + os.urandom(6).hex())
-    try:
-        with open(temporary, "wb") as file:
-            file.write(data)
-            file.flush()
-            _sync(file.fileno())
-        os.replace(temporary, path)
-    except OSError:
-        if os.path.lexists(temporary):
-            os.unlink(temporary)
-        raise
+def _sync_folder(folder: str) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         _sync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def read_back(path: "str | os.PathLike[str]", data: bytes) -> None:
+    with open(path, "rb") as file:
+        if file.read() != data:
+            raise OSError(errno.EIO, "the file read back differently")
+
+
+def write_atomic(path: "str | os.PathLike[str]", data: bytes, *, writer: str = "") -> None:
+    """On a share, name the `writer`: the temporary file then says whose it is, and is read back before it counts."""
+    folder = os.path.dirname(os.path.abspath(path))
+    changed = [folder]
+    while not os.path.isdir(changed[-1]) and changed[-1] != "/":  # a new folder's name must outlast a power cut too
+        changed.append(os.path.dirname(changed[-1]))
+    if len(changed) > 1:
+        os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f"{TEMPORARY}{writer}-{os.urandom(6).hex()}")
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+            file.flush()
+            _sync(file.fileno())
+        if writer:
+            read_back(temporary, data)
+        os.replace(temporary, path)
+    except BaseException:
+        if os.path.lexists(temporary):
+            os.unlink(temporary)
+        raise
+    for name in changed:
+        _sync_folder(name)

@@ -18,14 +18,23 @@ def last_scan(memory: Memory) -> float | None:
 def freshen(memory: Memory) -> None:
     """An old catalog is left to the worker. Only one that was never filled is worth waiting for."""
     scanned = last_scan(memory)
-    if scanned is None:
-        from lib import scanning
-
-        scanning.scan_staging(memory)
-        with suppress(StoreAway):
-            memory.share(give_up_at=time.monotonic() + _FIRST_ANSWER_SECONDS)
-            scanning.scan(memory)
-    elif not 0 <= time.time() - scanned < SCAN_EVERY_SECONDS:
+    if scanned is None and _fill(memory):
+        return
+    if scanned is None or not 0 <= time.time() - scanned < SCAN_EVERY_SECONDS:
         from lib.wake import wake
 
-        wake(memory.places)
+        with suppress(OSError):  # a full disk is no reason not to read
+            wake(memory.places)
+
+
+def _fill(memory: Memory) -> bool:
+    from lib import scanning, share
+
+    if (memory.places.state / share.HUNG).exists():
+        scanning.scan_staging(memory)
+        return False
+    try:
+        scanning.scan(memory, tidy=False, give_up_at=time.monotonic() + _FIRST_ANSWER_SECONDS)
+    except StoreAway:
+        return False
+    return True

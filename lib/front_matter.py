@@ -17,6 +17,7 @@ MAX_HEAD_CHARACTERS = 256 * 2**10
 MAX_DEPTH = 20
 
 _HEAD = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+_OPENING = re.compile(r"\n*---[ \t]*\n[a-z_]+:")
 _FIELD = re.compile(r"([A-Za-z_][\w-]*):(?:[ \t]+(.*))?")
 _BARE = re.compile(r"(?!\d+e\d+$)[\w/][\w./-]*")
 _RESOLVER: Any = yaml.resolver.Resolver()
@@ -65,10 +66,14 @@ def parse(data: bytes) -> tuple[dict[str, Any], str]:
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
     try:
-        text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
+        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
         raise BadInput("it is not UTF-8") from None
+    if "\0" in text[:2]:  # UTF-16, or the zeros that a power cut leaves
+        raise BadInput("it is not UTF-8")
     match = _HEAD.match(text.lstrip("\n"))
+    if not match and _OPENING.match(text):
+        raise BadInput("its front matter has no closing `---`, so it may have been cut short")
     if not match or not re.search(r"^[\w\"'-]+ ?:", match[1], re.MULTILINE):
         return {}, text
     if len(match[1]) > MAX_HEAD_CHARACTERS:
@@ -115,8 +120,8 @@ def dump(meta: Mapping[str, object], body: str) -> bytes:
 def amend(data: bytes, **fields: object) -> bytes:
     """The same file with some keys set. Every other line, and the body, keep their bytes."""
     text = data.decode("utf-8-sig", "surrogateescape")
-    match = _HEAD.match(text)
-    head, rest = (match[1], text[match.end(1) :]) if match else ("", "---\n\n" + text)
+    match = _HEAD.match(text.lstrip("\r\n"))
+    head, rest = (match[1], match.string[match.end(1) :]) if match else ("", "---\n\n" + text)
     for key, value in fields.items():
         line = _line(key, value)
         head, found = re.subn(rf"(?m)^{key}:.*\n(?:[ \t-].*\n)*", line.replace("\\", r"\\"), head, count=1)

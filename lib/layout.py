@@ -12,16 +12,33 @@ FOLDERS = ("edits", "facts", "raw", "wiki")
 """In the order of a scan: a tombstone is known before what it forbids, and facts before their episode."""
 
 _REVISION = re.compile(r"__r(\d+)(?=\.(?:md|jsonl|jsonl\.zst)$)")
-_NOT_OURS = re.compile(
-    r"(^|/)[.@#]"  # hidden files, `._` files, and a NAS's own folders
-    r"|\.sync-conflict-\d|_conflict-\d{8}|\d_(Case)?Conflict\.|\([^/()]*([Cc]onflict(ed)? [Cc]opy|競合|冲突)[^/()]*\)"
-    r"|(^wiki/.*[^ /]|/\d{6}_[^ /]+) \(\d+\)\.md$|/\d{6}_[^ /]+ \d\.md$"  # numbered copies of our own names
+_HIDDEN = re.compile(r"(^|/)(\.|[@#][^/]*/)")  # hidden files, `._` files, and a NAS's own folders
+_COPY = re.compile(
+    r"\.sync-conflict-\d|_conflict-\d{8}|\d_(Case)?Conflict(_\d+)?\.|\.conflict\d+(\.|$)"
+    r"|\([^/()]*([Cc]onflict(ed)? [Cc]opy|Case Conflict|SFConflict|競合(した)?コピー|冲突的?副本|衝突的?複本)[^/]*\)"
+    r"|(^(wiki|facts|edits)/.*[^ /]|/\d{6}_[^ /]+) (\(\d+\)|\d|copy|- Copy|- コピー|- 副本)"
+    r"\.(md|json|jsonl|jsonl\.zst)$"
 )
+_UNNAMEABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
+
+
+def is_hidden(path: str) -> bool:
+    return bool(_HIDDEN.search(path))
+
+
+def is_copy(path: str) -> bool:
+    """Whether a sync tool or a file manager gave it this name, to keep it beside the original."""
+    return bool(_COPY.search(path))
+
+
+def is_nameable(path: str) -> bool:
+    """False for a name with a control character, or with bytes that are not UTF-8."""
+    return not _UNNAMEABLE.search(path)
 
 
 def area(path: str) -> Area | None:
     """What a file is to us; None for anything else, a sync tool's conflict copies included."""
-    if _NOT_OURS.search(path):
+    if is_hidden(path) or is_copy(path) or not is_nameable(path):
         return None
     if path.startswith("raw/session-source/"):
         return "snapshot" if path.endswith((".jsonl", ".jsonl.zst")) and not revision(path) else None

@@ -2,8 +2,11 @@
 
 import itertools
 import math
+import os
 import time
+from contextlib import suppress
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from filelock import FileLock, Timeout
 
@@ -16,44 +19,58 @@ from lib.share import FileRefused, Share
 from lib.text import fingerprint
 
 _SLICE_SECONDS = 5
+_RETRY_SECONDS = 60
+_refusals: WeakKeyDictionary[Memory, dict[str, tuple[float, str]]] = WeakKeyDictionary()
+"""When and why each path was last refused, so that a read-only store is not offered them all after every job."""
 
 
 def publish_waiting(memory: Memory) -> bool:
-    """The worker's chore. A file that the store refuses does not hold back the others."""
-    waiting = staging.waiting(memory.staging)
+    """The worker's chore. A file that cannot be read, or that the store refuses, does not hold back the others."""
+    refusals = _refusals.setdefault(memory, {})
     stop_at = time.monotonic() + _SLICE_SECONDS
-    moved, refusal = False, None
-    for path, files in waiting.items():
-        try:
-            publish(memory, path, files)
-            moved = True
-        except FileRefused as error:
-            refusal = error
+    moved, refusal = False, ""
+    for path, files in staging.waiting(memory.staging).items():
+        if path not in refusals or time.monotonic() > refusals[path][0] + _RETRY_SECONDS:
+            try:
+                publish(memory, path, files)
+                moved = True
+                refusals.pop(path, None)
+            except FileRefused as error:
+                refusals[path] = time.monotonic(), str(error)
+        refusal = refusals[path][1] if path in refusals else refusal
         if moved and time.monotonic() > stop_at:
             break
     if refusal and not moved:
-        raise refusal
+        raise FileRefused(refusal)
     return moved
 
 
 def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_at: float | None = None) -> None:
+    """`files` are those that were seen waiting for the path, if it has been looked up already."""
     share = memory.share(give_up_at)
     patience = max(0, give_up_at - time.monotonic()) if give_up_at else -1
     try:
         with FileLock(memory.places.state / "locks" / f"publish-{fingerprint(path)[:2]}", timeout=patience):
-            for file in files or staging.versions(memory.staging, path):
-                _publish_file(memory, share, path, file)
+            while oldest := _oldest(memory, path, files):
+                _publish_file(memory, share, path, *oldest)
     except Timeout:
         raise StoreAway(f"The store at {memory.root} is slow; the file waits in staging.") from None
+    except OSError as error:
+        where = Path(error.filename or memory.staging).parent  # a file's name holds the user's words
+        raise FileRefused(f"A file in {where} cannot be published: {error.strerror}; check its rights.") from None
     finally:
         share.give_up_at = None
 
 
-def _publish_file(memory: Memory, share: Share, path: str, file: Path) -> None:
-    try:
-        data = file.read_bytes()
-    except FileNotFoundError:  # another process was quicker
-        return
+def _oldest(memory: Memory, path: str, seen: list[Path] | None) -> tuple[Path, bytes] | None:
+    """An episode's versions are looked up afresh each time: a save may have renumbered them since they were seen."""
+    with FileLock(memory.places.state / "staging.lock"):
+        files = staging.versions(memory.staging, path) if not seen or path.endswith(".md") else []
+        file = next((file for file in files or seen or () if os.path.lexists(file)), None)
+        return (file, file.read_bytes()) if file else None
+
+
+def _publish_file(memory: Memory, share: Share, path: str, file: Path, data: bytes) -> None:
     if layout.area(path) == "episode":
         written = _place_episode(memory, share, path, data)
     else:
@@ -62,6 +79,9 @@ def _publish_file(memory: Memory, share: Share, path: str, file: Path) -> None:
     with FileLock(memory.places.state / "staging.lock"):
         if file.exists() and file.read_bytes() == data:
             file.unlink()
+            if file.parent != memory.staging:
+                with suppress(OSError):  # or each day would leave a folder to be searched for ever
+                    file.parent.rmdir()
         for name, content in written.items():
             if not staging.file_for(memory.staging, name).exists():
                 mirror.absorb(memory.db, name, content, memory.zone, staged=False)
@@ -69,8 +89,8 @@ def _publish_file(memory: Memory, share: Share, path: str, file: Path) -> None:
 
 def _place_episode(memory: Memory, share: Share, path: str, data: bytes) -> dict[str, bytes]:
     """Nothing is overwritten: the lesser of two versions is first kept as `__rN`. Returns what the store now holds."""
-    present = share.read(path)
-    if present is None:
+    present = share.read(path, size=len(data))
+    if not present:  # a server that lost power can leave the name without the bytes
         share.write(path, data)
         return {path: data}
     old, new = _parsed(memory, path, present), _parsed(memory, path, data)
@@ -90,7 +110,7 @@ def _retire(memory: Memory, share: Share, path: str, data: bytes, successor: Epi
     version = _parsed(memory, path, data)
     for number in itertools.count(1):
         name = layout.revised(path, number)
-        if (present := share.read(name)) is None:
+        if not (present := share.read(name, size=len(data))):
             share.write(name, retired)
             break
         if present == retired or _same_version(_parsed(memory, name, present), version):  # an interrupted run's work

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Collection
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,19 +42,51 @@ class Job(NamedTuple):
     error: str
 
 
-def open_database(state: Path) -> sqlite3.Connection:
-    try:
-        db = database.connect(state / NAME)
-    except sqlite3.DatabaseError as error:
-        if not database.is_damage(error):
-            raise
-        database.delete(state / NAME)  # the sweep and the catalog's followers queue their work again
-        db = database.connect(state / NAME)
+def _open(path: Path) -> sqlite3.Connection:
+    db = database.connect(path)
     if db.execute("PRAGMA user_version").fetchone()[0] < len(_MIGRATIONS):
         with database.transaction(db):
             done = db.execute("PRAGMA user_version").fetchone()[0]
             database.run_script(db, f"{''.join(_MIGRATIONS[done:])} PRAGMA user_version = {len(_MIGRATIONS)}")
     return db
+
+
+def open_database(state: Path) -> sqlite3.Connection:
+    try:
+        return _open(state / NAME)
+    except sqlite3.DatabaseError as error:
+        if not database.is_damage(error):
+            raise
+    mend(state)
+    return _open(state / NAME)
+
+
+def mend(state: Path) -> bool:
+    """Makes a damaged queue anew from the rows that can still be read. False if it was sound.
+
+    The sweep and the catalog's followers queue again the work that is lost with the rest.
+    """
+    with database.repairing(state):
+        if database.is_sound(state / NAME):
+            return False
+        kept = {table: _readable(state / NAME, table) for table in ("notes", "jobs")}
+        database.delete(state / NAME)
+        with closing(_open(state / NAME)) as db, database.transaction(db):
+            for table, rows in kept.items():
+                for row in rows:
+                    with suppress(sqlite3.DatabaseError, msgspec.DecodeError, TypeError):
+                        msgspec.json.decode(row["value" if table == "notes" else "payload"])
+                        db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
+    return True
+
+
+def _readable(path: Path, table: str) -> list[sqlite3.Row]:
+    """From each end of the table, up to the damage."""
+    rows: list[sqlite3.Row] = []
+    for order in ("ASC", "DESC"):
+        with suppress(sqlite3.DatabaseError), closing(database.connect(path)) as db:
+            rows += db.execute(f"SELECT * FROM {table} ORDER BY 1 {order}")
+    return rows
 
 
 class Queue:

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from lib import edits, facts, front_matter, gate, layout, publishing, staging, wake
 from lib.catalog import mirror
-from lib.errors import StoreAway
+from lib.errors import Problem
 from lib.files import write_atomic
 from lib.memory import Memory
 
@@ -22,21 +22,27 @@ PUBLISH_WAIT_SECONDS = 1.5
 
 def stage(memory: Memory, path: str, data: bytes) -> None:
     """Once this returns, the file survives a crash. Staging an episode's path again makes a revision."""
-    file = staging.file_for(memory.staging, path)
+    file, area = staging.file_for(memory.staging, path), layout.area(path)
     with FileLock(memory.places.state / "staging.lock"):
-        if layout.area(path) == "episode" and file.exists() and (earlier := file.read_bytes()) != data:
-            taken = len(staging.versions(memory.staging, path))
-            while staging.file_for(memory.staging, path, taken).exists():
-                taken += 1
-            write_atomic(staging.file_for(memory.staging, path, taken), earlier)
+        if area == "episode" and file.exists() and (earlier := file.read_bytes()) != data:
+            write_atomic(staging.next_earlier(memory.staging, path), earlier)
         write_atomic(file, data)
-        with suppress(sqlite3.DatabaseError):  # the file is what counts; the next scan finds it
+        try:
             mirror.absorb(memory.db, path, data, memory.zone, staged=True)
+        except sqlite3.DatabaseError:  # the file is what counts, and the next scan finds it
+            if area == "fact":  # but whoever asks for an answer that the catalog lacks would pay for it again
+                raise
 
 
 def save_episode(memory: Memory, path: str, meta: Mapping[str, object], body: str) -> None:
     """`meta` must hold `kind` and `id`. To revise an episode, give its path and id again."""
-    stage(memory, path, front_matter.dump({**meta, "host": memory.host, **gate.stamp(memory, meta)}, body))
+    try:
+        stamp = gate.stamp(memory, meta)
+    except sqlite3.DatabaseError:  # a session can be read again, but what a person has just typed cannot
+        if meta.get("kind") == "session":
+            raise
+        stamp = {}
+    stage(memory, path, front_matter.dump({**meta, "host": memory.host, **stamp}, body))
 
 
 def save_fact(memory: Memory, subject: str, fingerprint: str, inputs: Mapping[str, str], answer: T) -> facts.Fact[T]:
@@ -63,9 +69,11 @@ def save_edit(memory: Memory, word: T, edit_id: str = "") -> edits.Edit[T]:
 
 def hand_over(memory: Memory, path: str) -> Path:
     """Ends a user's save: publishes if the store answers promptly, wakes the worker, and says where the file is."""
-    with suppress(StoreAway, sqlite3.DatabaseError):
+    # The file is saved, so no failure may be reported: the user would save it a second time.
+    with suppress(Problem, OSError, sqlite3.DatabaseError):
         publishing.publish(memory, path, give_up_at=time.monotonic() + PUBLISH_WAIT_SECONDS)
-    wake.wake(memory.places)
+    with suppress(OSError):
+        wake.wake(memory.places)
     return memory.file_of(path)
 
 

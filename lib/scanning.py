@@ -1,100 +1,180 @@
 """Brings the catalog in step with the store and with staging. Additions come before removals."""
 
+import math
+import os
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from filelock import FileLock
 
 from lib import database, front_matter, layout, staging
 from lib.catalog import mirror
+from lib.files import TEMPORARY
 from lib.freshness import last_scan
 from lib.memory import Memory
 from lib.share import FileRefused, Share, Stamp
 
 _SETTLED_SECONDS = 3
+_MOST_SKEW_SECONDS = 26 * 3600
+_COARSE_NANOSECONDS = 10**7
 _BATCH_FILES = 200
 _BATCH_BYTES = 8 * 2**20
 
 
-def scan(memory: Memory) -> bool:
-    """The worker's chore; True if anything changed. With the store away, nothing is pruned."""
+def scan(memory: Memory, *, tidy: bool = True, give_up_at: float | None = None) -> bool:
+    """The worker's chore; True if anything changed. With the store away, nothing is pruned.
+
+    With `tidy`, the temporary files that this machine's crashes left in the store are removed.
+    """
     changed = scan_staging(memory)
-    share = memory.share()
+    share = memory.share(give_up_at)
     memory.reload_settings(share)
+    share.give_up_at = None
+    changed |= mirror.follow_zone(memory.db, memory.zone)
     for folder in layout.FOLDERS:
-        changed |= _scan_folder(memory, share, folder)
+        changed |= _Folder(memory, share, folder).scan(tidy)
+    if last_scan(memory) is None:
+        memory.notes.set(f"scanned/{memory.root}", True)
     memory.db.execute("REPLACE INTO scans VALUES (?, ?)", (str(memory.root), time.time()))
     return changed
 
 
 def scan_rules(memory: Memory) -> None:
-    """Learns store.toml and the tombstones, which must be known before anything is recorded or published."""
+    """Learns what must be known before anything is recorded, published or paid for: staging, store.toml, tombstones."""
     if last_scan(memory) is None:
         scan(memory)
     else:
-        _scan_folder(memory, memory.share(), "edits")
+        scan_staging(memory)
+        share = memory.share()
+        mirror.follow_zone(memory.db, memory.zone)
+        _Folder(memory, share, "edits").scan(tidy=False)
+
+
+def has_lost_the_store(memory: Memory) -> bool:
+    """Whether the catalog was thrown out, and the store has not been read since."""
+    return last_scan(memory) is None and bool(memory.notes.get(f"scanned/{memory.root}"))
 
 
 def scan_staging(memory: Memory) -> bool:
     """Finds what a crash, the predecessor or a deleted catalog left unknown."""
     changed = False
-    known = {path for (path,) in memory.db.execute("SELECT path FROM files WHERE staged")}
-    for path in known | staging.waiting(memory.staging).keys():
+    known = dict(map(tuple, memory.db.execute("SELECT path, stamp FROM files WHERE staged")))
+    waiting = staging.waiting(memory.staging)
+    for path in filter(layout.is_nameable, sorted(known.keys() | waiting.keys())):
+        with suppress(KeyError, OSError):
+            if known[path] == _staged_stamp(waiting[path][-1].stat()):
+                continue
         with FileLock(memory.places.state / "staging.lock"):
-            if files := staging.versions(memory.staging, path):
-                data, modified = files[-1].read_bytes(), files[-1].stat().st_mtime
-                changed |= mirror.absorb(memory.db, path, data, memory.zone, staged=True, modified=modified)
-            else:  # published or removed: the store's scan will tell which
-                memory.db.execute("UPDATE files SET staged = 0, digest = '' WHERE path = ? AND staged", (path,))
+            changed |= _absorb_staged(memory, path, waiting.get(path, []))
     return changed
 
 
-def _scan_folder(memory: Memory, share: Share, folder: str) -> bool:
-    # Known files are listed first, so that one published meanwhile is not taken for removed.
-    query = "SELECT path, stamp FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND NOT staged"
-    known = dict(map(tuple, memory.db.execute(query, (folder,))))
-    found = share.list(folder)
-    changed, size = False, 0
-    batch: list[tuple[str, Stamp, bytes]] = []
-    for path, stamp in found.items():
-        if known.get(path) == _text(stamp) or not path.isprintable() or not (area := layout.area(path)):
-            continue
-        limit = mirror.MAX_SNAPSHOT_BYTES if area == "snapshot" else front_matter.MAX_FILE_BYTES
-        try:
-            data = share.read(path, limit + 1, min(stamp.size, limit))
-        except FileRefused as error:
-            memory.db.execute("INSERT OR IGNORE INTO files VALUES (?, '', '', 0, ?)", (path, str(error)))
-            continue
-        if data is not None:
-            batch.append((path, stamp, data))
-            size += len(data)
-        if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
-            changed |= _absorb(memory, batch)
-            batch, size = [], 0
-    changed |= _absorb(memory, batch)
-    for path in known.keys() - found.keys():
-        # A listing can miss a file that another machine is replacing just then.
-        if not _is_staged(memory, path) and share.read(path, 1) is None:
-            mirror.drop(memory.db, path)
-            changed = True
-    return changed
+def _staged_stamp(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
 
 
-def _absorb(memory: Memory, batch: list[tuple[str, Stamp, bytes]]) -> bool:
-    changed = False
-    with database.transaction(memory.db):
-        for path, stamp, data in batch:
-            if not _is_staged(memory, path):
-                modified = stamp.mtime_ns / 1e9
-                # A file may change again within the same tick, so a very recent time is never trusted.
-                trusted = _text(stamp) if abs(time.time() - modified) > _SETTLED_SECONDS else ""
-                changed |= mirror.absorb(
-                    memory.db, path, data, memory.zone, staged=False, stamp=trusted, modified=modified
-                )
-    return changed
+def _absorb_staged(memory: Memory, path: str, seen: list[Path]) -> bool:
+    newest = (staging.file_for(memory.staging, path), *reversed(seen))
+    if not (file := next(filter(os.path.lexists, newest), None)):  # published or removed: the store will tell which
+        memory.db.execute("UPDATE files SET staged = 0, digest = '', stamp = '' WHERE path = ? AND staged", (path,))
+        return False
+    try:
+        data, status = file.read_bytes(), file.stat()
+    except OSError as error:
+        reason = f"its staged file cannot be read: {error.strerror}"
+        memory.db.execute("INSERT OR IGNORE INTO files VALUES (?, '', '', 1, ?)", (path, reason))
+        return False
+    stamp = _staged_stamp(status)
+    return mirror.absorb(memory.db, path, data, memory.zone, staged=True, stamp=stamp, modified=status.st_mtime)
 
 
-def _is_staged(memory: Memory, path: str) -> bool:
-    return bool(memory.db.execute("SELECT 1 FROM files WHERE path = ? AND staged", (path,)).fetchone())
+class _Folder:
+    """One scan of one of the store's top folders. A user's save may change the catalog at any point of it."""
+
+    def __init__(self, memory: Memory, share: Share, folder: str) -> None:
+        self._memory, self._share, self._folder = memory, share, folder
+        self._last_scan = last_scan(memory) or math.inf
+        # Known files are listed first, so that one published meanwhile is not taken for removed.
+        query = "SELECT path, stamp, digest FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND NOT staged"
+        self._known = {path: (stamp, digest) for path, stamp, digest in memory.db.execute(query, (folder,))}
+
+    def scan(self, tidy: bool) -> bool:
+        found = self._share.list(self._folder)
+        closed = {f"{path}/": why for path, why in self._share.troubles.items() if path not in found}
+        changed = self._add(found)
+        for path in self._known.keys() - found.keys() - closed.keys():
+            changed |= self._drop(path)
+        for path, why in closed.items():
+            if layout.is_nameable(path) and not layout.is_hidden(path):
+                self._note_refusal(path, why)
+        if tidy and (ours := [path for path in found if TEMPORARY in path and self._share.is_our_temporary(path)]):
+            self._share.await_own_writes()
+            with suppress(FileRefused):
+                for path in ours:
+                    self._share.remove(path)
+        return changed
+
+    def _add(self, found: dict[str, Stamp]) -> bool:
+        changed, size = False, 0
+        batch: list[tuple[str, Stamp, str, bytes]] = []
+        for path, stamp in found.items():
+            if self._known.get(path, ("",))[0] == _text(stamp) or not (area := layout.area(path)):
+                continue
+            limit = mirror.MAX_SNAPSHOT_BYTES if area == "snapshot" else front_matter.MAX_FILE_BYTES
+            kept = self._stamp_to_keep(path, stamp)
+            try:
+                data = self._share.read(path, limit + 1, min(stamp.size, limit))
+            except FileRefused as error:
+                self._note_refusal(path, str(error))
+                continue
+            if data is not None:
+                batch.append((path, stamp, kept, data))
+                size += len(data)
+            if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
+                changed |= self._absorb(batch)
+                batch, size = [], 0
+        return self._absorb(batch) | changed if batch else changed
+
+    def _stamp_to_keep(self, path: str, stamp: Stamp) -> str:
+        """A file may change again within the same tick, so a recent time is only noted, as `?…`, and not trusted.
+
+        Where ticks are long, the server's clock may hide how recent it is; then only our own can tell.
+        """
+        now, doubted = time.time(), f"?{_text(stamp)}"
+        age = abs(now - stamp.mtime_ns / 1e9)
+        if stamp.mtime_ns % _COARSE_NANOSECONDS or age > _MOST_SKEW_SECONDS:
+            is_settled = age > _SETTLED_SECONDS
+        else:
+            is_settled = self._known.get(path, ("",))[0] == doubted and now - self._last_scan > _SETTLED_SECONDS
+        return _text(stamp) if is_settled else doubted
+
+    def _absorb(self, batch: list[tuple[str, Stamp, str, bytes]]) -> bool:
+        db, zone, changed = self._memory.db, self._memory.zone, False
+        with database.transaction(db):
+            for path, stamp, kept, data in batch:
+                if self._is_as_listed(path):
+                    modified = stamp.mtime_ns / 1e9
+                    changed |= mirror.absorb(db, path, data, zone, staged=False, stamp=kept, modified=modified)
+        return changed
+
+    def _drop(self, path: str) -> bool:
+        with suppress(FileRefused):
+            # A listing can miss a file that another machine is replacing just then.
+            if path.endswith("/") or self._share.read(path, 1) is None:
+                with database.transaction(self._memory.db):
+                    if self._is_as_listed(path):
+                        mirror.drop(self._memory.db, path)
+                        return True
+        return False
+
+    def _is_as_listed(self, path: str) -> bool:
+        """False if it was staged or published meanwhile, so that what we read is older than what the catalog has."""
+        row = self._memory.db.execute("SELECT staged, digest FROM files WHERE path = ?", (path,)).fetchone()
+        return (tuple(row) if row else None) == ((0, self._known[path][1]) if path in self._known else None)
+
+    def _note_refusal(self, path: str, why: str) -> None:
+        self._memory.db.execute("INSERT OR IGNORE INTO files VALUES (?, '', '', 0, ?)", (path, why))
 
 
 def _text(stamp: Stamp) -> str:

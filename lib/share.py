@@ -1,25 +1,26 @@
 """The only way to the store's folder. Every access has a deadline, and a hung one is left behind."""
 
 import errno
-import fcntl
+import math
 import os
-import pickle
-import select
-import subprocess
-import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lib import machine
 from lib.errors import BadInput, StoreAway
-from lib.places import ROOT
+from lib.files import TEMPORARY
+from lib.share_process import Agent
 
 DEADLINE_SECONDS = 10.0
 SLOWEST_BYTES_PER_SECOND = 256 * 1024
-REST_AFTER_HANG_SECONDS = 30
+WARY_SECONDS = 30
+"""For so long after a hang, the store has only PROBE_SECONDS to show that it is back."""
+PROBE_SECONDS = 1.0
+HUNG = "share-hung"
+"""The file in the state folder that says so. It holds the pid of the process that saw the hang."""
 _FOLDERS_PER_REQUEST = 16
-# Read now: a sleeping worker may outlive the plugin's folder.
-_AGENT = "".join((ROOT / "lib" / name).read_text("utf-8") for name in ("files.py", "share_agent.py"))
 
 
 class Stamp(NamedTuple):
@@ -28,23 +29,26 @@ class Stamp(NamedTuple):
 
 
 class FileRefused(StoreAway):
-    """The store answered, but would not read or write this file."""
+    """This file could not be read or written, though others may be."""
 
 
 class Share:
     """Paths are store paths. Every method raises StoreAway if the canary is missing or an access fails."""
 
     def __init__(self, root: Path, canary: str, state: Path, *, patient: bool = False) -> None:
-        """A `patient` caller tries again straight after a hang, provided that the hung process has ended."""
-        self.root, self._canary, self._patient = root, canary, patient
-        self._hung, self._agents = state / "share-hung", state / "share-agents.lock"
-        self._agent: subprocess.Popen[bytes] | None = None
+        """A `patient` caller gives the store its full time even after a hang, unless it saw that hang itself."""
+        self.root, self._canary, self._state, self._patient = root, canary, state, patient
+        self._writer = machine.host(state, 8)
+        self._agent: Agent | None = None
+        self._is_doubted = False
         self.give_up_at: float | None = None
         """A `time.monotonic()` that no access may outlast, for callers that a person waits for."""
+        self.troubles: dict[str, str] = {}
+        """What the last listing could not show, by path, with the reason."""
 
     def create(self) -> None:
         """Makes the folder and its canary. Only setup may, except for the default local store."""
-        self._ask("create")
+        self._ask("create", self._writer)
 
     def check(self) -> None:
         self._ask("check")
@@ -56,67 +60,70 @@ class Share:
 
     def write(self, path: str, data: bytes) -> None:
         """Whole or not at all, and read back."""
-        self._ask("write", _inside(path), data, size=2 * len(data))
+        self._ask("write", _inside(path), data, self._writer, size=3 * len(data))
 
     def remove(self, path: str) -> None:
         self._ask("remove", _inside(path))
 
+    def is_our_temporary(self, path: str) -> bool:
+        return f"/{TEMPORARY}{self._writer}-" in f"/{path}"
+
+    def await_own_writes(self) -> None:
+        """Afterwards, a temporary file of ours that was listed before and is still there is a crash's."""
+        self._ask("check", alone=True)
+
     def list(self, folder: str, *, deep: bool = True) -> dict[str, Stamp]:
         files: dict[str, Stamp] = {}
-        waiting = [_inside(folder)]
+        self.troubles, waiting = {}, [_inside(folder)]
         while waiting:
-            found, below = self._ask("list", waiting[:_FOLDERS_PER_REQUEST])
+            found, below, troubles = self._ask("list", waiting[:_FOLDERS_PER_REQUEST])
             files.update(zip(found, map(Stamp._make, found.values()), strict=True))
+            self.troubles |= troubles
             waiting = waiting[_FOLDERS_PER_REQUEST:] + (below if deep else [])
         return files
 
     def close(self) -> None:
-        if agent := self._agent:
-            self._agent = None
-            agent.kill()
-            for pipe in filter(None, (agent.stdin, agent.stdout)):
-                pipe.close()
-            try:
-                agent.wait(0.2)
-            except subprocess.TimeoutExpired:
-                self._hung.touch()
+        agent, self._agent = self._agent, None
+        if agent:
+            agent.close()
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        # Every agent holds a shared lock until it really ends, so after a hang no second one is sent in.
-        self._agents.parent.mkdir(parents=True, exist_ok=True)
-        with self._agents.open("a") as lock:
-            try:
-                if self._hung.exists():
-                    if not self._patient and 0 <= time.time() - self._hung.stat().st_mtime < REST_AFTER_HANG_SECONDS:
-                        raise BlockingIOError
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    self._hung.unlink(missing_ok=True)
-            except (BlockingIOError, FileNotFoundError):
-                raise self._not_answering() from None
-            fcntl.flock(lock, fcntl.LOCK_SH)
-            return subprocess.Popen(
-                [sys.executable, "-ISX", "utf8", "-c", _AGENT, self.root, self._canary],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                bufsize=0,
-                cwd="/",
-                pass_fds=[lock.fileno()],
-            )
-
-    def _not_answering(self) -> StoreAway:
-        return StoreAway(f"The store at {self.root} is not answering; check the NAS and its mount.")
-
-    def _ask(self, *request: object, size: int = 0) -> Any:
-        deadline = time.monotonic() + DEADLINE_SECONDS + size / SLOWEST_BYTES_PER_SECOND
-        self._agent = self._agent or self._start()
+    def _allowance(self) -> float:
+        """The seconds that the first access of a new agent may take."""
+        hung = self._state / HUNG
         try:
-            code, value = _exchange(self._agent, pickle.dumps(request), min(deadline, self.give_up_at or deadline))
-        except (TimeoutError, BrokenPipeError):
-            if time.monotonic() >= deadline:
-                self._hung.touch()
-            self.close()
-            raise self._not_answering() from None
+            age, witness = time.time() - hung.stat().st_mtime, hung.read_bytes()
+        except OSError:
+            return DEADLINE_SECONDS
+        self._is_doubted = True
+        is_wary = 0 <= age < WARY_SECONDS and (not self._patient or witness == b"%d" % os.getpid())
+        return PROBE_SECONDS if is_wary else DEADLINE_SECONDS
+
+    def _exchange(self, request: tuple[object, ...], size: int, alone: bool) -> tuple[int, Any]:
+        allowed = DEADLINE_SECONDS if self._agent and not self._is_doubted else self._allowance()
+        overdue = time.monotonic() + allowed + size / SLOWEST_BYTES_PER_SECOND
+        deadline = min(overdue, self.give_up_at or math.inf)
+        # A stuck rename can land late, so it must be over before a newer version is sent after it.
+        alone = alone or (not self._agent and (self._is_doubted or not self.give_up_at))
+        agent = self._agent = self._agent or Agent(self.root, self._canary, self._state)
+        try:
+            if alone:
+                agent.await_others(deadline)
+            return agent.ask(request, deadline)
+        except BaseException as error:
+            self._agent = None  # its late answer would be taken for that of the next request
+            has_ended = agent.close()
+            if not isinstance(error, TimeoutError | BrokenPipeError):
+                raise
+            if allowed >= DEADLINE_SECONDS and (time.monotonic() >= overdue or not has_ended):
+                with suppress(OSError):  # the local disk may be full
+                    (self._state / HUNG).write_bytes(b"%d" % os.getpid())
+            raise StoreAway(f"The store at {self.root} is not answering; check the NAS and its mount.") from None
+
+    def _ask(self, *request: object, size: int = 0, alone: bool = False) -> Any:
+        code, value = self._exchange(request, size, alone)
+        if self._is_doubted and (code or request[0] != "check"):  # a hung mount can answer a check from its cache
+            self._is_doubted = False
+            (self._state / HUNG).unlink(missing_ok=True)
         if code == errno.ENODEV:
             raise StoreAway(f"The store at {self.root} is not mounted (it has no {self._canary}); mount it.")
         if code:
@@ -128,19 +135,3 @@ def _inside(path: str) -> str:
     if path.startswith("/") or ".." in path.split("/") or "\0" in path:
         raise BadInput(f"{path!r} is not a path inside the store.")
     return path
-
-
-def _exchange(agent: "subprocess.Popen[bytes]", request: bytes, deadline: float) -> tuple[int, Any]:
-    assert agent.stdin and agent.stdout
-    unsent = memoryview(request)
-    while unsent:  # the agent makes no other call until it has read the whole request
-        unsent = unsent[os.write(agent.stdin.fileno(), unsent) :]
-    reply = bytearray()
-    while len(reply) < 8 or len(reply) < 8 + int.from_bytes(reply[:8]):
-        if not select.select([agent.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
-            raise TimeoutError
-        if not (chunk := os.read(agent.stdout.fileno(), 2**20)):
-            raise BrokenPipeError
-        reply += chunk
-    answer: tuple[int, Any] = pickle.loads(reply[8:])
-    return answer

@@ -1,27 +1,35 @@
 """The child process that makes every system call on the store, so that a hung one can be abandoned.
 
 `lib.share` runs this text after that of `lib.files`, with no import path. It answers each pickled
-`(operation, *arguments)` on standard input with `(errno, value)` on standard output.
+`(seconds, operation, *arguments)` on standard input with `(errno, value)` on standard output.
 """
 
 import errno
 import os
 import pickle
+import signal
 import sys
 import unicodedata
 from typing import Any
 
 if __name__ != "__main__":
-    from lib.files import write_atomic
+    from lib.files import read_back, write_atomic
+
+_spelled: dict[str, str] = {}
+"""How listings have spelled the store paths that are not NFC on disk."""
 
 
 def _find(root: str, path: str) -> str:
-    """Another machine may have stored the name decomposed."""
+    """Another machine may have stored the name, or a folder above it, decomposed."""
     composed = os.path.join(root, path)
-    decomposed = os.path.join(root, unicodedata.normalize("NFD", path))
-    if decomposed != composed and not os.path.lexists(composed) and os.path.lexists(decomposed):
-        return decomposed
-    return composed
+    if path.isascii() or os.path.lexists(composed):
+        return composed
+    folder, name = os.path.split(path)
+    parent = _find(root, folder)
+    for spelling in (_spelled.get(path, name), unicodedata.normalize("NFD", name)):
+        if os.path.lexists(found := os.path.join(parent, spelling)):
+            return found
+    return os.path.join(parent, name)
 
 
 def _require(root: str, canary: str) -> None:
@@ -33,65 +41,90 @@ def _read(path: str, limit: int) -> bytes | None:
     try:
         with open(path, "rb") as file:
             return file.read(limit) if 0 <= limit < os.fstat(file.fileno()).st_size else file.read()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
 
 
-def _list(root: str, folders: list[str]) -> tuple[dict[str, tuple[int, int]], list[str]]:
-    files, below = {}, []
+def _entries(root: str, folder: str, troubles: dict[str, str]) -> dict[str, os.DirEntry[str]]:
+    found: dict[str, os.DirEntry[str]] = {}
+    for entry in sorted(os.scandir(_find(root, folder)), key=lambda entry: entry.name):
+        name = unicodedata.normalize("NFC", entry.name)
+        path = f"{folder}/{name}".removeprefix("/")
+        if path in found:
+            troubles[path] = "its name is there twice, composed and decomposed, and only one is read; rename the other"
+        if name == entry.name or path not in found:
+            found[path] = entry
+            if name != entry.name:
+                _spelled[path] = entry.name
+    return found
+
+
+def _list(root: str, folders: list[str]) -> tuple[dict[str, tuple[int, int]], list[str], dict[str, str]]:
+    files, below, troubles = {}, [], dict[str, str]()
     for folder in folders:
         try:
-            entries = sorted(os.scandir(_find(root, folder)), key=lambda entry: entry.name)
+            for path, entry in _entries(root, folder, troubles).items():
+                if entry.is_dir(follow_symlinks=False):
+                    below.append(path)
+                elif entry.is_file(follow_symlinks=False):
+                    try:
+                        status = entry.stat()
+                    except FileNotFoundError:
+                        continue
+                    files[path] = (status.st_size, status.st_mtime_ns)
         except (FileNotFoundError, NotADirectoryError):
             continue
-        for entry in entries:
-            path = unicodedata.normalize("NFC", f"{folder}/{entry.name}".removeprefix("/"))
-            if entry.is_dir(follow_symlinks=False):
-                below.append(path)
-            elif entry.is_file(follow_symlinks=False):
-                try:
-                    status = entry.stat()
-                except FileNotFoundError:
-                    continue
-                files[path] = (status.st_size, status.st_mtime_ns)
-    return files, below
+        except PermissionError:
+            troubles[folder] = "this user may not open the folder"
+    return files, below, troubles
 
 
-def _write(root: str, path: str, data: bytes) -> None:
+def _write(root: str, path: str, data: bytes, writer: str) -> None:
     os.umask(~os.stat(root).st_mode & 0o077)  # as open as the store's own folder, and no more
     target = _find(root, path)
-    write_atomic(target, data)
-    if _read(target, -1) != data:
-        raise OSError(errno.EIO, "the file read back differently")
+    write_atomic(target, data, writer=writer)
+    if not path.startswith("wiki/"):  # another machine may have replaced a page already
+        read_back(target, data)
+
+
+def _remove(root: str, path: str) -> None:
+    for _spelling in range(2):
+        try:
+            os.unlink(_find(root, path))
+        except FileNotFoundError:
+            return
 
 
 def _perform(root: str, canary: str, operation: str, *arguments: Any) -> Any:
     if operation == "create":
         os.makedirs(root, mode=0o700, exist_ok=True)
-        return None if os.path.isfile(os.path.join(root, canary)) else _write(root, canary, b"")
-    if operation in ("read", "list"):
-        value = _list(root, *arguments) if operation == "list" else _read(_find(root, arguments[0]), arguments[1])
-        if operation == "list" or value is None:
-            _require(root, canary)  # afterwards, or a share that had just left would look empty
-        return value
-    _require(root, canary)
-    if operation == "write":
-        _write(root, *arguments)
-    elif operation == "remove" and os.path.lexists(target := _find(root, arguments[0])):
-        os.unlink(target)
-    return None
+        return None if os.path.isfile(os.path.join(root, canary)) else _write(root, canary, b"", *arguments)
+    try:
+        if operation == "read":
+            return _read(_find(root, arguments[0]), arguments[1])
+        if operation == "list":
+            return _list(root, *arguments)
+        if operation != "check":
+            _require(root, canary)
+            (_write if operation == "write" else _remove)(root, *arguments)  # type: ignore[operator]
+        return None
+    finally:  # a share that has just left looks empty, and its bare mount point takes writes
+        _require(root, canary)
 
 
 def serve(root: str, canary: str) -> None:
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
     while True:
         try:
-            request = pickle.load(sys.stdin.buffer)
+            seconds, *request = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
+        signal.alarm(seconds)  # ends us even if our parent was killed, and so cannot
         try:
             reply = (0, _perform(root, canary, *request))
         except OSError as error:
             reply = (error.errno or errno.EIO, error.strerror)
+        signal.alarm(0)
         message = pickle.dumps(reply)
         sys.stdout.buffer.write(len(message).to_bytes(8) + message)
         sys.stdout.buffer.flush()

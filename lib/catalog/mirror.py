@@ -11,9 +11,17 @@ from lib.episode import Episode
 from lib.errors import BadInput
 from lib.text import fingerprint, fold, nfc
 
-LABELS = {"tag": "tags", "person": "participants", "session": "session_id", "url": "source_url", "type": "type", "repository": "repository"}
+LABELS = {
+    "tag": "tags",
+    "person": "participants",
+    "session": "session_id",
+    "url": "source_url",
+    "type": "type",
+    "repository": "repository",
+}
 """What an episode can be looked up by, and the front-matter key that holds it."""
 MAX_SNAPSHOT_BYTES = 64 * 2**20
+_BATCH_EPISODES = 500
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -27,12 +35,12 @@ def absorb(
             "SELECT 1 FROM files WHERE (path, digest, staged) = (?, ?, ?)", (path, digest, staged)
         ).fetchone():
             db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
-            return False
+            return bool(modified) and _retime(db, path, zone, modified)
         drop(db, path)
         error = None
         try:
             _insert(db, path, data, zone, staged, modified)
-        except (BadInput, msgspec.MsgspecError, UnicodeError, RecursionError) as problem:
+        except (BadInput, msgspec.MsgspecError, ValueError, OverflowError, RecursionError) as problem:
             error = str(problem)
         db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", (path, stamp, digest, staged, error))
     return True
@@ -66,14 +74,17 @@ def _insert(db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, staged
     area = layout.area(path)
     if area == "episode":
         _insert_episode(db, episode_file.parse(path, data, zone, modified), staged)
+        db.execute("DELETE FROM zone WHERE name != ?", (str(zone),))
     elif area == "fact":
         fact = msgspec.json.decode(data, type=facts.Fact[msgspec.Raw])
+        _require_name(path, fact.path if fact.subject else "")
         row = (path, fact.type, fact.subject, fact.fingerprint, staged, data)
         db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", row)
         db.executemany("INSERT INTO fact_inputs VALUES (?, ?)", [(episode, path) for episode in fact.inputs])
         changes.note(db, area, f"{fact.type}/{fact.subject}")
     elif area == "edit":
         edit = msgspec.json.decode(data, type=edits.Edit[msgspec.Raw])
+        _require_name(path, edit.path)
         db.execute("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", (path, edit.type, edit.clock, staged, data))
         changes.note(db, area, edit.type)
     elif area == "snapshot":
@@ -87,6 +98,39 @@ def _insert(db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, staged
     elif area == "page":
         db.execute("INSERT INTO pages VALUES (?, ?)", (path, data))
         changes.note(db, area, path)
+
+
+def _require_name(path: str, own: str) -> None:
+    """Whatever a sync tool calls its copy, the copy must not count a second time."""
+    if path != nfc(own):
+        raise BadInput("its name is not the one that its content gives, so it is taken for a copy")
+
+
+def _retime(db: sqlite3.Connection, path: str, zone: tzinfo, modified: float | None = None) -> bool:
+    """Times depend on more than a file's bytes, and every machine must arrive at the same ones."""
+    if not (row := db.execute("SELECT id, meta, start, end, spans FROM episodes WHERE path = ?", (path,)).fetchone()):
+        return False
+    start, end, spans = episode_file.times(path, msgspec.json.decode(row["meta"]), zone, modified or row["start"])
+    times = (start, end, msgspec.json.encode(spans).decode())
+    if times == tuple(row)[2:]:
+        return False
+    db.execute("UPDATE episodes SET start = ?, end = ?, spans = ? WHERE path = ?", (*times, path))
+    _elect(db, row["id"])
+    return True
+
+
+def follow_zone(db: sqlite3.Connection, zone: tzinfo) -> bool:
+    """Reads the times that name no offset again, if the store's time zone has changed. True if any moved."""
+    if db.execute("SELECT 1 FROM zone WHERE name = ?", (str(zone),)).fetchone():
+        return False
+    db.execute("DELETE FROM zone")
+    paths, moved = [path for (path,) in db.execute("SELECT path FROM episodes")], False
+    for at in range(0, len(paths), _BATCH_EPISODES):
+        with database.transaction(db):
+            for path in paths[at : at + _BATCH_EPISODES]:
+                moved |= _retime(db, path, zone)
+    db.execute("INSERT INTO zone VALUES (?)", (str(zone),))
+    return moved
 
 
 def _insert_episode(db: sqlite3.Connection, episode: Episode, staged: bool) -> None:

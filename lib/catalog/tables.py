@@ -45,6 +45,7 @@ CREATE TABLE changes (seq INTEGER PRIMARY KEY AUTOINCREMENT, area TEXT NOT NULL,
 CREATE TABLE followers (name TEXT PRIMARY KEY, version TEXT NOT NULL DEFAULT '', seq INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE scans (store TEXT PRIMARY KEY, finished REAL NOT NULL);
 CREATE TABLE project_names (key TEXT PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE zone (name TEXT NOT NULL);  -- the time zone in which every episode was read, if there is just one
 """
 _VERSION = int(fingerprint(_SCHEMA)[:7], 16)
 
@@ -62,16 +63,23 @@ def _open(path: Path) -> sqlite3.Connection | None:
     return None
 
 
-def open_catalog(state: Path) -> sqlite3.Connection:
-    """The catalog; an empty one if it was missing, damaged or of another release."""
+def _open_if_sound(path: Path) -> sqlite3.Connection | None:
     try:
-        if db := _open(state / NAME):
-            return db
+        return _open(path)
     except sqlite3.DatabaseError as error:
         if not database.is_damage(error):
             raise
-    database.delete(state / NAME)
-    return open_catalog(state)
+    return None
+
+
+def open_catalog(state: Path) -> sqlite3.Connection:
+    """The catalog; an empty one if it was missing, damaged or of another release."""
+    if db := _open_if_sound(state / NAME):
+        return db
+    with database.repairing(state):
+        while not (db := _open_if_sound(state / NAME)):
+            database.delete(state / NAME)
+    return db
 
 
 def derive(db: sqlite3.Connection, name: str, schema: str, version: int = 1) -> None:

@@ -1,0 +1,13 @@
+"""What to do when SQLite reports damage, which does not say in which file."""
+
+from pathlib import Path
+
+from lib import database, queue
+from lib.catalog import tables
+
+
+def recover(state: Path) -> None:
+    """Mends the queue if it is damaged, and otherwise throws out the catalog. Close both first."""
+    if not queue.mend(state) or not database.is_sound(state / tables.NAME):
+        with database.repairing(state):
+            database.delete(state / tables.NAME)

@@ -1,0 +1,104 @@
+"""Our side of the agent that `lib.share_agent` runs: talking to it in time, and keeping stuck ones few."""
+
+import fcntl
+import math
+import os
+import pickle
+import select
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lib.places import ROOT
+from lib.text import fingerprint
+
+SLOTS = 4
+_POLL_SECONDS = 0.003
+# Read now: a sleeping worker may outlive the plugin's folder.
+_AGENT = "".join((ROOT / "lib" / name).read_text("utf-8") for name in ("files.py", "share_agent.py"))
+
+
+class Agent:
+    """Each access holds one of a few local locks, its slot. Methods raise TimeoutError at their deadline.
+
+    The child inherits the locks, so an abandoned access keeps its slot until the process has really ended, whatever
+    became of us. No more than SLOTS processes can therefore be stuck on one store. An idle agent holds none.
+    """
+
+    def __init__(self, root: Path, canary: str, state: Path) -> None:
+        (state / "locks").mkdir(parents=True, exist_ok=True)
+        names = (state / "locks" / f"share-{fingerprint(str(root))}-{slot}" for slot in range(SLOTS))
+        self._slots = [os.open(name, os.O_RDWR | os.O_CREAT, 0o600) for name in names]
+        self._command = [sys.executable, "-ISX", "utf8", "-c", _AGENT, str(root), canary]
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def await_others(self, deadline: float) -> None:
+        """Returns once every access that this machine had begun is over."""
+        for slot in self._slots:
+            fcntl.flock(_take([slot], deadline), fcntl.LOCK_UN)
+
+    def ask(self, request: tuple[object, ...], deadline: float) -> tuple[int, Any]:
+        """After any exception the agent must be closed."""
+        slot = _take(self._slots, deadline)
+        self._process = self._process or subprocess.Popen(
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            cwd="/",
+            pass_fds=self._slots,
+        )
+        assert self._process.stdin and self._process.stdout
+        seconds = max(1, math.ceil(deadline - time.monotonic()) + 1)
+        _send(self._process.stdin.fileno(), pickle.dumps((seconds, *request)), deadline)
+        answer: tuple[int, Any] = pickle.loads(_receive(self._process.stdout.fileno(), deadline))
+        fcntl.flock(slot, fcntl.LOCK_UN)
+        return answer
+
+    def close(self) -> bool:
+        """False if the process is stuck where no signal reaches it."""
+        for slot in self._slots:
+            os.close(slot)
+        if not (process := self._process):
+            return True
+        process.kill()
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            pipe.close()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.2)
+        return process.returncode is not None
+
+
+def _take(slots: list[int], deadline: float) -> int:
+    while True:
+        for slot in slots:
+            with suppress(BlockingIOError):
+                fcntl.flock(slot, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return slot
+        if time.monotonic() >= deadline:
+            raise TimeoutError
+        time.sleep(_POLL_SECONDS)
+
+
+def _send(pipe: int, request: bytes, deadline: float) -> None:
+    os.set_blocking(pipe, False)
+    unsent = memoryview(request)
+    while unsent:
+        if not select.select([], [pipe], [], max(0, deadline - time.monotonic()))[1]:
+            raise TimeoutError
+        unsent = unsent[os.write(pipe, unsent) :]
+
+
+def _receive(pipe: int, deadline: float) -> bytearray:
+    reply = bytearray()
+    while len(reply) < 8 or len(reply) < 8 + int.from_bytes(reply[:8]):
+        if not select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
+            raise TimeoutError
+        if not (chunk := os.read(pipe, 2**20)):
+            raise BrokenPipeError
+        reply += chunk
+    return reply[8:]
