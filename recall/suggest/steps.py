@@ -52,7 +52,7 @@ def _is_among(words: list[str], name: str) -> bool:
 
 def of_command_line(line: str) -> Iterator[Step]:
     """One for each command that `&&`, `||`, `;` or a new line sets apart. A pipeline is its first step of note."""
-    for text in _COMMAND.findall(_HERE_DOCUMENT.sub(r"\3", line[:_MAX_LINE]).replace("\\\n", " ")):
+    for text in _COMMAND.findall(_HERE_DOCUMENT.sub(r"<<…\3", line[:_MAX_LINE]).replace("\\\n", " ")):
         if step := _of_pipeline(one_line(text)):
             yield step
 

@@ -52,7 +52,7 @@ def test_a_morning_becomes_stretches_that_lead_back_to_the_documents(machine, aw
         [("Code", "orders.py - shop", 100, 120)],
     ]
     first = recorded(machine)[0]
-    assert first.is_digest and first.title == "Chrome: ミナト物流 提案書" and f"<{PROPOSAL}>" in first.body
+    assert first.is_digest and first.title == "Chrome, Code: ミナト物流 提案書" and f"<{PROPOSAL}>" in first.body
     assert first.id in machine.run("search", "提案書").stdout
     assert first.id in machine.run("timeline", time.strftime("%F", time.gmtime(MORNING))).stdout
     assert first.id in machine.run("standup", "--date", time.strftime("%F", time.gmtime(MORNING))).stdout
