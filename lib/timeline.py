@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -28,11 +28,12 @@ CREATE INDEX timeline_by_episode ON timeline_stretches (episode);
 CREATE INDEX timeline_by_type ON timeline_stretches (type, start);
 CREATE INDEX timeline_by_project ON timeline_stretches (project, start);
 CREATE TABLE timeline_counts (  -- `mark` sums the episodes' fingerprints, so it changes when any of them does
-    level TEXT, start REAL, kind TEXT, type TEXT, project TEXT, count INTEGER NOT NULL, mark INTEGER NOT NULL,
+    level TEXT,  -- a bucket's, or 'all', which counts each episode once
+    start REAL, kind TEXT, type TEXT, project TEXT, count INTEGER NOT NULL, mark INTEGER NOT NULL,
     PRIMARY KEY (level, start, kind, type, project)
 ) WITHOUT ROWID;
 """
-_Tally = dict[tuple[Level, float, str, str, str], list[int]]
+_Tally = dict[tuple[str, float, str, str, str], list[int]]
 
 
 class Scope(msgspec.Struct, frozen=True, kw_only=True):
@@ -117,11 +118,11 @@ def _tally(
 ) -> None:
     kind, type_, project, content = traits
     mark = int(fingerprint(episode_id, content)[:8], 16)
-    for level in buckets.LEVELS:
-        for start in {bucket.start for span in spans for bucket in buckets.covering(*span, level, zone)}:
-            sums = tally[level, start, kind, type_, project]
-            sums[0] += sign
-            sums[1] += sign * mark
+    places = {(lv, one.start) for lv in buckets.LEVELS for span in spans for one in buckets.covering(*span, lv, zone)}
+    for level, start in [*places, *[("all", 0.0)] * bool(spans)]:
+        sums = tally[level, start, kind, type_, project]
+        sums[0] += sign
+        sums[1] += sign * mark
 
 
 class Timeline:
@@ -164,6 +165,11 @@ class Timeline:
         if level := buckets.level_of(period, self.zone):
             return dict(self._buckets("type, sum(count)", level, period, "GROUP BY type"))
         return dict(self._stretches("type, count(DISTINCT episode)", period, "GROUP BY +type"))
+
+    def census(self, by: Literal["type", "project"]) -> dict[str, int]:
+        """How many episodes there are of each type or project, most first. It reads only the tallies."""
+        query = f"SELECT {by}, sum(count) FROM timeline_counts WHERE level = 'all' AND {self._where}"
+        return dict(self._db.execute(f"{query} GROUP BY 1 ORDER BY 2 DESC, 1", self._values))
 
     def fingerprints(self, period: Period) -> dict[str, str]:
         """The ids of the period's episodes, in order, each with its fingerprint."""

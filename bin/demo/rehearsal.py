@@ -13,7 +13,7 @@ from pathlib import Path
 
 import tomli_w
 
-from bin.install import running
+from lib import running
 from lib.errors import Problem
 from lib.places import ROOT, Places
 

@@ -8,10 +8,9 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from bin import status
 from bin.demo.rehearsal import EXAMPLE, rehearsal
 from bin.install import clients, semantic, settings
-from lib import health, model, pauses, wake
+from lib import health, model, pauses, status, wake
 from lib.errors import Problem
 from lib.files import TEMPORARY, write_atomic
 from lib.memory import Memory

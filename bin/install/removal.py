@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from bin.install import clients, running, schedule, scripts
-from lib import launcher
+from bin.install import clients, schedule, scripts
+from lib import launcher, running
 from lib.catalog import tables
 from lib.errors import Problem
 from lib.memory import Memory

@@ -6,8 +6,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from bin.install import running
-from lib import layout, saving, store_settings
+from lib import layout, running, saving, store_settings
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from lib.share import FileRefused, Share

@@ -1,8 +1,7 @@
 import os
 import time
 
-from bin import status
-from lib import health, saving
+from lib import health, saving, status
 from lib.places import ROOT
 
 

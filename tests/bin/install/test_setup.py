@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from bin.install import running, schedule
-from lib import launcher, saving
+from bin.install import schedule
+from lib import launcher, running, saving
 from lib.places import ROOT
 from tests.support.machine import DATA, make_store
 from tests.support.model import wait_until

@@ -1,4 +1,4 @@
-"""Stops the background worker, before its store or its code is taken from under it."""
+"""Finds the background worker, and stops it before its store or its code is taken from under it."""
 
 import os
 import signal
