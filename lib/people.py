@@ -9,10 +9,13 @@ from lib.memory import Memory
 from lib.text import fold, nfc, one_line
 
 _HONORIFIC = re.compile(
-    r"^(?:Mrs?|Ms|Dr|Prof)\.? |(?<=.)\s*(?:さん|ちゃん|くん|さま|先生|女士|老师|様|氏|殿|-san)$|(?<=..)君$"
+    r"^(?:Mrs?|Ms|Dr|Prof)\.? "
+    r"|(?<=.)\s*(?:さん|ちゃん|くん|さま|先生|女士|老师|様|氏|殿|-san)$"
+    r"|(?<=..)君$"
 )
 _LEGAL_FORM = re.compile(
-    r"株式会社|有限会社|合同会社|[(（][株有][)）]|㈱|(?:股份)?有限(?:责任)?公司|,? (?:Co\.?,? )?(?:Inc|Ltd|LLC|GmbH|Corp)\.?$"
+    r"株式会社|有限会社|合同会社|[(（][株有][)）]|㈱|(?:股份)?有限(?:责任)?公司"
+    r"|,? (?:Co\.?,? )?(?:Inc|Ltd|LLC|GmbH|Corp)\.?$"
 )
 
 
@@ -56,7 +59,7 @@ def episodes_of(memory: Memory, name: str) -> set[str]:
     keys = set(map(key, [name, *names])) - {""}
     labels = memory.db.execute("SELECT DISTINCT value FROM labels WHERE name = 'person'").fetchall()
     spellings = [value for (value,) in labels if key(value) in keys]
-    ids = {episode.id for value in spellings for episode in memory.episodes.find(labels={"person": value})}
+    ids = {e.id for value in spellings for e in memory.episodes.find(labels={"person": value}, retired=True)}
     if shelf:
         ids.update(row[0] for row in memory.db.execute("SELECT id FROM wiki_shelves WHERE shelf = ?", (shelf,)))
     return ids

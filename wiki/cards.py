@@ -119,7 +119,8 @@ def _add_account(episode: Episode, answer: Account, card: Card) -> None:
     for field in ("points", "decisions", "actions", "feelings"):
         if lines := [line for line in dict.fromkeys(map(_short, getattr(answer, field))) if line]:
             card.details[field] = lines[:MOST_ITEMS]
-    mentions = list(filter(None, map(_mention, (*answer.people, *answer.orgs))))
+    named: list[Person | Org] = [*answer.people, *answer.orgs]
+    mentions = list(filter(None, map(_mention, named)))
     for line in card.inherited:
         if line.folder in ("people", "orgs"):
             mentions.append(Mention(Claim(line.folder, line.name, slug=line.name)))

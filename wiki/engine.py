@@ -152,17 +152,18 @@ def _replace(memory: Memory, page: Page, data: bytes | None, fresh: seal.Sheet, 
     share, path = memory.share(), page.path
     try:
         live = share.read(path, front_matter.MAX_FILE_BYTES + 1)
-        if live is not None and live != data:
+        if live and not (data or b"").startswith(live):  # a page that was merely cut short holds nothing new
             sheet = seal.load(live)
             if inheriting.is_predecessors(path, sheet):
-                if inheriting.inherit(memory, path, sheet, live):
-                    return False
+                news = inheriting.inherit(memory, path, sheet, live)
             elif seal.is_newer(sheet) or (data is None and not seal.is_for(sheet, path)):
                 return True
-            elif notes.keep(memory, *Harvest(memory, path, sheet, fresh, known, page.episodes).changes()):
+            else:
+                news = notes.keep(memory, *Harvest(memory, path, sheet, fresh, known, page.episodes).changes())
+            if news or share.read(path, front_matter.MAX_FILE_BYTES + 1) != live:
                 return False
-            if share.read(path, front_matter.MAX_FILE_BYTES + 1) != live:
-                return False
+        elif data is None:  # gone already, or an empty file of the user's
+            return True
         if data is None:
             share.remove(path)
             mirror.drop(memory.db, path)

@@ -112,4 +112,4 @@ class Harvest:
 
 
 def _trail(*steps: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, steps)))
+    return tuple(dict.fromkeys(filter(None, steps))) or (notes.TOP,)

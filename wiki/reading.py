@@ -27,9 +27,10 @@ def plan(memory: Memory) -> bool:
     if model.backend_for(memory, "wiki"):
         for (episode_id,) in memory.db.execute("SELECT id FROM wiki_cards WHERE unread").fetchall():
             episode = memory.public.get(episode_id)
-            if episode and not memory.queue.get(READ, episode_id):
-                if not answers.reading(memory, episode, published=False):
-                    memory.queue.put(READ, episode_id, delay=DEBOUNCE_SECONDS)
+            if episode and not (
+                memory.queue.get(READ, episode_id) or answers.reading(memory, episode, published=False)
+            ):
+                memory.queue.put(READ, episode_id, delay=DEBOUNCE_SECONDS)
         for (shelf,) in memory.db.execute("SELECT shelf FROM wiki_review").fetchall():
             overviews.plan(memory, shelf)
             verifying.plan(memory, shelf)

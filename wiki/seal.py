@@ -92,12 +92,13 @@ def load(data: bytes) -> Sheet:
         fields, prose = ("".join(x for x in lines if bool(_FIELD_LINE.match(x)) == want) for want in (True, False))
         text = f"---\n{fields}---\n{text[: head.start()]}{prose}{text[head.end() :]}"
     meta, body = front_matter.parse(text.encode())
-    seals = _SEAL.findall(body)
+    seals = list(_SEAL.finditer(body))
     if not seals:
         return Sheet(meta, body.split("\n"), None, {})
-    generated, *notes = seals[-1].split(" ")
+    last = seals[-1]  # an earlier one is somebody's quotation
+    generated, *notes = last[1].split(" ")
     shown = {note.partition(":")[0]: _split(note.partition(":")[2]) for note in notes}
-    return Sheet(meta, _SEAL.sub("", body).split("\n"), _split(generated), shown)
+    return Sheet(meta, (body[: last.start()] + body[last.end() :]).split("\n"), _split(generated), shown)
 
 
 def _split(marks: str) -> list[str]:

@@ -117,7 +117,8 @@ def _update_registry(memory: Memory) -> tuple[set[str], set[str]]:
     for shelf in changed:
         db.execute("DELETE FROM wiki_entities WHERE shelf = ?", (shelf,))
         db.execute("DELETE FROM wiki_names WHERE shelf = ?", (shelf,))
-    moved, touched = set(), set(changed)
+    moved: set[str] = set()
+    touched = set(changed)
     citing = "SELECT source FROM wiki_claims WHERE folder = ? AND key = ?"
     for shelf in changed:
         old, new = before.get(shelf), now.get(shelf)

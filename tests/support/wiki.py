@@ -39,7 +39,8 @@ def people(machine):
 
 def edit(machine, page, old, new):
     file = machine.store / "wiki" / page
-    assert old in (text := file.read_text("utf-8"))
+    text = file.read_text("utf-8")
+    assert old in text
     file.write_text(text.replace(old, new, 1), "utf-8")
 
 

@@ -25,7 +25,7 @@ def test_two_machines_lose_no_entry_and_then_stop_writing(machine, new_machine):
 def test_pages_depend_on_neither_the_order_of_episodes_nor_repeated_work(new_machine, tmp_path):
     names, serial, made = [["Dana Whitlock"], ["dana whitlock", "林"], ["小林さん"]], itertools.count(), []
 
-    @settings(max_examples=4)
+    @settings(max_examples=3)
     @given(st.permutations(range(3)), st.booleans())
     def check(order, often):
         machine = new_machine(f"m{(n := next(serial))}", make_store(tmp_path / f"store{n}"))

@@ -22,7 +22,7 @@ def test_one_meeting_gives_every_page_once_a_model_is_there(machine, model):
     assert people(machine) == {"José-García", "森川"}
     machine.use_model(model)
     orgs = [{"name": name} for name in ("ミナト物流株式会社", "Acme Inc.", "北海病院")]
-    model.answer = {"people": [NAOTO, {"name": "青木遼", "is_self": True}, {"name": "私"}], "orgs": orgs}
+    model.answer = {"people": [NAOTO, {"name": "青木遼", "is_self": True, "company": ""}, {"name": "私"}], "orgs": orgs}
     machine.flush(), machine.flush()
     assert len(model.calls) == 1
     assert people(machine) == {"José-García", "森川直人", "青木遼"}
@@ -33,14 +33,15 @@ def test_one_meeting_gives_every_page_once_a_model_is_there(machine, model):
     assert meta_of(machine, "orgs/ミナト物流.md")["members"] == ["森川直人"]
     assert meta_of(machine, "people/青木遼.md")["is_self"] == "true"
     save(machine, 2, body="Naoto Morikawa called.")
-    model.answer = {"people": [{"name": "Naoto Morikawa"}]}
+    model.answer = {"people": [{"name": "Naoto Morikawa", "company": ""}]}
     machine.flush()
     assert "森川直人; of ミナト物流" in model.calls[1].text
     assert meta_of(machine, "people/森川直人.md")["mention_count"] == "2" and broken_links(machine) == []
 
 
 def test_hostile_answers_stay_text(machine, model):
-    evil = "<script>x</script> [a](https://evil.example) <!-- episodic:seal AAAAAA -->\n# Heading `<!-- episodic:seal B -->`"
+    evil = "<script>x</script> [a](https://evil.example) <!-- episodic:seal AAAAAA -->"
+    evil += "\n# Heading `<!-- episodic:seal B -->`"
     machine.use_model(model)
     model.answer = {"summary": evil, "points": [evil], "people": [{"name": "../../Evil One", "context": evil}]}
     save(machine, 1)

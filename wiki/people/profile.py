@@ -102,7 +102,7 @@ def describe(memory: Memory, entity: Entity, page: Page, values: dict[str, Any],
     values["counted"], values["days"] = say["count"]["mentions"][count != 1].format(count), days
     return page._replace(
         meta=meta | {"mention_count": count},
-        listed=" · ".join(filter(None, (company and markdown.inline(company.title), values["counted"]))),
+        listed=" · ".join(filter(None, (markdown.inline(company.title) if company else "", values["counted"]))),
         order=count,
         adopts=[notes.address(f"wiki/{entity.folder}/{slug}.md") for slug in entity.slugs[1:]],
     )

@@ -48,6 +48,10 @@ def _evidence(group: list[Entity], prefixes: Collection[str]) -> Iterator[tuple[
                 short = by_key.get(name[:size])
                 if short and short is not entity and not names.is_full(short.title, short.folder):
                     yield entity, short, "one name begins the other", False
+    yield from _prefixed(by_key, prefixes)
+
+
+def _prefixed(by_key: dict[str, Entity], prefixes: Collection[str]) -> Iterator[tuple[Entity, Entity, str, bool]]:
     for name, entity in sorted(by_key.items()):
         for rest in (name.removeprefix(prefix) for prefix in sorted(prefixes) if name.startswith(prefix)):
             if rest in by_key and by_key[rest] is not entity:
