@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from lib.text import clip_middle
 from session.events import Event, Place, Prompt, ToolCall, ToolResult
 
-_PRIVATE = re.compile(r"<private>(.*?)(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)
 _SECRET_NAME = re.compile(r"pass|secret|token|key|auth|credential|cookie", re.IGNORECASE)
 _SHORTEST_ECHO = 6
 _MOST_ECHOES = 200
@@ -52,14 +51,14 @@ class Scrubber:
     """Redacts one session's events in order. What the person marked private also goes where the agent repeats it."""
 
     def __init__(self) -> None:
-        from lib.redaction import redact  # its patterns take long to compile, and `extract meta` needs none
+        from lib import redaction  # its patterns take long to compile, and `extract meta` needs none
 
-        self._redact = redact
+        self._redact, self._private_texts = redaction.redact, redaction.private_texts
         self._private: dict[str, None] = {}
 
     def learn(self, event: Event) -> None:
         if isinstance(event, Prompt) and "<" in event.text:
-            spans = (line.strip() for span in _PRIVATE.findall(event.text) for line in span.splitlines())
+            spans = self._private_texts(event.text)
             self._private |= dict.fromkeys(span for span in spans if len(span.encode()) >= _SHORTEST_ECHO)
             self._private = dict.fromkeys(list(self._private)[-_MOST_ECHOES:])
 

@@ -5,7 +5,8 @@ and none can look at the same text more than a bounded number of times.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import islice
 
 from lib.redaction import labelled, shapes
 from lib.redaction.labelled import Span
@@ -13,6 +14,8 @@ from lib.redaction.labelled import Span
 SECRET = "[REDACTED]"
 PRIVATE = "[PRIVATE]"
 _TAG = re.compile(r"<(\\?/)?private(?:\s[^<>\[]{0,200})?>", re.IGNORECASE)
+_QUOTED = re.compile(r"[`\"'“‘「『]<private>\\?[`\"'”’」』]", re.IGNORECASE)
+_NAMED = re.compile(r"<private>(?: (?:tag|span|block|marker|element)s?\b| ?(?:タグ|标签|標籤))", re.IGNORECASE)
 _PASSES = 8
 
 
@@ -30,19 +33,26 @@ def redact_secrets(text: str) -> str:
     return text
 
 
-def _private_spans(text: str) -> Iterator[Span]:
-    """One that is never closed runs to the end."""
-    depth = start = 0
+def private_texts(text: str) -> list[str]:
+    """What `redact` takes for private, a line at a time and without the tags."""
+    lines, done = [], 0
+    for start, end in _private_spans(text):
+        if start >= done:
+            lines += _TAG.sub("\n", text[start:end]).splitlines()
+            done = end
+    return [line.strip() for line in lines]
+
+
+def _private_spans(text: str) -> list[Span]:
+    """One that is never closed runs to the end, unless its tag is only spoken of."""
+    opened, spans = [], []
     for tag in _TAG.finditer(text):
         if not tag[1]:
-            start = start if depth else tag.start()
-            depth += 1
-        elif depth:
-            depth -= 1
-            if not depth:
-                yield start, tag.end()
-    if depth:
-        yield start, len(text)
+            opened.append(tag.start())
+        elif opened:
+            spans.append((opened.pop(), tag.end()))
+    meant = (at for at in opened if not (_NAMED.match(text, at) or _QUOTED.match(text, at - 1)))
+    return sorted([*spans, *((at, len(text)) for at in islice(meant, 1))])
 
 
 def _replace(text: str, spans: Iterable[Span], mark: str) -> str:

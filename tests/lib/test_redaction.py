@@ -138,9 +138,13 @@ def test_a_private_key_goes_whole_cut_off_or_escaped():
         ("a<private>x<private>y</private>z</private>b", "a[PRIVATE]b"),
         ("a<private>x<private>y</private>z", "a[PRIVATE]"),
         ("a</private>b<privateer>c", "a</private>b<privateer>c"),
+        ("`<private>` hides <private>x</private> only", "`<private>` hides [PRIVATE] only"),
+        ('the <private> tag, \\"<private>\\", <private>タグ', 'the <private> tag, \\"<private>\\", <private>タグ'),
+        ('`<private>` and "<private>my pay"', '`<private>` and "[PRIVATE]'),
+        ("<private> tags on my dog</private> stay", "[PRIVATE] stay"),
     ],
 )
-def test_private_spans_nest_and_an_open_one_runs_to_the_end(text, left):
+def test_private_spans_nest_and_an_open_one_runs_to_the_end_unless_it_is_a_mention(text, left):
     assert redact(text) == left
 
 
