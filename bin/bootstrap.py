@@ -7,6 +7,7 @@ it holds the file `ready`, so one that a kill left half built is simply built ag
 import fcntl
 import json
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,8 @@ from typing import IO
 ROOT = Path(__file__).resolve().parent.parent
 REST_AFTER_FAILURE_SECONDS = 900
 STEP_SECONDS = 1800
+SLOW_SECONDS = 25
+"""A client waits about 30 for an MCP server."""
 KEPT_ENVIRONMENTS = 3
 """Claude Code, Codex and the stable launcher may each be on a release of their own."""
 
@@ -117,12 +120,14 @@ def _build(environment: Path, uv: str, config: Path, since: float, release: Call
             install(environment, "requirements-semantic.txt", uv, log)
 
 
-def _outliving_us(work: Callable[[Callable[[], None]], None]) -> None:
+def _outliving_us(work: Callable[[Callable[[], None]], None], when_slow: Callable[[], None]) -> None:
     """Waits for `work`, which runs in no process tree, session or pipe of ours: a client ends all three."""
     waiting, holding = os.pipe()
     if child := os.fork():
         os.close(holding)
         os.waitpid(child, 0)
+        if not select.select([waiting], [], [], SLOW_SECONDS)[0]:
+            when_slow()
         os.read(waiting, 1)
         return
     try:
@@ -148,23 +153,26 @@ def _explain(environment: Path, uv: str) -> str:
     return f"The Python environment could not be built; see {log}, check the network, then run `episodic doctor`."
 
 
-def main(environment: Path, uv: str, alert: Path, config: Path, arguments: list[str]) -> None:
-    os.umask(0o077)
-    command = arguments[0] if arguments else ""
-    advice = " If the client stops waiting, reconnect it in a minute (/mcp)." if command == "mcp" else ""
-    print(f"episodic: Building the Python environment; this happens once.{advice}", file=sys.stderr, flush=True)
-    since = time.time() - (REST_AFTER_FAILURE_SECONDS if command == "worker" else 0)
-    _outliving_us(lambda release: _build(environment, uv, config, since, release))
-    if is_ready(environment):
-        alert.unlink(missing_ok=True)
-        python = str(environment / "bin/python")
-        os.execv(python, [python, "-IX", "utf8", str(ROOT / "bin/main.py"), *arguments])
-    reason = _explain(environment, uv)
+def _raise_alert(alert: Path, reason: str) -> None:
+    """For SessionStart to print, since nobody reads the standard error of a worker or an MCP server."""
     with suppress(OSError):
         alert.parent.mkdir(parents=True, exist_ok=True)
         draft = alert.with_name(f".{alert.name}.{os.getpid()}")  # the hook that started us may be reading
         draft.write_text(json.dumps({"systemMessage": f"episodic: Recording is on hold. {reason}"}) + "\n")
         draft.replace(alert)
+
+
+def main(environment: Path, uv: str, alert: Path, config: Path, arguments: list[str]) -> None:
+    os.umask(0o077)
+    print("episodic: Building the Python environment; this happens once.", file=sys.stderr, flush=True)
+    since = time.time() - (REST_AFTER_FAILURE_SECONDS if arguments[:1] == ["worker"] else 0)
+    slow = "Its Python environment is still being built; if the memory tools are missing afterwards, reconnect in /mcp."
+    _outliving_us(lambda release: _build(environment, uv, config, since, release), lambda: _raise_alert(alert, slow))
+    if is_ready(environment):
+        alert.unlink(missing_ok=True)
+        python = str(environment / "bin/python")
+        os.execv(python, [python, "-IX", "utf8", str(ROOT / "bin/main.py"), *arguments])
+    _raise_alert(alert, reason := _explain(environment, uv))
     sys.exit(f"episodic: {reason}")
 
 

@@ -3,6 +3,7 @@ trap 'exit 0' EXIT
 case $0 in */*) bin=${0%/*} ;; *) bin=. ;; esac
 # shellcheck source=hook.sh
 . "$bin/hook.sh"
+[ -d "$state/inbox" ] || "$bin/episodic" --look-for-python </dev/null >/dev/null # no hook has run here yet
 deliver SessionStart
 
 # One line for the user while recording is broken; otherwise the project's brief, if one was prepared.

@@ -23,6 +23,11 @@ cd "${{4%/bin/python}}"/lib/*/site-packages && echo '{sysconfig.get_path("pureli
 """
 
 
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
 @pytest.fixture
 def tree(machine):
     """A release in a folder with a space, on a machine with an empty PATH and no environment yet."""
@@ -31,7 +36,8 @@ def tree(machine):
     (tree / ".python").unlink()
     # Compiling every dependency is what takes the time, and test_ways_in.py covers it.
     bootstrap = tree / "bin/bootstrap.py"
-    bootstrap.write_text(bootstrap.read_text().replace('"-Ic", _WARM_UP,', '"-Ic", "",').replace("ensurepip", "no_pip"))
+    edit(bootstrap, '"-Ic", _WARM_UP,', '"-Ic", "",')
+    edit(bootstrap, "ensurepip", "no_pip")
     programs = machine.home / "programs"
     programs.mkdir()
     (programs / "python3").symlink_to(os.path.realpath(sys.executable))
@@ -54,15 +60,17 @@ def start(machine, tree, *arguments):
 
 def test_one_build_serves_every_caller_and_outlives_an_impatient_one(machine, tree):
     (machine.home / "slow").touch()
+    edit(tree / "bin/bootstrap.py", "SLOW_SECONDS = 25", "SLOW_SECONDS = 0")
     impatient = start(machine, tree, "mcp")
-    wait_until(lambda: builds(machine))
+    wait_until(lambda: builds(machine) and (machine.places.state / "alert-python").exists())
+    assert "reconnect" in machine.call(tree / "bin/session-start.sh", input="{}").stdout
     patient = start(machine, tree, "config", "path")
     os.killpg(impatient.pid, signal.SIGKILL)
-    printed, advice = impatient.communicate()
-    assert printed == "" and "reconnect" in advice
+    assert impatient.communicate()[0] == ""
     (machine.home / "slow").unlink()
     assert patient.communicate()[0] == f"{machine.places.config}\n"
     assert builds(machine) == ["requirements.txt"] and not list(tree.rglob("__pycache__"))
+    assert not (machine.places.state / "alert-python").exists()
 
 
 def test_a_killed_build_is_done_again_and_an_update_brings_semantic_back(machine, tree):
@@ -94,9 +102,25 @@ def test_a_failed_build_alerts_and_rests_until_the_user_tries(machine, tree):
 
 def test_a_machine_with_no_python_is_told_so(machine, tree):
     script = tree / "bin/episodic"
-    script.write_text(script.read_text().replace("(3, 11)", "(9, 0)").replace("first uv run", "first no-uv run"))
+    edit(script, "(3, 11)", "(9, 0)")
+    edit(script, "first uv run", "first no-uv run")
     assert "No Python 3.11" in machine.call(script, "worker", code=1).stderr
     assert "install one, or uv" in json.loads((machine.places.state / "alert-python").read_text())["systemMessage"]
+
+
+@pytest.mark.parametrize(("version", "is_told"), [("3.10", True), ("3.12", False)])
+def test_the_very_first_session_is_told_of_an_old_python_without_running_it(machine, tree, version, is_told):
+    edit(tree / "bin/episodic", "${PATH:+:}$usual", "")
+    programs = machine.home / version
+    programs.mkdir()
+    (programs / f"python{version}").write_text('#!/bin/sh\n: >"$HOME/ran"\n')
+    (programs / f"python{version}").chmod(0o755)
+    (programs / "python3").symlink_to(f"python{version}")
+    edit(tree / "bin/hook.sh", "PATH=$PATH:/usr/bin:/bin", "")
+    for name in ("cat", "mkdir", "sleep"):
+        (programs / name).symlink_to(shutil.which(name))
+    said = machine.call(tree / "bin/session-start.sh", input="{}", env={"PATH": str(programs)}).stdout
+    assert ("No Python 3.11" in said) == bool(said) == is_told and not (machine.home / "ran").exists()
 
 
 def test_a_wrong_interpreter_alerts_until_it_is_mended(machine):
