@@ -24,7 +24,8 @@ save_payload() {
 # A worker renews its lease into the future, and looks at the inbox once more after giving it up.
 worker_is_awake() {
     # shellcheck disable=SC3013 # -nt is POSIX since 2024, and older shells have it too
-    [ "$state/worker.lease" -nt "$event" ] && read -r worker <"$state/worker.lease" && kill -0 "$worker"
+    [ "$state/worker.lease" -nt "$event" ] && read -r worker <"$state/worker.lease" && kill -0 "$worker" &&
+        { [ ! -d /proc/self ] || [ -e "/proc/$worker/cwd" ]; } # in a container, a killed one may linger as a zombie
 }
 
 deliver() {

@@ -1,6 +1,7 @@
 """Turns the hooks' payloads into timers on the queue. Payloads hold prompts, so each is deleted once read."""
 
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -20,23 +21,27 @@ _FINISHED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
 def collect(memory: Memory) -> bool:
     """The worker's chore."""
     sweep.installed_at(memory)
-    events = sorted((file.stat().st_mtime_ns, file.name, file) for file in memory.places.inbox.glob("[!.]*"))
     taken = False
-    for modified, name, file in events:
-        at = min(modified / 1e9, time.time())
+    for file in sorted(memory.places.inbox.glob("[!.]*"), key=_arrival):
+        event, modified = file.name.partition(".")[0], file.stat().st_mtime
         try:
             payload = json.loads(file.read_bytes().decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):
-            if abs(time.time() - modified / 1e9) < _WRITING_SECONDS:
+            if abs(time.time() - modified) < _WRITING_SECONDS:
                 continue
             payload = None
         if isinstance(payload, dict):
-            accept(memory, name.partition(".")[0], payload, at)
+            accept(memory, event, payload, min(modified, time.time()))
         else:
-            health.log.warning("A %s hook's payload was not a JSON object", name.partition(".")[0])
+            health.log.warning("A %s hook's payload was not a JSON object", event)
         file.unlink()
         taken = True
     return taken
+
+
+def _arrival(file: Path) -> tuple[int, int, str]:
+    """A file's clock ticks more slowly than hooks run, so the process id in its name breaks a tie."""
+    return file.stat().st_mtime_ns, len(file.suffix), file.suffix
 
 
 def _text(payload: dict[str, Any], key: str) -> str:
@@ -49,9 +54,8 @@ def source_of(payload: dict[str, Any]) -> Source | None:
     transcript, cwd = _text(payload, "transcript_path"), _text(payload, "cwd")
     if not transcript or payload.get("agent_id"):
         return None
-    return Source(
-        str(Path(cwd) / Path(transcript).expanduser()), cwd=cwd, repository=repository.find(cwd) if cwd else None
-    )
+    path = Path(cwd, os.path.expanduser(transcript))
+    return Source(str(path), cwd=cwd, repository=repository.find(cwd) if cwd else None)
 
 
 def _has_work_running(payload: dict[str, Any]) -> bool:

@@ -1,4 +1,6 @@
+import itertools
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -20,13 +22,18 @@ def timers(machine):
         return [job.due - job.queued for job in memory.queue.all() if job.kind == RECORD]
 
 
-@pytest.mark.parametrize("script", HOOKS.values())
-@pytest.mark.parametrize("payload", [b"", b"\xff\x00not json", b"[1]", b'{"transcript_path": 3, "cwd": []}'])
-def test_a_hook_exits_0_and_prints_nothing_whatever_it_gets(machine, script, payload):
-    for env in ({}, {"PATH": ""}, {"HOME": "/proc/nowhere", "EPISODIC_PYTHON": "/bin/true"}):
-        done = machine.call(ROOT / "bin" / script, input=payload, env=env)
+@pytest.mark.parametrize("shell", ["sh", "bash --posix", "busybox sh"])
+def test_a_hook_exits_0_and_prints_nothing_whatever_it_gets(machine, shell):
+    name, *options = shell.split()
+    if not (program := shutil.which(name)):
+        pytest.skip(f"{name} is not installed")
+    payloads = b"", b"\xff\x00not json", b"[1]", b'{"transcript_path": 3, "cwd": []}', b'{"transcript_path": "~no/a"}'
+    environments = {}, {"PATH": ""}, {"HOME": "/proc/nowhere", "EPISODIC_PYTHON": "/bin/true"}
+    for script, payload, env in itertools.product(HOOKS.values(), payloads, environments):
+        done = machine.call(program, *options, ROOT / "bin" / script, input=payload, env=env)
         assert done.stdout + done.stderr == ""
-    assert machine.flush() == []
+    machine.call(program, *options, ROOT / "bin/session-stop.sh", input=Session(machine).turn("after them").payload())
+    assert machine.flush() == [] and len(machine.episodes()) == 1
 
 
 def test_the_command_in_hooks_json_succeeds_after_an_update_has_deleted_the_plugin(machine):
@@ -69,7 +76,9 @@ def test_each_event_sets_the_sessions_timer(machine, events, seconds):
     session = Session(machine)
     for event, more in events:
         session.hook(event, **more)
-        time.sleep(0.02)
+    now = time.time()
+    for file in machine.places.inbox.iterdir():  # as on a disk with a coarse clock
+        os.utime(file, (now, now))
     assert timers(machine) == [pytest.approx(seconds, abs=20)]
     assert not list(machine.places.inbox.iterdir())
 
@@ -101,6 +110,25 @@ def test_a_stale_lease_neither_hurts_its_process_nor_loses_the_wake_up(machine):
         wait_until(machine.episodes)
         assert bystander.poll() is None
         bystander.kill()
+
+
+def test_a_session_cut_off_by_a_crash_is_summarized_after_the_next_session_start(machine):
+    codex = machine.home / "a codex"
+    codex.write_text(
+        '#!/bin/sh\nuntil [ "$1" = -o ]; do shift; done\necho \'{"title": "Cut off", "overview": "."}\' >"$2"'
+    )
+    codex.chmod(0o755)
+    machine.env |= {"CODEX_BINARY": str(codex)}
+    machine.configure(backend="auto", stop_debounce_seconds=0)
+    Session(machine).turn("never stopped").hook("UserPromptSubmit")
+    machine.allow_worker()
+    with subprocess.Popen([ROOT / "bin/episodic", "worker"], env=machine.env) as worker:
+        wait_until(lambda: not list(machine.places.inbox.iterdir()))
+        worker.kill()
+        wait_until(lambda: not machine.processes())  # it is a zombie now, with a lease that still runs
+        assert not machine.episodes()
+        Session(machine).hook("SessionStart")
+        wait_until(lambda: [meta["title"] for meta, _ in machine.episodes().values()] == ["Cut off"])
 
 
 def test_a_sleeping_worker_outlives_the_plugins_folder(machine, tmp_path):
