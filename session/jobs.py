@@ -1,11 +1,12 @@
 """Background work on sessions."""
 
 from lib.tasks import Chore, Handler, Priority, Task
-from session.source import RECORD, SUMMARIZE
+from session.source import RECORD, SUMMARIZE, SWEEP_SECONDS
 
 TASKS: list[Task] = [
     Chore("session.inbox:collect", Priority.INBOX),
-    Chore("session.sweep:sweep", Priority.INBOX, every=300),
+    Chore("session.sweep:sweep", Priority.INBOX, every=SWEEP_SECONDS),
+    Chore("lib.model:drop_moot_alerts", Priority.INBOX),
     Handler(RECORD, "session.recorder:run", Priority.CAPTURE),
     Handler(SUMMARIZE, "session.reporting:run", Priority.SUMMARIZE, calls_model=True),
 ]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 RECORD = "session.record"
 SUMMARIZE = "session.summarize"
 IDLE_SECONDS = 600
+SWEEP_SECONDS = 300
 
 
 class Source(msgspec.Struct, omit_defaults=True):

@@ -22,7 +22,7 @@ _KNOWN_TOKENS = (450, 2000)
 
 def budget(memory: Memory) -> int:
     """The tokens of transcript in one call; the rest of the room is for the running overview and the known items."""
-    return min(MOST_TOKENS, model.room(memory, INSTRUCTIONS) * 2 // 3)
+    return min(MOST_TOKENS, model.room(memory, INSTRUCTIONS, Summary) * 2 // 3)
 
 
 def open_threads(segments: list[Segment]) -> dict[str, str]:

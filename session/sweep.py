@@ -1,10 +1,13 @@
 """Finds sessions that no hook announced: Codex stops trusting hooks after an update, and some agents have none."""
 
+import threading
 import time
 
+from lib import wake
 from lib.memory import Memory
+from lib.places import Places
 from session import readers
-from session.source import IDLE_SECONDS, RECORD, Source
+from session.source import IDLE_SECONDS, RECORD, SWEEP_SECONDS, Source
 
 
 def installed_at(memory: Memory) -> float:
@@ -29,3 +32,14 @@ def sweep(memory: Memory) -> bool:
             source.queue(memory, min(IDLE_SECONDS, found.modified + IDLE_SECONDS - time.time()))
             queued = True
     return queued
+
+
+def keep_watch(places: Places) -> None:
+    """For the MCP server, which a client starts even while it distrusts our hooks: wakes the worker for each sweep."""
+
+    def watch() -> None:
+        while True:
+            wake.wake(places)
+            time.sleep(SWEEP_SECONDS + 30)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -10,7 +10,7 @@ from lib import clock, database, health, programs
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.memory import Memory
 from lib.model import answers
-from lib.model.call import OWN_CALL_MARK, Call, ModelFailure, answer_tokens
+from lib.model.call import OWN_CALL_MARK, Call, ModelFailure, answer_tokens, in_words
 from lib.model.call import tokens as tokens
 from lib.redaction import redact, redact_secrets
 from lib.text import clean
@@ -51,13 +51,14 @@ def account(memory: Memory, job: JobKind = "session") -> str:
         return f"{backend}, which cannot be used yet: {str(failure).rstrip('.')}"
 
 
-def room(memory: Memory, instructions: str) -> int:
-    """How many tokens of text fit in one call beside these instructions and the answer."""
+def room(memory: Memory, instructions: str, shape: type | None = None) -> int:
+    """How many tokens of text fit in one call beside these instructions, the answer and its shape's schema."""
     config = memory.config
     fits = config.context_tokens - answer_tokens(config)
     if fits > _CODEX_STDIN_TOKENS and any(backend_for(memory, job) == "codex" for job in get_args(JobKind)):
         fits = _CODEX_STDIN_TOKENS
-    return max(256, fits - tokens(instructions + OWN_CALL_MARK))
+    schema = in_words(answers.schema_of(shape)) if shape else ""
+    return max(256, fits - tokens(instructions + schema + OWN_CALL_MARK))
 
 
 def calls_today(memory: Memory) -> int:
@@ -79,9 +80,20 @@ def ask(memory: Memory, job: JobKind, instructions: str, text: str, shape: type[
     except ModelFailure as failure:
         _settle(memory, backend, failure)
         raise
+    _clear_alerts(memory)
+    return answers.parse(reply, shape, call.schema)
+
+
+def drop_moot_alerts(memory: Memory) -> bool:
+    """The worker's chore: once no model is wanted, no call will come to clear what the last one raised."""
+    if memory.config.backend == "none" and not any(backend_for(memory, job) for job in get_args(JobKind)):
+        _clear_alerts(memory)
+    return False
+
+
+def _clear_alerts(memory: Memory) -> None:
     for cause in _ALERTS:
         health.clear_alert(memory.places, cause)
-    return answers.parse(reply, shape, call.schema)
 
 
 def _module(backend: Backend) -> ModuleType:
@@ -110,7 +122,7 @@ def _call(config: Config, job: JobKind, backend: Backend, instructions: str, tex
 def _settle(memory: Memory, backend: Backend, failure: ModelFailure) -> None:
     if not failure.spent:
         _count(memory, -1)
-    if failure.cause in ("login", "quota"):
+    if failure.cause in ("login", "quota", "offline"):
         until = time.time() + (failure.retry_after or PAUSE_SECONDS)
         pause = {"until": until, "cause": failure.cause, "text": health.sentence(failure), "backend": backend}
         memory.notes.set("model-pause", pause)

@@ -18,10 +18,16 @@ OWN_CALL_VARIABLE = "EPISODIC_RECORDING_ACTIVE"
 OWN_CALL_MARK = "[episodic: automated memory job]"
 """Opens every prompt, so that a transcript of one is never recorded."""
 
-Cause = Literal["none", "setup", "login", "quota", "limit", "too-long", "timeout", "invalid", "failed"]
-"""`none`: no model is wanted or installed. `setup`: one is wanted, and cannot be used as things stand."""
+Cause = Literal["none", "setup", "login", "quota", "limit", "offline", "too-long", "timeout", "invalid", "failed"]
+"""`none`: no model is wanted or installed. `setup`: one is wanted, and cannot be used as things stand.
+`offline`: no connection could be made to a server on another machine."""
 
 _QUOTATION = 16
+_OFFLINE_SECONDS = 300
+_NO_CONNECTION = re.compile(
+    r"error sending request|connection error|unable to connect to api|ENOTFOUND|EAI_AGAIN|E(?:NET|HOST)UNREACH", re.I
+)
+_THIS_MACHINE = re.compile(r"//(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 _SIGNS: dict[Cause, str] = {
     "too-long": r"context[ _](?:window|length|size)|(?:prompt|input) is too long|input_too_large|input exceeds",
     "quota": r"hit your .{0,30}limit|usage[ _]limit|quota|rate[ _]limit|too many requests|credit balance|spend limit",
@@ -41,7 +47,7 @@ class ModelFailure(Problem):
     @property
     def blocks_all(self) -> bool:
         """No other call would fare better, so jobs wait without using their tries."""
-        return self.cause in ("none", "setup", "login", "quota", "limit")
+        return self.cause in ("none", "setup", "login", "quota", "limit", "offline")
 
 
 class Call(NamedTuple):
@@ -57,16 +63,20 @@ class Call(NamedTuple):
 
     @property
     def schema_in_words(self) -> str:
-        """For a model that is not shown the schema in any other way."""
-        schema = json.dumps(self.schema, ensure_ascii=False, separators=(",", ":"))
-        return f"\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{schema}"
+        return in_words(self.schema)
 
     def timed_out(self, who: str) -> ModelFailure:
         settings = "`session_codex_timeout_seconds` or `wiki_codex_timeout_seconds`"
         return ModelFailure("timeout", f"{who} gave no answer in {self.timeout:g} s; if it is slow, raise {settings}.")
 
-    def failure(self, who: str, said: str, how_to_log_in: str, status: int | None = None) -> ModelFailure:
-        """What a client's or server's complaint means."""
+    def offline(self, who: str, said: str) -> ModelFailure:
+        message = f"{who} has no connection ({self.quotable(said)}); jobs wait for the network, or for its server."
+        return ModelFailure("offline", message, retry_after=_OFFLINE_SECONDS)
+
+    def failure(self, who: str, said: str, how_to_log_in: str, status: int | None, address: str = "") -> ModelFailure:
+        """What a client's or server's complaint means. `address` is any text that names the server, if one does."""
+        if not status and _NO_CONNECTION.search(said) and not _THIS_MACHINE.search(address):
+            return self.offline(who, said)
         cause = cause_of(said, status)
         what, cure = {
             "login": ("has no valid login", how_to_log_in),
@@ -81,6 +91,12 @@ class Call(NamedTuple):
         said, prompt = one_line(redact(said))[:220], one_line(self.text)
         starts = range(max(1, len(said) - _QUOTATION + 1))
         return said[: next((at for at in starts if said[at : at + _QUOTATION] in prompt), None)].rstrip(" .:")
+
+
+def in_words(schema: dict[str, Any]) -> str:
+    """For a model that is not shown the schema in any other way."""
+    written = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+    return f"\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{written}"
 
 
 def cause_of(said: str, status: int | None = None) -> Cause:

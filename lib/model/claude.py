@@ -1,6 +1,7 @@
 """`claude -p`, with no tools, hooks, plugins or saved session."""
 
 import json
+import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,7 +46,8 @@ def complete(call: Call) -> str:
     logged_out = not result and cause_of(done.stdout) == "login"  # some versions say so in plain text, and exit 0
     if done.returncode or result.get("is_error") or logged_out:
         said = done.stdout if logged_out else said
-        raise call.failure("Claude Code", said, "run `claude auth login`", result.get("api_error_status"))
+        address = os.environ.get("ANTHROPIC_BASE_URL", "")
+        raise call.failure("Claude Code", said, "run `claude auth login`", result.get("api_error_status"), address)
     return json.dumps(result["structured_output"]) if "structured_output" in result else str(result.get("result", ""))
 
 

@@ -68,7 +68,7 @@ def complete(call: Call) -> str:
             text = call.text if with_instructions in accepted else f"{call.text}\n\n{call.instructions}"
             return _SKILL_SIGN.sub("＄", text if with_schema in accepted else text + call.schema_in_words)
 
-        _check(call, _client(call).run(call, options, prompt, empty, variables))
+        _check(call, _client(call).run(call, options, prompt, empty, variables), settings)
         return _DEFUSED_SIGN.sub("$", answer.read_text("utf-8", "replace")) if answer.exists() else ""
 
 
@@ -116,7 +116,7 @@ def _model(call: Call, settings: dict[str, Any]) -> list[Option]:
     return [effort, required("-m", model) if call.model else required("-c", f"model={toml(model)}")]
 
 
-def _check(call: Call, done: CompletedProcess[str]) -> None:
+def _check(call: Call, done: CompletedProcess[str], settings: dict[str, Any]) -> None:
     """`error` events also report retries that went well, so only a failed turn or the exit status is final."""
     events = [json_object(line) for line in done.stdout.split("\n")]
     failed = [str(event.get("error", {}).get("message")) for event in events if event.get("type") == "turn.failed"]
@@ -129,4 +129,6 @@ def _check(call: Call, done: CompletedProcess[str]) -> None:
         raise ModelFailure("setup", f"Codex refused its settings ({call.quotable(said)}); {cure}.")
     status = re.search(r"status:? (\d{3})\b", said)
     cure = "set that variable where your agent starts" if "environment variable" in said else "run `codex login`"
-    raise call.failure("Codex", said, cure, int(status[1]) if status else None)
+    provider = settings.get("model_providers", {}).get(settings.get("model_provider"))
+    address = f"{provider} {settings.get('openai_base_url')} {call.config.codex_args}"
+    raise call.failure("Codex", said, cure, int(status[1]) if status else None, address)

@@ -85,6 +85,8 @@ class Server(NamedTuple):
                 response = outcome.get(timeout=give_up and max(0, give_up - time.monotonic()))
             except queue.Empty:
                 raise call.timed_out(self.title) from None
+        if isinstance(response, httpx.ConnectError | httpx.ConnectTimeout) and not local:
+            raise call.offline(self.title, str(response))
         if isinstance(response, httpx.TimeoutException):
             raise call.timed_out(self.title)
         if isinstance(response, Exception):

@@ -2,6 +2,7 @@ import json
 import shutil
 import time
 
+import httpx
 import pytest
 import zstandard
 
@@ -184,6 +185,49 @@ def test_an_expired_login_pauses_the_queue_without_using_tries_and_session_start
     assert {meta["summary"] for meta, _ in summarizing.episodes("session").values()} == {"model"}
 
 
+def test_turning_the_model_off_ends_the_complaint_about_its_login(summarizing, model):
+    model.answer = refuse(401)
+    (session := Session(summarizing).turn("one")).record()
+    summarizing.configure(backend="none")
+    summarizing.flush()
+    assert session.hook("SessionStart").stdout == ""
+
+
+def test_a_long_time_offline_makes_no_dead_letter(summarizing, monkeypatch):
+    def no_network(*_, **__):
+        raise httpx.ConnectError("Temporary failure in name resolution")
+
+    summarizing.configure(base_url="https://models.example/v1")
+    with monkeypatch.context() as offline:
+        offline.setattr(httpx.Client, "post", no_network)
+        Session(summarizing).turn("on a plane").hook()
+        assert "no connection" in summarizing.flush()[0]
+    with summarizing.memory() as memory:
+        assert {(job.state, job.tries) for job in memory.queue.all()} == {("parked", 0)}
+    assert only(summarizing)[1]["summary"] == "digest"
+
+
+@pytest.mark.parametrize(
+    ("program", "level", "count"), [("osascript", "all", 2), ("notify-send", "failure", 1), ("osascript", "none", 0)]
+)
+def test_a_report_and_a_dead_letter_reach_the_desktop_as_the_level_allows(summarizing, model, program, level, count):
+    notices = summarizing.home / "notices"
+    (summarizing.home / program).write_text(f'#!/bin/sh\nfor last; do :; done\necho "$last" >>"{notices}"\n')
+    (summarizing.home / program).chmod(0o755)
+    notices.touch()
+    summarizing.configure(notification_level=level)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(summarizing.home))
+        model.answer = {"title": '-e "$(date)"'}
+        (session := Session(summarizing).turn("one")).record()
+        model.answer = refuse(500)
+        session.turn("two").hook()
+        for _ in range(5):
+            summarizing.flush()
+    every = ['shop — -e "$(date)"', "A session.summarize job failed for good; see `episodic status`."]
+    assert notices.read_text().splitlines() == every[2 - count :]
+
+
 def test_the_daily_limit_goes_to_ended_sessions_first(summarizing, model):
     summarizing.configure(daily_call_limit=1)
     Session(summarizing).turn("still live").hook("Stop")
@@ -210,6 +254,7 @@ def test_any_transcript_fits_a_bounded_number_of_calls_and_says_what_was_left_ou
     session.record()
     calls = [call for call in model.calls if call.wants("verdicts")]
     assert 1 < len(calls) <= 8 and max(len(json.dumps(call.body["messages"])) for call in calls) < 3 * 4096
+    assert all("fits this schema" in call.body["messages"][0]["content"] for call in calls)
     assert "request 119" in calls[-1].text and "left out" in only(summarizing)[2]
 
 

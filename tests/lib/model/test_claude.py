@@ -48,6 +48,7 @@ def test_the_real_claudes_error_text_is_no_answer(user, model):
         ({"is_error": True, "result": "You've hit your 5-hour limit · resets 3:46pm (UTC)"}, 0, "quota"),
         ({"is_error": True, "result": "API Error", "api_error_status": 401}, 1, "login"),
         ({"is_error": True, "result": '{"title": "API Error"}', "api_error_status": 500}, 1, "failed"),
+        ({"is_error": True, "result": "API Error: Unable to connect to API (ENOTFOUND)"}, 1, "offline"),
         ({"is_error": True, "subtype": "error_max_structured_output_retries"}, 1, "invalid"),
         ({"is_error": False, "result": "They were not logged in."}, 0, "invalid"),
     ],

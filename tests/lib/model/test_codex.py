@@ -99,7 +99,8 @@ def test_the_real_codexs_usage_limit_pauses_further_calls(user, model):
         **dict.fromkeys(("usage-limit", "rate-limit", "quota"), "quota"),
         **dict.fromkeys(("context-overflow", "input-too-large"), "too-long"),
         **dict.fromkeys(("not-json", "no-message"), "invalid"),
-        **dict.fromkeys(("500", "server-down"), "failed"),
+        "500": "failed",
+        "server-down": "offline",
     }.items(),
 )
 def test_each_recorded_failure_has_its_cause(user, outcome, cause):
