@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when that command is called."""
 
+import importlib
 import os
 import sqlite3
 import sys
@@ -12,7 +13,6 @@ from lib.catalog import tables
 from lib.errors import Problem
 from lib.output import warn
 from lib.places import places
-from lib.tasks import resolve
 
 COMMANDS = {
     "setup": "bin.install.commands:setup",
@@ -62,7 +62,8 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(help="A lasting memory for you and your coding agents.")(lambda: None)
     for name in names:
-        target = resolve((COMMANDS | HIDDEN)[name])
+        module, _, attribute = (COMMANDS | HIDDEN)[name].partition(":")
+        target = getattr(importlib.import_module(module), attribute)
         if isinstance(target, typer.Typer):
             app.add_typer(target, name=name)
         else:

@@ -143,8 +143,6 @@ class Memory:
 
     def _choose_store(self) -> Path:
         """Chosen once and saved, so that a NAS that is away later does not split the memory in two."""
-        import tomli_w
-
         chosen = self.places.local_store
         if self.places.state.parent == self.places.data:  # EPISODIC_HOME: the folder is the choice, and may move
             return chosen
@@ -159,6 +157,8 @@ class Memory:
             share.close()
         file = self.places.config
         if "memories_dir" not in config.read_file(file):
+            import tomli_w
+
             rest = file.read_text("utf-8-sig") if file.exists() else ""
             write_atomic(file, (tomli_w.dumps({"memories_dir": str(chosen)}) + rest).encode())
         return chosen
