@@ -4,8 +4,7 @@ import time
 import pytest
 
 from bin.drain import drain
-from lib import saving
-from lib.gate import Tombstone
+from lib import publishing
 from recording.activity import forgetting, lists, summaries, switch
 from tests.support.activity import MORNING, recorded, seen, traces
 
@@ -185,14 +184,16 @@ def test_a_forgotten_app_leaves_the_rest_and_is_not_read_again(machine, aw, mode
     aw.window(5, 8, "Signal", "secret-chat")
     aw.window(30, 35, "Signal", "secret-chat")
     machine.flush()
+    machine.run("forget", "--app", "signal")
+    assert len(recorded(machine)) == 2
+    machine.run("forget", "--app", "signal", "--apply")
     with machine.memory() as memory:
-        assert len(forgetting.forget(memory, app="signal")) == len(recorded(machine)) == 2
-        forgetting.forget(memory, app="signal", apply=True)
         switch.enable(memory, MORNING)
     aw.window(50, 55, "Signal", "secret-chat, reported late")
     machine.flush()
     assert seen(machine) == [[("Pages", "Proposal", 0, 5)]]
     assert recorded(machine)[0].text("overview") == ANSWER["summary"]
+    assert traces(machine, "secret-chat", "Signal", "signal") == []
 
 
 def test_a_range_forgotten_on_another_machine_is_cut_out_here(machine, new_machine, aw):
@@ -201,19 +202,37 @@ def test_a_range_forgotten_on_another_machine_is_cut_out_here(machine, new_machi
     aw.window(8, 15, "Code", "orders.py")
     machine.flush()
     laptop = new_machine("laptop")
-    with laptop.memory() as memory:
-        saving.hand_over(memory, saving.save_edit(memory, Tombstone(since=minute(5), until=minute(9))).path)
-    for each in (machine, laptop, machine):
+    laptop.flush()
+    aw.window(15, 17, "Code", "basket.py")
+    machine.flush()
+    since, until = (time.strftime("%F %R", time.gmtime(minute(at))) for at in (5, 9))
+    laptop.run("forget", "--since", since, "--until", until, "--apply")
+    for each in (laptop, machine):
         each.flush()
-        assert seen(each) == [[("Pages", "Proposal", 0, 5), ("Code", "orders.py", 9, 15)]]
+        assert seen(each) == [
+            [("Pages", "Proposal", 0, 5), ("Code", "orders.py", 9, 15), ("Code", "basket.py", 15, 17)]
+        ]
+        assert traces(each, "secret-scan") == []
+
+
+def test_forgetting_reaches_a_stretch_that_the_forgetting_machine_never_saw(machine, new_machine, aw):
+    aw.window(0, 6, "Pages", "Proposal")
+    aw.window(6, 8, "Signal", "secret-chat")
+    machine.flush()
+    with new_machine("laptop").memory() as unaware:
+        assert forgetting.forget(unaware, app="Signal", apply=True) == []
+        publishing.publish_waiting(unaware)
+    machine.flush()
+    assert seen(machine) == [[("Pages", "Proposal", 0, 6)]]
+    assert traces(machine, "secret-chat") == []
 
 
 def test_a_deleted_entry_does_not_come_back(machine, aw):
     aw.window(0, 10, "Pages", "Proposal")
     machine.flush()
     [entry] = recorded(machine)
+    machine.run("forget", entry.id, "--apply")
     with machine.memory() as memory:
-        saving.save_edit(memory, Tombstone(episodes=(entry.id,)))
         switch.enable(memory, minute(2))
     machine.flush()
     assert seen(machine) == []
