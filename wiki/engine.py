@@ -8,9 +8,10 @@ from typing import Any, cast
 
 from lib import database, front_matter, health
 from lib.catalog import changes, mirror
-from lib.errors import BadInput
+from lib.errors import BadInput, StoreAway
 from lib.freshness import last_scan
 from lib.memory import Memory
+from lib.share import FileRefused
 from lib.text import fingerprint
 from wiki import inheriting, notes, seal, tables
 from wiki.harvest import Harvest
@@ -72,9 +73,32 @@ def render(memory: Memory) -> bool:
     if last_scan(memory) is None:  # half a catalog would make half a wiki
         return False
     worked, stop_at = False, time.monotonic() + _SLICE_SECONDS
-    while time.monotonic() < stop_at and (follow(memory) or _make_next(memory) or _clear_next(memory)):
-        worked = True
+    failed: dict[tuple[str, ...], Exception] = {}
+    while not worked or time.monotonic() < stop_at:
+        if follow(memory):
+            worked = True
+            continue
+        if not (step := _next_step(memory, failed)):
+            break
+        try:
+            (_make_key if len(step) == 2 else _clear)(memory, *step)
+            worked = True
+        except Exception as error:  # one page must not hold back the others
+            if database.is_damage(error) or (isinstance(error, StoreAway) and not isinstance(error, FileRefused)):
+                raise
+            failed[step] = error
+    if failed and not worked:
+        raise next(iter(failed.values()))
     return worked
+
+
+def _next_step(memory: Memory, failed: dict[tuple[str, ...], Exception]) -> tuple[str, ...] | None:
+    """A stale family and key or, after those, the path of a stray."""
+    queries = ["SELECT family, key FROM wiki_stale ORDER BY rank LIMIT ?"]
+    if all(isinstance(error, FileRefused) for error in failed.values()):  # a broken family's pages look like strays
+        queries.append("SELECT path FROM wiki_strays LIMIT ?")
+    steps = (tuple(row) for query in queries for row in memory.db.execute(query, (len(failed) + 1,)).fetchall())
+    return next((step for step in steps if step not in failed), None)
 
 
 def settle(memory: Memory) -> None:
@@ -83,16 +107,13 @@ def settle(memory: Memory) -> None:
         pass
 
 
-def _make_next(memory: Memory) -> bool:
-    db = memory.db
-    if not (stale := db.execute("SELECT family, key FROM wiki_stale ORDER BY rank LIMIT 1").fetchone()):
-        return False
+def _make_key(memory: Memory, *stale: str) -> None:
+    db, (family, key) = memory.db, stale
     memory.share()
-    family, key = stale
     before = {row["path"]: row for row in db.execute("SELECT * FROM wiki_pages WHERE family = ? AND key = ?", stale)}
     for page in _family(family).pages(memory, key):
         if not _make(memory, family, key, page, before.pop(page.path, None)):
-            return True
+            return
     with database.transaction(db):
         for path in before:
             db.execute("DELETE FROM wiki_pages WHERE path = ?", (path,))
@@ -100,7 +121,6 @@ def _make_next(memory: Memory) -> bool:
             db.execute("INSERT OR IGNORE INTO wiki_strays VALUES (?)", (path,))
             _touch_lists(memory, family)
         db.execute("DELETE FROM wiki_stale WHERE family = ? AND key = ?", stale)
-    return True
 
 
 def _touch_lists(memory: Memory, cause: str) -> None:
@@ -135,16 +155,13 @@ def _make(memory: Memory, family: str, key: str, page: Page, before: Any) -> boo
     return True
 
 
-def _clear_next(memory: Memory) -> bool:
+def _clear(memory: Memory, *stray: str) -> None:
     db = memory.db
-    if not (stray := db.execute("SELECT path FROM wiki_strays LIMIT 1").fetchone()):
-        return False
     wanted = db.execute("SELECT 1 FROM wiki_pages WHERE path = ?", stray).fetchone()
-    page = Page(stray["path"], "", "")
+    page = Page(stray[0], "", "")
     known = notes.on(memory, [notes.address(page.path)], notes.kind_of(page.path))
     if wanted or _replace(memory, page, None, seal.Sheet({}, [], [], {}), known):
         db.execute("DELETE FROM wiki_strays WHERE path = ?", stray)
-    return True
 
 
 def _replace(memory: Memory, page: Page, data: bytes | None, fresh: seal.Sheet, known: dict[str, notes.Note]) -> bool:

@@ -55,7 +55,9 @@ def project_name(memory: Memory, name_or_path: str) -> str:
 
 
 def _episodes_of(memory: Memory, person: str) -> set[str]:
-    return {episode.id for episode in memory.episodes.find(labels={"person": person}, retired=True)}
+    from lib import people
+
+    return people.episodes_of(memory, person)
 
 
 def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:

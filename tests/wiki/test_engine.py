@@ -109,3 +109,12 @@ def test_older_lines_move_to_archives_and_each_is_there_once(machine, monkeypatc
     assert "Use deltas" in made["projects/在庫.md"] and "Why: quicker" in made["projects/在庫.md"]
     assert made["references.md"].count("example.com/a") == 1 and newer in made["references.md"]
     assert broken_links(machine) == []
+
+
+def test_a_page_that_the_store_refuses_holds_back_no_other(machine):
+    (machine.store / "wiki" / MONTH).mkdir(parents=True)
+    save(machine, 1, participants=["Dana Whitlock"])
+    assert "refused" in machine.flush()[0]
+    assert "Dana Whitlock" in (machine.store / "wiki/index.md").read_text()
+    (machine.store / "wiki" / MONTH).rmdir()
+    assert machine.flush() == [] and MONTH in pages(machine)["index.md"]
