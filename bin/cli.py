@@ -9,7 +9,6 @@ from collections.abc import Iterable
 import typer
 
 from lib import database
-from lib.catalog import tables
 from lib.errors import Problem
 from lib.output import warn
 from lib.places import places
@@ -67,7 +66,8 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
         if isinstance(target, typer.Typer):
             app.add_typer(target, name=name)
         else:
-            app.command(name)(target)
+            # A pasted error message may begin with a dash.
+            app.command(name, context_settings={"ignore_unknown_options": name == "search"})(target)
     return app
 
 
@@ -78,7 +78,9 @@ def _run(arguments: list[str]) -> None:
     except sqlite3.DatabaseError as error:
         if not database.is_damage(error):
             raise
-        database.delete(places().state / tables.NAME)
+        from lib import recovery
+
+        recovery.recover(places().state)
         app(arguments, prog_name="episodic")
 
 

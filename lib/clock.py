@@ -1,5 +1,6 @@
 """Moments are seconds since the epoch inside the program, and ISO 8601 with an offset in files."""
 
+import functools
 import re
 import unicodedata
 from datetime import datetime, timedelta, tzinfo
@@ -33,9 +34,11 @@ def parse_duration(text: str) -> int:
 def _parse_spelled(text: str) -> datetime:
     from dateutil import parser
 
+    # A name such as CST means different things on different machines, so only offsets and UTC count.
+    parse = functools.partial(parser.parse, text, tzinfos=lambda _, offset: offset)
     # Two readings agree only if the text fixes the year, the month and the day, and their order.
-    first = parser.parse(text, default=datetime(2001, 1, 1))
-    second = parser.parse(text, default=datetime(2002, 3, 2), dayfirst=not text[:4].isdigit())
+    first = parse(default=datetime(2001, 1, 1))
+    second = parse(default=datetime(2002, 3, 2), dayfirst=not text[:4].isdigit())
     if first != second:
         raise BadInput(f"The date {text!r} can be read in more than one way; write it as YYYY-MM-DD.")
     return first

@@ -1,6 +1,7 @@
 """Everything that a command or a job needs, opened when first used. One instance serves one thread."""
 
 import sqlite3
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -118,16 +119,18 @@ class Memory:
 
     def reload_settings(self, share: "Share") -> None:
         from lib.catalog import mirror
+        from lib.share import FileRefused
 
         copy = self.places.state / store_settings.NAME
         data = share.read(store_settings.NAME)
         if data is None:
             data = store_settings.dump(self._first_settings(share))
-            share.write(store_settings.NAME, data)
+            with suppress(FileRefused):  # a read-only store can still be read
+                share.write(store_settings.NAME, data)
         if not copy.exists() or copy.read_bytes() != data:
             store_settings.parse(data)  # a file that cannot be trusted never replaces the copy
             write_atomic(copy, data)
-            self.__dict__.pop("settings", None)
+        self.__dict__.pop("settings", None)  # another process may have renewed the copy
         mirror.rename_projects(self.db, self.settings.projects)
 
     def _first_settings(self, share: "Share") -> StoreSettings:
