@@ -62,7 +62,7 @@ def _wordings(text: str, everywhere: set[str]) -> list[str]:
 
 def _with_meaning(matches: keywords.Matches, near: "Nearness", limit: int) -> Ranking:
     """Keywords count for less when even their best match is partial, as for a question in another language."""
-    trust = min(max(matches.scores.values(), default=0), 1) ** 0.5
+    trust = min(max(matches.scores.values(), default=0), 1) ** 0.75
     ranking = Ranking({}, {})
     for document in {*matches.scores, *near.documents(limit, _LEAST_NEARNESS)}:
         worded, meant = matches.passages.get(document, {}), near.passages(document)

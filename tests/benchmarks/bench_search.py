@@ -39,8 +39,8 @@ QUESTION = "why did the {} {} {} with {} {} {}?".format(*(WORDS[rank] for rank i
 
 def episode(number):
     """Its time, project, title and text."""
-    words = iter(random.Random(number).choices(WORDS, cum_weights=FREQUENCIES, k=455))
-    title, *lines = (" ".join(itertools.islice(words, count)) for count in [5] + [50] * 9)
+    words = iter(random.Random(number).choices(WORDS, cum_weights=FREQUENCIES, k=505))
+    title, *lines = (" ".join(itertools.islice(words, count)) for count in [5] + [50] * 10)
     when = datetime(2023, 1, 1, tzinfo=UTC) + timedelta(hours=2.6 * number)
     return when, f"project-{number % 20}", title, ".\n".join(lines)
 

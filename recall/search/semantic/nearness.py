@@ -50,7 +50,7 @@ def scan(db: sqlite3.Connection, query: Vectors, allowed: Container[int]) -> Nea
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) + 1e-9
         if not keys:  # the newest block is sample enough
             common = (1 / lengths) @ vectors / (len(rows) + _FEW)
-            query = query / np.linalg.norm(query) - common / 2
+            query = query / np.linalg.norm(query) - common * 0.8
             query /= np.linalg.norm(query)
         along_query, along_common = (np.einsum("ij,j->i", vectors, other) / lengths for other in (query, common))
         values.append((along_query - common @ query) / np.sqrt(1 - 2 * along_common + common @ common))

@@ -43,6 +43,12 @@ def test_filters_apply_before_ranking(machine):
     assert [hit["title"] for hit in found] == ["faint"]
 
 
+def test_a_person_is_found_by_the_page_that_gathers_their_episodes(inherited):
+    found = hits(inherited, "同期 sync", person="森川直人")
+    assert {hit.title for hit in found} == {"在庫同期の定例", 'Q2 review: "delta sync" #2'}
+    assert hits(inherited, "同期 sync", person="Nobody") == []
+
+
 def test_a_resumed_session_is_in_the_days_it_was_worked_on(machine):
     worked = ["2026-03-02T10:00/2026-03-02T11:00", "2026-03-20T10:00/2026-03-20T11:00"]
     put(machine, "resumed", "An okapi.", "session", worked=worked, ended_at="2026-03-20T11:00")
@@ -117,6 +123,7 @@ def test_show_takes_whatever_a_hit_names(inherited):
         (("search", "x", "--scope", "sesion"), "'sesion'"),
         (("search", "x", "--since", "soon"), "not a date"),
         (("search", "x", "--since", "2026-05-01", "--until", "2026-04-01"), "swap"),
+        (("search", "x", "--tpo", "3"), "--tpo"),
         (("show", "../../etc/hosts"), "No episode"),
     ],
 )
