@@ -43,10 +43,12 @@ def test_filters_apply_before_ranking(machine):
     assert [hit["title"] for hit in found] == ["faint"]
 
 
-def test_a_person_is_found_by_the_page_that_gathers_their_episodes(inherited):
-    found = hits(inherited, "同期 sync", person="森川直人")
-    assert {hit.title for hit in found} == {"在庫同期の定例", 'Q2 review: "delta sync" #2'}
-    assert hits(inherited, "同期 sync", person="Nobody") == []
+def test_a_person_is_found_under_every_name_once_merged(inherited):
+    review = 'Q2 review: "delta sync" #2'
+    assert titles(inherited, "同期 sync", person="森川直人さん") == [review]
+    inherited.run("wiki", "merge", "森川直人", "ミナト物流森川", "--apply")
+    inherited.flush()
+    assert set(titles(inherited, "同期 sync", person="森川直人")) == {review, "在庫同期の定例"}
 
 
 def test_a_resumed_session_is_in_the_days_it_was_worked_on(machine):
