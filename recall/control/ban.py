@@ -20,6 +20,7 @@ from lib.memory import Memory
 from lib.segments import Segment
 from lib.text import fingerprint
 from session.readers import lines
+from wiki import loose_notes, tables
 
 _TURN_OR_TIME = re.compile(rb'"(uuid|timestamp)": ?"([^"\\]+)"')
 
@@ -122,8 +123,6 @@ class Ban:
 
     def _has_page(self, address: str) -> bool:
         """A forgotten name can come up again, and what is typed on its new page stays."""
-        from wiki import loose_notes, tables
-
         tables.prepare(self.memory)
         query = "SELECT 1 FROM wiki_uses WHERE source = ? AND path != ?"
         return bool(self.memory.db.execute(query, (address, loose_notes.PATH)).fetchone())

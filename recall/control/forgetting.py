@@ -11,6 +11,8 @@ from lib.memory import Memory
 from recall.control import erasing, purge
 from recall.control.selection import Plan
 from recall.control.traces import Owed
+from recording.activity import forgetting
+from wiki import engine
 
 BEYOND_REACH = (
     "Forgetting cannot reach the agent's own transcripts, the NAS's snapshots and your backups, or what was already "
@@ -18,18 +20,28 @@ BEYOND_REACH = (
 )
 
 
-def look(memory: Memory) -> bool:
-    """Brings the catalog up to date, so that a plan misses nothing. False if the store is away."""
-    with suppress(StoreAway):
+def look(memory: Memory, *, settle: bool = False) -> bool:
+    """Brings the catalog up to date, so that a plan misses nothing. False if the store is away.
+
+    With `settle`, what was typed into pages or left there by the predecessor is taken in first, so that it is planned
+    for too. A worker that holds the lock is at that already.
+    """
+    try:
         scanning.scan(memory)
-        return True
-    return False
+    except StoreAway:
+        is_there = False
+    else:
+        is_there = True
+        with suppress(StoreAway, Timeout), FileLock(memory.places.state / "work.lock", timeout=0):
+            while settle and engine.render(memory):
+                pass
+    while engine.follow(memory):
+        pass
+    return is_there
 
 
 def apply(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None) -> bool:
     """False if the store's part has to wait for it. Once the tombstones are saved, an interruption only delays."""
-    from recording.activity import forgetting
-
     erasing.bury(memory, plan.stones)
     if plan.activity:
         app, since, until = plan.activity

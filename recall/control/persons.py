@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from lib import edits, people
 from lib.episode import Episode
 from lib.facts import type_name
 from lib.gate import Tombstone
@@ -11,6 +12,8 @@ from lib.memory import Memory
 from lib.segments import Segment
 from lib.text import fold
 from recall.control.ban import name_mark
+from wiki import notes
+from wiki.people import registry
 
 _SHORTEST_UNSPACED = 3
 """Japanese and Chinese have no word breaks, so a shorter name cannot be told from part of another word."""
@@ -25,11 +28,10 @@ def _pattern(name: str) -> str:
 
 class Person:
     def __init__(self, memory: Memory, name: str) -> None:
-        from lib import people
-
         self.memory, self.name = memory, name.strip()
         names = {self.name, *people.names_of(memory, self.name)}
         self._spelled = re.compile("|".join(map(_pattern, sorted(names))))
+        self._tokens = {registry.token("people", people.key(one)) for one in names}
         own = set(map(fold, names))
         known = {value for (value,) in memory.db.execute("SELECT DISTINCT value FROM labels WHERE name = 'person'")}
         longer = sorted(other for other in known - own if any(one in other for one in own))
@@ -43,18 +45,19 @@ class Person:
         text = unicodedata.normalize("NFKC", "\n".join(texts))
         return bool(self._spelled.search(text) and self._spelled.search(self._namesakes.sub("|", text)))
 
-    def sessions_naming(self, gone: Collection[str]) -> list[Episode]:
+    def others_naming(self, gone: Collection[str]) -> list[Episode]:
         """A name in a session or on a web page is often someone else's, so these are left to the user."""
         return list({one.id: one for one in reversed(self._naming) if one.id not in gone}.values())
 
     def tombstone(self) -> Tombstone:
         """Their page's notes, and each note, merge and model answer that names them. Answers are asked for again."""
-        from lib import people
-        from wiki import notes
-
         query = """SELECT digest, json FROM facts JOIN files USING (path) WHERE type != ?
                    UNION ALL SELECT digest, json FROM edits JOIN files USING (path) WHERE type != ?"""
         rows = self.memory.db.execute(query, (type_name(Segment), type_name(Tombstone)))
         naming = tuple(digest for digest, data in rows if self._is_in(data.decode().replace("\\n", " ")))
+        rulings = edits.every(self.memory.db, registry.Identity)
+        merges = [edit.path for edit in rulings if self._tokens & {edit.word.name, *edit.word.others}]
+        digest = "SELECT digest FROM files WHERE path = ?"
+        naming += tuple(self.memory.db.execute(digest, (path,)).fetchone()[0] for path in merges)
         paths = sorted(people.pages_of(self.memory, self.name))
         return Tombstone(contents=naming, pages=tuple(map(notes.address, paths)), names=tuple(map(name_mark, paths)))

@@ -16,7 +16,10 @@ from lib.memory import Memory
 from recall.control import erasing, persons, sessions
 from recall.control.ban import overlaps, project_names, saved_at
 from recall.control.sessions import Session
+from recording.activity import forgetting
 from session import project, repository
+from session.source import SUMMARIZE
+from wiki import notes
 
 ACTIVITY = "activity"
 
@@ -49,7 +52,7 @@ class Plan(NamedTuple):
     hidden: int
     """How many more are of a private kind, and so not listed to an agent."""
     mentions: list[Item]
-    """Sessions that name the person, and stay."""
+    """Episodes that spell the person's name, and stay."""
     stones: list[Tombstone]
     activity: tuple[str, float | None, float] | None
     """The app and the range to take out of activity."""
@@ -82,8 +85,6 @@ class _Planner:
         self.person = persons.Person(memory, wanted.person) if wanted.person else None
 
     def plan(self) -> Plan:
-        from recording.activity import forgetting
-
         found = [] if self.wanted.app else list(self._chosen())
         stones = [stone for _, _, stone in found]
         taken = [(episode, is_whole) for episode, is_whole, _ in found]
@@ -95,7 +96,7 @@ class _Planner:
             taken += zip(stretches, inside, strict=True)
         gone = {episode.id for episode, is_whole in taken if is_whole}
         stones += [self._fence(), self._pages(gone)]
-        staying = self.person.sessions_naming(gone) if self.person else []
+        staying = self.person.others_naming(gone) if self.person else []
         items = self._items(taken)
         return Plan(items, len(taken) - len(items), self._items([(e, True) for e in staying]), stones, activity)
 
@@ -131,7 +132,7 @@ class _Planner:
 
     def _of_session(self, episode: Episode, *, is_inside: bool) -> tuple[bool, Tombstone] | None:
         """A session that goes by time is not banned by id, since it may go on."""
-        is_live = self.memory.queue.get("session.summarize", episode.id)  # its snapshot is ahead of its times
+        is_live = self.memory.queue.get(SUMMARIZE, episode.id)  # its snapshot is ahead of its times
         if not is_inside and not is_live:
             return None
         if not (self.is_named or self.is_timed) and episode.end < self.now:
@@ -162,13 +163,10 @@ class _Planner:
 
     def _pages(self, gone: set[str]) -> Tombstone:
         """A person's or a project's pages go with their notes. Otherwise a note goes only with what it repeats."""
-        from wiki import engine, notes
-
         if self.is_timed or self.wanted.episodes or self.wanted.app or (self.person and self.project):
             return Tombstone()
         if self.person:
             return self.person.tombstone()
-        engine.follow(self.memory)
         uses: dict[str, set[str]] = {path: set() for (path,) in self.memory.db.execute("SELECT path FROM pages")}
         query = "SELECT wiki_uses.path, source FROM wiki_uses JOIN episodes ON id = source"
         for path, source in self.memory.db.execute(query):
@@ -177,7 +175,9 @@ class _Planner:
             paths = [path for path, sources in uses.items() if sources and sources <= gone]
             return Tombstone(pages=tuple(map(notes.address, paths)))
         noted = {note.page for note in notes.standing(self.memory).values()}
-        query = "SELECT digest FROM edits JOIN files USING (path) WHERE type NOT IN (SELECT value FROM json_each(?))"
-        worded = self.memory.db.execute(query, ('["tombstone", "forgottenactivity", "typechange"]',))
+        worded = self.memory.db.execute(
+            """SELECT digest FROM edits JOIN files USING (path) WHERE type IN ('note', 'identity') UNION
+               SELECT digest FROM facts JOIN files USING (path) WHERE path NOT IN (SELECT path FROM fact_inputs)"""
+        )
         pages = tuple(sorted(noted.union(map(notes.address, uses))))
         return Tombstone(pages=pages, contents=tuple(digest for (digest,) in worded))

@@ -7,15 +7,12 @@ from lib import removal
 from lib.errors import StoreAway
 from lib.knowledge import statements
 from lib.memory import Memory
-from lib.tasks import resolve
-
-_FOLLOWERS = (
-    "session.inbox:collect",
-    "wiki.periods.upkeep:catch_up",
-    "recall.suggest.index:catch_up",
-    "recall.briefs:prepare",
-    "recall.search.index:scrub",
-)
+from recall import briefs
+from recall.search import index
+from recall.suggest import index as suggestions
+from session import inbox
+from wiki import engine, tables
+from wiki.periods import upkeep
 
 
 class Owed:
@@ -49,8 +46,6 @@ class Owed:
 
 def renew_pages(memory: Memory) -> bool:
     """True if any were made, which can turn up notes. Without the store, those in doubt are hidden until it is back."""
-    from wiki import engine, tables
-
     worked = False
     try:
         while engine.render(memory):
@@ -72,9 +67,14 @@ def scrub(memory: Memory) -> None:
     owed = Owed(memory)
     while statements.follow(memory):
         pass
-    for name in _FOLLOWERS:
-        resolve(name)(memory)
+    inbox.collect(memory)
+    upkeep.catch_up(memory)
+    suggestions.catch_up(memory)
+    briefs.prepare(memory)
+    index.scrub(memory)
+    # These two lists of work name pages that are gone.
     memory.db.execute("DELETE FROM changes WHERE area = 'page' AND key NOT IN (SELECT path FROM pages)")
+    memory.db.execute("DELETE FROM wiki_review WHERE shelf NOT IN (SELECT shelf FROM wiki_shelves)")
     if owed.is_thorough:
         _clear_messages(memory)
     if _compact(memory.db, thorough=owed.is_thorough) & _compact(memory.notes.db, thorough=owed.is_thorough):

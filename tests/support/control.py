@@ -15,7 +15,7 @@ MARKED = re.compile(r"\bzq[a-z]+")
 def forget(machine, *episodes, agent=False, **selectors):
     """Returns the plan, and whether the store's part was done."""
     with machine.memory(agent=agent) as memory:
-        forgetting.look(memory)
+        forgetting.look(memory, settle=True)
         plan = selection.plan(memory, selection.Selection(episodes=episodes, **selectors))
         return plan, forgetting.apply(memory, plan)
 
@@ -40,8 +40,8 @@ def record(session):
 
 
 def parrot(call):
-    """Puts every marked word into each part of its answer. It leaves out the known items, as it is told to."""
-    text = re.sub(r"<known>.*?</known>", "", call.text, flags=re.DOTALL)
+    """Puts every marked word into each part of its answer. It leaves out what it was shown as known."""
+    text = re.sub(r"<known>.*?</known>|^Known.*?\n\n", "", call.text, flags=re.DOTALL)
     said = " ".join(dict.fromkeys(MARKED.findall(text))) or "nothing"
     return {
         "title": f"About {said}"[:80],

@@ -36,11 +36,11 @@ def _forms(word):
     return {form.lower().encode() for form in (word, *terms, *inner)}
 
 
-def holders(word, *machines, store=True):
+def holders(word, *machines, store=True, exactly=False):
     """The files of these machines, and of their store, that hold the word. The agents' own folders are not ours."""
     roots = [machine.home / folder for machine in machines for folder in (".local", ".config", ".cache")]
     files = [file for root in roots + [machines[0].store] * store for file in root.rglob("*") if file.is_file()]
-    forms = _forms(word)
+    forms = {word.lower().encode()} if exactly else _forms(word)
     return [
         str(file)
         for file in sorted(files)

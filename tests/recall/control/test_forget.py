@@ -9,7 +9,11 @@ from lib import database, layout
 from lib.buckets import Period
 from lib.catalog import tables
 from lib.periods import Request
-from session import importing
+from recall.control import erasing, selection
+from recording.activity import episodes, stretches
+from recording.activity.sightings import Sighting
+from session import importing, recorder
+from session.source import Source
 from tests.support.control import announce, forget, parrot, record, save
 from tests.support.machine import DATA
 from tests.support.sessions import Session
@@ -192,9 +196,6 @@ def test_what_is_not_recorded_or_known_yet_goes_too_and_later_work_stays(reader,
 
 
 def test_a_snapshot_that_has_no_episode_yet_is_shortened(reader):
-    from session import recorder
-    from session.source import Source
-
     session = Session(reader).turn(KEPT)
     session.turn(SECRET, at=time.time() - 30)
     with reader.memory() as memory:
@@ -304,8 +305,6 @@ def test_an_agent_is_told_only_how_many_private_episodes_go(machine):
 
 
 def test_a_summary_that_was_being_written_meanwhile_does_not_bring_it_back(reader, model):
-    from recall.control import erasing, selection
-
     def answer(call):
         if SECRET in call.text:
             with reader.memory() as memory:
@@ -316,3 +315,30 @@ def test_a_summary_that_was_being_written_meanwhile_does_not_bring_it_back(reade
     announce(Session(reader).turn(KEPT).turn(SECRET, at=time.time() - 30))
     reader.flush()
     assert KEPT in only(reader)[1] and holders(SECRET, reader) == []
+
+
+@pytest.mark.parametrize("selector", [{"app": "slack"}, {"last": 900}])
+def test_an_app_or_a_range_is_taken_out_of_activity(machine, new_machine, selector):
+    laptop, now = new_machine("laptop"), int(time.time())
+    seen = [Sighting(now - 1500, now - 1200, "Code", KEPT), Sighting(now - 800, now - 600, "Slack", SECRET)]
+    with machine.memory() as memory:
+        episodes.save(memory, layout.new_id(), memory.host, stretches.documents(seen))
+    machine.flush()
+    laptop.flush()
+    plan, _ = forget(machine, **selector)
+    assert [item.extent for item in plan.items] == ["part"] and holders(SECRET, machine) == []
+    machine.flush()
+    laptop.flush()
+    assert holders(SECRET, laptop) == [] and KEPT in only(machine, "activity")[1]
+
+
+def test_a_types_own_tombstone_has_its_entries_scrubbed_from_every_machine(machine, new_machine):
+    laptop = new_machine("laptop")
+    machine.run("types", "create", "deploys")
+    machine.run("append", "deploys", input=SECRET)
+    laptop.flush()
+    assert holders(SECRET, laptop, store=False)
+    machine.run("types", "truncate", "deploys", "--apply")
+    machine.flush()
+    laptop.flush()
+    assert holders(SECRET, machine, laptop) == []

@@ -1,0 +1,160 @@
+"""Whatever two machines do, they converge, keep what was not forgotten, and hold nothing that was."""
+
+import itertools
+import shutil
+import string
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+
+from lib import layout, pauses, people
+from tests.support.control import announce, forget, parrot, save
+from tests.support.machine import Machine, make_store
+from tests.support.sessions import Session
+from tests.support.traces import holders
+from wiki.people import reconcile
+
+PEOPLE = ("Aoki Ren", "Aoki Renji", "森川千夏")
+which = st.integers(0, 1)
+
+
+class TwoMachines(RuleBasedStateMachine):
+    """Each machine reaches the store through a link of its own, which is removed to take it offline."""
+
+    model, converged = None, 0
+
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.store = make_store(self.folder / "store")
+        self.machines = [Machine(self.folder / name, self.folder / f"mount-{name}") for name in "ab"]
+        self.sessions = [Session(machine) for machine in self.machines]
+        self.spellings = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
+        self.said = {}
+        """Each word that must stay, with its episode's id and the time just before it."""
+        self.gone = set()
+
+    @initialize(summarized=st.booleans())
+    def connect(self, summarized):
+        for machine in self.machines:
+            machine.store.symlink_to(self.store)
+            if summarized:
+                machine.use_model(self.model)
+            machine.flush()
+
+    def word(self):
+        name = next(self.spellings)
+        return f"zq{name}x{name}k{name}v"
+
+    def drop(self, is_meant):
+        for word in [word for word, (episode, at) in self.said.items() if is_meant(episode, at)]:
+            del self.said[word]
+            self.gone.add(word)
+
+    @rule(on=which, afresh=st.booleans(), flush=st.booleans())
+    def record_or_revise_a_session(self, on, afresh, flush):
+        machine, word, at = self.machines[on], self.word(), time.time()
+        session = self.sessions[on] = Session(machine) if afresh else self.sessions[on]
+        for role, content in (("user", word), ("assistant", [{"type": "text", "text": f"About {word}"}])):
+            time.sleep(0.002)
+            session.now = time.time() - 1
+            session.write(role, content)
+        time.sleep(0.002)
+        announce(session)
+        episode = layout.session_id("claude", session.id)
+        if pauses.current(machine.places) or episode in self.gone:
+            self.gone.add(word)
+        else:
+            self.said[word] = (episode, at)
+        if flush:
+            machine.flush()
+
+    @rule(on=which, people=st.sets(st.sampled_from(PEOPLE), min_size=1))
+    def save_minutes(self, on, people):
+        word, at = self.word(), time.time()
+        self.said[word] = (save(self.machines[on], word, "minutes", participants=sorted(people)).id, at)
+
+    @rule(on=which, names=st.permutations(PEOPLE), same=st.booleans())
+    def merge_or_split(self, on, names, same):
+        with self.machines[on].memory() as memory:
+            reconcile.rule(memory, "people", people.key(names[0]), [people.key(names[1])], same=same)
+
+    @rule(on=which)
+    def go_offline_or_return(self, on):
+        mount = self.machines[on].store
+        mount.unlink() if mount.exists() else mount.symlink_to(self.store)
+
+    @rule(on=which)
+    def sync(self, on):
+        self.machines[on].flush()
+
+    @rule(on=which)
+    def pause_or_resume(self, on):
+        places = self.machines[on].places
+        pauses.resume(places) or pauses.pause(places)
+
+    @precondition(lambda self: self.said)
+    @rule(on=which, pick=st.integers(0, 20))
+    def forget_an_episode(self, on, pick):
+        chosen, _ = list(self.said.values())[pick % len(self.said)]
+        with self.machines[on].memory() as memory:
+            if not memory.episodes.get(chosen):
+                return
+        forget(self.machines[on], chosen)
+        self.gone.add(chosen)
+        self.drop(lambda episode, _: episode == chosen)
+
+    @precondition(lambda self: self.said)
+    @rule(on=which, pick=st.integers(0, 20))
+    def forget_since(self, on, pick):
+        _, since = list(self.said.values())[pick % len(self.said)]
+        # Minutes are dated to the second, so those of the second in which the range begins go too.
+        sessions = {layout.session_id("claude", file.stem) for file in self.folder.glob("*/.claude/projects/*/*")}
+        unsure = {word for word, (key, at) in self.said.items() if key not in sessions and since - 1 < at < since}
+        forget(self.machines[on], since=since)
+        self.drop(lambda _, at: at >= since)
+        for word in unsure:
+            del self.said[word]
+        # A machine that has not heard of the tombstone cannot say that it saved something after it.
+        time.sleep(1.01 - time.time() % 1)
+
+    def pages(self):
+        return {file: file.read_bytes() for file in self.store.glob("wiki/**/*.md")}
+
+    def teardown(self):
+        try:
+            self.converge()
+            TwoMachines.converged += 1
+        finally:
+            for machine in self.machines:
+                machine.shut_down()
+            shutil.rmtree(self.folder)
+
+    def converge(self):
+        for machine in self.machines:
+            with suppress(FileExistsError):
+                machine.store.symlink_to(self.store)
+        for machine in self.machines * 2:
+            machine.flush()
+        pages, known = self.pages(), []
+        for machine in self.machines:
+            assert machine.flush() == [] and self.pages() == pages
+            with machine.memory() as memory:
+                known.append({episode.path: episode.body for episode in memory.episodes.find()})
+        assert known[0] == known[1]
+        assert [word for word in self.said if word not in "".join(known[0].values())] == []
+        words = sorted(word for word in self.gone if word.startswith("zq"))
+        assert {word: found for word in words if (found := holders(word, *self.machines))} == {}
+
+
+def explore(model, runs, steps):
+    model.answer = parrot
+    TwoMachines.model = model
+    seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+    effort = settings(seeded, max_examples=runs, stateful_step_count=steps, phases=["generate"])
+    run_state_machine_as_test(TwoMachines, settings=effort)
