@@ -33,8 +33,8 @@ def look(memory: Memory, *, settle: bool = False) -> bool:
     else:
         is_there = True
         with suppress(StoreAway, Timeout), FileLock(memory.places.state / "work.lock", timeout=0):
-            while settle and engine.render(memory):
-                pass
+            if settle:
+                engine.settle(memory)
     while engine.follow(memory):
         pass
     return is_there

@@ -335,7 +335,7 @@ def test_an_app_or_a_range_is_taken_out_of_activity(machine, new_machine, select
 def test_a_types_own_tombstone_has_its_entries_scrubbed_from_every_machine(machine, new_machine):
     laptop = new_machine("laptop")
     machine.run("types", "create", "deploys")
-    machine.run("append", "deploys", input=SECRET)
+    machine.run("append", "deploys", input=json.dumps({"text": SECRET}))
     laptop.flush()
     assert holders(SECRET, laptop, store=False)
     machine.run("types", "truncate", "deploys", "--apply")
