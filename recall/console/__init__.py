@@ -1,0 +1,1 @@
+"""`episodic serve`: MCP over HTTP, and the web console."""

@@ -1,0 +1,145 @@
+"""Who gets in. Every request passes `Guard` first, MCP's included."""
+
+import hmac
+import os
+import re
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from filelock import FileLock
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lib.errors import BadInput
+from lib.files import write_atomic
+from lib.places import Places
+from lib.text import fingerprint
+from recall.console import rendering
+
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_OPEN = ("/health", "/static/console.css", "/static/icon.svg")
+_COOKIE_SECONDS = 30 * 86400
+_HEADERS = {
+    b"content-security-policy": b"default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+    b"base-uri 'none'; frame-ancestors 'none'",
+    b"cache-control": b"no-store",  # what is forgotten must not live on in a browser's cache
+    b"cross-origin-opener-policy": b"same-origin",
+    b"cross-origin-resource-policy": b"same-origin",
+    b"referrer-policy": b"same-origin",  # under no-referrer, our own forms would send `Origin: null`
+    b"x-content-type-options": b"nosniff",
+    b"x-dns-prefetch-control": b"off",
+}
+
+
+def token(places: Places) -> str:
+    """EPISODIC_TOKEN, or else this machine's own, which is made once."""
+    found, source = os.environ.get("EPISODIC_TOKEN", "").strip(), "EPISODIC_TOKEN"
+    if not found:
+        file = places.state / "token"
+        places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with FileLock(places.state / "token.lock"):
+            if not file.exists():
+                write_atomic(file, f"{secrets.token_urlsafe(32)}\n".encode())
+            file.chmod(0o600)
+        found, source = file.read_text("utf-8-sig", "replace").strip(), str(file)
+    if not re.fullmatch(r"[!-~]{16,512}", found):
+        raise BadInput(f"{source} must hold 16 to 512 ASCII characters with no space; mend it, or remove it.")
+    return found
+
+
+def _name_in(address: str) -> str:
+    """The host of `name`, `name:port` or `[::1]:port`; empty for anything else."""
+    match = re.fullmatch(r"(?:([\w.-]+)|\[([\da-f:.]+)\])(?::\d{1,5})?", address.lower(), re.ASCII)
+    return match[1] or match[2] if match else ""
+
+
+def host_name(typed: str) -> str:
+    """The host in a name, an address or a URL as a user gives it."""
+    address = typed.strip().rpartition("://")[2].rstrip("/")
+    if name := _name_in(address) or _name_in(f"[{address}]"):
+        return name
+    raise BadInput(f"{typed!r} is not a host; give one name or address, like nas.local or 192.168.1.20.")
+
+
+def _same(given: str, wanted: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
+
+
+class Access:
+    def __init__(self, token: str, names: Iterable[str] = ()) -> None:
+        self.token, self.names = token, {*LOOPBACK, *names}
+        self.form_key = self._derived("form")
+        """Every form that changes something carries it. Another site cannot read it."""
+
+    def _derived(self, purpose: str) -> str:
+        return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
+
+    def cookie(self, request: Request) -> tuple[str, str]:
+        """A browser sends a cookie to every port of a host. So it is named for ours, and is not the token."""
+        address = request.headers["host"].lower()
+        return f"episodic-{fingerprint(address)[:8]}", self._derived(f"cookie {address}")
+
+    def has_cookie(self, request: Request) -> bool:
+        name, value = self.cookie(request)
+        return _same(request.cookies.get(name, ""), value)
+
+    def has_bearer(self, request: Request) -> bool:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and _same(given.strip(), self.token)
+
+    def is_our_form(self, given: str) -> bool:
+        return _same(given, self.form_key)
+
+
+def _is_own_origin(request: Request) -> bool:
+    """The port counts: another server on this host is a stranger. The scheme does not, for a proxy's sake."""
+    if (origin := request.headers.get("origin")) is None:
+        return True
+    with suppress(ValueError):
+        return urlsplit(origin).netloc.lower() == request.headers["host"].lower()
+    return False
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self.app, self.access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_HEADERS.items()]
+            await send(message)
+
+        instead = self._turn_away(Request(scope)) if scope["type"] == "http" else None
+        await (instead or self.app)(scope, receive, send_with_headers)
+
+    def _turn_away(self, request: Request) -> Response | None:
+        access, path = self.access, request.scope["path"]
+        if _name_in(request.headers.get("host", "")) not in access.names:
+            return PlainTextResponse("This host name is not allowed; start `episodic serve` with --allow-host.\n", 421)
+        if not _is_own_origin(request):
+            return PlainTextResponse("Requests from other sites are refused.\n", 403)
+        if path in _OPEN or access.has_bearer(request):
+            return None
+        challenge = {"WWW-Authenticate": "Bearer"}
+        if path.rstrip("/") == "/mcp":
+            return PlainTextResponse("Send the token of `episodic serve` as `Authorization: Bearer`.\n", 401, challenge)
+        given = request.query_params.get("token")
+        if given and request.method == "GET" and _same(given.strip(), access.token):
+            return self._sign_in(request)
+        if access.has_cookie(request):
+            return None
+        locked = rendering.page("locked", 401, was_wrong=bool(given))
+        locked.headers.update(challenge)
+        return locked
+
+    def _sign_in(self, request: Request) -> Response:
+        """Takes the token out of the address bar."""
+        rest = {name: value for name, value in request.query_params.items() if name != "token"}
+        response = RedirectResponse(rendering.url(request.scope["path"], **rest), 303)
+        is_https = request.url.scheme == "https"
+        response.set_cookie(*self.access.cookie(request), _COOKIE_SECONDS, httponly=True, secure=is_https)
+        return response

@@ -1,0 +1,55 @@
+"""Listening, and stopping."""
+
+import signal
+import socket
+from contextlib import suppress
+from urllib.parse import quote
+
+import uvicorn
+
+from lib.errors import Problem
+from lib.memory import Memory
+from lib.output import warn
+from recall.console import access, app
+
+_GRACE_SECONDS = 5
+"""For requests under way. Docker waits ten before it kills."""
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0]
+        raise Problem(f"Cannot listen on {host}, port {port}: {cause}; choose another --port or --host.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio does so only for sockets of its own
+    return listener
+
+
+def run(host: str, port: int, further_names: list[str], *, timeline: bool, write: bool) -> None:
+    host = access.host_name(host)
+    names = [*map(access.host_name, further_names), _EVERY_ADDRESS.get(host, host)]
+    with Memory() as memory:
+        keys = access.Access(access.token(memory.places), names)
+        if memory.agent and memory.settings.private_kinds:
+            warn("An agent started this server, so private kinds are hidden; start it in your terminal to see them.")
+    served = app.build(memory.places, keys, by_agent=memory.agent, timeline=timeline, write=write)
+    config = uvicorn.Config(
+        served,
+        log_level="error",
+        access_log=False,  # addresses hold the token, and what was searched for
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    # uvicorn finishes its requests and then raises the signal again, which is to end us with status 0.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+        name = f"[{names[0]}]" if ":" in names[0] else names[0]
+        origin = f"http://{name}:{listener.getsockname()[1]}"
+        print(f"Console: {origin}/?token={quote(keys.token, safe='')}")
+        print(f"MCP:     {origin}/mcp (send that token as `Authorization: Bearer`)", flush=True)
+        if host not in access.LOOPBACK:
+            warn("Other machines may reach this address, and nothing is encrypted; use a trusted network or a proxy.")
+        uvicorn.Server(config).run([listener])
