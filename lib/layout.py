@@ -1,7 +1,7 @@
 """Names in the store. A store path is relative, has forward slashes, and is NFC."""
 
+import os
 import re
-import secrets
 from datetime import datetime
 from typing import Literal
 
@@ -65,7 +65,7 @@ def revised(path: str, number: int) -> str:
 
 
 def new_id() -> str:
-    return secrets.token_hex(8)
+    return os.urandom(8).hex()
 
 
 def session_id(agent: str, session: str) -> str:

@@ -136,8 +136,12 @@ def examine(checks: dict[str, Check]) -> Iterator[Finding]:
         return
     with memory:
         for name, check in checks.items():
-            try:
-                for verdict, text in check(memory):
-                    yield Finding(name, verdict, text)
-            except (Problem, OSError, sqlite3.Error) as error:
-                yield Finding(name, "failed", health.sentence(error))
+            yield from findings(name, check(memory))
+
+
+def findings(name: str, said: Said) -> Iterator[Finding]:
+    try:
+        for verdict, text in said:
+            yield Finding(name, verdict, text)
+    except (Problem, OSError, sqlite3.Error) as error:
+        yield Finding(name, "failed", health.sentence(error))

@@ -1,0 +1,203 @@
+"""`doctor --store`: looks at a whole store. It mends only what can be worked out again, and only if asked."""
+
+import posixpath
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from filelock import FileLock
+
+from bin.doctor import checks, preview
+from bin.doctor.checks import Finding, Said, Verdict
+from bin.drain import drain
+from bin.tasks import TASKS
+from lib import database, layout, queue, recovery, removal, scanning
+from lib.catalog import tables
+from lib.files import TEMPORARY
+from lib.memory import Memory
+from lib.share import Stamp
+from lib.tasks import Chore, Priority
+from lib.text import nfc
+from wiki import tables as wiki_tables
+
+ABANDONED_SECONDS = 2 * 86400
+"""Another machine's temporary file is its work in flight until it is this old. No time zone is wrong by so much."""
+_CURE = "`episodic doctor --store --apply` mends that"
+_LINK = re.compile(r"(?<!\\)\]\(<?([^)<>:#]+\.md)(?:#[^)]*)?>?\)")
+_CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")
+_NOT_PORTABLE = re.compile(r'[\\:*?"<>|]|[ .](/|$)')
+_UPKEEP = (Priority.PURGE, Priority.PUBLISH, Priority.SCAN, Priority.RENDER)
+_IRREPLACEABLE = ("heirloom", "inherited")  # what a predecessor's pages said
+
+
+class Survey:
+    def __init__(self, memory: Memory, apply: bool) -> None:
+        self.memory, self.apply = memory, apply
+        self.files: dict[str, Stamp] = {}
+        self._troubles: dict[str, str] = {}
+
+    def _look(self) -> None:
+        scanning.scan(self.memory, tidy=False)
+        share = self.memory.share()
+        self.files = share.list("", deep=False)
+        for folder in layout.FOLDERS:
+            self.files |= share.list(folder)
+            self._troubles |= share.troubles
+
+    def _shown(self, path: str) -> str:
+        """An agent is not told the names of private episodes, nor of their copies."""
+        for kind in self.memory.visible.hidden:
+            if path.startswith(f"raw/{kind}/"):
+                return f"a file in raw/{kind}"
+        return path if layout.is_nameable(path) else ascii(path)
+
+    def _about(self, path: str, text: str) -> str:
+        return f"{self._shown(path)}: {text.rstrip('.')}."
+
+    def catalog(self) -> Said:
+        state = self.memory.places.state
+        if not all(database.is_sound(state / name) for name in (tables.NAME, queue.NAME)):
+            if not self.apply:
+                yield "failed", f"This machine's catalog or queue is damaged; {_CURE}."
+                return
+            self.memory.close()
+            recovery.recover(state)
+            yield "ok", "mended: this machine's damaged catalog or queue was made anew"
+        self.memory.share()
+        self.memory.db.execute("UPDATE files SET stamp = ''")  # a file can change, and keep its size and time
+        self._look()
+        yield "ok", f"{self.memory.root} holds {len(self.files)} files"
+
+    def names(self) -> Said:
+        by_case = defaultdict(list)
+        for path in (path for path in self.files if not layout.is_hidden(path)):
+            by_case[path.casefold()].append(path)
+            if not layout.is_nameable(path):
+                yield "failed", self._about(path, "its name is not UTF-8 text, so it is not read; rename it")
+            elif layout.is_copy(path):
+                yield "warning", self._about(path, "a conflict copy, which is not read; delete it, or rename it")
+            elif _NOT_PORTABLE.search(path):
+                yield "warning", self._about(path, "some shares cannot hold this name; rename it")
+        for path, why in self._troubles.items():
+            if path in self.files:
+                yield "warning", self._about(path, why)
+        for twins in by_case.values():
+            for path in twins[1:]:
+                yield "warning", self._about(path, "to macOS, this name and another are the same; rename one")
+
+    def contents(self) -> Said:
+        db = self.memory.db
+        for path, why in db.execute("SELECT path, error FROM files WHERE error IS NOT NULL ORDER BY path").fetchall():
+            yield "failed", self._about(path, f"not read: {why}")
+        query = "SELECT path, id FROM episodes WHERE NOT current AND status != 'superseded' ORDER BY path"
+        for path, key in db.execute(query).fetchall():
+            yield "warning", self._about(path, f"another file stands for its id, {key}; delete one, or the `id` line")
+        for (path,) in db.execute("SELECT path FROM episodes WHERE current ORDER BY path").fetchall():
+            if layout.revision(path) and layout.plain(path) not in self.files:
+                yield "warning", self._about(path, "an old revision of an episode that is gone; restore or forget it")
+        for (path,) in db.execute("SELECT path FROM snapshots WHERE owner NOT IN (SELECT path FROM episodes)"):
+            yield "warning", self._about(path, "a snapshot whose episode is gone, or has yet to arrive")
+
+    def facts(self) -> Said:
+        """A machine publishes its answers before their episodes, so only it can tell that one will never come."""
+        memory = self.memory
+        query = f"""SELECT path FROM facts JOIN fact_inputs USING (path) WHERE type NOT IN {_IRREPLACEABLE}
+                    AND episode NOT IN (SELECT id FROM episodes) GROUP BY path
+                    HAVING max(episode = subject)
+                    OR count(*) = (SELECT count(*) FROM fact_inputs AS every WHERE every.path = facts.path)"""
+        with FileLock(memory.places.state / "work.lock"):
+            orphans = [path for (path,) in memory.db.execute(query)]
+            unread = memory.db.execute("SELECT 1 FROM files WHERE error IS NOT NULL AND path GLOB 'raw/*'").fetchone()
+            ours = [path for path in orphans if path.endswith(f".{memory.host}.json") and not unread]
+            is_mended = self.apply and removal.remove(memory, ours)
+        for path in orphans:
+            if path in ours:
+                yield self._mendable(path, "a model's answer about an episode that is gone", is_mended)
+            else:
+                why = "is gone or cannot be read" if unread else "is gone or has yet to arrive; its machine can tell"
+                yield "warning", self._about(path, f"a model's answer about an episode that {why}")
+
+    def _mendable(self, path: str, what: str, is_mended: bool) -> tuple[Verdict, str]:
+        if is_mended:
+            return "ok", f"mended: {self._about(path, what)}"
+        return "failed", self._about(path, f"{what}; {'it could not be mended' if self.apply else _CURE}")
+
+    def leftovers(self) -> Said:
+        share = self.memory.share()
+        temporaries = {path: stamp for path, stamp in self.files.items() if f"/{TEMPORARY}" in f"/{path}"}
+        share.await_own_writes()
+        for path, stamp in temporaries.items():
+            if share.read(path, 1) is None:
+                continue
+            if not share.is_our_temporary(path) and time.time() - stamp.mtime_ns / 1e9 < ABANDONED_SECONDS:
+                yield "ok", self._about(path, "another machine may be writing it, so it is left alone")
+                continue
+            if self.apply:
+                share.remove(path)
+            yield self._mendable(path, "a temporary file that a crash left", self.apply)
+        with FileLock(self.memory.places.state / "staging.lock"):
+            staged = list(self.memory.staging.rglob(f"{TEMPORARY}*"))
+            for file in staged if self.apply else ():
+                file.unlink(missing_ok=True)
+        for file in staged:
+            yield self._mendable(str(file), "a temporary file that a crash left", self.apply)
+
+    def pages(self) -> Said:
+        stale = left = preview.page_changes(self.memory)
+        if self.apply and stale:
+            with FileLock(self.memory.places.state / "work.lock"):
+                wiki_tables.discard(self.memory)
+            for trouble in drain(self.memory, [t for t in TASKS if isinstance(t, Chore) and t.priority in _UPKEEP]):
+                yield "failed", trouble
+            self._look()
+            left = preview.page_changes(self.memory)
+        for path, data in stale.items():
+            what = "a page with nothing left on it" if data is None else "a page that is missing or stale"
+            yield self._mendable(path, what, path not in left)
+
+    def links(self) -> Said:
+        files = self.files
+        for path, target in self._links():
+            if target not in files and self.memory.share().read(target, 1) is None:
+                yield "warning", self._about(path, f"it links to {self._shown(target)}, which is not there")
+
+    def _links(self) -> Iterator[tuple[str, str]]:
+        db = self.memory.db
+        for path, data in db.execute("SELECT path, data FROM pages ORDER BY path"):
+            for link in dict.fromkeys(_LINK.findall(_CODE.sub("", data.decode(errors="replace")))):
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(path), nfc(unquote(link))))
+                if layout.area(target):
+                    yield path, target
+        query = """SELECT episodes.path, value FROM episodes, json_each(meta)
+                   WHERE key IN ('supersedes', 'superseded_by') AND type = 'text' AND NOT staged ORDER BY 1"""
+        for path, link in db.execute(query):
+            if layout.area(target := nfc(self.memory.store_path(link))):
+                yield path, target
+
+
+_SOUND = {
+    "catalog": "",
+    "names": "every name is one that all machines read alike",
+    "contents": "every file can be read, and every episode is there once",
+    "facts": "every model answer has its episode",
+    "leftovers": "no crash has left anything",
+    "pages": "every page is as it would be made now",
+    "links": "every link leads to a file",
+}
+
+
+def examine(apply: bool) -> Iterator[Finding]:
+    """Stops after the first check if that one fails: without the store and a sound catalog, the rest would mislead."""
+    with Memory(hurry=True) as memory:
+        survey = Survey(memory, apply)
+        for name, sound in _SOUND.items():
+            verdict = None
+            for finding in checks.findings(name, getattr(survey, name)()):
+                verdict = finding.verdict
+                yield finding
+            if verdict is None:
+                yield Finding(name, "ok", sound)
+            elif verdict == "failed" and name == "catalog":
+                return
