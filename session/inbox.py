@@ -90,7 +90,7 @@ def accept(memory: Memory, event: str, payload: dict[str, Any], at: float) -> No
 
 def _recover(memory: Memory) -> None:
     """A new session may follow a crash or a reboot, so sessions that never got their Stop need wait no longer."""
-    memory.notes.delete("chore/session.sweep:sweep")
+    sweep.hasten(memory)
     for job in memory.queue.all():
         if job.kind == RECORD and job.state == "waiting" and (source := Source.of(job)).quiet:
             source.quiet = memory.config.stop_debounce_seconds

@@ -1,11 +1,14 @@
 """Finds sessions that no hook announced: Codex stops trusting hooks after an update, and some agents have none."""
 
+import sqlite3
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 
 from lib import wake
+from lib.errors import Problem
 from lib.memory import Memory
-from lib.places import Places
 from session import readers
 from session.source import IDLE_SECONDS, RECORD, SWEEP_SECONDS, Source
 
@@ -22,24 +25,41 @@ def agents(memory: Memory) -> dict[str, float]:
     return {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.notes.get("connected", {})}
 
 
-def sweep(memory: Memory) -> bool:
-    """The worker's chore."""
-    since, seen, queued = agents(memory), memory.notes.under("seen/"), False
+def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
+    """Each session that has grown and that no job waits for, with the seconds until it counts as quiet."""
+    since, seen = agents(memory), memory.notes.under("seen/")
     for found in readers.discover(list(since)):
         source = Source.found(found, quiet=IDLE_SECONDS)
         has_grown = found.modified > since[found.agent] and seen.get(source.key) != found.stamp
         if has_grown and not memory.queue.get(RECORD, source.key):
-            source.queue(memory, min(IDLE_SECONDS, found.modified + IDLE_SECONDS - time.time()))
-            queued = True
-    return queued
+            yield source, min(IDLE_SECONDS, found.modified + IDLE_SECONDS - time.time())
 
 
-def keep_watch(places: Places) -> None:
-    """For the MCP server, which a client starts even while it distrusts our hooks: wakes the worker for each sweep."""
+def sweep(memory: Memory) -> bool:
+    """The worker's chore."""
+    found = list(_unannounced(memory))
+    for source, delay in found:
+        source.queue(memory, delay)
+    return bool(found)
+
+
+def hasten(memory: Memory) -> None:
+    """Has the worker sweep when it next wakes, however lately it did."""
+    memory.notes.delete(f"chore/{__name__}:sweep")
+
+
+def keep_watch() -> None:
+    """For the MCP server, which Codex starts even while it distrusts our hooks.
+
+    A server gets few of the user's variables, so it starts a worker only once a session has really been missed.
+    """
 
     def watch() -> None:
         while True:
-            wake.wake(places)
-            time.sleep(SWEEP_SECONDS + 30)
+            with suppress(Problem, OSError, sqlite3.Error), Memory(agent=False) as memory:  # `doctor` reports those
+                if any(delay <= 0 for _, delay in _unannounced(memory)):
+                    hasten(memory)
+                    wake.wake(memory.places)
+            time.sleep(SWEEP_SECONDS)
 
     threading.Thread(target=watch, daemon=True).start()

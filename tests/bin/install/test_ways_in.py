@@ -11,6 +11,7 @@ import pytest
 from lib.places import ROOT
 from tests.support.clients import BIN, install_clients
 from tests.support.model import wait_until
+from tests.support.sessions import Session
 
 UV = Path(sys.prefix) / "bin/uv"
 # Read before the scratch home replaces the developer's: what an installer needs to reach its index, and one cache.
@@ -98,9 +99,11 @@ def test_a_wheel_sets_up_and_records_in_its_own_environment(newcomer, release):
     newcomer.call(UV, "venv", "--python", sys.executable, environment)
     newcomer.call(UV, "pip", "install", "--python", environment, *newcomer.home.glob("dist/*.whl"))
     (tree,) = environment.glob("lib/*/site-packages/episodic")
+    (newcomer.home / ".local/bin/claude").unlink()  # the next test takes a wheel through the real clients
     newcomer.call(environment / "bin/episodic", "setup", "--yes")
-    assert_a_session_is_recorded(newcomer)
-    assert "Greeting added" in newcomer.call(tree / "bin/episodic", "status").stdout
+    newcomer.call(tree / "bin/session-end.sh", input=Session(newcomer).turn("Add a greeting").payload())
+    wait_until(newcomer.episodes)
+    assert "Add a greeting" in newcomer.call(tree / "bin/episodic", "status").stdout
     assert not (tree.parent / "lib").exists() and not (newcomer.home / ".cache/episodic/environments").exists()
 
 

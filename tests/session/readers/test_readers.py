@@ -65,6 +65,17 @@ def test_discovery_follows_the_clients_variables_and_skips_subagents(monkeypatch
     assert found == list(readers.under(DATA / "recorded"))
 
 
+def test_a_subagent_beside_its_session_belongs_to_the_one_that_it_names(tmp_path):
+    parent = write_session(tmp_path / "s.jsonl", "Look around", call("Task", "found it"), "> Done")
+    for name, session in (("a1", "invented"), ("b2", "another")):
+        file = write_session(tmp_path / f"agent-{name}.jsonl", "Search", call("Bash", command=f"ls {name}"))
+        file.write_text(
+            file.read_text().replace('"invented"', f'"{session}"').replace('"uuid": "r', f'"uuid": "{name}')
+        )
+    assert [found.path for found in readers.under(tmp_path)] == [parent]
+    assert prompts(parent) == ["Look around"] and [one for one in tools(parent) if "Bash" in one] == [("Bash", "ls a1")]
+
+
 def test_a_codex_subagent_belongs_to_its_parent(tmp_path):
     parent = tmp_path / recorded("17-04-25").name
     parent.write_bytes(recorded("17-04-25").read_bytes())
