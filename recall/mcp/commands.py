@@ -23,5 +23,7 @@ def mcp(
         print(entry.snippet(entry.make(places(), *["--timeline"] * timeline, *["--write"] * write)))
     else:
         from recall.mcp.server import build
+        from session.sweep import keep_watch
 
+        keep_watch()
         build(timeline, write, folder=os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()).run()

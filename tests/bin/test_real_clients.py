@@ -1,8 +1,12 @@
 """The installed plugin, the real Claude Code and the real Codex. Only the model is a mock."""
 
+import os
+import time
+
 import pytest
 
 from lib.places import ROOT
+from session.source import IDLE_SECONDS
 from tests.support.clients import install_clients
 from tests.support.model import wait_until
 from tests.support.sessions import make_repository
@@ -48,3 +52,23 @@ def test_a_codex_session_ends_as_a_summarized_episode(machine, model, repository
     meta, _ = summary_of(machine)
     assert meta["agent"] == "codex" and meta["session_id"].endswith(next(iter(machine.episodes()))[-11:-3])
     assert "The greeting is in." in model.calls[0].text
+
+
+def test_a_codex_session_whose_hooks_are_not_trusted_is_recorded_during_the_next(machine, model, repository):
+    model.script = {"Add a greeting": [[{"text": "The greeting is in."}]], "Think": [[{"sleep": 120}]]}
+    machine.call("codex", "plugin", "marketplace", "add", ROOT)
+    machine.call("codex", "plugin", "add", "episodic@episodic")
+    machine.call("codex", "exec", "Add a greeting", cwd=repository)
+    (transcript,) = machine.home.glob(".codex/sessions/**/*.jsonl")
+    os.utime(transcript, (time.time() - IDLE_SECONDS,) * 2)
+    with machine.memory() as memory:
+        assert memory.notes.get("last-hook") is None
+        memory.notes.set("installed", time.time() - 2 * IDLE_SECONDS)
+    machine.call("sh", "-c", "codex exec Think </dev/null >/dev/null 2>&1 &", cwd=repository)
+    ((meta, body),) = wait_until(machine.episodes).values()
+    assert meta["agent"] == "codex" and "The greeting is in." in body
+
+
+def test_the_root_manifest_is_a_copy_since_a_link_makes_codex_ignore_its_own():
+    assert not (ROOT / "plugin.json").is_symlink()
+    assert (ROOT / "plugin.json").read_bytes() == (ROOT / ".claude-plugin/plugin.json").read_bytes()
