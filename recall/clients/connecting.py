@@ -9,6 +9,8 @@ from lib.wake import wake
 from recall.clients import entry
 from recall.clients.known import Client, clients
 from recall.clients.settings_files import LeftAlone
+from session import readers
+from session.source import RECORD, Source
 
 NOTE = "connected"
 """The agents without hooks that the sweep records, each with the time when it was connected."""
@@ -54,6 +56,8 @@ def disconnect(memory: Memory, client: Client) -> Outcome:
     outcome, swept = _remove(client), memory.notes.get(NOTE, {})
     if swept.keys() & client.swept:
         memory.notes.set(NOTE, {agent: since for agent, since in swept.items() if agent not in client.swept})
+        for found in readers.discover(client.swept):  # a waiting job would record what is said from now on
+            memory.queue.cancel(RECORD, Source.found(found).key)
         outcome.done.append(f"{client.title}'s sessions are no longer recorded; those already saved are kept.")
     return outcome
 

@@ -9,8 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from lib import database
-from lib.catalog import tables
+from lib import database, recovery
 from lib.errors import Problem
 from lib.freshness import freshen
 from lib.memory import Memory
@@ -42,7 +41,7 @@ def _answer(function: Callable[..., str], arguments: dict[str, Any]) -> str:
     except sqlite3.DatabaseError as error:
         if not database.is_damage(error):
             raise
-        database.delete(places().state / tables.NAME)
+        recovery.recover(places().state)
         return _run(function, arguments)
 
 
