@@ -1,9 +1,14 @@
 """IBM Bob's tasks, which share one SQLite file. It is only read."""
 
+import errno
+import os
 import re
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +20,8 @@ from session.readers.found import Found
 from session.readers.values import local_path, moment, prose, string, table, tables, tagged
 
 _Part = tuple[type[Event], dict[str, Any]]
+_Files = tuple[tuple[str, tuple[int, int]], ...]
+_TRIES = 3
 _ENVIRONMENT = re.compile(r"<environment_details>.*?(?:</environment_details>|\Z)", re.DOTALL)
 
 
@@ -22,14 +29,44 @@ def recognises(record: dict[str, Any]) -> bool:
     return record.get("file") == lines.SQLITE
 
 
-def _rows(path: Path, query: str, *values: str) -> Iterator[dict[str, Any]]:
-    try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=2)) as db:
-            db.row_factory, db.text_factory = sqlite3.Row, lambda data: data.decode(errors="replace")
-            rows = db.execute(query, values).fetchall()  # at once, so that Bob never waits for our lock
-    except sqlite3.Error as error:
-        raise BadInput(f"{path} cannot be read as Bob's database ({error}); try again once Bob is closed.") from None
-    return map(dict, rows)
+def _files(path: Path) -> _Files:
+    """The database and those of its companions that exist, by suffix, each with its time and size."""
+    stamps = []
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        with suppress(FileNotFoundError):
+            status = os.stat(f"{path}{suffix}")
+            stamps.append((suffix, (status.st_mtime_ns, status.st_size)))
+    return tuple(stamps)
+
+
+@contextmanager
+def _address(path: Path, suffixes: set[str]) -> Iterator[str]:
+    """Even a read-only connection would make a -wal and a -shm file, or write to the latter."""
+    if "-wal" in suffixes and "-shm" not in suffixes:  # such a log can be read only by indexing it
+        with tempfile.TemporaryDirectory() as folder:
+            for suffix in suffixes:
+                shutil.copyfile(f"{path}{suffix}", f"{folder}/copy{suffix}")
+            yield Path(folder, "copy").as_uri()
+    else:
+        is_open = suffixes & {"-wal", "-journal"}
+        yield f"{path.as_uri()}?mode=ro&{'readonly_shm' if is_open else 'immutable'}=1"
+
+
+def _rows(path: Path, query: str, *values: str) -> list[dict[str, Any]]:
+    """A busy database is an OSError, so that it is tried again instead of being given up on."""
+    path = path.resolve()
+    for _ in range(_TRIES):
+        before = _files(path)
+        try:
+            with _address(path, set(dict(before))) as address, closing(sqlite3.connect(address, 1, uri=True)) as db:
+                db.row_factory, db.text_factory = sqlite3.Row, lambda data: data.decode(errors="replace")
+                rows = list(map(dict, db.execute(query, values)))
+            if before == _files(path):
+                return rows
+        except sqlite3.Error as error:
+            if before == _files(path) and not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise BadInput(f"{path} cannot be read as Bob's database ({error}); check the path.") from None
+    raise OSError(errno.EBUSY, "Bob is writing to its database", str(path))
 
 
 def discover() -> Iterator[Found]:
@@ -38,11 +75,16 @@ def discover() -> Iterator[Found]:
 
 
 def sessions(path: Path) -> Iterator[Found]:
+    return iter(_tasks(path, _files(path.resolve())))
+
+
+@lru_cache(1)
+def _tasks(path: Path, _: _Files) -> list[Found]:
+    """Kept while the files stay as they are, since an import asks once for each task."""
     query = """SELECT tasks.id, updated_at, count(*) AS size, max(messages.created_at) AS newest
                FROM tasks JOIN messages ON task_id = tasks.id GROUP BY tasks.id ORDER BY tasks.created_at"""
-    for task in _rows(path, query):
-        modified = max(moment(task["updated_at"], 0), moment(task["newest"], 0))
-        yield Found("bob", path, str(task["id"]), f"{task['size']}:{modified}", modified)
+    timed = ((task, max(moment(task["updated_at"], 0), moment(task["newest"], 0))) for task in _rows(path, query))
+    return [Found("bob", path, str(task["id"]), f"{task['size']}:{at}", at) for task, at in timed]
 
 
 def read(path: Path, session: str, outputs: bool) -> Transcript:
@@ -54,7 +96,7 @@ def read(path: Path, session: str, outputs: bool) -> Transcript:
 
 
 def _events(path: Path, session: str) -> Iterator[Event]:
-    task = next(_rows(path, "SELECT * FROM tasks WHERE id = ?", session), {})
+    task = next(iter(_rows(path, "SELECT * FROM tasks WHERE id = ?", session)), {})
     cwd, at = local_path(string(task.get("directory") or task.get("project_id"))), moment(task.get("created_at"), 1)
     if cwd:
         yield Place(id=f"{session}@", at=at, cwd=cwd, branch=string(task.get("git_branch")))

@@ -1,5 +1,6 @@
 """GitHub Copilot CLI's event logs."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,9 @@ from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCal
 from session.readers import codex_tools, found, lines, threads, tool_names
 from session.readers.found import Found
 from session.readers.values import arguments, moment, prose, string, table
+
+_BAD_EXIT = re.compile(r"with exit code (?!0>)-?\d+>\s*$")
+"""A command that ran is a `success`, however it ended."""
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -70,8 +74,9 @@ def _parts(
             questions.update([call] if fields["name"] == "AskUserQuestion" else [])
             return [(ToolCall, {"call": call, **fields})]
         case "tool.execution_complete":
-            result, failed = data.get("result"), data.get("success") is False
+            result = data.get("result")
             text = prose(table(result).get("content") or result or table(data.get("error")).get("message"))
+            failed = data.get("success") is False or bool(_BAD_EXIT.search(text[-100:]))
             answer = text.partition(": ")[2] if call in questions and not (failed or delegated) else ""
             return [
                 (ToolResult, {"call": call, "text": text, "failed": failed}),

@@ -29,6 +29,9 @@ _SHARED_KEYS = {key: shared for shared, keys in _KEYS.items() for key in keys.sp
 def shared(name: object, given: object, cwd: str) -> dict[str, Any]:
     """The `name` and `input` of a ToolCall."""
     tool, values = _SHARED.get(string(name), string(name) or "tool"), arguments(given)
+    if tool == "use_mcp_tool":
+        tool = f"mcp__{string(values.get('server_name'))}__{string(values.get('tool_name'))}"
+        values = arguments(values.get("arguments"))
     if tool in ("Read", "Write", "Edit"):
         values = {_SHARED_KEYS.get(key, key): value for key, value in values.items()}
         if path := string(values.get("file_path")):

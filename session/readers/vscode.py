@@ -77,54 +77,67 @@ def _events(path: Path, session: str) -> Iterator[Event]:
     )
     at = moment(state.get("creationDate"), int(path.stat().st_mtime))
     for number, request in enumerate(tables(state.get("requests"))):
-        turn, at = (
-            string(request.get("requestId")) or fingerprint(session, str(number)),
-            moment(request.get("timestamp"), at),
-        )
+        at, parts = moment(request.get("timestamp"), at), list(_response(request, cwd))
+        turn = string(request.get("requestId")) or fingerprint(session, str(number))
+        if not request.get("result"):
+            # Until then its events are rewritten, not added to. As another turn, each state of it is read afresh.
+            turn += f"~{fingerprint(*(repr(fields) for _, fields in parts))}"
         if cwd and not number:
             yield Place(id=f"{turn}@", at=at, cwd=cwd)
         if text := string(table(request.get("message")).get("text")).strip():
             yield Prompt(id=turn, at=at, text=text)
         ended = moment(table(request.get("modelState")).get("completedAt"), at)
-        for count, (kind, fields) in enumerate(_response(request, cwd)):
+        for count, (kind, fields) in enumerate(parts):
             if fields.get("text", "-").strip() or kind is ToolResult:
                 yield kind(id=f"{turn}:{count}", at=ended, **fields)
 
 
 def _response(request: dict[str, Any], cwd: str) -> Iterator[_Part]:
-    """The agent's own rounds have tools' arguments and results. What the window showed serves where they are absent."""
+    """The agent's own rounds have tools' arguments and results. What the window showed supplies what they lack."""
     result, model = table(request.get("result")), string(request.get("modelId"))
-    metadata = table(result.get("metadata"))
-    rounds = tables(metadata.get("toolCallRounds"))
+    metadata, shown = table(result.get("metadata")), tables(request.get("response"))
+    rounds, ran = tables(metadata.get("toolCallRounds")), dict(_commands(shown))
+    edited = dict.fromkeys(string(table(p.get("uri")).get("path")) for p in shown if p.get("kind") == "textEditGroup")
     for one in rounds:
         yield Reply, {"text": string(one.get("response")), "model": model}
         for call in tables(one.get("toolCalls")):
-            name = string(call.get("id"))
-            yield ToolCall, {"call": name, **tool_names.shared(call.get("name"), call.get("arguments"), cwd)}
-            yield ToolResult, {"call": name, "text": _leaves(table(metadata.get("toolCallResults")).get(name))}
-    if not rounds:
-        yield from _shown(tables(request.get("response")), model)
+            name, fields = string(call.get("id")), tool_names.shared(call.get("name"), call.get("arguments"), cwd)
+            if fields["name"] in ("Edit", "Write"):
+                edited.pop(string(fields["input"].get("file_path")), None)
+            failed = fields["name"] == "Bash" and ran.get(string(fields["input"].get("command")), False)
+            yield from _used(name, fields, _leaves(table(metadata.get("toolCallResults")).get(name)), failed=failed)
+    turn = string(request.get("requestId"))
+    for command, failed in () if rounds else ran.items():
+        yield from _used(fingerprint(turn, command), {"name": "Bash", "input": {"command": command}}, failed=failed)
+    for file in filter(None, edited):
+        yield from _used(fingerprint(turn, file), {"name": "Edit", "input": {"file_path": file}})
+    if not any(string(one.get("response")).strip() for one in rounds[-1:]):
+        text = "".join(map(_prose, shown))
+        for one in rounds:
+            text = text.replace(string(one.get("response")), "", 1)
+        yield Reply, {"text": text, "model": model}
     if error := string(table(result.get("errorDetails")).get("message")):
         yield Notice, {"text": error}
     elif request.get("isCanceled"):
         yield Notice, {"text": "[Request interrupted by user]"}
 
 
-def _shown(parts: list[dict[str, Any]], model: str) -> Iterator[_Part]:
-    text = ""
-    for part in parts:
-        kind, call = part.get("kind"), string(part.get("toolCallId"))
-        if kind is None:
-            text += string(part.get("value"))
-        elif kind == "inlineReference":
-            target = table(part.get("inlineReference"))
-            text += string(target.get("name")) or string(target.get("path")).rpartition("/")[2]
-        elif kind == "textEditGroup":
-            given = {"file_path": string(table(part.get("uri")).get("path"))}
-            yield ToolCall, {"call": call, "name": "Edit", "input": given}
-        elif command := string(table(table(part.get("toolSpecificData")).get("commandLine")).get("original")):
-            yield ToolCall, {"call": call, "name": "Bash", "input": {"command": command}}
-    yield Reply, {"text": text, "model": model}
+def _used(call: str, fields: dict[str, Any], output: str = "", *, failed: bool = False) -> list[_Part]:
+    return [(ToolCall, {"call": call, **fields}), (ToolResult, {"call": call, "text": output, "failed": failed})]
+
+
+def _commands(shown: list[dict[str, Any]]) -> Iterator[tuple[str, bool]]:
+    """Each with whether it failed."""
+    for terminal in (table(part.get("toolSpecificData")) for part in shown):
+        if command := string(table(terminal.get("commandLine")).get("original")):
+            yield command, bool(table(terminal.get("terminalCommandState")).get("exitCode"))
+
+
+def _prose(part: dict[str, Any]) -> str:
+    if part.get("kind") == "inlineReference":
+        target = table(part.get("inlineReference"))
+        return string(target.get("name")) or string(target.get("path")).rpartition("/")[2]
+    return string(part.get("value")) if part.get("kind") is None else ""
 
 
 def _leaves(value: object, depth: int = 0) -> str:

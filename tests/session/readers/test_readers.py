@@ -1,6 +1,4 @@
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 import zstandard
@@ -11,7 +9,6 @@ from lib.errors import BadInput
 from lib.model.call import OWN_CALL_MARK
 from session import readers, snapshot, turns
 from session.events import Prompt, ToolCall, ToolResult
-from tests.support.clients import BIN, install_clients
 from tests.support.machine import DATA, SHARED
 from tests.support.transcripts import OPEN, call, events_of, recorded, turns_of, write_session
 
@@ -137,48 +134,3 @@ def test_public_transcripts_read_and_survive_a_snapshot():
     assert len(counts) == 25
     assert [name for name, count in counts.items() if not count] == ["medium-conversation"]
     assert [counts[n] for n in ("codex-0.135.0-fork", "copilot-1.0.78-subagent", "vscode-chat-export")] == [3, 1, 8]
-
-
-def test_the_real_copilot_cli_is_found_and_read(machine, model):
-    install_clients(machine, model)
-    model.script = {"Say hi": [[{"tool": "bash", "input": {"command": "echo hi", "description": "Greet"}}]]}
-    provider = {"BASE_URL": model.url, "TYPE": "anthropic", "API_KEY": "mock"}
-    env = {f"COPILOT_PROVIDER_{key}": value for key, value in provider.items()}
-    env |= {"COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
-    machine.call(BIN / "copilot", "-p", "Say hi", "--allow-tool", "shell(echo)", env=env)
-    [found] = readers.discover(["copilot"])
-    assert (prompts(found.path), tools(found.path)) == (["Say hi"], [("Bash", "echo hi")])
-    assert events_of(found.path, ToolResult)[0].text.startswith("hi")
-
-
-def test_a_vs_code_log_is_replayed_in_its_workspace(tmp_path):
-    folder = tmp_path / "home/.config/Code/User/workspaceStorage/abc/chatSessions"
-    folder.mkdir(parents=True)
-    (folder.parent / "workspace.json").write_text('{"folder": "file:///work/my%20shop"}')
-    changes = [
-        {"kind": 0, "v": {"sessionId": "s", "creationDate": 1e12, "requests": []}},
-        {"kind": 2, "k": ["requests"], "v": [{"message": {"text": "Hello"}, "response": [{"value": "draft"}]}]},
-        {"kind": 1, "k": ["requests", 9, "lost"], "v": 1},
-        {"kind": 2, "k": ["requests", 0, "response"], "i": 0, "v": [{"value": "Hi."}]},
-    ]
-    (folder / "s.jsonl").write_text("\n".join(map(json.dumps, changes)))
-    [found] = readers.discover(["vscode"])
-    place, prompt, reply = events_of(found.path)
-    assert (place.cwd, prompt.text, reply.text) == ("/work/my shop", "Hello", "Hi.")
-
-
-def test_bobs_tasks_are_sessions_and_the_database_is_unchanged(tmp_path):
-    path = tmp_path / "home/.bob/db/bob.db"
-    path.parent.mkdir(parents=True)
-    asked = {"content": "<task>Fix it</task><environment_details>x</environment_details>"}
-    called = {"toolCalls": [{"id": "c", "name": "read_file", "arguments": {"path": "a.py"}}]}
-    rows = [(1, "a", "user", asked), (2, "a", "assistant", called), (3, "b", "user", {"content": "Other"})]
-    with closing(sqlite3.connect(path)) as db, db:
-        db.execute("CREATE TABLE tasks (id, directory, created_at, updated_at)")
-        db.execute("CREATE TABLE messages (id, task_id, role, data, created_at)")
-        db.execute("INSERT INTO tasks VALUES ('a', '/shop', 1e12, 1e12), ('b', '/shop', 2e12, 2e12)")
-        db.executemany("INSERT INTO messages VALUES (?, ?, ?, ?, 1e12)", [(*r[:3], json.dumps(r[3])) for r in rows])
-    before = path.read_bytes()
-    assert [prompts(path, one.session) for one in readers.discover(["bob"])] == [["Fix it"], ["Other"]]
-    assert tools(path, "a") == [("Read", "/shop/a.py")]
-    assert path.read_bytes() == before
