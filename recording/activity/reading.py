@@ -70,11 +70,14 @@ def _ask_sources(memory: Memory, state: State, gate: Gate, now: float) -> tuple[
     return found, reached
 
 
-def _deleted(memory: Memory, gate: Gate, since: float) -> list[Span]:
-    """The times of stretches that we recorded and that are gone, so that they do not come back."""
+def _deleted(memory: Memory, gate: Gate, since: float, standing: list[stretches.Stretch]) -> list[Span]:
+    """The times of stretches that we recorded and that are gone, so that they do not come back.
+
+    One that left a remainder was only cut, perhaps by a machine that did not know all of it, and so may grow again.
+    """
     recent = ((name, span) for name, span in memory.notes.under(_RECORDED).items() if span[1] >= since)
     gone = (span for name, span in recent if not gate.admits_episode(name) or not memory.episodes.get(name))
-    return [(start, end + 1) for start, end in gone]
+    return [(start, end + 1) for start, end in gone if not any(start <= one.start < end for one in standing)]
 
 
 def _record(memory: Memory, gate: Gate, kept: list[Sighting], now: float) -> float:
@@ -86,7 +89,7 @@ def _record(memory: Memory, gate: Gate, kept: list[Sighting], now: float) -> flo
     ours = {episode.id: episode for episode in near if episode.host == memory.host and gate.admits_episode(episode.id)}
     known = {name: documents for name, episode in ours.items() if (documents := episodes.documents_of(episode))}
     recorded = [stretches.Stretch(stretches.sightings_of(documents), name) for name, documents in known.items()]
-    for stretch in stretches.gather(outside(kept, _deleted(memory, gate, since - 1)), recorded):
+    for stretch in stretches.gather(outside(kept, _deleted(memory, gate, since - 1, recorded)), recorded):
         if stretch.takes(now):
             return stretch.start - 1
         name = stretch.episode_id or fingerprint(episodes.KIND, memory.host, f"{stretch.start:.0f}")

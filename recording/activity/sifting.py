@@ -20,6 +20,7 @@ _PRIVATE_WINDOW = re.compile(
     re.IGNORECASE,
 )
 _PRIVATE_IN_BROWSER = re.compile(rf"{_PRIVATE_WORDS}|\(private\)", re.IGNORECASE)
+_SIGNED_BY_A_BROWSER = re.compile(r" [-—–] (?:Google Chrome|Chromium|Mozilla Firefox|Microsoft\W+Edge|\w+ Browser)$")
 _NOT_WORK = ("", "unknown", "loginwindow", "screensaverengine", "lockapp")
 
 
@@ -29,6 +30,7 @@ def sift(found: Iterable[Sighting], lists: Lists, closed: Iterable[Span]) -> lis
     windows = [one for one in found if one.kind == "window"]
     pages = _with_their_browsers([one for one in found if one.kind in ("tab", "visit")], windows)
     browsers = {apps.key(page.app) for page in pages} | {apps.key(one.app) for one in windows if _shows_pages(one)}
+    browsers |= _showing(pages, windows)
     browsing = [window for window in windows if apps.key(window.app) in browsers]
     others = [window for window in windows if apps.key(window.app) not in browsers]
 
@@ -47,7 +49,19 @@ def sift(found: Iterable[Sighting], lists: Lists, closed: Iterable[Span]) -> lis
 
 
 def _shows_pages(window: Sighting) -> bool:
-    return apps.is_browser(window.app) or window.url.startswith("http") or window.private is not None
+    has_page = window.url.startswith("http") or window.private is not None
+    return has_page or apps.is_browser(window.app) or bool(_SIGNED_BY_A_BROWSER.search(window.title))
+
+
+def _showing(pages: list[Sighting], windows: list[Sighting]) -> set[str]:
+    """The apps whose window took a tab's title as that tab was opened. Nothing else may give a browser away."""
+    opened = {(page.title, round(page.start)) for page in pages if page.kind == "tab" and page.title}
+    return {
+        apps.key(window.app)
+        for window in windows
+        for title in (window.title, re.split(r" [-—–] (?!.* [-—–] )", window.title)[0])
+        if any((title, round(window.start) + lag) in opened for lag in range(-GLANCE_SECONDS, GLANCE_SECONDS + 1))
+    }
 
 
 def _with_their_browsers(pages: list[Sighting], windows: list[Sighting]) -> list[Sighting]:

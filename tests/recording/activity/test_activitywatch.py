@@ -69,9 +69,20 @@ def test_private_windows_leave_no_trace(machine, aw):
     aw.window(8, 9, "Safari", "secret-perhaps", url="https://secret-perhaps.example/")
     aw.window(9, 10, "Google Chrome", "Known to be open", url="https://open.example/", incognito=False)
     aw.window(10, 12, "Code", "incognito.py - shop")
+    aw.window(12, 13, "kiosk", "secret-signed - Chromium")
+    aw.window(13, 14, "Nameless", "A page - Nameless")
+    aw.tab(13, 14, "https://open.example/a", "A page")
+    aw.window(14, 15, "Nameless", "secret-unmarked - Nameless")
     machine.flush()
     assert seen(machine) == [
-        [("Safari", "", 8, 9), ("Chrome", "Known to be open", 9, 10), ("Code", "incognito.py - shop", 10, 12)]
+        [
+            ("Safari", "", 8, 9),
+            ("Chrome", "Known to be open", 9, 10),
+            ("Code", "incognito.py - shop", 10, 12),
+            ("kiosk", "", 12, 13),
+            ("Chrome", "A page", 13, 14),
+            ("Nameless", "", 13, 15),
+        ]
     ]
     assert traces(machine, "secret-", "gift.example") == []
 
@@ -224,6 +235,22 @@ def test_forgetting_reaches_a_stretch_that_the_forgetting_machine_never_saw(mach
         publishing.publish_waiting(unaware)
     machine.flush()
     assert seen(machine) == [[("Pages", "Proposal", 0, 6)]]
+    assert traces(machine, "secret-chat") == []
+
+
+def test_a_stretch_keeps_the_growth_that_the_forgetting_machine_never_saw(machine, new_machine, aw):
+    aw.window(0, 6, "Pages", "Proposal")
+    aw.window(6, 8, "Signal", "secret-chat")
+    machine.flush()
+    laptop = new_machine("laptop")
+    laptop.flush()
+    aw.window(8, 15, "Code", "orders.py")
+    machine.flush()
+    with laptop.memory() as stale:
+        forgetting.forget(stale, app="Signal", apply=True)
+        publishing.publish_waiting(stale)
+    machine.flush()
+    assert seen(machine) == [[("Pages", "Proposal", 0, 6), ("Code", "orders.py", 8, 15)]]
     assert traces(machine, "secret-chat") == []
 
 
