@@ -90,7 +90,7 @@ def _lines(plan: "Plan", *, applied: bool, finished: bool) -> list[str]:
     lines = [head if count else "No recorded episode matches.", *map(_line, plan.items)]
     lines += [f"- {plan.hidden} of a private kind"] * bool(plan.hidden)
     if plan.mentions:
-        lines += ["", "These also spell the name, and stay unless you forget them by id:", *map(_line, plan.mentions)]
+        lines += ["", "These repeat some of it, and stay unless you forget them too:", *map(_line, plan.mentions)]
     lines.append("")
     if any(stone.until is not None or stone.project for stone in plan.stones):
         lines.append("Whatever else of that time is not recorded yet, or not known here, stays out too.")

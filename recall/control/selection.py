@@ -12,6 +12,7 @@ from lib import clock
 from lib.episode import Episode
 from lib.errors import BadInput
 from lib.gate import Gate, ProjectRange, Tombstone, project_mark
+from lib.knowledge import statements
 from lib.memory import Memory
 from recall.control import erasing, persons, sessions
 from recall.control.ban import overlaps, project_names, saved_at
@@ -52,7 +53,7 @@ class Plan(NamedTuple):
     hidden: int
     """How many more are of a private kind, and so not listed to an agent."""
     mentions: list[Item]
-    """Episodes that spell the person's name, and stay."""
+    """Episodes that stay, though they spell the person's name or state the same knowledge."""
     stones: list[Tombstone]
     activity: tuple[str, float | None, float] | None
     """The app and the range to take out of activity."""
@@ -97,8 +98,16 @@ class _Planner:
         gone = {episode.id for episode, is_whole in taken if is_whole}
         stones += [self._fence(), self._pages(gone)]
         staying = self.person.others_naming(gone) if self.person else []
+        staying += [episode for episode in self._repeating(gone) if episode not in staying]
         items = self._items(taken)
         return Plan(items, len(taken) - len(items), self._items([(e, True) for e in staying]), stones, activity)
+
+    def _repeating(self, gone: set[str]) -> list[Episode]:
+        """A model is shown known items, and may say one again. Whether that session knew it too cannot be told."""
+        items = {said.id for said in statements.made_by(self.memory, sorted(gone)) if said.id}
+        query = "SELECT episode FROM knowledge_statements WHERE id != '' AND id = ?"
+        others = {key for item in items for (key,) in self.memory.db.execute(query, (item,))} - gone
+        return list(filter(None, map(self.memory.episodes.get, others)))
 
     def _items(self, taken: list[tuple[Episode, bool]]) -> list[Item]:
         return [

@@ -41,7 +41,7 @@ def record(session):
 
 def parrot(call):
     """Puts every marked word into each part of its answer. It leaves out what it was shown as known."""
-    text = re.sub(r"<known>.*?</known>|^Known.*?\n\n", "", call.text, flags=re.DOTALL)
+    text = re.sub(r"<known>.*?</known>|^Known.*?\n\n", "", call.text, flags=re.DOTALL | re.MULTILINE)
     said = " ".join(dict.fromkeys(MARKED.findall(text))) or "nothing"
     return {
         "title": f"About {said}"[:80],

@@ -1,6 +1,8 @@
+import itertools
 import json
 import os
 import shutil
+import threading
 import time
 
 import pytest
@@ -9,13 +11,15 @@ from lib import database, layout
 from lib.buckets import Period
 from lib.catalog import tables
 from lib.periods import Request
-from recall.control import erasing, selection
+from lib.share import Share
+from recall.control import erasing, forgetting, selection
 from recording.activity import episodes, stretches
 from recording.activity.sightings import Sighting
 from session import importing, recorder
 from session.source import Source
 from tests.support.control import announce, forget, parrot, record, save
 from tests.support.machine import DATA
+from tests.support.model import wait_until
 from tests.support.sessions import Session
 from tests.support.traces import holders
 from wiki.periods import summarizing
@@ -342,3 +346,43 @@ def test_a_types_own_tombstone_has_its_entries_scrubbed_from_every_machine(machi
     machine.flush()
     laptop.flush()
     assert holders(SECRET, machine, laptop) == []
+
+
+def test_a_session_that_states_the_same_knowledge_is_pointed_out(reader):
+    first, second = (Session(reader).turn(SECRET) for _ in range(2))
+    record(first)
+    record(second)
+    plan, _ = forget(reader, first.id)
+    assert [item.id for item in plan.mentions] == [episode_id(second)]
+
+
+@pytest.mark.parametrize("stop_at", [1, 6])
+def test_an_interrupted_forgetting_is_finished_by_the_worker_and_loses_nothing(reader, monkeypatch, stop_at):
+    session, around = straddling(reader)
+    session.file.unlink()
+    ask, changes = Share._ask, itertools.count()
+
+    def interrupted(share, *request, **options):
+        if request[0] in ("write", "remove") and next(changes) == stop_at:
+            raise KeyboardInterrupt
+        return ask(share, *request, **options)
+
+    monkeypatch.setattr(Share, "_ask", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        forget(reader, **around)
+    reader.flush()
+    assert holders(SECRET, reader) == [] and all(word in only(reader)[1] for word in (KEPT, LATER))
+
+
+def test_a_busy_worker_purges_between_two_jobs(reader, model):
+    asked, answer = threading.Event(), threading.Event()
+    model.answer = lambda call: (asked.set(), answer.wait(60), parrot(call))[-1]
+    session = Session(reader).turn(SECRET)
+    reader.allow_worker()
+    session.hook("SessionEnd")
+    assert asked.wait(60)
+    with reader.memory() as memory:
+        plan = selection.plan(memory, selection.Selection(last=7200))
+        assert forgetting.apply(memory, plan, on_wait=answer.set)
+    wait_until(lambda: not reader.processes())
+    assert holders(SECRET, reader) == []
