@@ -69,6 +69,16 @@ def test_importing_twice_adds_nothing_and_spends_nothing(summarizing, model):
     assert "Decimal" in fork and "tax rounding" not in fork
 
 
+def test_a_compressed_rollout_is_imported_under_a_legacy_locale_and_left_untouched(machine):
+    source = next(file for file in sorted(RECORDED.glob("codex/**/*.jsonl")) if "UserMessage" in file.read_text())
+    packed = machine.home / "記録" / f"{source.name}.zst"
+    packed.parent.mkdir()
+    packed.write_bytes(zstandard.compress(source.read_bytes().replace(b'"text":"', '"text":"税 '.encode())))
+    before = packed.read_bytes(), packed.stat().st_mtime_ns
+    machine.run("import", packed.parent, env={"LC_ALL": "C", "PYTHONIOENCODING": "cp1252"})
+    assert "税 " in only(machine)[2] and (packed.read_bytes(), packed.stat().st_mtime_ns) == before
+
+
 def test_import_summarize_shows_the_size_and_takes_the_newest(summarizing, model):
     Session(summarizing, start=1e9).turn("older")
     Session(summarizing).turn("newer")
