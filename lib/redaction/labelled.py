@@ -28,6 +28,9 @@ _LABELS = {
     for stem in ("pass", "pwd", "secret", "token", "key", "auth", "credential", *_CJK_PASSWORDS, *_CJK_KEYS)
 }
 _ASCII_LABELS = {stem: label for stem, label in _LABELS.items() if stem.isascii()}
+_SERVICE_KEY = re.compile(r"""_KEY=\\?["']?([\w+/=-]{16,}+)""", re.ASCII)
+"""`MAILGUN_KEY=…` says nothing of its kind, so the value must look random and the name must not be one of these:"""
+_OPEN_KEYS = ("CACHE", "PUBLIC", "PUB", "PRIMARY", "PARTITION", "SORT", "IDEMPOTENCY", "GPG", "OBJECT", "S3")
 
 _QUOTED = re.compile(
     r"""[bru]?(?:\\{1,7}"((?:[^"\\\n]|\\++[^"\n])++)|"{1,3}((?:[^"\\\n]|\\.)++)|'([^'\n]++)|`([^`\n]++)"""
@@ -66,6 +69,9 @@ def is_stand_in(value: str) -> bool:
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
+    for key in _SERVICE_KEY.finditer(text):
+        if _has_digit(key[1]) and not _PATH.match(key[1]) and not text.endswith(_OPEN_KEYS, 0, key.start()):
+            yield key.span(1)
     for stem, pattern in (_ASCII_LABELS if text.isascii() else _LABELS).items():
         if stem not in lower:
             continue
