@@ -55,7 +55,8 @@ class ActivityWatch(NamedTuple):
                             yield sighting._replace(end=sighting.start)  # the moment of opening it
 
     def _client(self) -> httpx.Client:
-        return httpx.Client(timeout=_TIMEOUT, trust_env=False)  # a proxy has no business seeing window titles
+        """A proxy has no business seeing window titles. Certificates are slow to load, and plain HTTP needs none."""
+        return httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=not self.url.startswith("http://"))
 
     def _buckets(self, client: httpx.Client) -> dict[str, str]:
         """Without those that aw-sync copied from other devices."""

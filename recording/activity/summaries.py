@@ -84,7 +84,7 @@ def run(memory: Memory, job: Job) -> None:
 def _ask(memory: Memory, documents: list[Document], note: str) -> StretchSummary:
     prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")
     instructions = prompt.format(language=_LANGUAGES[memory.settings.language])
-    room, lines = model.room(memory, instructions), {}
+    room, lines = model.room(memory, instructions, StretchSummary), {}
     for document in sorted(documents, key=lambda document: -document.weight):
         row = {"time": episodes.times(document, memory.zone), "app": document.app, "title": document.title}
         line = msgspec.json.encode(row | {"url": clip(document.url, 200)}).decode()

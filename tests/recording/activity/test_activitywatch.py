@@ -195,8 +195,8 @@ def test_a_forgotten_app_leaves_the_rest_and_is_not_read_again(machine, aw, mode
     aw.window(5, 8, "Signal", "secret-chat")
     aw.window(30, 35, "Signal", "secret-chat")
     machine.flush()
-    machine.run("forget", "--app", "signal")
-    assert len(recorded(machine)) == 2
+    with machine.memory() as memory:
+        assert len(forgetting.forget(memory, app="signal")) == len(recorded(machine)) == 2
     machine.run("forget", "--app", "signal", "--apply")
     with machine.memory() as memory:
         switch.enable(memory, MORNING)

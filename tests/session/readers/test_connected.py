@@ -1,6 +1,7 @@
 """The agents without hooks, from `connect` to `forget`."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -9,9 +10,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from bin.drain import drain
 from recall.clients import connecting
 from recall.clients.known import clients
-from session import readers
+from session import readers, sweep
 from session.events import Prompt, Reply, ToolResult
 from tests.support.activity import traces
 from tests.support.clients import BIN, install_clients
@@ -103,6 +105,22 @@ def test_a_connected_agent_is_recorded_paused_and_forgotten_like_any_other(machi
     assert "Fix the rounding" in machine.run("extract", meta["id"], "grep", "Fix").stdout
     assert "Nothing in this session" in machine.run("extract", meta["id"], "grep", "secret", code=1).stderr
     assert traces(machine, "secret-") == [] and files(agent.folder) == before
+
+
+def test_the_worker_takes_a_chat_once_it_is_still_and_none_after_disconnecting(machine):
+    chat = Chat(machine.home)
+    chat.turn("Fix the rounding", ago=15)
+    os.utime(chat.path, (now(15) / 1000,) * 2)
+    with machine.memory() as memory:
+        memory.notes.set(connecting.NOTE, {"vscode": now(60) / 1000})
+        drain(memory)
+        chat.turn("Still going on")
+        assert sweep.sweep(memory)
+        connecting.disconnect(memory, clients(memory.config)["copilot"])
+    chat.turn("secret-afterwards")
+    machine.flush()
+    [(meta, _)] = machine.episodes("session").values()
+    assert (meta["title"], meta["message_count"]) == ("Fix the rounding", "2")
 
 
 def test_the_real_copilot_cli_is_recorded_while_connected(machine, model):
