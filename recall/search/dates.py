@@ -39,7 +39,7 @@ _UNITS = {
 _UNIT_OF = {word: unit for unit, row in _UNITS.items() for word in row.split()}
 _UNIT = f"(?P<u>{'|'.join(_UNIT_OF)})"
 _NAMED = {
-    ("day", 0): "today,this morning,tonight,今日,本日,今朝,きょう,今天,오늘",
+    ("day", 0): "today,今日,本日,きょう,今天,오늘",
     ("day", 1): "yesterday,last night,昨日,昨夜,昨晩,きのう,昨天,昨晚,어제",
     ("day", 2): "day before yesterday,一昨日,おととい,前天,그저께,그제",
     ("week", 0): "this week,今週,本周,本週,这周,這週,这个星期,이번 주,이번주",
@@ -53,6 +53,13 @@ _NAMED = {
     ("year", 2): "一昨年,재작년",
 }
 _AGO = {name: ago for ago, row in _NAMED.items() for name in row.split(",")}
+# Hours of a day, the words that mean today's when no day is named, and those that need a day beside them.
+_HOURS = (
+    (0, 12, "this morning|今朝|今早", "morning|午前中?|朝|上午|早上|오전|아침"),
+    (0, 13, "before lunch|before noon|昼食の?前|お?昼前|ランチの?前|午[饭飯餐]之?前|점심 ?전", ""),
+    (12, 18, "this afternoon|after lunch|昼食の?後|ランチの?後|午[饭飯餐]之?[后後]", "afternoon|午後|下午|오후"),
+    (17, 24, "this evening|tonight|今夜|今晩|今晚", "evening|夕方|晚上|저녁"),
+)
 
 
 class Period(NamedTuple):
@@ -162,7 +169,15 @@ def find(text: str, zone: tzinfo, now: float | None = None) -> tuple[list[Period
                 days += named
                 start, end = match.span()
                 lower, text = (f"{whole[:start]}{' ' * (end - start)}{whole[end:]}" for whole in (lower, text))
-    return [Period(*(datetime(d.year, d.month, d.day, tzinfo=zone).timestamp() for d in pair)) for pair in days], text
+    edges = [[datetime(d.year, d.month, d.day, tzinfo=zone) for d in pair] for pair in days]
+    for first, last, alone, beside in _HOURS if all(b - a == timedelta(1) for a, b in days) else ():
+        names = f"{alone}|{beside}" if days and beside else alone
+        if part := re.search(rf"(?<![a-z])(?:{names})(?![a-z])", lower):
+            midnights = [start for start, _ in edges] or [datetime(today.year, today.month, today.day, tzinfo=zone)]
+            edges = [[midnight + timedelta(hours=hour) for hour in (first, last)] for midnight in midnights]
+            text = f"{text[: part.start()]} {text[part.end() :]}"
+            break
+    return [Period(start.timestamp(), end.timestamp()) for start, end in edges], text
 
 
 def edge(text: str, zone: tzinfo, *, end: bool) -> float:

@@ -148,3 +148,18 @@ def test_a_date_in_the_query_lifts_its_episodes(machine):
     assert titles(machine, "deploy failed in March 2025") == ["old", "new"]
     for question in ("what did I work on yesterday?", "昨日は何をした？", "昨天做了什么"):
         assert sorted(titles(machine, question)) == ["lunch", "new"]
+
+
+@pytest.mark.parametrize(
+    ("text", "day", "hours"),
+    [
+        ("what was I doing before lunch?", 13, (0, 13)),
+        ("what did I do this morning", 13, (0, 12)),
+        ("yesterday afternoon", 12, (12, 18)),
+        ("昨日の午後は何をした", 12, (12, 18)),
+        ("午饭前我做了什么", 13, (0, 13)),
+    ],
+)
+def test_a_part_of_a_day_is_a_period(text, day, hours):
+    periods, _ = dates.find(text, UTC, datetime(2026, 5, 13, 20, tzinfo=UTC).timestamp())
+    assert periods == [tuple(datetime(2026, 5, day, hour, tzinfo=UTC).timestamp() for hour in hours)]
