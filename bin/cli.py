@@ -57,6 +57,11 @@ HIDDEN = {
 """Reached through the predecessor's script paths."""
 
 
+def _first_sentence(text: object) -> str | None:
+    """For the list of commands, which would otherwise cut it short."""
+    return " ".join(text.split()).partition(". ")[0].rstrip(".") + "." if isinstance(text, str) else None
+
+
 def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(help="A lasting memory for you and your coding agents.")(lambda: None)
@@ -64,10 +69,10 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
         module, _, attribute = (COMMANDS | HIDDEN)[name].partition(":")
         target = getattr(importlib.import_module(module), attribute)
         if isinstance(target, typer.Typer):
-            app.add_typer(target, name=name)
+            app.add_typer(target, name=name, short_help=_first_sentence(target.info.help))
         else:
-            # A pasted error message may begin with a dash.
-            app.command(name, context_settings={"ignore_unknown_options": name == "search"})(target)
+            settings = {"ignore_unknown_options": name == "search"}  # a pasted error may begin with a dash
+            app.command(name, short_help=_first_sentence(target.__doc__), context_settings=settings)(target)
     return app
 
 
