@@ -9,12 +9,15 @@ import os
 import pickle
 import signal
 import sys
+import time
 import unicodedata
 from typing import Any
 
 if __name__ != "__main__":
     from lib.files import read_back, write_atomic
 
+_CONTENDED = (errno.EIO, errno.EEXIST, errno.EBUSY, errno.ESTALE, errno.ENOENT)
+_PAUSES = (0.05, 0.15, 0.4)
 _spelled: dict[str, str] = {}
 """How listings have spelled the store paths that are not NFC on disk."""
 
@@ -112,6 +115,19 @@ def _perform(root: str, canary: str, operation: str, *arguments: Any) -> Any:
         _require(root, canary)
 
 
+def _persist(root: str, canary: str, operation: str, *arguments: Any) -> Any:
+    """Every machine writes the pages, and SMB turns one away while another has the file open."""
+    is_page = operation in ("read", "write", "remove") and arguments[0].startswith("wiki/")
+    for pause in _PAUSES if is_page else ():
+        try:
+            return _perform(root, canary, operation, *arguments)
+        except OSError as error:
+            if error.errno not in _CONTENDED:
+                raise
+        time.sleep(pause * (0.5 + os.urandom(1)[0] / 256))
+    return _perform(root, canary, operation, *arguments)
+
+
 def serve(root: str, canary: str) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     while True:
@@ -121,7 +137,7 @@ def serve(root: str, canary: str) -> None:
             return
         signal.alarm(seconds)  # ends us even if our parent was killed, and so cannot
         try:
-            reply = (0, _perform(root, canary, *request))
+            reply = (0, _persist(root, canary, *request))
         except OSError as error:
             reply = (error.errno or errno.EIO, error.strerror)
         signal.alarm(0)

@@ -1,4 +1,3 @@
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -33,13 +32,12 @@ def test_a_frozen_mount_stops_no_hook_search_or_save(tmp_path, new_machine, monk
             printed = list(pool.map(lambda n: machine.run("diary", input=f"Frost {n}").stdout, range(4)))
         assert all(line.endswith("__staged.md\n") for line in printed)
         assert machine.call(ROOT / "bin/session-start.sh", input="{}").stdout == ""
-        assert len(machine.json("search", "frost")) == 5
+        assert sum(hit["kind"] != "wiki" for hit in machine.json("search", "frost")) == 5
         with monkeypatch.context() as hurried:
             hurried.setattr(share_module, "DEADLINE_SECONDS", 0.3)
             hurried.setattr(share_module, "PROBE_SECONDS", 0.1)
             assert "not answering" in machine.flush()[0]
         wait_until(lambda: not machine.processes())
         share.mounts[0].thaw()
-        time.sleep(0.1)
         machine.run("flush")
         assert len(list(share.folder.glob("raw/*/*/*.md"))) == 5

@@ -33,7 +33,7 @@ def _answer(call):
     if not call.wants("people"):
         return {"overview": "They meet often."}
     number = int(re.search(r"Agenda (\d+)", call.text)[1])
-    return {"people": [{"name": name, "context": f"Spoke at {number}."} for name in _present(number)]}
+    return {"people": [{"name": name, "context": "Spoke.", "company": "", "role": ""} for name in _present(number)]}
 
 
 def _save(machine, number):
