@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
@@ -21,7 +22,7 @@ from session.readers.values import local_path, moment, prose, string, table, tab
 
 _Part = tuple[type[Event], dict[str, Any]]
 _Files = tuple[tuple[str, tuple[int, int]], ...]
-_TRIES = 3
+_PAUSES = (0, 0.05, 0.1, 0.3, 1)
 _ENVIRONMENT = re.compile(r"<environment_details>.*?(?:</environment_details>|\Z)", re.DOTALL)
 
 
@@ -55,10 +56,11 @@ def _address(path: Path, suffixes: set[str]) -> Iterator[str]:
 def _rows(path: Path, query: str, *values: str) -> list[dict[str, Any]]:
     """A busy database is an OSError, so that it is tried again instead of being given up on."""
     path = path.resolve()
-    for _ in range(_TRIES):
+    for pause in _PAUSES:  # not SQLite's own waiting, during which Bob may close and remove its companions
+        time.sleep(pause)
         before = _files(path)
         try:
-            with _address(path, set(dict(before))) as address, closing(sqlite3.connect(address, 1, uri=True)) as db:
+            with _address(path, set(dict(before))) as address, closing(sqlite3.connect(address, 0, uri=True)) as db:
                 db.row_factory, db.text_factory = sqlite3.Row, lambda data: data.decode(errors="replace")
                 rows = list(map(dict, db.execute(query, values)))
             if before == _files(path):
