@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import msgspec
 
@@ -24,6 +25,7 @@ def bare(name: str, folder: str = "people") -> str:
     return (_HONORIFIC if folder == "people" else _LEGAL_FORM).sub("", one_line(nfc(name))).strip()
 
 
+@lru_cache(maxsize=4096)
 def key(name: str, folder: str = "people") -> str:
     """What two spellings of one name have in common."""
     return "".join(c for c in fold(bare(name, folder)) if unicodedata.category(c)[0] in "LNM")

@@ -5,6 +5,7 @@ from typing import Any
 
 from lib.errors import BadInput
 from lib.memory import Memory
+from lib.queue import Job
 from session import inbox, recorder, state
 from session.source import SUMMARIZE
 
@@ -20,6 +21,11 @@ def request(memory: Memory, payload: dict[str, Any]) -> str:
     if not recorded:
         raise BadInput(f"The session in {source.path} is {outcome}, so it has no report.")
     return recorded.id
+
+
+def run(memory: Memory, job: Job) -> None:
+    if memory.episodes.get(job.key):
+        _from_snapshot(memory, job.key)
 
 
 def _from_snapshot(memory: Memory, session: str) -> str:

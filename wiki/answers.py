@@ -67,6 +67,14 @@ class Inherited(msgspec.Struct, frozen=True):
     """Whose page they were on, or under which theme."""
 
 
+class Named(msgspec.Struct, frozen=True):
+    """The user's word, through `enqueue.py`, that an episode is about a person or an organisation."""
+
+    slug: str
+    person: Person | None = None
+    org: Org | None = None
+
+
 class Heirloom(msgspec.Struct, frozen=True, kw_only=True):
     """A predecessor's page, whole, and what it says of a person or an organisation."""
 

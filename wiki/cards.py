@@ -3,27 +3,19 @@
 import re
 
 import msgspec
-from msgspec.structs import replace
 
 from lib import clock, facts, segments
 from lib.episode import Episode
 from lib.memory import Memory
-from lib.people import key
 from lib.text import clip, one_line
 from wiki import answers
-from wiki.answers import Account, Inherited, Org, Person
-from wiki.people import names
-from wiki.people.registry import Claim
+from wiki.answers import Account, Inherited, Named
+from wiki.people import mentions
+from wiki.people.mentions import Mention
 
 KINDS = ("session", "minutes", "diary", "web")
 MOST_ITEMS = 40
 _LINE_CHARACTERS = 500
-
-
-class Mention(msgspec.Struct, frozen=True):
-    claim: Claim
-    context: str = ""
-    role: str = ""
 
 
 class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -86,7 +78,8 @@ def make(memory: Memory, episode: Episode) -> Card:
         themes = [answer.theme if answer else "", *(line.name for line in card.inherited), *card.tags]
         card.url, card.theme = episode.text("source_url"), clip(one_line(next(filter(None, themes), "")), 60)
     else:
-        _add_account(episode, answer or Account((), ()), card)
+        added = facts.about(memory.db, Named, episode.id, published=True).values()
+        _add_account(episode, answer or Account((), ()), [fact.answer for fact in added], card)
     if not card.summary and not card.details:
         card.summary = _opening(episode.body)
     if episode.kind in memory.settings.private_kinds:
@@ -112,38 +105,11 @@ def _add_session(memory: Memory, episode: Episode, card: Card) -> None:
             card.threads = [_plain(what) for what, _, _ in bullets]
 
 
-def _add_account(episode: Episode, answer: Account, card: Card) -> None:
+def _add_account(episode: Episode, answer: Account, added: list[Named], card: Card) -> None:
     card.mood, card.participants = episode.text("mood"), episode.items("participants")
     if not episode.text("title"):
         card.title = clip(one_line(answer.title), 80) or card.title
     for field in ("points", "decisions", "actions", "feelings"):
         if lines := [line for line in dict.fromkeys(map(_short, getattr(answer, field))) if line]:
             card.details[field] = lines[:MOST_ITEMS]
-    named: list[Person | Org] = [*answer.people, *answer.orgs]
-    mentions = list(filter(None, map(_mention, named)))
-    for line in card.inherited:
-        if line.folder in ("people", "orgs"):
-            mentions.append(Mention(Claim(line.folder, line.name, slug=line.name)))
-    spelled = {(m.claim.folder, key(n, m.claim.folder)) for m in mentions for n in (m.claim.name, *m.claim.aliases)}
-    unread: list[Person | Org] = [Person(name) for name in card.participants if ("people", key(name)) not in spelled]
-    employers = dict.fromkeys(m.claim.company for m in mentions)
-    unread += [Org(name) for name in employers if ("orgs", key(name, "orgs")) not in spelled]
-    mentions += filter(None, map(_mention, unread))
-    for at, mention in enumerate(mentions):  # an employer given by its alias is the organisation named here
-        employer = key(mention.claim.company, "orgs")
-        for org in (m.claim for m in mentions if m.claim.folder == "orgs"):
-            if employer in (key(alias, "orgs") for alias in org.aliases):
-                mentions[at] = replace(mention, claim=replace(mention.claim, company=org.name))
-    card.mentions = mentions
-
-
-def _mention(item: Person | Org) -> Mention | None:
-    folder = "people" if isinstance(item, Person) else "orgs"
-    if not (name := names.tidy(item.name, folder)):
-        return None
-    aliases = tuple(sorted({names.tidy(alias, folder) for alias in item.aliases[:MOST_ITEMS]} - {"", name}))
-    context = names.without_contacts(_short(item.context))
-    if isinstance(item, Org):
-        return Mention(Claim(folder, name, aliases, category=item.category), context)
-    claim = Claim(folder, name, aliases, names.tidy(item.company, "orgs"), is_self=item.is_self)
-    return Mention(claim, context, names.without_contacts(clip(item.role, 120)))
+    card.mentions = mentions.of(episode, answer, added, card.inherited)

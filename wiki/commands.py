@@ -1,21 +1,24 @@
 """`episodic wiki`."""
 
 import json
+import time
 from collections import Counter
 from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated
 
+import msgspec
 import typer
 from msgspec.structs import replace
 
-from lib import model, scanning, wake
+from lib import clock, model, scanning, wake
 from lib.config import JobChoice
 from lib.errors import BadInput, Problem, StoreAway
 from lib.memory import Memory
 from lib.output import ApplyOption, Format, FormatOption, print_json, warn
 from lib.text import split_list
-from wiki import cards, jobs, reading, tables, upkeep
+from wiki import cards, reading, tables, upkeep
+from wiki.answers import Named
 from wiki.people import reconcile, verifying
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Look after the wiki.")
@@ -166,17 +169,20 @@ def verify_orgs(
 @app.command(hidden=True)
 def enqueue(
     episode: str,
-    kind: Unused = "",
+    kind: Annotated[str, typer.Option(help="person or org puts the episode on that page, with no model call.")] = "",
     memories_dir: Unused = "",
-    name: Unused = "",
-    slug: Unused = "",
-    source_kind: Unused = "",
-    aliases: Unused = "",
-    context: Unused = "",
-    category: Unused = "",
+    name: str = "",
+    slug: str = "",
+    source_kind: str = "",
+    aliases: str = "",
+    context: str = "",
+    category: str = "",
 ) -> None:
     """Have a model read an episode, or read it again."""
-    if kind in ("person", "org") and not (name and slug and source_kind):
+    if kind not in ("", *cards.KINDS, "people_extract", "person", "org"):
+        raise BadInput(f"There is no kind {kind!r}; leave --kind out, or give person or org.")
+    is_name = kind in ("person", "org")
+    if is_name and not (name and slug and source_kind):
         raise Problem(f"--kind {kind} needs --name, --slug and --source-kind; or leave --kind out.", code=3)
     with Memory() as memory:
         if not memory.episodes.at(memory.store_path(episode)):
@@ -185,14 +191,25 @@ def enqueue(
         found = memory.resolve(episode)
         if found.kind in memory.settings.private_kinds or found.kind not in cards.KINDS:
             raise BadInput(f"No model reads an episode of kind {found.kind}; see references/wiki.md.")
-        if (waiting := memory.queue.get(jobs.READ, found.id)) and waiting.state != "dead":
+        entry = {"raw_path": str(memory.file_of(found.path)), "kind": kind or found.kind, "status": "pending"}
+        entry["enqueued_at"] = clock.iso(time.time(), memory.zone)
+        if is_name:
+            reading.add_name(memory, found, _named(kind, name, slug, aliases, context, category))
+            return print(json.dumps(entry | {"name": name, "slug": slug}, ensure_ascii=False))
+        if reading.is_waiting(memory, found):
             return warn(f"skip: {found.path} is already waiting to be read.")
         if not model.backend_for(memory, "wiki"):
             warn("No model is set up, so its lines will come from its front matter alone.")
         reading.request(memory, found)
-        entry = {"raw_path": str(memory.file_of(found.path)), "kind": kind or found.kind, "status": "pending"}
-        print(json.dumps(entry, ensure_ascii=False))
-    return None
+    return print(json.dumps(entry, ensure_ascii=False))
+
+
+def _named(kind: str, name: str, slug: str, aliases: str, context: str, category: str) -> Named:
+    item = {"name": name, "aliases": split_list(aliases), "context": context, "category": category or "other"}
+    try:
+        return msgspec.convert({"slug": slug, kind: item}, Named)
+    except msgspec.ValidationError:
+        raise BadInput("--category takes company, hospital, government, academic or other.") from None
 
 
 @app.command(hidden=True)

@@ -133,6 +133,7 @@ def _make(memory: Memory, family: str, key: str, page: Page, before: Any) -> boo
     db = memory.db
     addresses = [notes.address(page.path), *page.adopts]
     shown = notes.on(memory, addresses, notes.kind_of(page.path))
+    shown = {name: note for name, note in shown.items() if (note.field, note.value) not in page.overruled}
     stamp = page.stamp and fingerprint(page.stamp, *shown)
     if stamp and before and (before["stamp"], before["digest"]) == (stamp, _digest(memory, page.path)):
         return True

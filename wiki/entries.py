@@ -6,9 +6,10 @@ from functools import cached_property
 from lib import markdown
 from lib.memory import Memory
 from lib.people import key
-from wiki.cards import Card, Mention
+from wiki.cards import Card
 from wiki.page import link, words
 from wiki.people import names, registry
+from wiki.people.mentions import Mention
 
 
 class Entries:

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from sqlite3 import Row
 
+from lib import clock
 from lib.catalog.changes import Change
 from lib.memory import Memory
 from wiki.page import HERE, Page, fill, words
 
 PATH = "wiki/index.md"
+_DATED = ("projects", "minutes", "diary", "references")
+"""Their pages are ordered by the time of their newest episode."""
 
 
 def keys(memory: Memory, changes: list[Change]) -> list[str]:
@@ -22,4 +25,6 @@ def pages(memory: Memory, key: str) -> Iterator[Page]:
         parts.setdefault(row["path"].split("/")[1].removesuffix(".md"), []).append(row)
     if any(parts.values()):
         body = fill(HERE / "templates/index.md.j2", PATH, say=say, parts=parts)
-        yield Page(PATH, say["index"], body, {"status": "active"})
+        times = [row["place"] for folder in _DATED for row in parts[folder]]
+        updated = {"updated_at": clock.local(max(times), memory.zone)} if times else {}
+        yield Page(PATH, say["index"], body, {"status": "active", **updated})

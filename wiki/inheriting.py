@@ -11,7 +11,7 @@ from lib import edits, facts, layout, publishing, saving
 from lib.gate import Tombstone
 from lib.memory import Memory
 from lib.text import fingerprint
-from wiki import notes, seal, shelves
+from wiki import notes, project_names, seal
 from wiki.answers import Heirloom, Inherited
 from wiki.harvest import RAW_LINK, cited
 from wiki.page import words
@@ -30,7 +30,7 @@ _SECTIONS = {
     "関係性": "roles",
     "関係者": "members",
 }
-_INDEX_LINE = re.compile(r"#+ .*|- \[.*\]\(\./.*|.*（.*）:?|.*[(（]まだ.*")
+_INDEX_LINE = re.compile(r"|#+ .*|- \[.*\]\(\./.*|.*（.*）:?|.*[(（]まだ.*")
 _USUAL_FIELDS = ("title", "project", "month", "status", "updated_at", "source_count")
 
 
@@ -59,6 +59,8 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
         block = []
         if line.startswith("## "):
             heading, theme = line[3:].strip(), ""
+            if not heading.startswith(tuple(_SECTIONS)):  # one that we do not write stays, even with nothing under it
+                yield Block(heading, "", "")
         elif line.startswith("### ") and heading.startswith("テーマ別") and not RAW_LINK.search(line):
             theme = line[4:].strip()
         elif not line.startswith("# "):
@@ -89,7 +91,8 @@ def inherit(memory: Memory, path: str, sheet: seal.Sheet, data: bytes) -> bool:
     is_profile = folder in ("people", "orgs")
     parts = {part: rest.pop(part, []) for part in ("overview", "roles", "members", "timeline") if is_profile}
     project = sheet.meta.get("project")
-    home = shelves.project_path(project) if folder == "projects" and isinstance(project, str) else path
+    is_project = folder == "projects" and isinstance(project, str)
+    home = f"wiki/projects/{project_names.of(memory, str(project))}.md" if is_project else path
     blank = notes.Note(page=notes.address(home), kind=notes.kind_of(path), inputs=tuple(sorted(inputs)))
     fields = {} if is_profile else {k: v for k, v in sheet.meta.items() if k not in _USUAL_FIELDS}
     notes.keep(memory, _notes(memory, blank, rest, fields), ())
@@ -131,12 +134,12 @@ def _notes(
 ) -> list[notes.Note]:
     say, found = words(memory.settings.language), [replace(blank, field=k, value=v) for k, v in fields.items() if v]
     for section, blocks in rest.items():
-        text = re.sub(r"(?m)(^[- ].*)\n\n(?=- )", r"\1\n", "\n\n".join(blocks))
+        text = re.sub(r"(?m)(^[- ].*)\n\n(?=- )", r"\1\n", "\n\n".join(blocks).strip())
         if section in ("overview", "threads", "recent", "decisions", "by_theme", "by_date"):
             line = say["threads_are"] if section == "threads" else f"## {say[section]}"
             found.append(replace(blank, text=text, trail=(seal.mark(line),)))
         elif section in ("", "list"):
             found.append(replace(blank, text=text, trail=(notes.TOP,)))
         else:
-            found.append(replace(blank, text=f"## {section}\n\n{text}"))
+            found.append(replace(blank, text=f"## {section}\n\n{text}".strip()))
     return found

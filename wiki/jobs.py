@@ -3,6 +3,8 @@
 from lib.tasks import Chore, Handler, Priority, Task
 
 READ, OVERVIEW, VERIFY = "wiki-read", "wiki-overview", "wiki-verify"
+SUMMARIZE_AGAIN = "session.again"
+"""Handled in session/."""
 LOOSE_NOTES = "wiki.loose_notes"
 INDEX = "wiki.index"
 FAMILIES = [

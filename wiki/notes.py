@@ -4,6 +4,8 @@ import itertools
 import json
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 import msgspec
@@ -130,6 +132,16 @@ def weave(meta: dict[str, Any], lines: list[str], notes: dict[str, Note]) -> She
 def _joined(generated: Any, typed: Any) -> Any:
     if isinstance(generated, list | tuple) and isinstance(typed, list):
         return [*generated, *(item for item in typed if item not in generated)]
+    return unquoted(typed)
+
+
+def unquoted(typed: Any) -> Any:
+    """Front matter is read as text, but `publish: true` or `due: 2026-05-01` must not gain quotes when written."""
+    if isinstance(typed, str) and re.fullmatch(r"true|false|-?(0|[1-9]\d{0,14})(\.\d{0,5}[1-9])?", typed, re.ASCII):
+        return json.loads(typed)
+    with suppress(TypeError, ValueError):
+        if str(day := date.fromisoformat(typed)) == typed:
+            return day
     return typed
 
 

@@ -58,12 +58,8 @@ def _is_due(memory: Memory, shelf: str, lines: dict[str, str]) -> bool:
 def plan(memory: Memory, shelf: str) -> None:
     if shelf.partition("/")[0] in LEAST_ENTRIES and _is_due(memory, shelf, _material(memory, shelf)):
         waiting = memory.queue.get(OVERVIEW, fingerprint(shelf))
-        if not waiting or not waiting.payload:
+        if not waiting or not waiting.payload:  # one that was asked for has a payload
             memory.queue.put(OVERVIEW, fingerprint(shelf), delay=DEBOUNCE_SECONDS)
-
-
-def request(memory: Memory, shelf: str) -> None:
-    memory.queue.put(OVERVIEW, fingerprint(shelf), {"asked": True})
 
 
 def write(memory: Memory, job: Job) -> None:
@@ -76,7 +72,7 @@ def write(memory: Memory, job: Job) -> None:
         return
     entity, instructions = registry.get(memory, shelf), prompt("overview", memory.settings.language)
     text = "\n".join([f"Page: {entity.folder}/{entity.title}" if entity else f"Page: {shelf}", "", *lines.values()])
-    text = clip(text, len(text) * model.room(memory, instructions) // model.tokens(text))
+    text = clip(text, len(text) * model.room(memory, instructions, Overview) // model.tokens(text))
     inputs = {episode.id: episode.fingerprint for episode in map(memory.public.get, lines) if episode}
     answer = model.ask(memory, "wiki", instructions, text, Overview)
     said = clip(one_line(answer.overview), _OVERVIEW_CHARACTERS)

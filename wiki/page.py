@@ -3,7 +3,7 @@
 import posixpath
 import tomllib
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -33,6 +33,8 @@ class Page(NamedTuple):
     """Optional: a fingerprint of all that the body depends on. While it holds, a callable body is not called."""
     adopts: Collection[str] = ()
     """The addresses (`notes.address`) of other pages whose notes belong here."""
+    overruled: Collection[tuple[str, str]] = ()
+    """Front-matter values that the user typed here and has since said otherwise elsewhere."""
 
 
 class Family(Protocol):
@@ -45,9 +47,11 @@ class Family(Protocol):
         """All of a key's pages as they should be now. One that it gave before, and no longer gives, is removed."""
 
 
+@lru_cache(maxsize=1024)
 def link(label: str, target: str, origin: str) -> str:
     """A link to one store path from the page at another."""
-    return markdown.link(label, posixpath.relpath(f"/{target}", posixpath.dirname(f"/{origin}")))
+    path = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{origin}"))
+    return markdown.link(label, f"./{path}" if origin == "wiki/index.md" else path)  # as the predecessor's index had it
 
 
 @cache

@@ -15,7 +15,8 @@ _WIDTH = 6
 _SEAL = re.compile(r"<!-- episodic:seal ([\w+/: ]*?) -->", re.ASCII)
 _OUR_HEAD = re.compile(r"^---[ \t]*\n((?:(?!---).*\n)*?generator: .*\n(?:.*\n)*?)---[ \t]*$", re.MULTILINE)
 _FIELD_LINE = re.compile(r"[ \t]|- |[^\s:#][^:]*:( |$)")
-OWN_FIELDS = ("generator", "inputs", "generated")
+OWN_FIELDS = ("generator", "inputs", "generated", "updated_at", "source_count", "mention_count")
+"""Never taken for the user's, who would otherwise freeze them by saving a page from an editor that stamps times."""
 
 
 class Sheet(NamedTuple):

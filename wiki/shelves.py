@@ -9,14 +9,15 @@ from lib import facts
 from lib.catalog.changes import Change
 from lib.episode import RETIRED, Episode, items_of, text_of
 from lib.memory import Memory
-from lib.text import fingerprint, slug
+from lib.text import fingerprint
 from wiki import answers, cards
 from wiki.answers import Heirloom
 from wiki.cards import Card
 from wiki.people import names, registry
 from wiki.people.registry import Claim
 
-_ABOUT_AN_EPISODE = ("account", "article", "inherited", "segment")
+_ABOUT_AN_EPISODE = ("account", "article", "inherited", "named", "segment")
+_ABOUT_WHO_IS_WHO = ("identity", "note", "erasure")
 
 
 def card(memory: Memory, episode_id: str) -> Card:
@@ -27,12 +28,6 @@ def card(memory: Memory, episode_id: str) -> Card:
 def newest(memory: Memory, shelf: str, limit: int = -1) -> list[str]:
     query = "SELECT id FROM wiki_shelves WHERE shelf = ? ORDER BY start DESC, id DESC LIMIT ?"
     return [row[0] for row in memory.db.execute(query, (shelf, limit))]
-
-
-def project_path(project: str) -> str:
-    """Names that differ only in punctuation or case must not share a file."""
-    name = slug(project, "project", limit=120)
-    return f"wiki/projects/{name}{'' if name == project else '-' + fingerprint(project)[:6]}.md"
 
 
 def heirloom(memory: Memory, subject: str) -> Heirloom | None:
@@ -54,7 +49,7 @@ def follow(memory: Memory, changes: list[Change]) -> set[str]:
     for kind, subject in subjects:
         if kind == "heirloom":
             _claim_heirloom(memory, subject)
-    if ids or subjects or any((change.area, change.key) == ("edit", "identity") for change in changes):
+    if ids or subjects or any(change.area == "edit" and change.key in _ABOUT_WHO_IS_WHO for change in changes):
         moved, touched = _update_registry(memory)
         ids |= moved
     for episode_id in ids:

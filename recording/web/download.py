@@ -1,6 +1,7 @@
 """One HTTP exchange, bounded in size and in time, and what either route makes of it."""
 
-import time
+import threading
+from concurrent.futures import Future
 from typing import NamedTuple
 
 import httpx
@@ -32,35 +33,43 @@ class Reply(NamedTuple):
 
 def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] | None = None) -> Reply:
     """Errors name `who` and never the URL or a header, which may hold credentials."""
-    give_up = time.monotonic() + SECONDS
-    try:
-        with httpx.Client(timeout=SECONDS, headers={"User-Agent": "episodic"}) as client:
+    reply = Future[Reply]()
+
+    def exchange(client: httpx.Client) -> None:
+        try:
             request = client.build_request("POST" if post else "GET", url, headers=headers, json=post)
-            # Followed here, since httpx would read each redirect's body with no limit.
-            for _ in range(MAX_REDIRECTS + 1):
-                response = client.send(request, stream=True)
-                if not response.next_request:
-                    data = _read(who, response, give_up)
-                    return Reply(response.status_code, response.headers, response.charset_encoding, data)
-                response.close()
-                request = response.next_request
-                if time.monotonic() > give_up:
-                    raise TimeoutError
+            reply.set_result(_follow(who, client, request))
+        except Exception as error:
+            reply.set_exception(error)
+
+    try:
+        # httpx's timeout starts again with each byte, and does not cover a name lookup. A thread can be abandoned.
+        with httpx.Client(timeout=SECONDS, headers={"User-Agent": "episodic"}) as client:
+            threading.Thread(target=exchange, args=(client,), daemon=True).start()
+            return reply.result(SECONDS)
     except (httpx.TimeoutException, TimeoutError):
         raise FetchFailed(f"{who} did not finish answering within {SECONDS} seconds; try again later.") from None
     except httpx.ConnectError as error:
         raise FetchFailed(f"{who} cannot be reached ({error}); check the address and the network.") from None
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise FetchFailed(f"The exchange with {who} failed ({type(error).__name__}); check the address.") from None
+
+
+def _follow(who: str, client: httpx.Client, request: httpx.Request) -> Reply:
+    """Redirects are followed here, since httpx would read each one's body with no limit."""
+    for _ in range(MAX_REDIRECTS + 1):
+        response = client.send(request, stream=True)
+        if not response.next_request:
+            return Reply(response.status_code, response.headers, response.charset_encoding, _read(who, response))
+        response.close()
+        request = response.next_request
     raise FetchFailed(f"{who} redirected more than {MAX_REDIRECTS} times; check the address in a browser.")
 
 
-def _read(who: str, response: httpx.Response, give_up: float) -> bytes:
+def _read(who: str, response: httpx.Response) -> bytes:
     data = bytearray()
     for chunk in response.iter_bytes():
         data += chunk
         if len(data) > MAX_BYTES:
             raise FetchFailed(f"{who} sent more than {MAX_BYTES // 2**20} MiB; save a smaller page.")
-        if time.monotonic() > give_up:
-            raise TimeoutError
     return bytes(data)

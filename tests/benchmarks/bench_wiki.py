@@ -1,20 +1,27 @@
-"""Whether the wiki's cost per episode stays flat.
+"""Whether the wiki's cost per episode stays flat, and its pages bounded.
 
-Invented minutes, all about one person and one organisation, are saved and flushed one by one against the mock model.
-Input is the characters of every prompt, overviews included, averaged over the ten episodes up to the 50th and up to the
-500th. For time, two stores are filled with minutes (three of 200 people each) and sessions of one project; one more of
-each is then saved and flushed in this process, which includes a scan of the whole store. The wiki's own share is the
-same without the scan and the other parts' work.
+Input: 500 invented minutes are all about one person and one organisation. The ten up to the 50th and the ten up to the
+500th are saved and flushed one by one against the mock model, and the characters of all their prompts, overviews
+included, are compared. The others are put in the store as another machine would leave them, already read.
+
+Time: two stores are filled with minutes (three of 199 people each) and sessions of one project. One more of each is then
+saved and flushed in this process, which includes a scan of the whole store. "Pages only" is the same without the scan and
+the other parts' work.
 """
 
 import itertools
 import os
+import time
+from datetime import UTC
 
-from lib import front_matter
+import msgspec
+
+from lib import episode_file, front_matter, scanning
+from lib.facts import Fact
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
 from tests.support.model import Model
-from tests.support.wiki import record, save
-from wiki import upkeep
+from tests.support.wiki import pages, record, save
+from wiki import answers, upkeep
 
 ANSWER = {
     "summary": "The cut-off moves to ten.",
@@ -24,20 +31,37 @@ ANSWER = {
 }
 
 
+def _put(machine, path, data):
+    (file := machine.store / path).parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
+    os.utime(file, (0, 0))
+
+
+def _put_read(machine, number):
+    path, meta, body = record(number, participants=["Dana Whitlock"])
+    _put(machine, path, data := front_matter.dump(meta, body))
+    episode = episode_file.parse(path, data, UTC)
+    name, inputs = answers.reading_name(episode, 0), {episode.id: episode.fingerprint}
+    fact = Fact(type="account", subject=episode.id, fingerprint=name, inputs=inputs, host="0", at=0, answer=ANSWER)
+    _put(machine, fact.path, msgspec.json.encode(fact))
+
+
 def _input(scratch):
     model, sizes = Model(), []
     model.answer = ANSWER
     with machine_in(scratch) as machine:
         machine.use_model(model)
-        machine.configure(daily_call_limit=0)
-        for number in range(1, 501):
-            save(machine, number, participants=["Dana Whitlock"])
-            if 40 <= number <= 50 or number >= 490:
-                model.calls.clear()
+        for first, last in ((1, 50), (51, 500)):
+            for number in range(first, last - 9):
+                _put_read(machine, number)
+            machine.flush()
+            model.calls.clear()
+            for number in range(last - 9, last + 1):
+                save(machine, number, participants=["Dana Whitlock"])
                 machine.flush()
-                sizes.append(sum(len(str(call.body["messages"])) for call in model.calls))
+            sizes.append(sum(len(str(call.body["messages"])) for call in model.calls))
     model.close()
-    yield Figure("Model input, 500th episode over 50th", sum(sizes[12:]) / sum(sizes[1:11]), "×", at_most=1.5)
+    yield Figure("Model input, 500th episode over 50th", sizes[1] / sizes[0], "×", at_most=1.5)
 
 
 def _details(number):
@@ -47,12 +71,15 @@ def _details(number):
 
 
 def _fill(machine, count):
+    """Returns the seconds that making every page took."""
     for number in range(count):
         path, meta, body = record(number, **_details(number))
-        (file := machine.store / path).parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(front_matter.dump(meta, body))
-        os.utime(file, (0, 0))
-    machine.flush()
+        _put(machine, path, front_matter.dump(meta, body))
+    with machine.memory(hurry=True) as memory:
+        scanning.scan(memory)
+        started = time.perf_counter()
+        upkeep.catch_up(memory)
+    return time.perf_counter() - started
 
 
 def _adder(machine, numbers, finish):
@@ -72,10 +99,12 @@ def _only_the_wiki(machine):
 def _time(scratch):
     with machine_in(scratch / "small") as small, machine_in(scratch / "large") as large:
         _fill(small, 1000)
-        _fill(large, 10_000)
+        yield Figure("Making every page of 10,000 episodes", _fill(large, 10_000), "s")
+        yield Figure("Largest of those pages", max(len(text.encode()) for text in pages(large).values()) / 1024, "KiB")
         stores = ((small, itertools.count(1000)), (large, itertools.count(10_000)))
         for name, finish in (("pages only", _only_the_wiki), ("whole flush", lambda machine: machine.flush())):
-            few, many = median_seconds(*(_adder(machine, numbers, finish) for machine, numbers in stores))
+            finish(small), finish(large)
+            few, many = median_seconds(*(_adder(machine, numbers, finish) for machine, numbers in stores), rounds=5)
             yield Figure(f"Adding to 10,000 episodes, {name}", many, "s")
             yield Figure(f"Adding to 10,000 over adding to 1,000, {name}", many / few, "×", at_most=2)
 

@@ -4,6 +4,9 @@ import shutil
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lib import knowledge
+from lib.text import fingerprint
+from tests.support.lessons import teach
 from tests.support.machine import make_store
 from tests.support.wiki import broken_links, edit, pages, save
 from wiki import pages as shelf_pages
@@ -118,3 +121,29 @@ def test_a_page_that_the_store_refuses_holds_back_no_other(machine):
     assert "Dana Whitlock" in (machine.store / "wiki/index.md").read_text()
     (machine.store / "wiki" / MONTH).rmdir()
     assert machine.flush() == [] and MONTH in pages(machine)["index.md"]
+
+
+def test_a_project_keeps_its_plain_name_unless_an_older_one_has_it(machine):
+    paths = [save(machine, n, "session", project=name) for n, name in enumerate(["MyApp", "my.app", "example.com"])]
+    machine.flush()
+    plain, suffixed = "projects/MyApp.md", f"projects/myapp-{fingerprint('my.app')[:6]}.md"
+    assert [name for name in pages(machine) if "projects/" in name] == [plain, "projects/examplecom.md", suffixed]
+    assert "\nupdated_at: 2026-04-01T09:00:00+00:00\n" in pages(machine)[plain]
+    assert "\nupdated_at: 2026-04-01T11:00:00+00:00\n" in pages(machine)["index.md"]
+    edit(machine, suffixed, "## Overview\n", "## Overview\nMine.\n")
+    machine.flush()
+    (machine.store / paths[0]).unlink()
+    machine.flush()
+    assert "Mine." in pages(machine)["projects/myapp.md"] and not {plain, suffixed} & pages(machine).keys()
+
+
+def test_a_thread_is_on_the_projects_page_until_a_later_session_resolves_it(machine):
+    teach(machine, "first", 0, {"open_threads": ["Detect deleted rows", "Add an alert"]})
+    machine.flush()
+    assert "- Detect deleted rows ([session](" in pages(machine)["projects/shop.md"]
+    with machine.memory() as memory:
+        (thread,) = [item for item in knowledge.items(memory, "shop") if "deleted" in item.text]
+    teach(machine, "second", 1, {"verdicts": [{"id": thread.id, "action": "resolve"}]})
+    machine.flush()
+    text = pages(machine)["projects/shop.md"]
+    assert "Add an alert" in text and "Detect deleted rows" not in text

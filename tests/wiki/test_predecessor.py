@@ -1,9 +1,12 @@
+import re
 import shutil
 
 import pytest
 
-from lib import front_matter
+from lib import front_matter, saving
 from lib import people as lookup
+from lib.gate import Tombstone
+from lib.text import fingerprint
 from tests.support.machine import DATA, ROOT
 from tests.support.wiki import broken_links, meta_of, pages, people, save
 
@@ -17,21 +20,36 @@ def heir(machine):
 
 
 def lost_lines(machine):
-    now = "\n".join(pages(machine).values())
+    """Of every page but the index, which only lists the others. Headings count."""
+    now = {line for text in pages(machine).values() for line in text.split("\n")}
     old = [front_matter.parse(file.read_bytes())[1] for file in OLD.glob("wiki/**/*.md") if file.name != "index.md"]
-    lines = (line for body in old for line in body.split("\n") if not line.startswith(("# ", "## ")))
-    return [line for line in lines if line not in now]
+    return [line for body in old for line in body.split("\n") if line not in now]
 
 
 def test_no_line_is_lost_and_a_removed_episode_takes_its_inherited_lines(heir):
     heir.flush()
     assert lost_lines(heir) == [] and broken_links(heir) == []
+    for file in OLD.glob("wiki/**/*.md"):
+        old, new = front_matter.parse(file.read_bytes())[0], meta_of(heir, file.relative_to(OLD / "wiki"))
+        assert old.keys() <= new.keys()
+        assert {key for key in old if old[key] != new[key]} <= {"updated_at", "aliases", "members"}, file
     assert all((heir.store / f.relative_to(OLD)).read_bytes() == f.read_bytes() for f in OLD.glob("raw/*/*/*"))
     next(heir.store.glob("raw/minutes/2026-05-12/*")).unlink()
     heir.flush()
     left = str(pages(heir))
     assert not [word for word in ("Whitlock", "Naoto", "第2倉庫", "q2-review") if word in left]
     assert "試験環境への反映を引き受けた" in left
+
+
+def test_lines_about_an_episode_forgotten_before_the_takeover_are_not_taken_over(heir):
+    gone = next(heir.store.glob("raw/minutes/2026-05-12/*"))
+    gone.unlink()
+    with heir.memory() as memory:
+        saving.save_edit(memory, Tombstone(names=(fingerprint(gone.stem),)))
+    heir.flush()
+    left = "".join(file.read_text() for top in ("wiki", "facts", "edits") for file in (heir.store / top).rglob("*.*"))
+    assert not [word for word in ("Whitlock", "第2倉庫", "q2-review", "四半期レビュー") if word in left]
+    assert "試験環境への反映を引き受けた" in pages(heir)["people/青木遼.md"]
 
 
 def test_reconcile_merges_the_sure_duplicate_whole_and_split_undoes_it(heir):
@@ -42,7 +60,8 @@ def test_reconcile_merges_the_sure_duplicate_whole_and_split_undoes_it(heir):
     assert people(heir) == {"森川直人", "森川千夏", "青木遼", "DanaWhitlock"}
     meta = meta_of(heir, "people/森川直人.md")
     assert (meta["company"], meta["mention_count"]) == ("ミナト物流", "2") and "ミナト物流森川" in meta["aliases"]
-    assert [line for line in lost_lines(heir) if "ミナト物流森川.md" not in line] == [] == broken_links(heir)
+    assert [line for line in lost_lines(heir) if not re.search("森川.md|^# ミナト物流 森川", line)] == []
+    assert broken_links(heir) == []
     with heir.memory() as memory:
         assert len(lookup.episodes_of(memory, "Naoto Morikawa")) == 2
     heir.run("wiki", "split", "ミナト物流森川", "--apply")

@@ -1,9 +1,9 @@
-import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.clients import install_clients
 from tests.support.machine import ROOT
-from tests.support.wiki import broken_links, meta_of, pages, people, save
+from tests.support.model import wait_until
+from tests.support.wiki import broken_links, edit, meta_of, pages, people, save
 from wiki.people import names
 
 NAOTO = {
@@ -54,11 +54,75 @@ def test_hostile_answers_stay_text(machine, model):
         assert "<script" not in html and 'href="https' not in html and html.count("<!--") == 1
 
 
-@pytest.mark.parametrize("contact", ["n@example.com", "@naoto_m", "03-1234-5678", "+1 (415) 555-0100", "13800138000"])
-def test_contact_details_are_dropped_and_dates_are_not(contact):
-    assert names.without_contacts(f"Call {contact} by 2026-04-24 10:00 on 1,200 units") == (
-        "Call by 2026-04-24 10:00 on 1,200 units"
+def test_contact_details_are_dropped_and_other_numbers_are_not():
+    contacts = """n@example.com,@naoto_m,03-1234-5678,09012345678,０９０－１２３４－５６７８,+1 (415) 555-0100
+        ,(415) 555-0100,415.555.0100,4155550100,555-0100,13800138000,138 0013 8000,020 7946 0958,+81 90 1234 5678"""
+    for contact in contacts.split(","):
+        assert names.without_contacts(f"Ask {contact} today") == "Ask today", contact
+    assert names.without_contacts("電話は 9123 4567 です") == "電話は です"
+    for text in (
+        "by 2026-04-24 10:00",
+        "120000000円",
+        "3000000000 rows",
+        "order 123456789",
+        "500-1000 units",
+        "0.0012345",
+    ):
+        assert names.without_contacts(text) == text
+
+
+def test_bare_names_with_filler_land_together_and_invent_no_organisation(machine, model):
+    machine.use_model(model)
+    model.answer = {"people": [{"name": "森川直人"}], "orgs": [{"name": "ミナト物流"}]}
+    for number, name in enumerate(["森川直人", "森川さん", "Naoto Morikawa"]):
+        save(machine, number, participants=[name])
+        machine.flush()
+    assert "- 森川直人" in model.calls[2].text and "- Naoto" not in model.calls[2].text
+    assert [name for name in pages(machine) if name[0] in "po"] == ["orgs/ミナト物流.md", "people/森川直人.md"]
+    assert meta_of(machine, "people/森川直人.md")["mention_count"] == "3"
+
+
+def test_a_known_name_quoted_anywhere_in_an_answer_goes_with_the_episode_that_gave_it(machine, model):
+    machine.use_model(model)
+    model.answer = lambda call: {"summary": "Met Zed Zebra." if "Zed Zebra" in call.text else "Met someone."}
+    first = save(machine, 1, participants=["Zed Zebra"])
+    save(machine, 2, body="Zed again.")
+    machine.flush()
+    assert pages(machine)["minutes/202604.md"].count("Met Zed Zebra.") == 2
+    (machine.store / first).unlink()
+    machine.flush()
+    assert "Zebra" not in str(pages(machine)) and "Met someone." in pages(machine)["minutes/202604.md"]
+
+
+def test_names_typed_in_front_matter_change_who_is_who_until_they_are_deleted(machine):
+    save(machine, 1, participants=["森川直人", "Naoto Morikawa", "青木遼"])
+    machine.flush()
+    edit(machine, "people/青木遼.md", "aliases: []", "aliases: []\nis_self: true")
+    machine.flush()
+    edit(machine, "people/森川直人.md", "aliases: []", "aliases: [Naoto Morikawa]\nis_self: true\nrating: 5")
+    machine.flush()
+    assert people(machine) == {"森川直人", "青木遼"}
+    assert [name for name, text in pages(machine).items() if "\nis_self: true\n" in text] == ["people/森川直人.md"]
+    assert (
+        "\nrating: 5\n" in pages(machine)["people/森川直人.md"]
+        and "This is you" in pages(machine)["people/森川直人.md"]
     )
+    edit(machine, "people/森川直人.md", '["Naoto Morikawa"]', "[]")
+    machine.flush()
+    assert people(machine) == {"森川直人", "Naoto-Morikawa", "青木遼"}
+
+
+def test_enqueue_names_an_organisation_and_the_kicked_worker_makes_its_page(machine):
+    path = save(machine, 1)
+    machine.flush()
+    flags = "--kind org --name ミナト物流 --slug ../minato --source-kind minutes --category company --context Stores."
+    machine.call(ROOT / "wiki/enqueue.py", machine.store / path, *flags.split(), "--aliases", "Minato Logistics")
+    machine.allow_worker()
+    machine.call(ROOT / "wiki/kick-runner.sh")
+    wait_until((machine.store / "wiki/orgs/minato.md").exists)
+    meta = meta_of(machine, "orgs/minato.md")
+    assert (meta["title"], meta["category"], meta["aliases"]) == ("ミナト物流", "company", ["Minato Logistics"])
+    assert "— Stores. ([minutes]" in (machine.store / "wiki/orgs/minato.md").read_text()
 
 
 def test_a_private_kind_reaches_no_model_and_no_other_page(machine, model):

@@ -10,7 +10,7 @@ from lib.catalog.changes import Change
 from lib.knowledge import PLAYBOOK, statements
 from lib.knowledge.outline import outline
 from lib.memory import Memory
-from lib.text import fingerprint, slug
+from wiki import project_names
 from wiki.page import Page, fill, link, words
 
 _HERE = Path(__file__).parent
@@ -25,6 +25,8 @@ def keys(memory: Memory, changes: list[Change]) -> set[str]:
     found: set[str] = set()
     if any((change.area, change.key) == ("edit", "ruling") for change in changes):
         found |= {PLAYBOOK, *knowledge.projects(memory)}
+    if any(change.area == "episode" for change in changes):
+        found |= project_names.misplaced(memory, "wiki/knowledge/projects")
     for said in statements.made_by(memory, statements.sessions_in(changes)):
         found.add(_GLOSSARY if said.kind == "term" else said.project)
         if said.target and (episode := memory.episodes.get(said.episode)):
@@ -54,12 +56,6 @@ def _page(memory: Memory, name: str, title: str, template: str, episodes: Collec
     return Page(path, title, body, {"status": "active"}, episodes, listed="")
 
 
-def _file_name(project: str) -> str:
-    """Names that differ only in case or punctuation must not share a file, on any file system."""
-    name = slug(project, "project", limit=120)
-    return name if name == project else f"{name}-{fingerprint(project)[:6]}"
-
-
 def _knowledge_base(memory: Memory, project: str) -> Iterator[Page]:
     if not (items := knowledge.items(memory, project, published=True)):
         return
@@ -67,7 +63,7 @@ def _knowledge_base(memory: Memory, project: str) -> Iterator[Page]:
     for key in sections.keys() & {"resolved", "retired"}:
         sections[key] = sorted(sections[key], key=lambda item: (-item.updated, item.id))[:_MOST_CLOSED]
     episodes = {episode for item in items for episode in (*item.sources, item.closed_by) if episode}
-    name = f"projects/{_file_name(project)}" if project else "playbook"
+    name = f"projects/{project_names.of(memory, project)}" if project else "playbook"
     title = say["project"].format(project) if project else say["playbook"]
     texts = {item.id: item.text for item in items}
     page = _page(memory, name, title, "knowledge.md.j2", episodes, sections=sections, texts=texts)

@@ -1,15 +1,26 @@
 """What counts as a name, and what must stay off a person's page."""
 
 import re
+import unicodedata
 
+from lib.episode import Episode
 from lib.people import bare, key
-from lib.text import clip, one_line
+from lib.text import clip, fold, one_line
 
-_CONTACT = re.compile(
-    r"<?[A-Za-z0-9._%+-]{0,64}[@＠][A-Za-z0-9_](?:[A-Za-z0-9_.@-]*[A-Za-z0-9_])?>?"
-    r"|(?<![\d-])(?!(?:19|20)\d\d[-./]\d\d?[-./]\d\d?(?![\d-]))[+＋(（]?\d(?:[ ().（）－‐-]{0,2}\d){8,14}(?!\d)"
-    r"|(?<![\d-])\d{3}-\d{4}(?![\d-])"
+_ADDRESS = re.compile(r"<?[A-Za-z0-9._%+-]{0,64}[@＠][A-Za-z0-9_](?:[A-Za-z0-9_.@-]*[A-Za-z0-9_])?>?")
+_DIGITS = re.compile(
+    r"(?<![\d-])(?!(?:19|20)\d\d[-./]\d\d?[-./]\d\d?(?![\d-]))[+＋(（]?\d(?:[ ().（）－ー‐-]{0,2}\d){6,14}(?!\d)"
 )
+_PHONE = re.compile(
+    r"(?:\+.*"
+    r"|\(?0\d(?:\D{0,2}\d){7,}"  # a trunk prefix
+    r"|(?:86\D?)?1[3-9]\d\D?\d{4}\D?\d{4}(?<!00000)"  # a Chinese mobile
+    r"|(?:1\D{0,2})?\(?[2-9]\d\d\D{0,2}[2-9]\d\d\D?\d{4}(?<!00000)"  # North America
+    r"|\(?\d{1,4}(?:[-)] ?\d{2,4}){1,3}-\d{4}"
+    r"|\d{3}-\d{4}(?<!0-\d\d00)"  # but not a range, such as 500-1000
+    r")(?!\d)"
+)
+_CALLED = re.compile(r"(?:\b(?:tel|phone|mobile|cell|fax|call|whatsapp)\b|電話|携帯|連絡先|电话|手机)\D{0,12}$", re.I)
 _NOBODY = re.compile(
     "i|me|myself|we|us|you|he|him|she|her|they|them|self|someone|somebody|everyone|all|unknown|none|others"
     "|(the|my|our|their|an?)?(boss|manager|client|customer|vendor|team|colleague|coworker|friend|doctor|teacher|user"
@@ -23,8 +34,24 @@ _HAN = re.compile(r"[\u3400-\u9fff々]+")
 MAX_NAME_CHARACTERS = 80
 
 
+def searchable(episode: Episode) -> str:
+    """The words in which a folded name can be looked for."""
+    return fold(" ".join([episode.title, *episode.items("participants"), episode.body]))
+
+
+def _strip(text: str) -> str:
+    """An amount or an order number stays: digits go only if shaped like a phone number, or introduced as one."""
+
+    def unless_phone(digits: re.Match[str]) -> str:
+        plain = re.sub("[ー‐]", "-", unicodedata.normalize("NFKC", digits[0]))
+        is_introduced = _CALLED.search(digits.string, max(0, digits.start() - 24), digits.start())
+        return "" if is_introduced or _PHONE.match(plain) else digits[0]
+
+    return _DIGITS.sub(unless_phone, _ADDRESS.sub("", text))
+
+
 def without_contacts(text: str) -> str:
-    return one_line(re.sub(r"[(（][\s,、/]*[)）]", "", _CONTACT.sub("", text)))
+    return one_line(re.sub(r"[(（][\s,、/]*[)）]", "", _strip(text)))
 
 
 def tidy(name: str, folder: str) -> str:
@@ -45,6 +72,17 @@ def is_full(name: str, folder: str) -> bool:
     return len([word for word in re.split("[ ・·]", plain) if len(word.strip(".")) > 1]) > 1
 
 
+def is_short_for(short: str, name: str) -> bool:
+    """森川さん for 森川直人, and Dana for Dana Whitlock; but neither 林 for 小林, nor Dan for Dana."""
+    if is_full(short, "people") or not is_full(name, "people"):
+        return False
+    return key(short) in map(key, name.split()) or bool(_HAN.match(name) and key(name).startswith(key(short)))
+
+
+def is_latin(name: str) -> bool:
+    return unicodedata.normalize("NFKD", key(name))[:1].isascii()
+
+
 def differ(a: str, b: str) -> bool:
     """Two keys in Han characters alone are two people, however alike."""
     return a != b and bool(_HAN.fullmatch(a) and _HAN.fullmatch(b))
@@ -53,5 +91,5 @@ def differ(a: str, b: str) -> bool:
 def without_contacts_outside_links(text: str) -> str:
     """For a predecessor's Markdown, whose layout and link targets stay."""
     parts = re.split(r"(\]\([^)]*\))", text)
-    parts[::2] = [_CONTACT.sub("", part) for part in parts[::2]]
+    parts[::2] = map(_strip, parts[::2])
     return "".join(parts)

@@ -15,7 +15,7 @@ from wiki.page import Page, link
 from wiki.people import names, registry
 from wiki.people.registry import Entity
 
-_WORKED_OUT = "title slug aliases status updated_at first_seen last_seen mention_count is_self members kind category"
+_WORKED_OUT = "title slug aliases status first_seen last_seen mention_count is_self members kind category"
 _ROLE_MENTIONS = 30
 
 
@@ -92,17 +92,18 @@ def describe(memory: Memory, entity: Entity, page: Page, values: dict[str, Any],
         values["members"] = members = _members(memory, entity, inherited, parts["members"])
         values["web"], values["found"] = web_check(memory, entity)
         meta |= {"kind": "org", "category": entity.category, "members": [slug for slug in members if slug]}
-        meta |= {name: value or None for name, value in values["web"].items()}
+        meta |= {name: notes.unquoted(value) or None for name, value in values["web"].items()}
     else:
         values["roles"] = _roles(memory, entity)
         meta |= ({"is_self": True} if entity.is_self else {}) | ({"company": company.slug} if company else {})
     for old in inherited:
         meta |= {k: v for k, v in old.meta.items() if k not in meta and k not in _WORKED_OUT.split()}
-    meta |= {"status": "active", **({"first_seen": days[0], "last_seen": days[-1]} if days else {})}
+    meta |= {"first_seen": notes.unquoted(days[0]), "last_seen": notes.unquoted(days[-1])} if days else {}
     values["counted"], values["days"] = say["count"]["mentions"][count != 1].format(count), days
     return page._replace(
-        meta=meta | {"mention_count": count},
-        listed=" · ".join(filter(None, (markdown.inline(company.title) if company else "", values["counted"]))),
+        meta={**meta, "mention_count": count, **page.meta},
+        listed=" · ".join(filter(None, (values["counted"], markdown.inline(company.title) if company else ""))),
         order=count,
         adopts=[notes.address(f"wiki/{entity.folder}/{slug}.md") for slug in entity.slugs[1:]],
+        overruled=[] if entity.is_self else [("is_self", "true")],
     )

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import msgspec
 
 from lib import edits
+from lib.episode import items_of
 from lib.memory import Memory
 from lib.people import bare, key
 from lib.text import fingerprint, slug
+from wiki import notes
 from wiki.people import names
 
 
@@ -72,6 +74,13 @@ class Seen(NamedTuple):
     times: int
 
 
+class Typed(NamedTuple):
+    folder: str
+    name: str
+    field: str
+    value: str
+
+
 def token(folder: str, name_key: str) -> str:
     return fingerprint(folder, name_key)
 
@@ -107,7 +116,8 @@ def work_out(memory: Memory) -> dict[str, Entity]:
     for data, *counts in memory.db.execute(query):
         claim = msgspec.json.decode(data, type=Claim)
         seen[claim.folder][claim.key].append(Seen(claim, *counts))
-    ruled = rulings(memory)
+    typed = _typed(memory, seen)
+    ruled = _with_typed_aliases(typed, rulings(memory))
     orgs = [_entity("orgs", keys, seen["orgs"]) for keys in _Groups("orgs", seen["orgs"], ruled, {}).all()]
     employers = {name: org.shelf for org in orgs for name in org.keys}
     people, votes = [], Counter[str]()
@@ -116,28 +126,63 @@ def work_out(memory: Memory) -> dict[str, Entity]:
         said = sorted((s for name in keys for s in seen["people"][name]), key=lambda s: (-s.last, s.claim.company))
         person.company = next(filter(None, (employers.get(key(s.claim.company, "orgs")) for s in said)), "")
         votes[person.shelf] = sum(s.times * (1000 if s.claim.slug else 1) for s in said if s.claim.is_self)
+    everyone = {(entity.folder, name): entity for entity in (*people, *orgs) for name in entity.keys}
+    for folder, name, field, value in typed:
+        entity = everyone[folder, name]
+        if field == "aliases" and value not in (entity.title, *entity.aliases):
+            entity.aliases.append(value)
+        elif field == "company" and folder == "people":
+            entity.company = employers.get(key(value, "orgs"), "")
+        elif field == "is_self":
+            votes[entity.shelf] = max(votes.values(), default=0) + 1 if value.lower() == "true" else 0
     if people and votes[(recorder := min(people, key=lambda p: (-votes[p.shelf], p.shelf))).shelf]:
         recorder.is_self = True
     return {entity.shelf: entity for entity in (*people, *orgs)}
 
 
+def _typed(memory: Memory, seen: dict[str, dict[str, list[Seen]]]) -> list[Typed]:
+    """What the user wrote in the front matter of these pages, oldest first."""
+    if not memory.db.execute("SELECT 1 FROM wiki_notes").fetchone():
+        return []
+    pages = {
+        notes.address(f"wiki/{folder}/{_slug(_best(claims))}.md"): (folder, name)
+        for folder, found in seen.items()
+        for name, claims in found.items()
+    }
+    return [
+        Typed(*pages[note.page], note.field, value)
+        for note in notes.on(memory, pages, "").values()
+        for value in items_of({"value": note.value}, "value")
+    ]
+
+
+def _with_typed_aliases(typed: list[Typed], ruled: Rulings) -> Rulings:
+    """Typing an alias merges that name's page into this one, unless a merge or a split says otherwise."""
+    aliases = [(t.folder, t.name, key(t.value, t.folder)) for t in typed if t.field == "aliases"]
+    tokens = ((token(folder, name), token(folder, alias)) for folder, name, alias in aliases)
+    return {frozenset(pair): (True, pair[0]) for pair in tokens if frozenset(pair) not in ruled} | ruled
+
+
+def _best(seen: list[Seen]) -> Claim:
+    return min((s.claim for s in seen), key=lambda claim: (not claim.slug, claim.slug == claim.name))
+
+
+def _slug(claim: Claim) -> str:
+    return claim.slug or slug(bare(claim.name, claim.folder), "unnamed", lower=False, limit=200)
+
+
 def _entity(folder: str, keys: list[str], seen: dict[str, list[Seen]]) -> Entity:
-    def best(name: str) -> Claim:
-        return min((s.claim for s in seen[name]), key=lambda claim: (not claim.slug, claim.slug == claim.name))
-
-    def slug_of(claim: Claim) -> str:
-        return claim.slug or slug(bare(claim.name, folder), "unnamed", lower=False, limit=200)
-
-    own, claims = best(keys[0]), [s.claim for name in keys for s in seen[name]]
+    best = [_best(seen[name]) for name in keys]
+    own, claims = best[0], [s.claim for name in keys for s in seen[name]]
     title = bare(own.name) if folder == "people" else own.name
     spellings = {text for claim in claims for text in (claim.name, *claim.aliases)}
     return Entity(
         folder=folder,
         keys=keys,
-        slug=slug_of(own),
+        slug=_slug(own),
         title=title,
-        aliases=sorted(spellings.union(filter(None, (best(name).slug for name in keys[1:]))) - {title}),
-        slugs=[slug_of(best(name)) for name in keys],
+        aliases=sorted(spellings.union(filter(None, (claim.slug for claim in best[1:]))) - {title}),
+        slugs=list(map(_slug, best)),
         category=next((c.category for c in claims if c.category not in ("", "other")), "other" * (folder == "orgs")),
     )
 

@@ -200,8 +200,11 @@ def test_direct_archives_no_failure(machine, memory, server, reply, cause):
     assert not machine.episodes()
 
 
-def test_a_page_that_never_ends_is_given_up(memory, server, monkeypatch):
+@pytest.mark.parametrize("part", ["body", "headers"])
+def test_an_answer_that_never_ends_is_given_up(memory, server, monkeypatch, part):
     monkeypatch.setattr(download, "SECONDS", 0.2)
     server.replies = [(200, {}, iter(lambda: threading.Event().wait(0.02) or b"x", None))]
+    if part == "headers":
+        monkeypatch.setattr(Handler, "end_headers", Handler.flush_headers)
     with pytest.raises(FetchFailed, match="did not finish"):
         save_page(memory, server.url, direct=True)
