@@ -19,6 +19,7 @@ LONGEST_WAIT_SECONDS = 2 * 3600
 
 
 def run_in_background() -> None:
+    os.closerange(3, 1024)  # a client waits for any pipe that it leaked to the hook
     with suppress(PermissionError):  # already the leader of its own session
         os.setsid()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that a model's process is ended too

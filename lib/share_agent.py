@@ -109,7 +109,7 @@ def _perform(root: str, canary: str, operation: str, *arguments: Any) -> Any:
             return _list(root, *arguments)
         if operation != "check":
             _require(root, canary)
-            (_write if operation == "write" else _remove)(root, *arguments)  # type: ignore[operator]
+            (_write if operation == "write" else _remove)(root, *arguments)
         return None
     finally:  # a share that has just left looks empty, and its bare mount point takes writes
         _require(root, canary)

@@ -1,6 +1,7 @@
 """Seeded rounds of SIGKILL and of I/O errors. All faults come from here; the product has no hook for them."""
 
 import errno
+import gc
 import json
 import os
 import pkgutil
@@ -16,7 +17,7 @@ import psutil
 
 from bin import worker
 from bin.tasks import TASKS
-from lib import front_matter, layout, publishing, saving, share_process, staging
+from lib import front_matter, health, layout, publishing, saving, share_process, staging
 from lib.catalog import mirror
 from lib.errors import StoreAway
 from lib.files import TEMPORARY
@@ -93,6 +94,9 @@ def _fork_worker(machine):
     if pid := os.fork():
         return pid
     try:
+        # The worker closes what it inherits, so no object of the test's may use or close those numbers again.
+        gc.freeze()
+        _inherited, health.log.handlers = health.log.handlers, []
         os.environ.clear()
         os.environ.update(machine.env)
         worker.run_in_background()
