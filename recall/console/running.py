@@ -29,7 +29,8 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def run(host: str, port: int, further_names: list[str], *, timeline: bool, write: bool) -> None:
     host = access.host_name(host)
-    names = [*map(access.host_name, further_names), _EVERY_ADDRESS.get(host, host)]
+    further = [access.host_name(name) for name in further_names]
+    names = [*further, _EVERY_ADDRESS[host]] if host in _EVERY_ADDRESS else [host, *further]  # the link has the first
     with Memory() as memory:
         keys = access.Access(access.token(memory.places), names)
         if memory.agent and memory.settings.private_kinds:

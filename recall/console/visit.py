@@ -65,7 +65,7 @@ class Visit:
         """This page's address with some of its query changed."""
         return rendering.url(self.request.scope["path"], **{**self.request.query_params, "page": "", **changes})
 
-    def show(self, template: str, error: Problem | None = None, **values: object) -> Response:
+    def show(self, template: str, error: Problem | None = None, /, **values: object) -> Response:
         """With an `error`, the page comes back with its form still filled in."""
         paused = pauses.current(self.memory.places)
         common = {"visit": self, "zone": self.memory.zone, "paused": paused, "error": error and str(error)}

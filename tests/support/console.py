@@ -21,7 +21,7 @@ from recording.entries import appending, payloads, series
 from recording.minutes import save_minutes
 from tests.support.activity import browse, invoicing, release, work
 from tests.support.sessions import Session
-from tests.support.timeline import record, session, set_store
+from tests.support.timeline import record, set_store
 from wiki.periods import background, summarizing
 
 
@@ -47,6 +47,7 @@ def started(command, **options):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             link = process.stdout.readline().split()[-1]
+            assert link.startswith("http://127.0.0.1:")  # no test may follow it anywhere else
             yield Server(process, link, *link.split("/?token="))
         finally:
             process.terminate()
@@ -77,13 +78,29 @@ def chromium():
 
 
 _WORK = [
-    ("shop", "Stop double charges on retried checkouts", "A retry after a timeout made a second charge. Each order now sends one idempotency key."),
-    ("stock-sync", "在庫の差分同期を試作する", "夜間の全件読み込みを、更新時刻による差分の取り込みに置き換えた。処理は42分から3分になった。"),
-    ("shop", "Speed up the order history query", "An index on `(customer_id, placed_at)` took the page from 1.8 s to 40 ms."),
-    ("stock-sync", "同期の遅延を通知する", "遅延が10分を超えたら当番へ通知する。倉庫側のメンテナンス時間は対象から外した。"),
+    (
+        "shop",
+        "Stop double charges on retried checkouts",
+        "A retry after a timeout made a second charge. Each order now sends one idempotency key.",
+    ),
+    ("stock-sync", "在庫の差分同期を試作する", "夜間の全件読み込みを差分に置き換えた。処理は42分から3分になった。"),
+    (
+        "shop",
+        "Speed up the order history query",
+        "An index on `(customer_id, placed_at)` took the page from 1.8 s to 40 ms.",
+    ),
+    (
+        "stock-sync",
+        "同期の遅延を通知する",
+        "遅延が10分を超えたら当番へ通知する。倉庫側のメンテナンス時間は対象から外した。",
+    ),
     ("docs-site", "Move the guides to versioned paths", "Old addresses redirect, and the link checker runs in CI."),
-    ("shop", "Mend the flaky refund test", "It depended on the clock crossing midnight, so the test now fixes the time."),
-]  # fmt: skip
+    (
+        "shop",
+        "Mend the flaky refund test",
+        "It depended on the clock crossing midnight, so the test now fixes the time.",
+    ),
+]
 _MINUTES = """## 議題
 差分同期の本番投入と、ミナト物流との切り替え日程。
 
@@ -132,7 +149,9 @@ def _answer(call):
             "title": title,
             "overview": overview,
             "done": ["Reproduced the second charge with a delayed gateway", "Sent `Idempotency-Key` with every charge"],
-            "decisions": [{"what": "Derive the key from the order id", "reason": "a retry must send the same one"}],
+            "decisions": [
+                {"what": "Derive the key from the order id", "reason": "a retry must send the same one", "evidence": ""}
+            ],
             "open_threads": ["Refund the 14 customers who were charged twice"],
             "knowledge": [{"kind": "gotcha", "text": "The gateway keeps an idempotency key for only 24 hours."}],
             "tags": ["payments", "retry"],
@@ -145,11 +164,11 @@ def _fill_the_past(memory, today, days):
     for day in (today - timedelta(days=back) for back in range(2, days)):
         for hour in chance.sample(range(9, 18), chance.choice([0, 0, 0, 1] if day.weekday() > 4 else [0, 1, 1, 2, 4])):
             project, title, overview = chance.choice(_WORK[1:])
-            worked = f"{day}T{hour:02}:05/{day}T{hour:02}:{chance.randrange(20, 59)}"
+            worked = f"{day} {hour:02}:{chance.randrange(60):02}"
             if chance.random() < 0.6:
-                session(memory, {worked: {"title": title, "overview": overview}}, project)
+                record(memory, worked, overview, "session", title=title, project=project)
             else:
-                record(memory, worked[:16], overview, chance.choice(["entry", "entry", "web", "minutes"]), title=title)
+                record(memory, worked, overview, chance.choice(["entry", "entry", "web", "minutes"]), title=title)
 
 
 def furnish(machine, model, days=5):

@@ -63,11 +63,11 @@ def _is_sound(request: Request, subject: str) -> bool:
 
 
 def requests(memory: Memory, period: Period, *, exactly: bool = False) -> list[Request]:
-    """What the summaries that lie inside a period are of, newest first."""
+    """What the summaries that lie inside a period are of, newest first; of one period, the least narrowed first."""
     catch_up(memory.db)
     where = "start = ?1 AND end = ?2" if exactly else "start >= ?1 AND start < ?2 AND end <= ?2"
     rows = memory.db.execute(
-        f"SELECT request FROM periods_stored WHERE {where} ORDER BY end DESC, start, subject", period
+        f"SELECT request FROM periods_stored WHERE {where} ORDER BY end DESC, start, length(request), subject", period
     )
     return [msgspec.json.decode(row[0], type=Request) for row in rows]
 

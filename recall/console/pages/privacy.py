@@ -8,10 +8,9 @@ from starlette.responses import Response
 from lib import clock, pauses
 from lib.errors import BadInput, Problem
 from lib.text import fingerprint
-from recall.console.pages.timeline import choices
+from recall.console.pages.filters import choices, range_of
 from recall.console.visit import Visit, go_to
 from recall.control import forgetting, selection
-from recall.search.dates import edge
 from recording.activity import lists
 
 _LISTED = 200
@@ -42,10 +41,7 @@ def exclude(visit: Visit) -> Response:
 
 def _selection(visit: Visit, asked: int) -> selection.Selection:
     """The last ten minutes are those before the question, however long its answer took."""
-    since, until = (
-        edge(visit[name], visit.memory.zone, end=name == "until") if visit[name] else None
-        for name in ("since", "until")
-    )
+    since, until = range_of(visit)
     wanted = selection.Selection(
         episodes=(visit["episode"],) if visit["episode"] else (),
         since=since,
@@ -64,14 +60,16 @@ def forget(visit: Visit) -> Response:
     """Lists what would go. It goes only when that very list comes back confirmed."""
     memory, asked = visit.memory, visit.number("asked", int(time.time()))
     try:
+        wanted = _selection(visit, asked)
         is_present = forgetting.look(memory)
-        plan = selection.plan(memory, _selection(visit, asked))
+        plan = selection.plan(memory, wanted)
     except Problem as error:
         return privacy(visit, error)
     seal = fingerprint(str(plan.hidden), *(item.id + item.extent for item in plan.items))
-    count, reach = len(plan.items) + plan.hidden, forgetting.BEYOND_REACH
+    told = {"count": len(plan.items) + plan.hidden, "reach": forgetting.BEYOND_REACH}
     if visit["confirmed"] == seal:
-        return visit.show("forgotten", count=count, is_finished=forgetting.apply(memory, plan), reach=reach)
-    return visit.show(
-        "forget", plan=plan, count=count, listed=_LISTED, seal=seal, asked=asked, is_present=is_present, reach=reach
-    )
+        return visit.show("forgotten", is_finished=forgetting.apply(memory, plan), **told)
+    edges = {"since": wanted.since, "until": wanted.until}
+    again = {name: visit[name] for name in ("episode", "last", "project", "person", "app")} | {"asked": str(asked)}
+    again |= {name: clock.iso(edge, memory.zone) for name, edge in edges.items() if edge is not None}
+    return visit.show("forget", plan=plan, listed=_LISTED, seal=seal, again=again, is_present=is_present, **told)

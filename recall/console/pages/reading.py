@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from lib.episode import Episode, items_of
 from lib.errors import BadInput
-from lib.text import clip_middle
+from lib.text import clip_middle, one_line
 from lib.timeline import type_of
 from recall.console import prose
 from recall.console.visit import Missing, Paged, Visit
@@ -106,7 +106,7 @@ def _message(event: Event, with_tools: bool) -> dict[str, Any] | None:
         case Reply() if with_tools or not event.subagent:
             role, label, text = "reply", "Subagent" if event.subagent else "Agent", event.text
         case ToolCall() if with_tools:
-            role, label = "tool", f"{event.name} {main_argument(event.input)[:120]}"
+            role, label = "tool", f"{event.name} {one_line(str(event.input.get(main_argument(event.input), '')))[:120]}"
             text = json.dumps(event.input, ensure_ascii=False, indent=1)
         case ToolResult() if with_tools:
             role, label, text = "tool", "Failure" if event.failed else "Result", event.text

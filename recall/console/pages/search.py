@@ -4,10 +4,10 @@ from starlette.responses import Response
 
 from lib.errors import BadInput
 from lib.text import split_list
-from recall.console.pages.timeline import choices
+from recall.console.pages.filters import choices, range_of
 from recall.console.rendering import url
 from recall.console.visit import Paged, Visit
-from recall.search import dates, engine, index
+from recall.search import engine, index
 
 _HITS = 20
 _MOST_PAGES = 25
@@ -15,12 +15,7 @@ _MOST_PAGES = 25
 
 def _hits(visit: Visit) -> Paged[engine.Hit]:
     memory = visit.memory
-    since, until = (
-        dates.edge(visit[name], memory.zone, end=name == "until") if visit[name] else None
-        for name in ("since", "until")
-    )
-    if since is not None and until is not None and since >= until:
-        raise BadInput("The first date is later than the last; swap them.")
+    since, until = range_of(visit)
     if visit.number("page", 1) > _MOST_PAGES:
         raise BadInput(f"Only the best {_MOST_PAGES * _HITS} results are listed; add words or filters.")
     filters = engine.Filters(

@@ -8,7 +8,7 @@ from lib import buckets
 from lib.buckets import ALWAYS
 from lib.errors import Problem
 from lib.timeline import EVERYTHING
-from recall.console.pages.timeline import choices, scope_of
+from recall.console.pages.filters import choices, scope_of
 from recall.console.visit import Missing, Visit, go_to
 from wiki.periods import background, stored, summarizing
 

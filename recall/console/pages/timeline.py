@@ -10,6 +10,7 @@ from lib.buckets import ALWAYS, Level, Period
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.timeline import EVERYTHING, Scope, Timeline
+from recall.console.pages.filters import choices, scope_of
 from recall.console.visit import Missing, Visit, go_to
 from recall.suggest import drafts, suggestions
 from recall.timeline import views
@@ -24,20 +25,6 @@ _TITLES: dict[Level, str] = {"day": "{0:%A} {0.day} {0:%B %Y}", "week": "Week {0
 class Step(NamedTuple):
     label: str
     period: str
-
-
-def choices(memory: Memory) -> dict[str, list[str]]:
-    """What the filters offer."""
-    line = Timeline(memory, memory.visible)
-    return {"types": sorted(line.census("type")), "projects": sorted(filter(None, line.census("project")))}
-
-
-def scope_of(visit: Visit) -> Scope:
-    """A user's own folder under raw/ is a kind that no type is defined for."""
-    memory, name = visit.memory, visit["type"]
-    is_present = name in Timeline(memory, memory.visible).census("type")
-    scope = views.scope_for(memory, type="" if is_present else name, project=visit["project"])
-    return Scope(type=name if is_present else scope.type, project=scope.project)
 
 
 def _title(memory: Memory, period: Period) -> str:

@@ -1,0 +1,32 @@
+"""The fields by which several pages narrow what they mean."""
+
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.timeline import Scope, Timeline
+from recall.console.visit import Visit
+from recall.search.dates import edge
+from recall.timeline import views
+
+
+def choices(memory: Memory) -> dict[str, list[str]]:
+    """What the filters offer."""
+    line = Timeline(memory, memory.visible)
+    return {"types": sorted(line.census("type")), "projects": sorted(filter(None, line.census("project")))}
+
+
+def scope_of(visit: Visit) -> Scope:
+    """A user's own folder under raw/ is a kind that no type is defined for."""
+    memory, name = visit.memory, visit["type"]
+    is_present = name in Timeline(memory, memory.visible).census("type")
+    scope = views.scope_for(memory, type="" if is_present else name, project=visit["project"])
+    return Scope(type=name if is_present else scope.type, project=scope.project)
+
+
+def range_of(visit: Visit) -> tuple[float | None, float | None]:
+    zone = visit.memory.zone
+    since, until = (
+        edge(visit[name], zone, end=name == "until") if visit[name] else None for name in ("since", "until")
+    )
+    if since is not None and until is not None and since >= until:
+        raise BadInput("The first date is later than the last; swap them.")
+    return since, until

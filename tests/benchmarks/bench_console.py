@@ -1,0 +1,62 @@
+"""Whether a console page's cost follows what it shows, not the size of the memory.
+
+Two catalogs hold 10,000 and 100,000 invented entries over the same year, so each day of the larger is ten times as
+full, and the same few sessions, pages and summaries besides. Each page is asked of both in turn, through the whole
+application in this process, opening the catalog every time as the server does. The time is the median of 15.
+The entries are made of twelve words, so a search for one of those matches five in twelve of them.
+"""
+
+import time
+from datetime import UTC, datetime
+from functools import partial
+
+from starlette.testclient import TestClient
+
+from lib import timeline
+from recall.console import app
+from recall.console.access import Access
+from recall.search import index
+from recall.suggest import suggestions
+from tests.benchmarks.bench_timeline import fill
+from tests.benchmarks.harness import Figure, machine_in, median_seconds
+from tests.support.console import furnish
+from tests.support.model import Model
+from wiki.periods import background, stored
+
+TOKEN = "an-invented-token"
+YEAR = datetime.now(UTC).year - 1
+
+
+def _console(machine, model, count):
+    pages = furnish(machine, model)
+    with machine.memory() as memory:
+        fill(memory, count, YEAR)
+        memory.db.execute("INSERT OR IGNORE INTO files SELECT path, '', id, 0, NULL FROM episodes")
+        timeline.catch_up(memory)  # as the worker would have
+        stored.catch_up(memory.db)
+        background.tidy(memory)
+        index.catch_up(memory)
+        suggestions.current(memory)
+        memory.db.execute("UPDATE scans SET finished = ?", (time.time(),))
+    client = TestClient(app.build(machine.places, Access(TOKEN), by_agent=False), "http://localhost")
+    client.get(f"/?token={TOKEN}")
+    pages |= {
+        name: f"/timeline?period={YEAR}{rest}" for name, rest in (("year", ""), ("month", "-06"), ("day", "-06-18"))
+    }
+    pages |= {"hour": f"/timeline?period={YEAR}-06-18T12:00", "search for one of the twelve": "/search?q=deploy"}
+    return {name: partial(_load, client, address) for name, address in pages.items()}
+
+
+def _load(client, address):
+    client.get(address).raise_for_status()
+
+
+def measure(scratch):
+    model = Model()
+    with machine_in(scratch / "small") as one, machine_in(scratch / "large") as other:
+        small, large = _console(one, model, 10_000), _console(other, model, 100_000)
+        for name in small:
+            quick, slow = median_seconds(small[name], large[name], rounds=15)
+            yield Figure(f"{name} at 100,000", slow * 1000, "ms")
+            yield Figure(f"{name}, 100,000 against 10,000", slow / quick, "×", at_most=2)
+    model.close()

@@ -1,0 +1,103 @@
+import signal
+import socket
+import stat
+
+import pytest
+
+from tests.support.console import hidden_fields, serving
+from tests.support.model import wait_until
+
+PING = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+ACCEPT = {"Accept": "application/json, text/event-stream"}
+
+
+def test_nothing_is_shown_without_the_token(site):
+    stranger = site.server.client()
+    for address in [*site.pages.values(), "/?token=wrong", "/?token=トークン", "/static/../wiki", "/nowhere"]:
+        answer = stranger.get(address)
+        assert answer.status_code == 401 and "A token is needed" in answer.text
+    assert stranger.post("/mcp", json=PING, headers=ACCEPT | {"Authorization": "Bearer wrong"}).status_code == 401
+    assert stranger.get("/health").text == "ok\n"
+
+
+def test_the_link_is_swapped_for_a_cookie_that_is_not_the_token(site):
+    client, token = site.server.client(), site.server.token
+    answer = client.get(f"/search?q=在庫&token={token}")
+    assert (answer.status_code, answer.headers["location"]) == (303, "/search?q=%E5%9C%A8%E5%BA%AB")
+    assert "HttpOnly" in answer.headers["set-cookie"] and token not in answer.headers["set-cookie"]
+    [value] = client.cookies.values()
+    assert client.post("/mcp", json=PING, headers=ACCEPT).status_code == 401
+    assert client.post("/mcp", json=PING, headers=ACCEPT | {"Authorization": f"Bearer {value}"}).status_code == 401
+    assert token not in client.get("/sources").raise_for_status().text
+    assert client.get(f"{site.server.origin}//other.example/?token={token}").headers["location"] == "/other.example/"
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"Host": "localhost:8900"}, 200),
+        ({"Host": "nas.example", "Origin": "https://nas.example"}, 200),
+        ({"Host": "other.example"}, 421),
+        ({"Host": "localhost.other.example"}, 421),
+        ({"Host": "other.example@localhost"}, 421),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin_are_checked_for_pages_and_tools_alike(site, headers, status):
+    client = site.server.client(headers=ACCEPT | headers | {"Authorization": f"Bearer {site.server.token}"})
+    assert client.get("/types").status_code == client.post("/mcp", json=PING).status_code == status
+
+
+def test_a_change_needs_our_own_form(visitor):
+    key = hidden_fields(visitor.get("/privacy"))["key"]
+    for action in ("/pause", "/resume", "/forget", "/exclude", "/types", "/types/worklog", "/summaries"):
+        assert visitor.post(action, data={"key": "guess"}).status_code == 403
+        assert visitor.post(action, data={"key": key}, headers={"Origin": "http://127.0.0.1:1"}).status_code == 403
+    assert visitor.get(f"/pause?key={key}").status_code == 405
+    assert "Recording is paused" not in visitor.get("/privacy").text
+
+
+def test_no_path_leaves_the_store(site, visitor):
+    outside = site.machine.store.parent / "outside.md"
+    outside.write_text("Not in the store")
+    for folder in ("wiki", "raw", "episodes", "static", "types", "summaries"):
+        for path in (
+            "..%2F..%2Foutside.md",
+            "%2e%2e/%2e%2e/outside.md",
+            outside,
+            "..%2Fstore.toml",
+            "..%2Fapp.py",
+            "%00",
+        ):
+            assert visitor.get(f"/{folder}/{path}").status_code == 404, (folder, path)
+
+
+def test_every_answer_forbids_scripts_frames_and_caching(site, visitor):
+    for answer in (visitor.get("/types"), visitor.get("/nowhere"), site.server.client().get("/")):
+        policy = answer.headers["content-security-policy"]
+        assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "script" not in policy
+        assert answer.headers["cache-control"] == "no-store"
+
+
+def test_it_wakes_the_worker_stops_cleanly_and_keeps_its_token(machine):
+    with serving(machine) as first:
+        assert first.origin.startswith("http://127.0.0.1:")
+        wait_until((machine.places.state / "wake").exists)
+        assert "Nothing is recorded yet" in first.visitor().get("/").text
+        first.process.send_signal(signal.SIGTERM)
+        assert first.process.wait() == 0
+    assert stat.S_IMODE((machine.places.state / "token").stat().st_mode) == 0o600
+    with serving(machine) as second:
+        assert second.token == first.token
+    assert machine.processes() == []
+
+
+def test_what_prevents_a_start_is_named(machine):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refusal = machine.run("serve", "--port", taken.getsockname()[1], code=1).stderr
+    assert "already in use; choose another --port" in refusal
+    assert "16 to 512" in machine.run("serve", "--port", 0, env={"EPISODIC_TOKEN": "short"}, code=2).stderr
+    assert "--timeline" in machine.run("serve", "--port", 0, "--write", code=2).stderr
