@@ -23,6 +23,13 @@ class Figure(NamedTuple):
         return too_high or (self.at_least is not None and self.value < self.at_least)
 
 
+class NotMeasured(NamedTuple):
+    """Yielded in a Figure's place, so that the table shows the gap."""
+
+    name: str
+    reason: str
+
+
 @contextmanager
 def machine_in(folder, store=None):
     machine = Machine(folder / "home", store or make_store(folder / "store"))
@@ -43,13 +50,24 @@ def median_seconds(*actions, rounds=9):
     return [statistics.median(taken) for taken in times]
 
 
-_PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[2:], stdout=subprocess.DEVNULL, check=True)
-open(sys.argv[1], "w").write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))"""
+class Cost(NamedTuple):
+    cpu_seconds: float
+    peak_mib: float
+
+
+_METER = """import resource, subprocess, sys
+subprocess.run(sys.argv[2:], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+open(sys.argv[1], "w").write(f"{used.ru_utime + used.ru_stime} {used.ru_maxrss / 1024}")"""
+
+
+def cost(command, env):
+    """Of a command and the children that it waits for. A small parent starts it, since a child inherits its peak."""
+    with tempfile.NamedTemporaryFile("r") as result:
+        meter = [env["EPISODIC_PYTHON"], "-ISc", _METER, result.name]
+        subprocess.run([*meter, *map(str, command)], env=env, cwd=env["HOME"], check=True)
+        return Cost(*map(float, result.read().split()))
 
 
 def peak_mib(command, env):
-    """A command's peak resident memory. A small parent starts it, since a child inherits its parent's peak."""
-    with tempfile.NamedTemporaryFile("r") as result:
-        subprocess.run([env["EPISODIC_PYTHON"], "-ISc", _PEAK, result.name, *map(str, command)], env=env, check=True)
-        return int(result.read()) / 1024
+    return cost(command, env).peak_mib
