@@ -71,7 +71,7 @@ def check(memory: Memory, request: Request) -> None:
     if not Timeline(memory, memory.public, request.scope).count(request.period):
         name = buckets.name(request.period, memory.zone)
         raise BadInput(f"There is nothing in {name} that a model may read; choose another period, or filter less.")
-    plain = model.room(memory, _instructions(memory, msgspec.structs.replace(request, instructions="")))
+    plain = model.room(memory, _instructions(memory, msgspec.structs.replace(request, instructions="")), Answer)
     if model.tokens(request.instructions) > plain // 2:
         raise BadInput("The instructions leave the model no room to read; shorten them, or raise `context_tokens`.")
 
@@ -88,7 +88,7 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
     timeline = Timeline(memory, memory.public, request.scope)
     inputs, records = timeline.fingerprints(request.period), material.records(memory, timeline, request.period)
     instructions = _instructions(memory, request)
-    room = model.room(memory, instructions)
+    room = model.room(memory, instructions, Answer)
     items, shortened = records, list[str]()
     # Shorter summaries were not written to these instructions, so they stand in only if the records are too many.
     if not request.instructions or len(list(material.batches(records, room))) > MAX_FIRST_CALLS:

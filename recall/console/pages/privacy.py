@@ -61,7 +61,7 @@ def forget(visit: Visit) -> Response:
     memory, asked = visit.memory, visit.number("asked", int(time.time()))
     try:
         wanted = _selection(visit, asked)
-        is_present = forgetting.look(memory)
+        is_present = forgetting.look(memory, settle=bool(visit["confirmed"]))
         plan = selection.plan(memory, wanted)
     except Problem as error:
         return privacy(visit, error)
