@@ -120,6 +120,8 @@ def _keep_linked(memory: Memory, folder: str, name: str, section: str, block: Bl
     listing = ("recent", "decisions", "by_theme", "by_date", "list", "timeline")
     if not episode or episode.kind not in kinds.get(folder, [folder]) or section not in listing:
         return False
+    if not memory.db.execute("SELECT 1 FROM wiki_shelves WHERE id = ?", (episode.id,)).fetchone():
+        return False  # deprecated, or an older copy of a web page: no entry of ours would carry the line
     part: Literal["entry", "decision", "dated"] = (
         "decision" if section == "decisions" else "dated" if section == "by_date" else "entry"
     )

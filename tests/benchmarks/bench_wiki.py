@@ -4,9 +4,9 @@ Input: 500 invented minutes are all about one person and one organisation. The t
 500th are saved and flushed one by one against the mock model, and the characters of all their prompts, overviews
 included, are compared. The others are put in the store as another machine would leave them, already read.
 
-Time: two stores are filled with minutes (three of 199 people each) and sessions of one project. One more of each is then
-saved and flushed in this process, which includes a scan of the whole store. "Pages only" is the same without the scan and
-the other parts' work.
+Time: two stores are filled with minutes (three of 199 people each) and sessions of one project. One more of each is
+then saved and flushed in this process, which includes a scan of the whole store. "Pages only" is the same without the
+scan and the other parts' work.
 """
 
 import itertools

@@ -52,6 +52,13 @@ def test_lines_about_an_episode_forgotten_before_the_takeover_are_not_taken_over
     assert "試験環境への反映を引き受けた" in pages(heir)["people/青木遼.md"]
 
 
+def test_a_line_about_a_deprecated_episode_is_not_lost(heir):
+    file = next(heir.store.glob("raw/session/2026-05-13/*.md"))
+    file.write_bytes(front_matter.amend(file.read_bytes(), status="deprecated"))
+    heir.flush()
+    assert lost_lines(heir) == []
+
+
 def test_reconcile_merges_the_sure_duplicate_whole_and_split_undoes_it(heir):
     before = pages(heir)
     dry = heir.call("python3", "-m", "lib.wiki_reconcile", "--kind", "people", cwd=ROOT).stdout

@@ -71,6 +71,15 @@ def test_contact_details_are_dropped_and_other_numbers_are_not():
         assert names.without_contacts(text) == text
 
 
+def test_roles_are_nobody_and_a_surname_with_a_post_is_a_short_form():
+    assert not any(
+        names.tidy(name, "people") for name in ("営業部長", "Project Manager", "開発チーム", "产品经理", "She")
+    )
+    assert all(names.tidy(name, "people") for name in ("阿部", "森川部長", "Dev Patel"))
+    assert names.is_short_for("王经理", "王小明") and names.is_short_for("森川部長", "森川直人")
+    assert not names.is_short_for("林", "小林健") and not names.is_short_for("Dan", "Dana Whitlock")
+
+
 def test_bare_names_with_filler_land_together_and_invent_no_organisation(machine, model):
     machine.use_model(model)
     model.answer = {"people": [{"name": "森川直人"}], "orgs": [{"name": "ミナト物流"}]}

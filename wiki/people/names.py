@@ -23,13 +23,16 @@ _PHONE = re.compile(
 _CALLED = re.compile(r"(?:\b(?:tel|phone|mobile|cell|fax|call|whatsapp)\b|電話|携帯|連絡先|电话|手机)\D{0,12}$", re.I)
 _NOBODY = re.compile(
     "i|me|myself|we|us|you|he|him|she|her|they|them|self|someone|somebody|everyone|all|unknown|none|others"
-    "|(the|my|our|their|an?)?(boss|manager|client|customer|vendor|team|colleague|coworker|friend|doctor|teacher|user"
+    "|(the|my|our|their|an?)?(project|product|sales|engineering|tech|team|account|design|dev|senior)?"
+    "(boss|manager|client|customer|vendor|team|colleague|coworker|friend|doctor|teacher|user"
     "|author|recorder|ceo|cto|cfo|pm|engineer|designer|developer|lead|director|mother|father|mom|dad|wife|husband"
     "|partner|son|daughter|sister|brother|company)s?"
     "|私|わたし|僕|ぼく|俺|自分|本人|記録者|彼|彼女|彼ら|あなた|皆|みんな|みな|全員|上司|部下|同僚|先輩|後輩|友人|友達|先方|担当者?|お?客"
-    "|社長|部長|課長|係長|先生|医師|お?[母父兄姉]|妻|夫|弟|妹|息子|娘|弊社|当社|御社|取引先|顧客|不明"
+    "|(副|本|営業|開発|技術|人事|経理|総務|企画|事業)?(社長|部長|課長|係長)|(项目|产品|销售|总)经理|.+(担当者?|チーム|一同|团队)"
+    "|先生|医師|お?[母父兄姉]|妻|夫|弟|妹|息子|娘|弊社|当社|御社|取引先|顧客|不明"
     "|[我你他她]们?|您|大家|自己|老板|经理|领导|同事|朋友|客户|老师|医生|妈妈|爸爸|妻子|丈夫|公司|对方"
 )
+_POST = re.compile("(?<=.)(社長|部長|課長|係長|主任|教授|经理|总监|总)$")
 _HAN = re.compile(r"[\u3400-\u9fff々]+")
 MAX_NAME_CHARACTERS = 80
 
@@ -61,11 +64,12 @@ def tidy(name: str, folder: str) -> str:
 
 
 def is_full(name: str, folder: str) -> bool:
-    """Whether it is unlikely to fit two: 佐藤さん and Dana are not, 佐藤健 and Dana Whitlock are."""
+    """Whether it is unlikely to fit two: 佐藤さん, 王经理 and Dana are not, 佐藤健 and Dana Whitlock are."""
     plain = bare(name, folder)
     if folder == "orgs":
         return not (plain.isascii() and len(plain) < 5)
     if _HAN.search(plain):
+        plain = _POST.sub("", plain)
         return len(key(plain)) >= (
             4 if plain != name or re.match("佐々木|長谷川|五十嵐|久保田|大久保|小野寺", plain) else 3
         )
@@ -76,7 +80,9 @@ def is_short_for(short: str, name: str) -> bool:
     """森川さん for 森川直人, and Dana for Dana Whitlock; but neither 林 for 小林, nor Dan for Dana."""
     if is_full(short, "people") or not is_full(name, "people"):
         return False
-    return key(short) in map(key, name.split()) or bool(_HAN.match(name) and key(name).startswith(key(short)))
+    return key(short) in map(key, name.split()) or bool(
+        _HAN.match(name) and key(name).startswith(_POST.sub("", key(short)))
+    )
 
 
 def is_latin(name: str) -> bool:
