@@ -13,6 +13,7 @@ CREATE TABLE files (  -- every file that was read, whatever came of it
     path TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL, staged INTEGER NOT NULL, error TEXT
 ) WITHOUT ROWID;
 CREATE INDEX files_staged ON files (path) WHERE staged;
+CREATE INDEX files_errors ON files (path) WHERE error IS NOT NULL;
 CREATE TABLE episodes (  -- one row for each revision
     path TEXT NOT NULL UNIQUE, id TEXT NOT NULL, kind TEXT NOT NULL, status TEXT NOT NULL,
     current INTEGER NOT NULL,  -- the revision that stands for its id
