@@ -17,7 +17,7 @@ if __name__ != "__main__":
     from lib.files import read_back, write_atomic
 
 _CONTENDED = (errno.EIO, errno.EEXIST, errno.EBUSY, errno.ESTALE, errno.ENOENT)
-_PAUSES = (0.05, 0.15, 0.4)
+_PAUSES = (0.05, 0.2, 0.6, 1.5)  # longer in all than the second for which a client remembers a replaced file
 _spelled: dict[str, str] = {}
 """How listings have spelled the store paths that are not NFC on disk."""
 

@@ -1,6 +1,7 @@
 """Three machines that save at once, through the command line, to a real Samba share. Every name is invented."""
 
 import re
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -63,13 +64,15 @@ def _wiki(folder):
     return {file: (file.read_text("utf-8"), file.stat().st_mtime_ns) for file in folder.glob("wiki/**/*.md")}
 
 
-def _misplaced(folder, files):
+def _misplaced(folder, files, when="At the end"):
     texts = {file.relative_to(folder).as_posix(): unquote(text) for file, (text, _) in _wiki(folder).items()}
     wrong = 0
     for file in files:
         number = int(re.search(r"Agenda (\d+)", file.read_text("utf-8"))[1])
         for shelf in ("minutes/", *(f"people/{name.replace(' ', '-')}" for name in _present(number))):
-            wrong += sum(text.count(file.name) for path, text in texts.items() if shelf in path) != 1
+            if (times := sum(text.count(file.name) for path, text in texts.items() if shelf in path)) != 1:
+                print(f"{when}, {file.name} is on {shelf} {times} times.", file=sys.stderr)
+                wrong += 1
     return wrong
 
 
@@ -92,7 +95,7 @@ def crowd(machines, share, model, count, least_hang_seconds):
         hung = pool.submit(_save_through_a_hang, machines[0], share.mounts[0], range(0, count, 3), least_hang_seconds)
         list(pool.map(lambda n: [_save(machines[n], number) for number in range(n, count, 3)], (1, 2)))
     _flush_each(machines)
-    misplaced = _misplaced(share.folder, files := list(share.folder.glob("raw/*/*/*.md")))
+    misplaced = _misplaced(share.folder, files := list(share.folder.glob("raw/*/*/*.md")), "After one flush each")
     _flush_each(machines)  # only now does each know of the others' answers, and so of an overview that it owes
     settled = _wiki(share.folder)
     _flush_each(machines)
