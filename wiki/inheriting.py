@@ -138,8 +138,7 @@ def _notes(
     for section, blocks in rest.items():
         text = re.sub(r"(?m)(^[- ].*)\n\n(?=- )", r"\1\n", "\n\n".join(blocks).strip())
         if section in ("overview", "threads", "recent", "decisions", "by_theme", "by_date"):
-            line = say["threads_are"] if section == "threads" else f"## {say[section]}"
-            found.append(replace(blank, text=text, trail=(seal.mark(line),)))
+            found.append(replace(blank, text=text, trail=(seal.mark(f"## {say[section]}"),)))
         elif section in ("", "list"):
             found.append(replace(blank, text=text, trail=(notes.TOP,)))
         else:

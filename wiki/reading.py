@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from lib import model, saving
+from lib import clock, model, saving
 from lib.episode import Episode
 from lib.errors import BadInput
 from lib.memory import Memory
@@ -78,7 +78,7 @@ def read(memory: Memory, job: Job) -> None:
     shape: type[Any] = Article if is_web else Account
     shown = [] if is_web else known.relevant(memory, episode)
     instructions = prompt("article" if is_web else "account", memory.settings.language)
-    head = "\n".join([*(_themes(memory) if is_web else known.describe(memory, shown)), "", *_facts(episode)])
+    head = "\n".join([*(_themes(memory) if is_web else known.describe(memory, shown)), "", *_facts(memory, episode)])
     room = max(200, min(model.room(memory, instructions, shape), MOST_TOKENS) - model.tokens(head))
     body = clip_middle(episode.body, len(episode.body) * room // model.tokens(episode.body))
     answer: Any = model.ask(memory, "wiki", instructions, f"{head}\n\n{body}", shape)
@@ -88,13 +88,14 @@ def read(memory: Memory, job: Job) -> None:
         saving.save_fact(memory, episode.id, answers.reading_name(episode, number), inputs, answer)
 
 
-def _facts(episode: Episode) -> list[str]:
+def _facts(memory: Memory, episode: Episode) -> list[str]:
     given = {name: episode.text(name) for name in ("title", "source_url", "mood")}
-    given |= {"date": (episode.text("date") or episode.text("created_at"))[:10]}
+    given |= {"date": f"{clock.local(episode.start, memory.zone):%Y-%m-%d (%A)}"}
     given |= {name: ", ".join(episode.items(name)) for name in ("participants", "tags")}
     return [f"Record ({episode.kind})", *(f"{name}: {clip(value, 1000)}" for name, value in given.items() if value)]
 
 
 def _themes(memory: Memory) -> list[str]:
     themes = (shelves.card(memory, name).theme for name in shelves.newest(memory, "references", 50))
-    return ["Known themes: " + ", ".join(list(dict.fromkeys(filter(None, themes)))[:MOST_THEMES])]
+    listed = ", ".join(list(dict.fromkeys(filter(None, themes)))[:MOST_THEMES])
+    return [f"Known themes: {listed}"] if listed else []

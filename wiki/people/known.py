@@ -39,7 +39,7 @@ def relevant(memory: Memory, episode: Episode) -> list[Entity]:
 
 
 def describe(memory: Memory, known: list[Entity]) -> list[str]:
-    lines = ["Known"]
+    lines = ["Known"] if known else []
     for entity in known:
         company = registry.get(memory, entity.company)
         about = [
