@@ -1,1 +1,1 @@
-"""An invented session, played through the real hooks and worker into a throwaway store."""
+"""An invented week, played through the real hooks and worker into a throwaway store."""

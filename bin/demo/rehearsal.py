@@ -1,4 +1,4 @@
-"""Plays the example session through the real hooks and worker, in a folder that stands in for the user's home."""
+"""Plays example sessions through the real hooks and worker, in a folder that stands in for the user's home."""
 
 import json
 import os
@@ -52,8 +52,19 @@ class Rehearsal:
             time.sleep(0.1)
         raise Problem(f"The hooks ran, but no episode came of it: {self._last_words()}")
 
-    def run(self, *arguments: str) -> str:
-        return self._call([str(ROOT / "bin/episodic"), *arguments])
+    def run(self, *arguments: str, text: str = "") -> str:
+        return self._call([str(ROOT / "bin/episodic"), *arguments], text)
+
+    def serve(self) -> None:
+        """The console, on a free port, until the user stops it."""
+        command = [str(ROOT / "bin/episodic"), "serve", "--port", "0"]
+        with subprocess.Popen(command, env=self._environment, cwd=self.folder) as server:
+            try:
+                if server.wait():
+                    raise Problem("The console stopped; its own message above says why.")
+            except KeyboardInterrupt:
+                server.terminate()
+                server.wait()
 
     def _call(self, command: list[str], text: str = "") -> str:
         done = subprocess.run(

@@ -1,4 +1,4 @@
-"""A loopback server in a model's place. It replays answers that a model wrote for the example, and reads nothing."""
+"""A loopback server in a model's place. It replays answers that a model wrote for the example."""
 
 import json
 import threading
@@ -12,13 +12,12 @@ from bin.demo.rehearsal import EXAMPLE
 
 class _Replay(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        """Sends the first answer whose keys the schema asks for."""
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        wanted = request["response_format"]["json_schema"]["schema"]["properties"].keys()
-        answers = (file.read_text("utf-8") for file in sorted(EXAMPLE.glob("answers/*.json")))
-        answer = next((text for text in answers if json.loads(text).keys() <= wanted), None)
+        """Sends the answer whose `when` is in the prompt."""
+        prompt = json.loads(self.rfile.read(int(self.headers["content-length"])))["messages"][-1]["content"]
+        examples = (json.loads(file.read_bytes()) for file in sorted(EXAMPLE.glob("answers/*.json")))
+        answer = next((json.dumps(example["answer"]) for example in examples if example["when"] in prompt), None)
         if answer is None:
-            self.send_error(501, "The example has no answer of that kind")
+            self.send_error(501, "The example has no answer to that")
             return
         self.send_response(200)
         self.end_headers()

@@ -1,9 +1,34 @@
-def test_the_demo_shows_a_summarized_episode_and_touches_nothing_of_the_users(machine, tmp_path):
+import re
+import subprocess
+
+import httpx
+
+from lib.places import ROOT
+
+
+def test_the_demo_shows_an_episode_the_wiki_and_searches_and_touches_nothing_of_the_users(machine, tmp_path):
     machine.places.config.write_text("not even TOML")
     (scratch := tmp_path / "scratch").mkdir()
     before = set(machine.home.rglob("*")), set(machine.store.rglob("*"))
     shown = machine.run("demo", env={"TMPDIR": str(scratch), "MEMORIES_DIR": str(machine.store)}).stdout
-    episode, search = shown.split("── episodic search")
-    assert "invented" in episode and "summary: model" in episode and "4be91c2" in episode
-    assert "idempotency key" in search
+    introduction, episode, page, english, japanese, console = shown.split("── ")
+    assert "invented" in introduction and "model-written" in introduction
+    assert "summary: model" in episode and "4be91c2" in episode
+    threads = page.partition("## Open threads")[2]
+    assert "an invented online shop" in page and "apology" in threads and "Refund" not in threads
+    assert "idempotency key" in english and "差分" in japanese and "--serve" in console
     assert (set(machine.home.rglob("*")), set(machine.store.rglob("*"))) == before and not list(scratch.iterdir())
+
+
+def test_the_demo_serves_its_store_until_stopped_and_then_removes_it(machine, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    command, env = [ROOT / "bin/episodic", "demo", "--serve"], machine.env | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, encoding="utf-8") as demo:
+        try:
+            link = next(found[1] for line in demo.stdout if (found := re.match(r"Console: (\S+)", line)))
+            with httpx.Client(follow_redirects=True, timeout=60, trust_env=False) as browser:
+                assert "Shop weekly" in browser.get(link).text
+        finally:
+            demo.terminate()
+            demo.communicate()
+    assert demo.returncode == 0 and not list(scratch.iterdir())
