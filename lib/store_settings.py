@@ -12,6 +12,8 @@ from lib.errors import BadSettings
 FORMAT = 1
 NAME = "store.toml"
 Language = Literal["en", "ja", "zh"]
+LANGUAGE_NAMES = {"en": "English", "ja": "Japanese", "zh": "Simplified Chinese"}
+"""As a prompt names them."""
 
 
 class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):

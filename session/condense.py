@@ -1,6 +1,7 @@
 """Fits any number of turns into a bounded number of model calls."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import tzinfo
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from session.outline import error_lines
 
 MAX_CALLS = 8
 _LEAST_TOKENS = 60
+_SHOWS_FILES = re.compile(r"(?:^|&&|[;\n])\s*(?:cat|sed|nl|head|tail|env|printenv|git (?:diff|show))\b")
 
 
 class Piece(NamedTuple):
@@ -38,9 +40,20 @@ def _call(event: ToolCall) -> str:
     return f"{event.name} {clip(json.dumps(given, ensure_ascii=False), 240)}"
 
 
+def _outcome(command: str, output: str) -> list[str]:
+    """Error lines and the last two, where a command gives its result: tests passed, a time, a total."""
+    last = [] if _SHOWS_FILES.search(command) else output[-2000:].strip().splitlines()[-2:]
+    lines = dict.fromkeys([*error_lines(output)[-2:], *(line.strip() for line in last)])
+    return [clip(line, 200) for line in lines if line]
+
+
 def _lines(events: list[Event]) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it belongs in the brief form too. Of tool output only errors are kept."""
-    commands = {event.call for event in events if isinstance(event, ToolCall) and event.name == "Bash"}
+    """Each line, and whether it belongs in the brief form too."""
+    commands = {
+        event.call: str(event.input.get("command", ""))
+        for event in events
+        if isinstance(event, ToolCall) and event.name == "Bash"
+    }
     for event in events:
         who = "subagent" if event.subagent else "agent"
         if isinstance(event, Prompt):
@@ -54,7 +67,7 @@ def _lines(events: list[Event]) -> Iterator[tuple[str, bool]]:
         elif isinstance(event, ToolResult) and event.failed:
             yield f"[tool failed] {clip_middle(event.text, 900)}", True
         elif isinstance(event, ToolResult) and event.call in commands:
-            yield from ((f"[tool output] {clip(line, 200)}", False) for line in error_lines(event.text)[-2:])
+            yield from ((f"[tool output] {line}", False) for line in _outcome(commands[event.call], event.text))
 
 
 def piece(turn: Turn, covered: int, zone: tzinfo) -> Piece | None:
@@ -63,7 +76,7 @@ def piece(turn: Turn, covered: int, zone: tzinfo) -> Piece | None:
     times = [event.at for event in events if isinstance(event, Prompt | Reply | ToolCall | ToolResult)]
     if not times or not (lines := list(_lines(events))):
         return None
-    head = f"--- {clock.local(min(times), zone):%Y-%m-%d %H:%M}{' (the last turn, continued)' if covered else ''}"
+    head = f"--- {clock.local(min(times), zone):%a %Y-%m-%d %H:%M}{' (the last turn, continued)' if covered else ''}"
     text = "\n".join([head, *(line for line, _ in lines)])
     brief = "\n".join([head, *(line for line, is_brief in lines if is_brief)])
     return Piece(turn.id, len(turn.events), min(times), max(times), text, brief)

@@ -8,6 +8,7 @@ from lib import facts, knowledge, model, saving
 from lib.memory import Memory
 from lib.model.call import ModelFailure
 from lib.segments import Segment, Summary
+from lib.store_settings import LANGUAGE_NAMES
 from lib.text import clip, fingerprint, one_line
 from session.condense import Piece
 
@@ -52,8 +53,8 @@ def _known(memory: Memory, episode_id: str, project: str, earlier: list[Segment]
     return known
 
 
-def _prompt(project: str, earlier: list[Segment], known: dict[str, str], text: str) -> str:
-    parts = [f"Project: {project}"]
+def _prompt(project: str, language: str, earlier: list[Segment], known: dict[str, str], text: str) -> str:
+    parts = [f"Project: {project}\nSearched in: {language}"]
     if earlier:
         last = earlier[-1].summary
         parts.append(f"<earlier>\n{clip(last.title, 80)}\n{clip(last.overview, _OVERVIEW_CHARACTERS)}\n</earlier>")
@@ -86,7 +87,8 @@ def read(
         return name, saved.answer
     earlier = list(chain.values())
     known = _known(memory, episode_id, project, earlier, text)
-    summary = model.ask(memory, "session", INSTRUCTIONS, _prompt(project, earlier, known, text), Summary)
+    prompt = _prompt(project, LANGUAGE_NAMES[memory.settings.language], earlier, known, text)
+    summary = model.ask(memory, "session", INSTRUCTIONS, prompt, Summary)
     segment = Segment(
         start=min(piece.start for piece in pieces),
         end=max(piece.end for piece in pieces),

@@ -11,11 +11,10 @@ from lib.markdown import code, fenced, inline
 from lib.memory import Memory
 from lib.model.call import ModelFailure
 from lib.redaction import redact
+from lib.store_settings import LANGUAGE_NAMES
 from lib.text import clip, one_line
 from recall.suggest import suggestions
 from recall.suggest.suggestions import Suggestion
-
-_LANGUAGES = {"en": "English", "ja": "Japanese", "zh": "Simplified Chinese"}
 
 
 class SkillWords(msgspec.Struct, frozen=True):
@@ -35,7 +34,7 @@ def draft(memory: Memory, suggestion_id: str, *, use_model: bool = True) -> Draf
     if use_model and suggestion.source not in memory.settings.private_kinds and model.backend_for(memory, "activity"):
         prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")
         material = {"steps": suggestion.steps, "occasions": [[one.title, one.steps] for one in suggestion.evidence[:3]]}
-        instructions = prompt.format(language=_LANGUAGES[memory.settings.language])
+        instructions = prompt.format(language=LANGUAGE_NAMES[memory.settings.language])
         try:
             words = model.ask(memory, "activity", instructions, msgspec.json.encode(material).decode(), SkillWords)
         except ModelFailure as failure:

@@ -12,6 +12,7 @@ from lib.gate import Gate
 from lib.memory import Memory
 from lib.queue import Job
 from lib.redaction import redact
+from lib.store_settings import LANGUAGE_NAMES
 from lib.tasks import Later
 from lib.text import clip, one_line
 from recording.activity import episodes, switch
@@ -23,7 +24,6 @@ CALLS_A_DAY = 16
 _SHORTEST_SECONDS = 120
 _FEWEST_DOCUMENTS = 3
 _RECENT_SECONDS = 7 * 86400
-_LANGUAGES = {"en": "English", "ja": "Japanese", "zh": "Simplified Chinese"}
 
 
 class StretchSummary(msgspec.Struct, frozen=True):
@@ -83,7 +83,7 @@ def run(memory: Memory, job: Job) -> None:
 
 def _ask(memory: Memory, documents: list[Document], note: str) -> StretchSummary:
     prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")
-    instructions = prompt.format(language=_LANGUAGES[memory.settings.language])
+    instructions = prompt.format(language=LANGUAGE_NAMES[memory.settings.language])
     room, lines = model.room(memory, instructions, StretchSummary), {}
     for document in sorted(documents, key=lambda document: -document.weight):
         row = {"time": episodes.times(document, memory.zone), "app": document.app, "title": document.title}

@@ -15,6 +15,7 @@ from lib.memory import Memory
 from lib.model.call import answer_tokens
 from lib.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.redaction import redact
+from lib.store_settings import LANGUAGE_NAMES
 from lib.text import clean, nfc, one_line
 from lib.timeline import Scope, Timeline
 from wiki.periods import material, stored
@@ -25,7 +26,6 @@ MAX_FIRST_CALLS = 24
 """The rest are kept for combining."""
 MAX_INSTRUCTION_CHARACTERS = 2000
 MAX_KEYWORDS = 20
-_LANGUAGES = {"en": "English", "ja": "Japanese", "zh": "Chinese"}
 _TOKENS_PER_LINE = 70
 
 
@@ -113,7 +113,7 @@ def _instructions(memory: Memory, request: Request) -> str:
     parts = [
         (Path(__file__).parent / "prompt.md").read_text("utf-8"),
         f"Period: {buckets.name(request.period, memory.zone)}. At most {lines} lines in all.",
-        f"Write in {_LANGUAGES[memory.settings.language]}, leaving names and terms as they are.",
+        f"Write in {LANGUAGE_NAMES[memory.settings.language]}, leaving names and terms as they are.",
     ]
     if request.instructions:
         parts.append(f"The reader's wishes decide focus, length and language: {request.instructions}")
