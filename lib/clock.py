@@ -8,7 +8,8 @@ from datetime import datetime, timedelta, tzinfo
 from lib.errors import BadInput
 
 _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
-_CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日号일]( ?\(.{1,3}\))?")
+_CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日号일]")
+_WEEKDAY = re.compile(r"\((?:[^ -~]{1,3}|mon|tue|wed|thu|fri|sat|sun)\)", re.IGNORECASE)
 _CJK_TIME = re.compile(r"(\d+)[時时点](?:(\d+)分)?")
 
 
@@ -46,7 +47,7 @@ def _parse_spelled(text: str) -> datetime:
 
 def parse_moment(text: str, zone: tzinfo, *, end: bool = False) -> float:
     """A date or time as people write it. A bare date means its start or, with `end`, the start of the next day."""
-    spelled = _CJK_DATE.sub(r"\1/\2/\3 ", unicodedata.normalize("NFKC", text))
+    spelled = _CJK_DATE.sub(r"\1/\2/\3 ", _WEEKDAY.sub(" ", unicodedata.normalize("NFKC", text)))
     spelled = _CJK_TIME.sub(lambda time: f"{time[1]}:{time[2] or '00'}", spelled).strip()
     try:
         if spelled.lower() in ("today", "yesterday"):

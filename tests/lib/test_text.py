@@ -44,6 +44,8 @@ def test_a_slug_is_one_short_name_that_cannot_pass_for_a_revision(text):
         "2026.05.12",
         "2026年5月12日",
         "２０２６年５月１２日（火）",
+        "2026/05/12（火）",
+        "2026-05-12 (Tue)",
         "May 12, 2026",
         "12 May 2026",
     ],
