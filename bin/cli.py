@@ -69,7 +69,10 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
         module, _, attribute = (COMMANDS | HIDDEN)[name].partition(":")
         target = getattr(importlib.import_module(module), attribute)
         if isinstance(target, typer.Typer):
-            app.add_typer(target, name=name, short_help=_first_sentence(target.info.help))
+            for command in target.registered_commands:
+                command.short_help = _first_sentence(command.callback.__doc__)
+            about = target.info.help or (target.registered_callback and target.registered_callback.callback.__doc__)
+            app.add_typer(target, name=name, short_help=_first_sentence(about))
         else:
             settings = {"ignore_unknown_options": name == "search"}  # a pasted error may begin with a dash
             app.command(name, short_help=_first_sentence(target.__doc__), context_settings=settings)(target)

@@ -33,8 +33,12 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Look into o
 
 
 @app.callback()
-def _source(ctx: typer.Context, source: Annotated[str, typer.Argument(metavar="SOURCE")]) -> None:
-    """Look into one session. SOURCE is a transcript, a snapshot, an episode or a session id."""
+def _source(
+    ctx: typer.Context,
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A transcript, a snapshot, an episode or a session id.")
+    ],
+) -> None:
     ctx.obj = source
 
 
