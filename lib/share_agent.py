@@ -1,19 +1,21 @@
 """The child process that makes every system call on the store, so that a hung one can be abandoned.
 
-`lib.share` runs this text after that of `lib.files`, with no import path. It answers each pickled
-`(seconds, operation, *arguments)` on standard input with `(errno, value)` on standard output.
+`lib.share` runs this text after that of `lib.files`, with no import path. It answers each marshalled
+`(seconds, operation, *arguments)` on standard input with `(errno, value)` on standard output. Every save and flush
+waits for it to start, which `pickle` and `typing` would make twice as slow.
 """
 
 import errno
+import marshal
 import os
-import pickle
 import signal
 import sys
 import time
 import unicodedata
-from typing import Any
 
 if __name__ != "__main__":
+    from typing import Any
+
     from lib.files import read_back, write_atomic
 
 _CONTENDED = (errno.EIO, errno.EEXIST, errno.EBUSY, errno.ESTALE, errno.ENOENT)
@@ -98,7 +100,7 @@ def _remove(root: str, path: str) -> None:
             return
 
 
-def _perform(root: str, canary: str, operation: str, *arguments: Any) -> Any:
+def _perform(root: str, canary: str, operation: str, *arguments: "Any") -> "Any":
     if operation == "create":
         os.makedirs(root, mode=0o700, exist_ok=True)
         return None if os.path.isfile(os.path.join(root, canary)) else _write(root, canary, b"", *arguments)
@@ -115,7 +117,7 @@ def _perform(root: str, canary: str, operation: str, *arguments: Any) -> Any:
         _require(root, canary)
 
 
-def _persist(root: str, canary: str, operation: str, *arguments: Any) -> Any:
+def _persist(root: str, canary: str, operation: str, *arguments: "Any") -> "Any":
     """Every machine writes the pages, and SMB turns one away while another has the file open."""
     is_page = operation in ("read", "write", "remove") and arguments[0].startswith("wiki/")
     for pause in _PAUSES if is_page else ():
@@ -132,7 +134,7 @@ def serve(root: str, canary: str) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     while True:
         try:
-            seconds, *request = pickle.load(sys.stdin.buffer)
+            seconds, *request = marshal.load(sys.stdin.buffer)
         except EOFError:
             return
         signal.alarm(seconds)  # ends us even if our parent was killed, and so cannot
@@ -141,7 +143,7 @@ def serve(root: str, canary: str) -> None:
         except OSError as error:
             reply = (error.errno or errno.EIO, error.strerror)
         signal.alarm(0)
-        message = pickle.dumps(reply)
+        message = marshal.dumps(reply)
         sys.stdout.buffer.write(len(message).to_bytes(8) + message)
         sys.stdout.buffer.flush()
 

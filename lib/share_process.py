@@ -1,9 +1,9 @@
 """Our side of the agent that `lib.share_agent` runs: talking to it in time, and keeping stuck ones few."""
 
 import fcntl
+import marshal
 import math
 import os
-import pickle
 import select
 import subprocess
 import sys
@@ -40,7 +40,7 @@ class Agent:
         for slot in self._slots:
             fcntl.flock(_take([slot], deadline), fcntl.LOCK_UN)
 
-    def ask(self, request: tuple[object, ...], deadline: float) -> tuple[int, Any]:
+    def ask(self, request: tuple[Any, ...], deadline: float) -> tuple[int, Any]:
         """After any exception the agent must be closed."""
         slot = _take(self._slots, deadline)
         self._process = self._process or subprocess.Popen(
@@ -54,8 +54,8 @@ class Agent:
         )
         assert self._process.stdin and self._process.stdout
         seconds = max(1, math.ceil(deadline - time.monotonic()) + 1)
-        _send(self._process.stdin.fileno(), pickle.dumps((seconds, *request)), deadline)
-        answer: tuple[int, Any] = pickle.loads(_receive(self._process.stdout.fileno(), deadline))
+        _send(self._process.stdin.fileno(), marshal.dumps((seconds, *request)), deadline)
+        answer: tuple[int, Any] = marshal.loads(_receive(self._process.stdout.fileno(), deadline))
         fcntl.flock(slot, fcntl.LOCK_UN)
         return answer
 
