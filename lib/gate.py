@@ -1,12 +1,14 @@
 """The one filter that turns and activity pass before they reach a model, an episode, a snapshot or the index."""
 
 import math
+import sqlite3
 import time
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from lib import edits, pauses
 from lib.memory import Memory
@@ -42,12 +44,40 @@ class Tombstone(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     pages: tuple[str, ...] = ()
     """The addresses of the pages whose notes go."""
 
+    @property
+    def end(self) -> float | None:
+        """Of its range, if it has one."""
+        return self.project.until if self.project else self.until
+
+    def ending_by(self, latest: float) -> Self:
+        project = self.project and replace(self.project, until=min(self.project.until, latest))
+        return replace(self, until=self.until and min(self.until, latest), project=project)
+
     def ranges(self, marks: Iterable[str] = ()) -> list[Range]:
         """What it closes for everything, and for the project with these marks."""
         found = [] if self.until is None else [(self.since, self.until)]
         if self.project and not set(self.project.marks).isdisjoint(marks):
             found.append((self.project.since, self.project.until))
-        return [(-math.inf if since is None else since, until) for since, until in found]
+        return [(-math.inf if since is None else since, until) for since, until in found if not since or since < until]
+
+
+class Lag(msgspec.Struct, frozen=True, kw_only=True):
+    """By this host's clock, the forgetting was over `at` a time before its range ends. Its later work stays."""
+
+    tombstone: str
+    host: str
+    at: float
+
+
+def tombstones(db: sqlite3.Connection, host: str) -> list[edits.Edit[Tombstone]]:
+    """All of them, as they hold for what this host recorded."""
+    stones = {stone.id: stone for stone in edits.every(db, Tombstone)}
+    for lag in (edit.word for edit in edits.every(db, Lag)):
+        if lag.host == host and (stone := stones.get(lag.tombstone)):
+            # A record's time is cut to whole seconds, and one of that very second may be the later.
+            clock = min(stone.clock, lag.at - 1)
+            stones[stone.id] = replace(stone, clock=clock, word=stone.word.ending_by(lag.at))
+    return list(stones.values())
 
 
 def project_mark(name: str) -> str:
@@ -74,7 +104,7 @@ class Gate(NamedTuple):
     @classmethod
     def load(cls, memory: Memory) -> Self:
         """For what happens on this machine, since its pauses say nothing of another's work."""
-        return cls.of((edit.word for edit in edits.every(memory.db, Tombstone)), pauses.intervals(memory.places))
+        return cls.of((edit.word for edit in tombstones(memory.db, memory.host)), pauses.intervals(memory.places))
 
     def in_project(self, *names: str) -> Self:
         """Also closed where the project with one of these names or repository keys was forgotten."""
@@ -101,7 +131,7 @@ def stamp(memory: Memory, meta: Mapping[str, object]) -> dict[str, list[str]]:
     start = started.timestamp() if isinstance(started, datetime) and meta.get("kind") == "session" else math.inf
 
     def bears(edit: edits.Edit[Tombstone]) -> bool:
-        until = edit.word.project.until if edit.word.project else edit.word.until
+        until = edit.word.end
         return meta.get("id") in edit.word.shortened or (until is not None and (edit.clock >= now or start < until))
 
     known = [edit.id for edit in edits.every(memory.db, Tombstone) if bears(edit)]

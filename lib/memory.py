@@ -30,6 +30,8 @@ class Memory:
         self.config = config.load(self.places.config)
         self.agent = machine.run_by_agent() if agent is None else agent
         self.hurry = hurry
+        self.away: StoreAway | None = None
+        """Set by a command that has waited for the store once, and must not wait again at each later step."""
         self._share: Share | None = None
 
     def __enter__(self) -> Self:
@@ -103,6 +105,8 @@ class Memory:
 
     def share(self, give_up_at: float | None = None) -> "Share":
         """The store itself; raises StoreAway. Only the worker, and commands that say so, come here."""
+        if self.away:
+            raise StoreAway(str(self.away))
         share = self._share or self._reach(self.root)
         share.give_up_at = give_up_at
         if not self._share:

@@ -69,9 +69,14 @@ def save_edit(memory: Memory, word: T, edit_id: str = "") -> edits.Edit[T]:
 
 def hand_over(memory: Memory, path: str) -> Path:
     """Ends a user's save: publishes if the store answers promptly, wakes the worker, and says where the file is."""
+    from lib import lags  # which saves too
+
     # The file is saved, so no failure may be reported: the user would save it a second time.
+    give_up_at = time.monotonic() + PUBLISH_WAIT_SECONDS
     with suppress(Problem, OSError, sqlite3.DatabaseError):
-        publishing.publish(memory, path, give_up_at=time.monotonic() + PUBLISH_WAIT_SECONDS)
+        if layout.area(path) == "episode":
+            lags.before_publishing(memory, give_up_at)
+        publishing.publish(memory, path, give_up_at=give_up_at)
     with suppress(OSError):
         wake.wake(memory.places)
     return memory.file_of(path)

@@ -46,9 +46,13 @@ def scan_rules(memory: Memory) -> None:
         scan(memory)
     else:
         scan_staging(memory)
-        share = memory.share()
+        memory.share()
         mirror.follow_zone(memory.db, memory.zone)
-        _Folder(memory, share, "edits").scan(tidy=False)
+        scan_folder(memory, "edits")
+
+
+def scan_folder(memory: Memory, folder: str, give_up_at: float | None = None) -> None:
+    _Folder(memory, memory.share(give_up_at), folder).scan(tidy=False)
 
 
 def has_lost_the_store(memory: Memory) -> bool:

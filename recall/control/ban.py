@@ -10,12 +10,12 @@ from typing import Any
 
 import msgspec
 
-from lib import clock, edits, layout
+from lib import clock, layout
 from lib.edits import Edit
 from lib.episode import Episode
 from lib.errors import BadInput
 from lib.facts import Fact, type_name
-from lib.gate import AFTER, Gate, Tombstone, project_mark
+from lib.gate import AFTER, Gate, Tombstone, project_mark, tombstones
 from lib.memory import Memory
 from lib.segments import Segment
 from lib.text import fingerprint
@@ -47,9 +47,10 @@ def overlaps(spans: Iterable[tuple[float, float]], since: float, until: float) -
 
 
 class Ban:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, host: str = "") -> None:
         self.memory = memory
-        self.stones = edits.every(memory.db, Tombstone)
+        self.stones = tombstones(memory.db, host)
+        self._by_host = {host: self}
         self.gate = Gate.of(stone.word for stone in self.stones)
         self.contents = {mark for stone in self.stones for mark in stone.word.contents}
         self.names = {mark for stone in self.stones for mark in stone.word.names}
@@ -59,7 +60,13 @@ class Ban:
         for stone in self.stones:
             for session in stone.word.shortened:
                 self.cuts[session].append(stone)
-        self._ranged = [stone for stone in self.stones if stone.word.until is not None or stone.word.project]
+        self._ranged = [stone for stone in self.stones if stone.word.end is not None]
+
+    def at(self, host: str) -> "Ban":
+        """With the ranges as they ended by that host's clock."""
+        if host not in self._by_host:
+            self._by_host[host] = Ban(self.memory, host)
+        return self._by_host[host]
 
     def forbids(self, revision: Episode) -> bool:
         """It is forgotten whole, or was written before its session was shortened."""
@@ -71,7 +78,7 @@ class Ban:
         marks, known = [*map(project_mark, project_names(revision))], revision.items(AFTER)
         return [
             closed
-            for stone in self._ranged
+            for stone in self.at(revision.host)._ranged
             for closed in stone.word.ranges(marks)
             if stone.id not in known and overlaps(revision.spans, *closed) and not self._is_later(revision, stone)
         ]

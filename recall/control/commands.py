@@ -89,13 +89,15 @@ def _lines(plan: "Plan", *, applied: bool, finished: bool) -> list[str]:
     head = f"{'Forgot' if applied else 'Would forget'} {count} episode{'s' * (count != 1)}, with all drawn from them:"
     lines = [head if count else "No recorded episode matches.", *map(_line, plan.items)]
     lines += [f"- {plan.hidden} of a private kind"] * bool(plan.hidden)
+    if plan.echoes:
+        lines.append(f"Later summaries that repeat its words ({plan.echoes}) are erased, and made again without them.")
     if plan.mentions:
         lines += ["", "These repeat some of it, and stay unless you forget them too:", *map(_line, plan.mentions)]
     lines.append("")
-    if any(stone.until is not None or stone.project for stone in plan.stones):
+    if any(stone.end is not None for stone in plan.stones):
         lines.append("Whatever else of that time is not recorded yet, or not known here, stays out too.")
     if not applied:
         lines.append("Nothing was changed. Add --apply to erase it; that cannot be undone.")
     elif not finished:
-        lines.append("It is gone from this machine. The store is away, and is cleared when it returns.")
+        lines.append("It is gone from this machine. The store is away or read-only, and is cleared later.")
     return lines

@@ -28,16 +28,15 @@ def look(memory: Memory, *, settle: bool = False) -> bool:
     """
     try:
         scanning.scan(memory)
-    except StoreAway:
-        is_there = False
+    except StoreAway as error:
+        memory.away = error
     else:
-        is_there = True
         with suppress(StoreAway, Timeout), FileLock(memory.places.state / "work.lock", timeout=0):
             if settle:
                 engine.settle(memory)
     while engine.follow(memory):
         pass
-    return is_there
+    return not memory.away
 
 
 def apply(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None) -> bool:

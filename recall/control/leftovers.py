@@ -58,7 +58,8 @@ def _holds(ban: Ban, path: str, data: bytes) -> bool:
     with suppress(BadInput, ValueError, RecursionError):
         if ".jsonl" in path:
             key = sessions.identify(data)
-            fenced = sessions.Session(ban.memory, key).within(ban.gate)
+            session = sessions.Session(ban.memory, key, [path])
+            fenced = session.within(ban.at(session.host).gate)
             return key in ban.gate.episodes or bool(sessions.refused(snapshot.load(data), fenced))
         if ".json" in path:
             return ban.forbids_fact(data) if path.startswith("facts/") else ban.forbids_edit(data)
@@ -92,6 +93,6 @@ def clear_machine(ban: Ban) -> None:
         if (
             keys & ban.gate.episodes
             or keys & ban.cuts.keys()
-            or not ban.gate.admits_span(*[folder.stat().st_mtime] * 2)
+            or not ban.at(memory.host).gate.admits_span(*[folder.stat().st_mtime] * 2)
         ):
             shutil.rmtree(folder)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from lib import scanning
+from lib import lags, scanning
 from lib.catalog import changes, tables
 from lib.errors import StoreAway
 from lib.facts import type_name
@@ -28,6 +28,8 @@ def unobeyed(memory: Memory) -> set[str]:
 def enforce(memory: Memory) -> bool:
     """True if it had something to do, and did all of it."""
     owed = traces.Owed(memory)
+    with suppress(StoreAway):
+        lags.measure(memory)
     if unobeyed(memory):
         owed.add(thorough=False)
         owed.store = True

@@ -14,7 +14,7 @@ from lib.errors import BadInput
 from lib.gate import Gate, ProjectRange, Tombstone, project_mark
 from lib.knowledge import statements
 from lib.memory import Memory
-from recall.control import erasing, persons, sessions
+from recall.control import echoes, erasing, persons, sessions
 from recall.control.ban import overlaps, project_names, saved_at
 from recall.control.sessions import Session
 from recording.activity import forgetting
@@ -54,6 +54,8 @@ class Plan(NamedTuple):
     """How many more are of a private kind, and so not listed to an agent."""
     mentions: list[Item]
     """Episodes that stay, though they spell the person's name or state the same knowledge."""
+    echoes: int
+    """How many later summaries repeat its words, and so are erased and made again."""
     stones: list[Tombstone]
     activity: tuple[str, float | None, float] | None
     """The app and the range to take out of activity."""
@@ -97,10 +99,14 @@ class _Planner:
             taken += zip(stretches, inside, strict=True)
         gone = {episode.id for episode, is_whole in taken if is_whole}
         stones += [self._fence(), self._pages(gone)]
+        echoing = echoes.tombstones(self.memory, {e.id: None if whole else set(s.turns) for e, whole, s in found})
+        stones += echoing
         staying = self.person.others_naming(gone) if self.person else []
-        staying += [episode for episode in self._repeating(gone) if episode not in staying]
+        redone = {session for stone in echoing for session in stone.shortened}
+        staying += [episode for episode in self._repeating(gone) if episode not in staying and episode.id not in redone]
         items = self._items(taken)
-        return Plan(items, len(taken) - len(items), self._items([(e, True) for e in staying]), stones, activity)
+        mentions = self._items([(episode, True) for episode in staying])
+        return Plan(items, len(taken) - len(items), mentions, len(echoing), stones, activity)
 
     def _repeating(self, gone: set[str]) -> list[Episode]:
         """A model is shown known items, and may say one again. Whether that session knew it too cannot be told."""

@@ -45,6 +45,14 @@ class Session:
             path: data for owner in sorted(owners) for path, data in memory.db.execute(query, (owner,))
         }
 
+    @property
+    def host(self) -> str:
+        """Of the machine that recorded it, whose clock gave its turns their times."""
+        if self.revisions:
+            return self.revisions[-1].host
+        named = (part for path in self.snapshots for part in path.split("_")[1:2])
+        return self.memory.host if self.state else next(named, "")
+
     @cached_property
     def copies(self) -> list[Transcript]:
         found = []

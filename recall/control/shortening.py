@@ -28,6 +28,7 @@ class Finding(NamedTuple):
 
 def examine(ban: Ban, session: Session) -> Finding | None:
     """None if nothing of the session that is here holds a forgotten turn."""
+    ban = ban.at(session.host)
     cuts = ban.cuts.get(session.id, [])
     standing = [one for one in session.revisions if not ban.forbids(one)]
     ranges = [closed for one in standing for closed in ban.ranges_unknown_to(one)]
@@ -46,15 +47,18 @@ def examine(ban: Ban, session: Session) -> Finding | None:
     if not (held or unseen or is_missing or len(standing) < len(session.revisions)):
         return None
 
+    query = "SELECT fingerprint, digest FROM facts JOIN files USING (path) WHERE type = ? AND subject = ?"
+    rows = session.memory.db.execute(query, (facts.type_name(Segment), session.id)).fetchall()
+    banned = {name for name, digest in rows if digest in ban.contents}
+
     def holds(item: tuple[str, Segment]) -> bool:
         turns, span = set(item[1].turns), [(item[1].start, item[1].end)]
-        return turns.isdisjoint(held) and turns.isdisjoint(fenced.turns) and not any(overlaps(span, *r) for r in unseen)
+        is_clear = item[0] not in banned and turns.isdisjoint(held) and turns.isdisjoint(fenced.turns)
+        return is_clear and not any(overlaps(span, *closed) for closed in unseen)
 
     chain = dict(itertools.takewhile(holds, session.chain().items()))
     is_news = bool(unseen or held - told)
     spared = {*chain, *(name for one in standing for name in one.items("segments") if not is_news)}
-    query = "SELECT fingerprint, digest FROM facts JOIN files USING (path) WHERE type = ? AND subject = ?"
-    rows = session.memory.db.execute(query, (facts.type_name(Segment), session.id))
     tainted = tuple(digest for name, digest in rows if name not in spared and digest not in ban.contents)
     if not is_news:
         return Finding(chain, Tombstone(contents=tainted))
@@ -78,7 +82,7 @@ def shorten(ban: Ban, session: Session, chain: dict[str, Segment]) -> None:
     memory, outline = session.memory, Outline()
     packed = b""
     if transcript := session.transcript:
-        packed = snapshot.dump(transcript, map(outline.add, session.kept(session.within(ban.gate))))
+        packed = snapshot.dump(transcript, map(outline.add, session.kept(session.within(ban.at(session.host).gate))))
     elif chain:
         outline.spans = [(segment.start, segment.end) for segment in chain.values()]
         outline.turns = [turn for segment in chain.values() for turn in segment.turns]

@@ -39,10 +39,10 @@ def record(session):
     return session.machine.flush()
 
 
-def parrot(call):
-    """Puts every marked word into each part of its answer. It leaves out what it was shown as known."""
-    text = re.sub(r"<known>.*?</known>|^Known.*?\n\n", "", call.text, flags=re.DOTALL | re.MULTILINE)
-    said = " ".join(dict.fromkeys(MARKED.findall(text))) or "nothing"
+def parrot(call, known=False):
+    """Puts every marked word into each part of its answer; with `known`, also those of what it was shown as known."""
+    own = re.sub(r"<known>.*?</known>|^Known.*?\n\n", "", call.text, flags=re.DOTALL | re.MULTILINE)
+    said = " ".join(dict.fromkeys(MARKED.findall(call.text if known else own))) or "nothing"
     return {
         "title": f"About {said}"[:80],
         "overview": f"It was about {said}.",

@@ -1,3 +1,4 @@
+import errno
 import itertools
 import json
 import os
@@ -12,6 +13,7 @@ from lib.buckets import Period
 from lib.catalog import tables
 from lib.periods import Request
 from lib.share import Share
+from lib.share_process import Agent
 from recall.control import erasing, forgetting, selection
 from recording.activity import episodes, stretches
 from recording.activity.sightings import Sighting
@@ -33,10 +35,6 @@ def reader(machine, model):
     machine.configure(session_brief=True)
     model.answer = parrot
     return machine
-
-
-def episode_id(session):
-    return layout.session_id("claude", session.id)
 
 
 def only(machine, kind="session"):
@@ -242,6 +240,37 @@ def test_offline_it_is_gone_here_at_once_and_from_the_store_later_even_without_t
     assert holders(SECRET, reader) == []
 
 
+def test_a_hung_store_is_waited_for_only_once(machine, monkeypatch):
+    _, around = straddling(machine)
+    waits = []
+
+    def hang(*_):
+        waits.append(True)
+        raise TimeoutError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Agent, "ask", hang)
+        assert not forget(machine, **around)[1]
+    assert len(waits) == 1 and holders(SECRET, machine, store=False) == []
+    machine.flush()
+    assert holders(SECRET, machine) == [] and LATER in only(machine)[1]
+
+
+def test_a_read_only_store_does_not_bring_it_back_here_and_is_cleared_later(machine, monkeypatch):
+    _, around = straddling(machine)
+    ask = Agent.ask
+
+    def refuse(agent, request, deadline):
+        return (errno.EROFS, "read-only") if request[0] in ("write", "remove") else ask(agent, request, deadline)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Agent, "ask", refuse)
+        assert not forget(machine, **around)[1]
+        assert machine.flush() and holders(SECRET, machine, store=False) == []
+    machine.flush()
+    assert holders(SECRET, machine) == [] and LATER in only(machine)[1]
+
+
 @pytest.mark.parametrize("whole", [True, False])
 def test_files_that_land_late_and_copies_of_them_go_too(reader, tmp_path, whole):
     session, around = straddling(reader)
@@ -346,14 +375,6 @@ def test_a_types_own_tombstone_has_its_entries_scrubbed_from_every_machine(machi
     machine.flush()
     laptop.flush()
     assert holders(SECRET, machine, laptop) == []
-
-
-def test_a_session_that_states_the_same_knowledge_is_pointed_out(reader):
-    first, second = (Session(reader).turn(SECRET) for _ in range(2))
-    record(first)
-    record(second)
-    plan, _ = forget(reader, first.id)
-    assert [item.id for item in plan.mentions] == [episode_id(second)]
 
 
 @pytest.mark.parametrize("stop_at", [1, 6])
