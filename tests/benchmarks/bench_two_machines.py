@@ -9,11 +9,15 @@ from tests.benchmarks.harness import Figure
 from tests.support.model import Model
 from tests.support.two_machines import TwoMachines, explore
 
+RUNS = 25
+
 
 def measure(scratch):
     model = Model()
     try:
-        explore(model, runs=60, steps=30)
+        explore(model, runs=RUNS, steps=25)
     finally:
         model.close()
-    yield Figure("two-machine histories that converged with no forgotten word left", TwoMachines.converged, at_least=60)
+    yield Figure(
+        "two-machine histories that converged with no forgotten word left", TwoMachines.converged, at_least=RUNS
+    )

@@ -41,11 +41,13 @@ class TwoMachines(RuleBasedStateMachine):
 
     @initialize(summarized=st.booleans())
     def connect(self, summarized):
-        for machine in self.machines:
+        """Each starts with something to forget and to keep, so that no history is idle."""
+        for on, machine in enumerate(self.machines):
             machine.store.symlink_to(self.store)
             if summarized:
                 machine.use_model(self.model)
-            machine.flush()
+            self.save_minutes(on, PEOPLE[on : on + 2])
+            self.record_or_revise_a_session(on, afresh=False, flush=True)
 
     def word(self):
         name = next(self.spellings)
@@ -112,7 +114,7 @@ class TwoMachines(RuleBasedStateMachine):
     @precondition(lambda self: self.said)
     @rule(on=which, pick=st.integers(0, 20))
     def forget_since(self, on, pick):
-        _, since = list(self.said.values())[pick % len(self.said)]
+        _, since = list(self.said.values())[~pick % len(self.said)]
         # Minutes are dated to the second, so those of the second in which the range begins go too.
         sessions = {layout.session_id("claude", file.stem) for file in self.folder.glob("*/.claude/projects/*/*")}
         unsure = {word for word, (key, at) in self.said.items() if key not in sessions and since - 1 < at < since}
