@@ -11,7 +11,6 @@ from lib.buckets import Period
 from lib.episode import Episode
 from lib.memory import Memory
 from lib.periods import SECTIONS
-from lib.redaction import redact
 from lib.text import clip
 from recall.mcp.declaring import MAX_CHARACTERS
 from recall.timeline.entries import entry
@@ -23,17 +22,9 @@ _ROOM = MAX_CHARACTERS - 2000
 _MAX_INPUTS, _MAX_SOURCES = 50, 5
 
 
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
-
-
 def _plain(value: object) -> Json:
     """If it is too large for an answer, its largest values become the beginning of their JSON text."""
-    item: Json = _redacted(msgspec.to_builtins(value))
+    item: Json = payloads.redacted(msgspec.to_builtins(value))
     for key in sorted(item, key=lambda key: -len(payloads.dump(item[key]))):
         if len(payloads.dump(item)) <= _ROOM:
             break

@@ -29,10 +29,11 @@ def append(memory: Memory, name: str, payload: str, *, tags: Iterable[str] = (),
     if moment < cutoff(kind):
         raise BadInput(f"{kind.name} keeps entries for {kind.retention_days} days, and {at} is older; check the time.")
     when = datetime.fromtimestamp(moment, memory.zone)
+    safe = payloads.redacted(value)
     meta = {
         "kind": entry_types.KIND,
         "type": kind.name,
-        "title": payloads.title(value),
+        "title": payloads.title(safe),
         "occurred_at": when.isoformat(),  # with its fraction, so that entries of one second keep their order
         **records.fresh(records.now(memory)),
         "tags": list(dict.fromkeys(map(_tag, tags))),
@@ -40,7 +41,7 @@ def append(memory: Memory, name: str, payload: str, *, tags: Iterable[str] = (),
     # A tool may file thousands under one time, so the name holds the whole id.
     entry_id = layout.new_id()
     path = layout.record_path(entry_types.KIND, when, f"{slug(kind.name, '', limit=32)} {entry_id[6:]}", entry_id)
-    return records.save(memory, records.Record(entry_id, path, meta, payloads.body(value, text)))
+    return records.save(memory, records.Record(entry_id, path, meta, payloads.body(safe, text)))
 
 
 def _tag(text: str) -> str:

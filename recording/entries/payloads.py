@@ -9,7 +9,7 @@ from typing import Any
 from lib import markdown
 from lib.episode import Episode
 from lib.errors import BadInput
-from lib.redaction import redact
+from lib.redaction import SECRET, redact
 from lib.text import clip, one_line
 
 MAX_BYTES = 2**20
@@ -64,18 +64,38 @@ def walk(value: Any, depth: int = 0, key: str | int = "") -> Iterator[tuple[int,
             yield from walk(part, depth + 1, name)
 
 
-def title(value: Any) -> str:
-    """A telling key's words, or else the JSON. Redacted first, since a secret cut in half would pass for words."""
-    candidates = [value.get(key) for key in _TITLE_KEYS] if isinstance(value, dict) else [value]
-    words = next((item for item in candidates if isinstance(item, str) and one_line(item)), dump(value))
-    return clip(one_line(redact(words[:1000])), 80)
+def redacted(value: Any, key: str = "") -> Any:
+    """Without secrets, whether one shows in a string's own words or only beside its key. It is still JSON."""
+    if isinstance(value, dict):
+        return {redact(name): redacted(part, name) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(part) for part in value]
+    if isinstance(value, str):
+        value = redact(value)
+    elif not key or not isinstance(value, int | float):
+        return value
+    pair = dump({key: value})
+    return value if redact(pair) == pair or redact(key) != key else SECRET
 
 
-def body(value: Any, text: str) -> str:
-    """The words, free of JSON's escapes, and then the JSON as it was given."""
-    lines = map(markdown.inline, value.split("\n")) if isinstance(value, str) else _outline(value)
-    words = clip("\n".join(lines).strip(), 2 * MAX_BYTES)
-    return f"{words}\n\n{markdown.fenced(text, 'json')}\n".lstrip()
+def title(safe: Any) -> str:
+    """A telling key's words, or else the JSON. Give it `redacted`, since a secret cut in half would pass for words."""
+    candidates = [safe.get(key) for key in _TITLE_KEYS] if isinstance(safe, dict) else [safe]
+    words = next((item for item in candidates if isinstance(item, str) and one_line(item)), dump(safe))
+    return clip(one_line(words[:1000]), 80)
+
+
+def body(safe: Any, text: str) -> str:
+    """The `redacted` words, free of JSON's escapes, and then the JSON as it was given.
+
+    Escapes can hide a secret from redaction, so JSON that holds one is marked private as a whole.
+    """
+    lines = map(markdown.inline, safe.split("\n")) if isinstance(safe, str) else _outline(safe)
+    words, block = clip("\n".join(lines).strip(), 2 * MAX_BYTES), markdown.fenced(text, "json")
+    if safe != json.loads(text):
+        opening = "<private>" * (1 + text.lower().count("/private"))  # or a closing tag of its own would end ours
+        block = f"{opening}\n\n{block}"
+    return f"{words}\n\n{block}\n".lstrip()
 
 
 def _outline(value: Any) -> Iterator[str]:

@@ -1,17 +1,22 @@
 """A type's JSON schema. It can refer only to itself, so checking an entry never fetches anything."""
 
+import json
+import signal
+import subprocess
+import sys
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from lib.errors import BadInput
+from lib.errors import BadInput, Problem
 from lib.text import clip, one_line
-from recording.entries import payloads
+from recording.entries import misfit, payloads
+
+MAX_SECONDS = 2
 
 
 def check(schema: Any) -> None:
@@ -32,17 +37,29 @@ def check(schema: Any) -> None:
 
 
 def validate(schema: dict[str, Any], value: Any, name: str) -> None:
-    # Without a registry of its own, jsonschema would fetch what it cannot find.
-    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
-    try:
-        error = best_match(validator.iter_errors(value))
-    except Unresolvable as missing:
-        raise _outside(missing.ref) from None
-    except RecursionError:
-        raise BadInput(f"The schema of {name} refers to itself without end; create the type anew.") from None
-    if error:
-        fault = f"at {_brief(error.json_path)}: {_brief(error.message)}"
-        raise BadInput(f"The payload does not fit {name} {fault}; `episodic types info {name}` shows the schema.")
+    has_pattern = any(key in ("pattern", "patternProperties") for _, key, _ in payloads.walk(schema))
+    match _find_apart(schema, value) if has_pattern else misfit.find(schema, value):
+        case ["outside", target]:
+            raise _outside(target)
+        case ["endless"]:
+            raise BadInput(f"The schema of {name} refers to itself without end; create the type anew.")
+        case ["slow"]:
+            cure = "shorten the payload, or create the type anew with a simpler `pattern`"
+            raise BadInput(f"Checking the payload against the schema of {name} took over {MAX_SECONDS} s; {cure}.")
+        case ["value", path, message]:
+            fault = f"at {_brief(path)}: {_brief(message)}"
+            raise BadInput(f"The payload does not fit {name} {fault}; `episodic types info {name}` shows the schema.")
+
+
+def _find_apart(schema: dict[str, Any], value: Any) -> list[str]:
+    """In a process of its own: a regular expression can take years, and meanwhile stops every thread of a server."""
+    question = json.dumps([MAX_SECONDS, schema, value])
+    done = subprocess.run([sys.executable, "-I", misfit.__file__], input=question, capture_output=True, text=True)
+    if done.returncode == -signal.SIGPROF:
+        return ["slow"]
+    if done.returncode:
+        raise Problem(f"The payload could not be checked ({_brief(done.stderr[-200:])}); try again.")
+    return list(json.loads(done.stdout))
 
 
 def _outside(target: str) -> BadInput:

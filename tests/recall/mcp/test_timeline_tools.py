@@ -95,6 +95,7 @@ def test_a_series_is_created_filled_read_emptied_and_deleted(tools):
 
 def test_answers_stay_json_when_paged_cut_or_redacted(tools):
     secret = {"password": "correct-horse-battery-9", "note": 'ran with "token=abcdef0123456789abcdef"\nthen left'}
+    secret["db"] = {"password": 48151623, "log": "up\nPASS=correct-horse"}
     for payload in [*(["あ" * 9000] * 4), {"log": "x\\" * 50_000}, secret]:
         tools("mem_append", type="worklog", payload=payload)
     entries, offset = [], 0
@@ -103,6 +104,7 @@ def test_answers_stay_json_when_paged_cut_or_redacted(tools):
         entries, offset = entries + page["entries"], page["next_offset"]
     assert [entry.get("truncated", False) for entry in entries] == [False] * 4 + [True, False]
     assert "correct-horse" not in str(entries) and "abcdef0123" not in str(entries[-1])
+    assert "48151623" not in str(entries[-1])
 
 
 def test_a_summary_job_returns_at_once_and_is_followed_by_its_id(machine, model, tools):

@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from lib import entry_types
 from lib.errors import BadInput
 from lib.gate import Gate
+from lib.redaction import redact
 from recording.entries import payloads, schemas, series
 from recording.entries.appending import append
 
@@ -104,6 +106,35 @@ def test_a_schema_follows_its_own_references_and_no_others(tmp_path):
     for use in (schemas.check, lambda schema: schemas.validate(schema, 1, "mine")):
         with pytest.raises(BadInput, match="never fetched"):
             use(outside)
+
+
+def test_a_pattern_is_enforced_and_cannot_run_for_long(monkeypatch):
+    monkeypatch.setattr(schemas, "MAX_SECONDS", 0.3)
+    words = {"pattern": r"^(\w+\s?)+$"}
+    schemas.validate(words, "差分 sync", "mine")
+    with pytest.raises(BadInput, match="does not match"):
+        schemas.validate(words, "No!", "mine")
+    with pytest.raises(BadInput, match="simpler `pattern`"):
+        schemas.validate({"patternProperties": {words["pattern"]: {}}}, {"a" * 60 + "!": 1}, "mine")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"log": "started\nPASS=hunter2zz"}),
+        json.dumps({"log": 'mysql -p"hunter2zz" shop'}),
+        json.dumps({"log": "password: |\n  hunter2zz\n"}),
+        json.dumps("パスワードはhunter2zzです"),
+        json.dumps({"パスワード": "hunter2zz"}),
+        json.dumps(["</private>", "\nPASS=hunter2zz"]),
+        r'["postgres:\/\/app:hunter2zz@db\/shop"]',
+        r'["\u003cprivate\u003ehunter2zz\u003c/private\u003e"]',
+    ],
+)
+def test_no_escape_hides_a_secret_from_redaction_and_the_payload_is_kept(memory, text):
+    entry = memory.episodes.get(append(memory, "worklog", text).id)
+    assert "hunter2zz" not in entry.title + redact(entry.body) + str(payloads.redacted(payloads.value_of(entry)))
+    assert payloads.text_of(entry) == text
 
 
 def test_built_in_kinds_and_types_with_entries_are_protected(memory):
