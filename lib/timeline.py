@@ -1,6 +1,8 @@
 """When each episode was worked on, derived in the catalog, so that a question costs only the size of its answer."""
 
+import math
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
@@ -70,18 +72,27 @@ def stretches(episode: Episode, zone: tzinfo) -> list[Period]:
     return sorted(set(cut))
 
 
-def follow(db: sqlite3.Connection, follower: str, apply: Callable[[list[changes.Change]], None]) -> None:
-    """Applies every change that a follower has not seen, a short transaction at a time."""
+def follow(
+    db: sqlite3.Connection, follower: str, apply: Callable[[list[changes.Change]], None], seconds: float = math.inf
+) -> bool:
+    """Applies the changes that a follower has not seen, a short transaction at a time. False if time ran out."""
+    stop_at = time.monotonic() + seconds
     while changes.pending(db, follower, 1):
         with database.transaction(db):
             if batch := changes.pending(db, follower):  # another process may have been quicker
                 apply(batch)
                 changes.advance(db, follower, batch[-1].seq)
+        if time.monotonic() >= stop_at:
+            return False
+    return True
 
 
-def catch_up(memory: Memory) -> None:
+def catch_up(memory: Memory, seconds: float = math.inf) -> bool:
+    def apply(batch: list[changes.Change]) -> None:
+        _place(memory, [change.key for change in batch if change.area == "episode"])
+
     tables.derive(memory.db, "timeline", _SCHEMA, version=int(fingerprint(memory.settings.timezone), 16))
-    follow(memory.db, "timeline", lambda batch: _place(memory, [c.key for c in batch if c.area == "episode"]))
+    return follow(memory.db, "timeline", apply, seconds)
 
 
 def _place(memory: Memory, episode_ids: list[str]) -> None:

@@ -17,6 +17,7 @@ from lib.timeline import stretches, type_of
 from wiki.periods.material import segments_in
 
 _OVERVIEW_CHARACTERS = 300
+_OPENING_CHARACTERS = 4000
 _UNSTRUCTURED = ("web", "diary")
 _DONE = re.compile(r"done|\bdid\b|requests|やったこと|依頼|完成|做了|请求", re.IGNORECASE)
 _DECIDED = re.compile(r"decision|decided|決定|决定|决策", re.IGNORECASE)
@@ -51,17 +52,18 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
 def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
     """`period` is the part of one day that is asked about, as `Timeline.visits` gives it."""
     spans = [span for span in stretches(episode, memory.zone) if period.meets(*span)] or [Period(*period[:1] * 2)]
-    summaries = [segment.summary for segment in segments_in(memory, episode, period)]
-    if summaries:
+    if summaries := [segment.summary for segment in segments_in(memory, episode, period)]:
         overview = summaries[-1].overview
         done = [text for summary in summaries for text in summary.done]
         decisions = [decision for summary in summaries for decision in summary.decisions]
         threads = [text for summary in summaries for text in summary.open_threads]
     else:
-        overview = _overview(episode)
         # A report without segments dates nothing, so its details go where it ends.
         is_told_here = episode.kind not in _UNSTRUCTURED and not episode.items("segments") and episode.end <= period.end
-        done, decisions, threads = _sections(episode.body if is_told_here else "")
+        # Redacted before it is taken apart, since a line of a private passage, or half a key, is not known for one.
+        body = redact(episode.body if is_told_here else episode.body[:_OPENING_CHARACTERS])
+        overview = _overview(episode, body)
+        done, decisions, threads = _sections(body if is_told_here else "")
     return Entry(
         id=episode.id,
         kind=episode.kind,
@@ -81,16 +83,14 @@ def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
     )
 
 
-def _overview(episode: Episode) -> str:
+def _overview(episode: Episode, body: str) -> str:
     """The first paragraph, less its headings, its quotations, its labelled lines and what the title already says."""
-    paragraph = re.sub(r"(?m)^(?:#+ |>|```|~~~).*$", "", episode.body[:4000]).strip().partition("\n\n")[0]
+    paragraph = re.sub(r"(?m)^(?:#+ |>|```|~~~).*$", "", body[:_OPENING_CHARACTERS]).strip().partition("\n\n")[0]
     lines = [_unescaped(bullet[3] if (bullet := _BULLET.fullmatch(line)) else line) for line in paragraph.splitlines()]
     kept = [line for line in lines if episode.title not in (line, line.partition(": ")[2])]
     if episode.kind not in _UNSTRUCTURED:
         kept = [line for line in kept if not _LABELLED.fullmatch(line)]
-    text = one_line((" / " if _BULLET.match(paragraph) else " ").join(kept))
-    # Redacted before it is cut, since half a secret is no longer known for one.
-    return text if len(text) <= _OVERVIEW_CHARACTERS else clip(redact(text), _OVERVIEW_CHARACTERS)
+    return clip(one_line((" / " if _BULLET.match(paragraph) else " ").join(kept)), _OVERVIEW_CHARACTERS)
 
 
 def _unescaped(markdown: str) -> str:

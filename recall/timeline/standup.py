@@ -107,7 +107,7 @@ def _places(memory: Memory, work: Timeline, day: Period) -> list[Place]:
 
 def _branch(episode: Episode | None) -> str:
     branch = episode.text("git_branch") if episode else ""
-    return "" if branch == "unknown" else branch
+    return "" if branch in ("unknown", "HEAD") else branch  # what agents write outside a repository
 
 
 def _threads(memory: Memory, project: str, entries: list[Entry]) -> list[str]:

@@ -108,7 +108,6 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
 
 
 def _instructions(memory: Memory, request: Request) -> str:
-
     lines = max(2, min(60, answer_tokens(memory.config) // _TOKENS_PER_LINE - 2))
     parts = [
         (Path(__file__).parent / "prompt.md").read_text("utf-8"),

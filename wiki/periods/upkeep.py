@@ -16,6 +16,7 @@ from wiki.periods.jobs import KIND
 
 SETTLE_SECONDS = 600
 MAX_PER_RUN = 5
+SLICE_SECONDS = 1
 _MAX_EXAMINED = 500
 
 _SCHEMA = """
@@ -26,8 +27,9 @@ CREATE TABLE periodsdue_settled (  -- buckets that need nothing from this machin
 
 
 def catch_up(memory: Memory) -> bool:
-    """So that readers seldom have to."""
-    timeline.catch_up(memory)
+    """So that readers seldom have to. A large backlog goes in slices, so that capture can come between them."""
+    if not timeline.catch_up(memory, SLICE_SECONDS):
+        return True
     stored.catch_up(memory.db)
     background.tidy(memory)
     return False

@@ -6,15 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lib import buckets, front_matter
-from lib.catalog import mirror
+from lib.catalog import changes, mirror
 from lib.knowledge import item_id
 from lib.segments import Decision, Verdict
 from lib.timeline import EVERYTHING, Timeline
 from recall.timeline import text, views
 from recall.timeline.standup import standup
 from recording.entries.appending import append
+from tests.benchmarks.bench_timeline import fill
 from tests.support.machine import DATA
 from tests.support.timeline import record, remove, session, set_store
+from wiki.periods import upkeep
 
 RESUMED = {
     "2026-03-02T09:00/2026-03-02T10:00": {"done": ("Profiled the sync",), "open_threads": ("Find deleted rows",)},
@@ -172,3 +174,20 @@ def test_the_standup_gives_a_digests_requests_with_their_outcomes(machine):
         body = "## What was done\n- Request: Fix the sync → It passes\n"
         record(memory, "2026-03-02 09:00", body, kind="session", summary="digest", project="shop")
         assert standup(memory).projects[0].work[0].done == ["Request: Fix the sync → It passes"]
+
+
+def test_no_line_of_a_private_passage_is_told(machine):
+    body = "# Review\n\n## Decisions\n- Ship on Friday\n<private>\n- Raise for Dana\n</private>\n"
+    with machine.memory() as memory:
+        record(memory, "2026-03-02 09:00", body, kind="minutes")
+        told = text.view(look(memory, "2026-03-02")) + text.standup(standup(memory))
+    assert "Ship on Friday" in told and "Dana" not in told
+
+
+def test_the_worker_builds_a_large_timeline_in_slices(machine, monkeypatch):
+    monkeypatch.setattr(upkeep, "SLICE_SECONDS", 0)
+    with machine.memory() as memory:
+        fill(memory, 600)
+        assert upkeep.catch_up(memory) and changes.pending(memory.db, "timeline")
+        assert upkeep.catch_up(memory) and not changes.pending(memory.db, "timeline")
+        assert not upkeep.catch_up(memory)
