@@ -45,3 +45,22 @@ def test_the_page_goes_with_an_input(machine, source, fate):
     remove(machine, source) if fate == "gone" else set_store(machine, private_kinds=["entry"], language="ja")
     machine.flush()
     assert not (machine.store / PAGE).exists()
+
+
+@pytest.mark.parametrize("gone", ["input", "fact"])
+def test_days_and_hours_are_reached_from_the_index_through_their_month(machine, source, gone):
+    with machine.memory() as memory:
+        for name in ("2026-03-02", "2026-03-02T09:00"):
+            summarizing.summarize(memory, summarizing.request_for(memory, buckets.parse(name, memory.zone), EVERYTHING))
+    machine.flush()
+    index, days = machine.store / "wiki/index.md", machine.store / "wiki/timeline/2026-03-days.md"
+    assert "timeline/2026-03-days.md" in index.read_text() and "2026-03-02" not in index.read_text()
+    links = re.findall(r"\]\(([^)]+)\)", days.read_text())
+    assert len(links) == 2 and all((days.parent / link).exists() for link in links)
+    if gone == "input":
+        remove(machine, source)
+    else:
+        for file in (machine.store / "facts/periodsummary").rglob("*.json"):
+            file.unlink()
+        machine.flush()
+    assert not days.exists()
