@@ -25,6 +25,8 @@ class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
     day: str
     time: str
     title: str
+    until: str = ""
+    """The last day of a session that went on past its first."""
     summary: str = ""
     read: bool = False
     details: dict[str, list[str]] = {}
@@ -91,6 +93,8 @@ def _add_session(memory: Memory, episode: Episode, card: Card) -> None:
     sections = [part.partition("\n")[::2] for part in re.split(r"(?m)^## ", episode.body)[1:]]
     card.summary = _plain(sections[0][1].strip().partition("\n\n")[0]) if sections else _opening(episode.body)
     card.read = not episode.is_digest
+    if (last := clock.day(episode.end, memory.zone)) != card.day:
+        card.until = last
     if parts := segments.of(memory.db, episode):
         decided = ((_short(d.what), _short(d.reason)) for part in parts for d in part.summary.decisions)
         card.decisions = [decision for decision in dict.fromkeys(decided) if decision[0]]

@@ -41,7 +41,8 @@ def _material(memory: Memory, shelf: str) -> dict[str, str]:
         else:
             said = [text for mention in entries.own(card) for text in (mention.role, mention.context)]
         if card.read and any(said) and card.kind not in memory.settings.private_kinds:
-            lines[card.id] = clip(f"- {card.day} {card.title}: {' / '.join(filter(None, said))}", _ENTRY_CHARACTERS)
+            line = f"- {card.until or card.day} {card.title}: {' / '.join(filter(None, said))}"
+            lines[card.id] = clip(line, _ENTRY_CHARACTERS)
     return lines
 
 

@@ -147,3 +147,10 @@ def test_a_thread_is_on_the_projects_page_until_a_later_session_resolves_it(mach
     machine.flush()
     text = pages(machine)["projects/shop.md"]
     assert "Add an alert" in text and "Detect deleted rows" not in text
+
+
+def test_a_resumed_session_is_listed_with_its_last_day(machine):
+    times = {"started_at": "2026-03-02T09:00:00Z", "ended_at": "2026-03-07T22:00:00Z"}
+    save(machine, 1, "session", "## Overview\n\nUpgraded.\n", project="shop", **times)
+    machine.flush()
+    assert "**2026-03-02 09:00 – 2026-03-07**" in pages(machine)["projects/shop.md"]
