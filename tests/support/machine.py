@@ -43,7 +43,7 @@ class Machine:
         }
         self.config = {}
         self.configure(memories_dir=str(self.store), backend="none", notification_level="none")
-        self.places.state.mkdir(parents=True, mode=0o700)
+        self.places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._office = FileLock(self.places.state / "worker.lock", thread_local=False)
         self._office.acquire()
         lease = self.places.state / "worker.lease"
