@@ -15,6 +15,7 @@ from lib.text import clip, one_line
 MAX_BYTES = 2**20
 MAX_DEPTH = 64
 _TITLE_KEYS = ("title", "summary", "text", "message", "note")
+_ESCAPED_MARK = re.compile(r"\\\[(REDACTED|PRIVATE)\\\](?![(:])")
 _LAST_BLOCK = re.compile(r"^(`{3,})json\n(.*)\n\1\s*\Z", re.DOTALL | re.MULTILINE)
 
 
@@ -93,6 +94,7 @@ def body(safe: Any, text: str) -> str:
     lines = map(markdown.inline, safe.split("\n")) if isinstance(safe, str) else _outline(safe)
     words, block = clip("\n".join(lines).strip(), 2 * MAX_BYTES), markdown.fenced(text, "json")
     if safe != json.loads(text):
+        words = _ESCAPED_MARK.sub(r"[\1]", words)  # escaped, it would itself be taken for a secret
         opening = "<private>" * (1 + text.lower().count("/private"))  # or a closing tag of its own would end ours
         block = f"{opening}\n\n{block}"
     return f"{words}\n\n{block}\n".lstrip()

@@ -134,6 +134,7 @@ def test_a_pattern_is_enforced_and_cannot_run_for_long(monkeypatch):
 def test_no_escape_hides_a_secret_from_redaction_and_the_payload_is_kept(memory, text):
     entry = memory.episodes.get(append(memory, "worklog", text).id)
     assert "hunter2zz" not in entry.title + redact(entry.body) + str(payloads.redacted(payloads.value_of(entry)))
+    assert "]\\]" not in redact(entry.body)
     assert payloads.text_of(entry) == text
 
 
