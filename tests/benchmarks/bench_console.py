@@ -12,32 +12,37 @@ from functools import partial
 
 from starlette.testclient import TestClient
 
-from lib import timeline
+from lib import database, timeline
+from lib.catalog import changes
 from recall.console import app
 from recall.console.access import Access
-from recall.search import index
-from recall.suggest import suggestions
+from recall.search.writing import Writer
 from tests.benchmarks.bench_timeline import fill
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
 from tests.support.console import furnish
 from tests.support.model import Model
-from wiki.periods import background, stored
 
 TOKEN = "an-invented-token"
 YEAR = datetime.now(UTC).year - 1
 
 
+def _fill_and_index(memory, count):
+    """Leaves what the worker would have, but in one transaction, and without the followers that ignore entries."""
+    db = memory.db
+    db.execute("PRAGMA cache_size = -500000")
+    with database.transaction(db):
+        fill(memory, count, YEAR)
+        db.execute("INSERT OR IGNORE INTO files SELECT path, '', id, 0, NULL FROM episodes")
+        timeline.catch_up(memory)
+        for change in changes.pending(db, "search", -1):
+            Writer(memory, "episode", change.key).run()
+        db.execute("UPDATE followers SET seq = (SELECT max(seq) FROM changes)")
+
+
 def _console(machine, model, count):
     pages = furnish(machine, model)
     with machine.memory() as memory:
-        fill(memory, count, YEAR)
-        memory.db.execute("INSERT OR IGNORE INTO files SELECT path, '', id, 0, NULL FROM episodes")
-        timeline.catch_up(memory)  # as the worker would have
-        stored.catch_up(memory.db)
-        background.tidy(memory)
-        index.catch_up(memory)
-        suggestions.current(memory)
-        memory.db.execute("UPDATE scans SET finished = ?", (time.time(),))
+        _fill_and_index(memory, count)
     client = TestClient(app.build(machine.places, Access(TOKEN), by_agent=False), "http://localhost")
     client.get(f"/?token={TOKEN}")
     pages |= {
@@ -56,6 +61,9 @@ def measure(scratch):
     with machine_in(scratch / "small") as one, machine_in(scratch / "large") as other:
         small, large = _console(one, model, 10_000), _console(other, model, 100_000)
         for name in small:
+            for machine in (one, other):  # an old scan would have each request ask for the worker
+                with machine.memory() as memory:
+                    memory.db.execute("UPDATE scans SET finished = ?", (time.time(),))
             quick, slow = median_seconds(small[name], large[name], rounds=15)
             yield Figure(f"{name} at 100,000", slow * 1000, "ms")
             yield Figure(f"{name}, 100,000 against 10,000", slow / quick, "×", at_most=2)
