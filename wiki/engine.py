@@ -19,6 +19,7 @@ from wiki.jobs import FAMILIES, INDEX, LOOSE_NOTES
 from wiki.page import Family, Page
 
 _SLICE_SECONDS = 2
+_ATTRIBUTE_CACHE_SECONDS = 1.5
 
 
 def _family(name: str) -> Family:
@@ -165,6 +166,14 @@ def _clear(memory: Memory, *stray: str) -> None:
         db.execute("DELETE FROM wiki_strays WHERE path = ?", stray)
 
 
+def _is_torn(memory: Memory, path: str, sheet: seal.Sheet, live: bytes) -> bool:
+    """A share's client may cut a page that was just replaced to its old size, and its lines must not pass for typed."""
+    if sheet.marks is not None or not sheet.release:
+        return False
+    time.sleep(_ATTRIBUTE_CACHE_SECONDS)
+    return memory.share().read(path, front_matter.MAX_FILE_BYTES + 1) != live
+
+
 def _replace(memory: Memory, page: Page, data: bytes | None, fresh: seal.Sheet, known: dict[str, notes.Note]) -> bool:
     """Writes a page or, with no data, removes it; but first saves whatever the live file holds of the user's."""
     share, path = memory.share(), page.path
@@ -177,7 +186,8 @@ def _replace(memory: Memory, page: Page, data: bytes | None, fresh: seal.Sheet, 
             elif seal.is_newer(sheet) or (data is None and not seal.is_for(sheet, path)):
                 return True
             else:
-                news = notes.keep(memory, *Harvest(memory, path, sheet, fresh, known, page.episodes).changes())
+                harvest = Harvest(memory, path, sheet, fresh, known, page.episodes)
+                news = _is_torn(memory, path, sheet, live) or notes.keep(memory, *harvest.changes())
             if news or share.read(path, front_matter.MAX_FILE_BYTES + 1) != live:
                 return False
         elif data is None:  # gone already, or an empty file of the user's
