@@ -2,33 +2,17 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 
+from lib import english, words
 from lib.knowledge.folding import Item, items, standing
 from lib.knowledge.statements import PLAYBOOK
 from lib.memory import Memory
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_ENDING = re.compile(r"(?<=\w{3})(?:ments?|ations?|ates?|ated|ing|ed|e?s|e)$")
-_FILLER = re.compile(
-    r"an?|and|are|be|can|did|do|does|for|how|i|in|is|it|of|on|or|our|that|the|this|to|was|we|what|when|why|with"
-    r"|[\u3040-\u309f]+"  # hiragana alone is grammar
-)
-
 
 def _tokens(text: str) -> set[str]:
-    text = unicodedata.normalize("NFKC", text)
-    found: set[str] = set()
-    for match in _TOKEN.finditer(text):
-        if run := match[1]:
-            found.update(run[at : at + 2] for at in range(len(run) - 1))
-            found.update(letter for letter in run if letter >= "\u3400")
-        else:
-            found.update(word.casefold() for word in (match[0], *_HUMP.split(match[0])))
-    return {_ENDING.sub("", token) for token in found if not _FILLER.fullmatch(token)}
+    found = re.findall(r"[^\W_]+", words.indexed(text)) + re.findall(f"[{words.HAN}]", text)
+    return {english.root(word) for word in found if not english.is_function_word(word) and not words.is_grammar(word)}
 
 
 def _ranked(candidates: list[Item], text: str) -> list[tuple[float, Item]]:

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from lib import words
 from lib.facts import Fact, type_name
 from lib.gate import Gate, Tombstone
 from lib.memory import Memory
 from lib.segments import Segment
 from recall.control.ban import name_mark
 from recall.control.sessions import Session
-from recall.search import words
 from session.events import Turn
 
 _NOT_PROSE = {"id", "turns", "kind", "topic", "scope", "action", "replaces"}

@@ -38,7 +38,8 @@ class _Server(MCPServer[Any]):
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None) -> Any:
         knowledge_tools.START_FOLDER.set(_workspace(context) or self.folder)
-        return await super().call_tool(name, arguments, context)
+        given = {key: value for key, value in arguments.items() if value is not None}  # some models send null for none
+        return await super().call_tool(name, given, context)
 
     async def list_tools(self) -> list[Tool]:
         return [

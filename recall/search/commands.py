@@ -68,7 +68,7 @@ def search(
         elif index.is_behind(memory):
             warn("The index is still catching up, so results may be missing; `episodic flush` finishes it.")
         elif not hits:
-            warn("Nothing was found; try other words or fewer filters.")
+            warn("Nothing was found; try other words or fewer filters, or `episodic flush` if a file is new.")
         elif hits[0].score < low_score_threshold:
             warn(f"The best score is low ({hits[0].score:.3f}); other words may find more.")
 

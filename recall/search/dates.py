@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from lib import clock
-from recall.search.words import normal
+from lib.words import normal
 
 Days = tuple[date, date]
 """The first day, and the day after the last."""

@@ -45,6 +45,17 @@ def _without_title(body: str, title: str) -> str:
     return body.lstrip().removeprefix(f"# {title}\n")
 
 
+def _own_words(episode: Episode) -> str:
+    """Every digest says that it is one, which would make each a hit for `code` or `model`."""
+    body = episode.body
+    if episode.text("summary") == "digest":
+        from session.report import WORDS
+
+        for language in WORDS.values():
+            body = body.replace(language.digest, "")
+    return body
+
+
 def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
     """One for each revision. What was said belongs to the newest."""
     for episode in (revisions := memory.episodes.revisions(episode_id)):
@@ -52,7 +63,7 @@ def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
         snapshot = memory.episodes.snapshot(episode) if is_newest else None
 
         def read(episode: Episode = episode, snapshot: bytes | None = snapshot) -> dict[Part, str]:
-            body = _without_title(episode.body, episode.title)
+            body = _without_title(_own_words(episode), episode.title)
             return {Part.HEAD: _head(episode.title, episode.meta), Part.BODY: body, **_spoken(snapshot)}
 
         yield Document(

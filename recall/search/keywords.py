@@ -25,6 +25,8 @@ _PART_WEIGHTS = (1.0, 1.0, 0.85, 0.8)
 """By Part: what a report says counts for more than what was said in passing."""
 _ADJACENT = 0.3
 """What a term counts for in the passages next to it, since a cut may fall within a thought."""
+_RELATIVES, _COMMON = 0.25, 1000
+"""What a word's relatives count for. Those of a word in this many passages are slow to find, and not needed."""
 
 
 class Matches(NamedTuple):
@@ -84,7 +86,11 @@ def match(db: sqlite3.Connection, query: Query, sizes: dict[int, int], limit: in
     The `favoured` have a start in making that list, but not in their scores.
     """
     found = [_look_up(db, term, sizes) for term in query.terms]
-    essential = [one for one, term in zip(found, query.terms, strict=True) if term.admits]
+    asked = list(zip(query.terms, found, strict=True))
+    essential = [one for term, one in asked if term.admits]
+    usual = [term for term, one in asked if len(one.counts) > 0.9 * len(sizes) + 1]
+    roots = dict.fromkeys(term.root for term, one in asked if term.root and len(one.passages) < _COMMON)
+    found += [_look_up(db, Term(f'"{root}"*', _RELATIVES), sizes) for root in roots]
     # A date is part of what was asked, though no word need match it.
     ideal = sum(one.weight for one in essential) or 1.0
     ideal = max(ideal, _rarity(1, len(sizes))) if query.is_only_a_date else ideal
@@ -97,7 +103,6 @@ def match(db: sqlite3.Connection, query: Query, sizes: dict[int, int], limit: in
             count = counts[document]
             whole[document] += gain * count / (count + fixed + per_passage * sizes[document])
             at_best[document] += weight
-    usual = [term for term, one in zip(query.terms, found, strict=True) if len(one.counts) > 0.9 * len(sizes) + 1]
     matches = Matches({}, {}, {word for term in usual for word in term.shown})
     promise = {d: (whole[d] + (1 - _WHOLE) * at_best[d]) * (3 if d in favoured else 1) for d in whole}
     for document in nlargest(limit, promise, key=promise.__getitem__):

@@ -37,6 +37,12 @@ def _fields(**values: str) -> str:
     return "- " + "  ".join(f"**{name}**: {value}" for name, value in values.items() if value)
 
 
+def _title(title: str) -> str:
+    """A code span that was cut short is closed, or its backtick would be shown escaped."""
+    title = clip(title, 120)
+    return markdown.inline(title + "`" * (title.endswith("…") and title.count("`") % 2))
+
+
 def _tags(meta: dict[str, Any]) -> str:
     return markdown.inline(clip(", ".join(items_of(meta, "tags")), 120))
 
@@ -45,7 +51,7 @@ def hit_markdown(memory: Memory, number: int, hit: Hit) -> str:
     day = "" if hit.start is None else clock.day(hit.start, memory.zone)
     kind = markdown.inline(hit.kind) + " (transcript)" * hit.from_transcript
     lines = [
-        f"### {number}. {markdown.inline(clip(hit.title, 120))}  _(score: {hit.score:.3f})_",
+        f"### {number}. {_title(hit.title)}  _(score: {hit.score:.3f})_",
         _fields(id=markdown.code(hit.id), kind=kind, date=day, project=markdown.inline(hit.project)),
         _fields(path=markdown.code(str(memory.file_of(hit.path)))),
         _fields(status=markdown.inline(hit.status), tags=_tags(hit.meta)),
@@ -82,7 +88,7 @@ def episode_markdown(memory: Memory, number: int, episode: Episode) -> str:
     ended = f"{clock.local(episode.end, memory.zone):%Y-%m-%d %H:%M}{length}"
     about = {"kind": markdown.inline(episode.kind), "project": markdown.inline(episode.project)}
     lines = [
-        f"### {number}. {markdown.inline(clip(episode.title, 120))}  _(ended: {ended})_",
+        f"### {number}. {_title(episode.title)}  _(ended: {ended})_",
         _fields(id=markdown.code(episode.id), **about, tags=_tags(episode.meta)),
         _fields(path=markdown.code(str(memory.file_of(episode.path)))),
     ]

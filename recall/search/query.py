@@ -6,14 +6,17 @@ from datetime import tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
+from lib import english, words
 from lib.text import clean
-from recall.search import dates, english, words
+from lib.words import is_grammar
+from recall.search import dates, loanwords
 
 MAX_TERMS = 200
 _COMPOUND = re.compile(r"[^\W_]+(?:(?:[-_./\\:@#'’]|::|__)[^\W_]+)*")
 _CONTRACTION = re.compile(r"(?i)(?:n['’]t|['’](?:s|d|m|re|ve|ll))$")
 
 _SEEN_BEFORE = re.compile(r"(?i)^have (?:we|I) (?:ever )?seen (?:this error before[?:]\s+(?=\S))?")
+_SORT_OF = ("type of", "types of", "sort of", "sorts of")
 _KOREAN_PARTICLES = ("은", "는", "이", "가", "을", "를", "에", "의", "도", "로", "에서", "으로")
 _ASKING = (
     "[为為]什[么麼]|是?[什甚][么麼]|怎[么麼][样樣]?|怎[样樣]|如何|哪[里裡儿些个個一]?|多少|[吗嗎呢]|何(?=[ぁ-ん])"
@@ -32,6 +35,8 @@ class Term(NamedTuple):
     """The words to highlight."""
     beginning: str = ""
     """If the term is nowhere, words that begin so stand in for it: `auth` for `authentication`."""
+    root: str = ""
+    """Words that begin so are its relatives, and add a little."""
 
 
 class Query(NamedTuple):
@@ -84,17 +89,27 @@ def _word(word: str) -> Term:
 
 def _spaced(text: str, strict: bool) -> Iterator[Term]:
     found = [_CONTRACTION.sub("", word) or word for word in _COMPOUND.findall(text)]
-    for compound in found:
+    for compound, following in pairwise([*found, ""]):
         pieces = re.findall(r"[^\W_]+", compound)
         if len(pieces) > 1:
             yield from _compound(compound, pieces)
-        elif not (strict and english.is_function_word(compound)):
-            beginning = compound.casefold() if compound.isalpha() and len(compound) > 3 else ""
-            yield _word(compound)._replace(beginning=beginning)
-            yield from (_word(hump)._replace(weight=0.2, admits=False) for hump in words.humps(compound))
+        elif strict and english.is_function_word(compound):
+            continue
+        elif english.is_vague(compound) or f"{compound} {following}" in _SORT_OF:
+            yield _word(compound)._replace(weight=0.3)
+        else:
+            yield from _telling(compound)
     for pair in pairwise(found):
         if all(map(str.isalnum, pair)) and not all(map(english.is_function_word, pair)):
             yield Term(_phrase(*words.humps(" ".join(pair))), 0.2, admits=False)
+
+
+def _telling(word: str) -> Iterator[Term]:
+    humps = words.humps(word)
+    root = english.root(word) if word.isalpha() and word.isascii() and len(humps) == 1 else ""
+    beginning = root if len(root) > 4 else word.casefold() if word.isalpha() and len(word) > 3 else ""
+    yield _word(word)._replace(beginning=beginning, root=root if len(root) > 3 else "")
+    yield from (_word(hump)._replace(weight=0.2, admits=False) for hump in humps)
 
 
 def _compound(compound: str, pieces: list[str]) -> Iterator[Term]:
@@ -114,13 +129,15 @@ def _compound(compound: str, pieces: list[str]) -> Iterator[Term]:
 
 
 def _unspaced(run: str, strict: bool) -> Iterator[Term]:
-    def is_grammar(text: str) -> bool:
-        return all("ぁ" <= character <= "ゟ" for character in text)
-
     if len(run) == 1 and not (strict and is_grammar(run)):
         yield Term(f'"{run}"*', shown=(run,))
+    borrowed = {kana: word for kana in re.findall("[ァ-ヺー]{2,}", run) if (word := loanwords.in_english(kana))}
+    for kana, word in borrowed.items():  # one word in either script, so its pairs count for little
+        yield Term(f"{_phrase(*words.pairs(kana))} OR {_word(word).match}", shown=(kana, word))
     for pair in words.pairs(run):
-        if not (strict and is_grammar(pair)):
+        if any(pair in kana for kana in borrowed):
+            yield Term(f'"{pair}"', 0.1, shown=(pair,))
+        elif not (strict and is_grammar(pair)):
             yield Term(f'"{pair}"', 0.5 if any(map(is_grammar, pair)) else 1.0, shown=(pair,))
         else:
             yield Term(f'"{pair}"', 0.2, admits=False)

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing
 
+from lib import words
 from lib.text import one_line
-from recall.search import words
 from recall.search.query import Term
 
 LENGTH = 200

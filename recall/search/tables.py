@@ -5,7 +5,7 @@ import unicodedata
 from enum import IntEnum
 
 from lib.catalog import tables
-from recall.search.words import TOKENIZER
+from lib.words import TOKENIZER
 
 NAME = "search"
 DOCUMENT_SHIFT = 20

@@ -11,10 +11,10 @@ from itertools import islice
 
 import msgspec
 
-from lib import database
+from lib import database, words
 from lib.memory import Memory
 from lib.text import clean
-from recall.search import documents, passages, tables, words
+from recall.search import documents, passages, tables
 from recall.search.documents import Document
 from recall.search.tables import Part
 

@@ -7,13 +7,15 @@ and each figure is a median of wall time.
 
 For the hybrid figures the query goes through the real model, but the 100,000 stored vectors are random: embedding them
 would take an hour or more, and a scan costs the same. On Samba, "one new episode" is a whole `episodic flush` after
-another machine adds a file, and a rebuild is a flush after the catalog is deleted.
+another machine adds a file. A rebuild is a flush with no catalog, which reads every episode and page over the share and
+indexes them; the wiki is already there, written beforehand on local disk.
 """
 
 import itertools
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -21,13 +23,11 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from lib import database, front_matter
-from lib.catalog import tables
+from lib import front_matter
 from lib.places import ROOT
 from recall.search.semantic import model
 from tests.benchmarks.harness import Figure, machine_in, median_seconds, peak_mib
 from tests.support import samba
-from tests.support.machine import make_store
 
 INTERLATCH = "interlatch==0.29.1"
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
@@ -118,12 +118,10 @@ def cold_searches(small, large, peer):
     yield Figure("Cold hybrid search's memory", peak_mib(command, large.env | hybrid), "MiB", at_most=250)
 
 
-def on_samba(scratch):
+def on_samba(scratch, store):
     with samba.samba(scratch / "samba") as share:
-        fill(make_store(share.folder), range(10_000))
+        shutil.copytree(store, share.folder, dirs_exist_ok=True)
         with machine_in(scratch / "client", share.mounts[0].path) as machine:
-            machine.run("flush")  # writes the wiki, which a rebuild of the catalog need not do again
-            database.delete(machine.places.state / tables.NAME)
             rebuild = seconds(lambda: machine.run("flush"))
             fill(share.folder, [10_000])
             time.sleep(1.5)  # the mount's own cache
@@ -142,4 +140,4 @@ def measure(scratch):
     if reason := samba.missing():
         print(f"No Samba figures: {reason}.", file=sys.stderr)
     else:
-        yield from on_samba(scratch)
+        yield from on_samba(scratch, large.store)

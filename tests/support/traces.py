@@ -6,7 +6,7 @@ from contextlib import closing
 
 import zstandard
 
-from recall.search import words
+from lib import words
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 

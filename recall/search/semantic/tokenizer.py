@@ -12,7 +12,7 @@ import msgspec
 from tokenizers import Tokenizer, Truncation
 
 from lib.text import one_line
-from recall.search.words import normal
+from lib.words import normal
 
 _RULES = "tokenizer.json"
 _PIECES = "pieces.db"

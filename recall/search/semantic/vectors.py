@@ -1,6 +1,5 @@
 """Passages' vectors: made in the background, and used by a search only if they are there."""
 
-import time
 from collections.abc import Container
 from typing import TYPE_CHECKING
 
@@ -8,14 +7,12 @@ from lib import database
 from lib.errors import Problem
 from lib.memory import Memory
 from recall.search import snippets, tables
-from recall.search.semantic import model
+from recall.search.semantic import fetching, model
 
 if TYPE_CHECKING:
     from recall.search.semantic.nearness import Nearness
 
 _SLICE = 32
-_RETRY_SECONDS = 3600
-_TRIED = "embedding-model-tried"
 
 
 def progress(memory: Memory) -> tuple[int, int]:
@@ -30,15 +27,6 @@ def _made_by(memory: Memory) -> str:
     return str(memory.db.execute("SELECT coalesce(max(name), '') FROM search_model").fetchone()[0])
 
 
-def _get_model(memory: Memory) -> bool:
-    """A failed download is not tried again at each wake, only after a while or in a flush."""
-    if not model.is_ready(memory) and (memory.hurry or time.time() - memory.notes.get(_TRIED, 0) > _RETRY_SECONDS):
-        memory.notes.set(_TRIED, time.time())
-        model.prepare(memory)
-        memory.notes.delete(_TRIED)
-    return model.is_ready(memory)
-
-
 def _wording(memory: Memory, key: int, text: str) -> str:
     """The title goes with the opening passage only, or it would blur all the others alike."""
     head = tables.passage_id(key >> tables.DOCUMENT_SHIFT)
@@ -51,7 +39,7 @@ def _wording(memory: Memory, key: int, text: str) -> str:
 
 def embed(memory: Memory) -> bool:
     """The worker's chore: a few passages, the newest first."""
-    if not memory.config.semantic or not _get_model(memory):
+    if not memory.config.semantic or not fetching.ensure(memory):
         return False
     db = memory.db
     tables.ensure(db)

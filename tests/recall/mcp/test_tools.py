@@ -170,6 +170,10 @@ def test_bad_arguments_are_answered_with_the_cause(server, tool, arguments, caus
     assert cause in call(server, tool, fails=True, **arguments)
 
 
+def test_null_is_taken_for_an_argument_left_out(server):
+    assert "Use Postgres." in call(server, "search_knowledge", query="idempotency", project=None, kind=None, limit=None)
+
+
 def test_a_damaged_catalog_is_rebuilt_within_the_call(machine, server):
     (machine.places.state / tables.NAME).write_bytes(b"rubbish" * 999)
     assert "make ship" in call(server, "project_knowledge")

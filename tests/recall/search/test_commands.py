@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 import pytest
 
 from lib.errors import BadInput
-from recall.search import showing
+from recall.search import printing, showing
 from recall.search.recent import recent
 from tests.support.machine import DATA
 from tests.support.notes import hits, put, put_page, titles
+from tests.support.sessions import Session
 
 
 def moment(day):
@@ -98,6 +99,15 @@ def test_search_keeps_the_predecessors_flags_and_keys(inherited):
     assert len({hit["path"] for hit in everything}) < len(everything)
     printed = inherited.run("search", "差分同期", "REQ-002", "--top", "1").stdout
     assert printed.startswith("### 1. 差分同期の試作  _(score: ") and f"`{hit['id']}`" in printed
+
+
+def test_a_digest_is_found_by_its_own_words_and_its_cut_title_prints_cleanly(machine):
+    Session(machine).turn(f"Find out why this hangs: `pytest {'tests/test_cart.py ' * 9}`").record()
+    assert hits(machine, "summarized by a model", scope=["session"]) == []
+    [hit] = hits(machine, "hangs", scope=["session"])
+    with machine.memory() as memory:
+        heading = printing.hit_markdown(memory, 1, hit).splitlines()[0]
+    assert "`pytest tests/" in heading and "\\" not in heading
 
 
 def test_recent_lists_the_newest_revisions_newest_first(inherited):

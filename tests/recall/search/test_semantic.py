@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from huggingface_hub import snapshot_download
 from tokenizers import Tokenizer
 
+from bin.drain import drain
 from lib.config import Config
 from recall.search.semantic import embedder, model, preparing, tokenizer, vectors
+from tests.support.model import wait_until
 from tests.support.notes import hits, put, titles
 
 CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
@@ -55,6 +58,14 @@ def test_a_model_that_cannot_be_had_is_reported_and_keywords_still_answer(reader
     (trouble,) = reader.flush()
     assert "no such folder" in trouble and "setup --semantic" in trouble
     assert titles(reader, "sourdough") == ["Sunday"]
+
+
+def test_the_worker_does_not_wait_for_a_new_model(machine, tmp_path):
+    machine.configure(semantic=True, embedding_model=str(tmp_path / "absent"))
+    with machine.memory() as memory:
+        with FileLock(f"{model.folder(memory)}.lock"):  # as if the download were slow
+            assert drain(memory) == []
+        wait_until(lambda: "no such folder" in memory.notes.get("last-error", {}).get("text", ""))
 
 
 def test_the_model_can_be_swapped_for_a_folder_and_mended(reader, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Text as the index reads it. SQLite stems and folds the words; scripts without spaces are cut into pairs here."""
+"""Text as words to search by. SQLite stems and folds them; scripts without spaces are cut into pairs here."""
 
 import re
 import unicodedata
@@ -27,6 +27,11 @@ def by_script(text: str) -> list[str]:
 def humps(word: str) -> list[str]:
     """`parseHTTPHeader` is parse, HTTP, Header."""
     return _HUMP.sub(" ", word).split()
+
+
+def is_grammar(text: str) -> bool:
+    """Hiragana alone."""
+    return all("ぁ" <= character <= "ゟ" for character in text)
 
 
 def pairs(run: str) -> list[str]:
