@@ -72,6 +72,7 @@ def _title(path: str, meta: dict[str, Any], body: str) -> str:
 def parse(path: str, data: bytes, zone: tzinfo, modified: float = 0.0) -> Episode:
     """Raises BadInput with a clause that says why the file cannot be read."""
     meta, body = front_matter.parse(data)
+    meta = {key.lower() if key.istitle() else key: value for key, value in meta.items()}  # `Date:`, as typed
     folders = path.split("/")[1:-1]
     kind = text_of(meta, "kind").lower() or (folders[0] if folders else "note")
     if not meta and not body.strip():

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -89,3 +90,9 @@ def test_input_past_a_limit_is_refused_with_the_cause_under_a_memory_cap():
     causes = ["larger than 16 MiB", "longer than 262144", "more than 20 deep", "more than 20 deep", "is not a date"]
     causes += ["not UTF-8", "empty", "read 4", "read 4", "read 60", "read 1"]
     assert all(cause in line and len(line) < 200 for cause, line in zip(causes, said.splitlines(), strict=True)), said
+
+
+def test_capitalized_keys_count():
+    data = b"---\nTitle: Plan\nDate: 2026-11-04\n---\n\nText.\n"
+    episode = episode_file.parse("raw/minutes/2026-11-05/notes.md", data, UTC)
+    assert (episode.title, episode.start) == ("Plan", datetime(2026, 11, 4, tzinfo=UTC).timestamp())
