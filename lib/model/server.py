@@ -79,7 +79,8 @@ class Server(NamedTuple):
             except Exception as error:
                 outcome.put(error)
 
-        with httpx.Client(timeout=call.timeout, trust_env=not local) as client:
+        # Loading the certificates is slow, and plain HTTP has no use for them.
+        with httpx.Client(timeout=call.timeout, trust_env=not local, verify=self.url.scheme == "https") as client:
             threading.Thread(target=request, daemon=True).start()
             try:
                 response = outcome.get(timeout=give_up and max(0, give_up - time.monotonic()))
