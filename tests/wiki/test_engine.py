@@ -4,11 +4,13 @@ import shutil
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import knowledge
+from lib import knowledge, publishing
+from lib.share import Share
 from lib.text import fingerprint
 from tests.support.lessons import teach
 from tests.support.machine import make_store
 from tests.support.wiki import broken_links, edit, pages, save
+from wiki import engine
 from wiki import pages as shelf_pages
 
 MONTH = "minutes/202604.md"
@@ -23,6 +25,28 @@ def test_two_machines_lose_no_entry_and_then_stop_writing(machine, new_machine):
     times = {file: file.stat().st_mtime_ns for file in machine.store.rglob("*.md")}
     other.flush(), machine.flush()
     assert times == {file: file.stat().st_mtime_ns for file in machine.store.rglob("*.md")}
+
+
+def test_another_machines_page_read_at_an_old_length_doubles_no_line(machine, new_machine, monkeypatch):
+    other = new_machine("other")
+    save(machine, 0)
+    machine.flush()
+    path = save(other, 1)
+    other.flush()
+    save(machine, 2)
+    read, cuts = Share.read, [-8]
+
+    def torn_once(share, name, *limits):
+        data = read(share, name, *limits)
+        return data[: cuts.pop()] if name.endswith(MONTH) and cuts else data
+
+    with monkeypatch.context() as patch, machine.memory() as memory:
+        publishing.publish_waiting(memory)
+        patch.setattr(Share, "read", torn_once)
+        patch.setattr(engine, "_ATTRIBUTE_CACHE_SECONDS", 0)
+        engine.settle(memory)
+    machine.flush()
+    assert not cuts and pages(machine)[MONTH].count(path) == 1 and not list(machine.store.glob("edits/note/*"))
 
 
 def test_pages_depend_on_neither_the_order_of_episodes_nor_repeated_work(new_machine, tmp_path):
