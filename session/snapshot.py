@@ -11,13 +11,16 @@ from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCal
 from session.readers import claude, lines
 
 _LEVEL = 9
+_HASH_LOG = 18
+"""The level's own table takes longer to clear than a short session takes to read, and saves hardly a byte."""
 
 
 def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
     import zstandard
 
     packed = io.BytesIO()
-    with zstandard.ZstdCompressor(_LEVEL, write_checksum=True).stream_writer(packed, closefd=False) as writer:
+    settings = zstandard.ZstdCompressionParameters.from_level(_LEVEL, hash_log=_HASH_LOG, write_checksum=True)
+    with zstandard.ZstdCompressor(compression_params=settings).stream_writer(packed, closefd=False) as writer:
         for record in records(transcript, (event for turn in turns for event in turn.events)):
             writer.write(msgspec.json.encode(record) + b"\n")
     return packed.getvalue()
