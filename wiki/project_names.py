@@ -5,6 +5,15 @@ import unicodedata
 from lib.memory import Memory
 from lib.text import fingerprint, nfc
 
+# It steps from shelf to shelf, where GROUP BY would read every session's row.
+_OLDEST_FIRST = """
+WITH RECURSIVE found (name) AS (
+    SELECT min(shelf) FROM wiki_shelves WHERE shelf >= 'projects/' UNION ALL
+    SELECT (SELECT min(shelf) FROM wiki_shelves WHERE shelf > name) FROM found WHERE name GLOB 'projects/*'
+)
+SELECT name FROM found WHERE name GLOB 'projects/*'
+ORDER BY (SELECT min(start) FROM wiki_shelves WHERE shelf = name), name"""
+
 
 def _plain(project: str) -> str:
     kept = "".join(c for c in nfc(project) if unicodedata.category(c)[0] in "LNM" or c in "_-")
@@ -17,8 +26,7 @@ def suffixed(project: str) -> str:
 
 def _by_age(memory: Memory) -> dict[str, str]:
     """Of two that would share a file, even on a share that ignores case, the older keeps the plain name."""
-    query = "SELECT shelf FROM wiki_shelves WHERE shelf GLOB 'projects/*' GROUP BY shelf ORDER BY min(start), shelf"
-    projects = [shelf.removeprefix("projects/") for (shelf,) in memory.db.execute(query)]
+    projects = [shelf.removeprefix("projects/") for (shelf,) in memory.db.execute(_OLDEST_FIRST)]
     oldest = {_plain(project).casefold(): project for project in reversed(projects)}
     return {p: _plain(p) if oldest[_plain(p).casefold()] == p else suffixed(p) for p in projects}
 
