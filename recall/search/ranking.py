@@ -1,6 +1,7 @@
 """Puts keywords, meaning and dates together into one score for each document."""
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -37,10 +38,23 @@ class Ranking(NamedTuple):
     """By document, the passages that matched and how well."""
 
 
-def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
+@lru_cache(maxsize=4)
+def _remembered(*_key: object) -> dict[int, int]:
+    return {}
+
+
+def _sizes(memory: Memory, filters: Filters) -> dict[int, int]:
+    """The allowed documents' numbers of passages. A server lists them again only when the index has changed."""
     condition, values = where(memory, filters)
-    select = f"SELECT json_group_array(id), json_group_array(size) FROM search_documents WHERE size AND {condition}"
-    sizes = dict(zip(*map(msgspec.json.decode, memory.db.execute(select, values).fetchone()), strict=True))
+    stamp = memory.db.execute("SELECT max(value) FROM search_stamp").fetchone()[0]
+    if not (sizes := _remembered(stamp, condition, *values)):
+        query = f"SELECT json_group_array(id), json_group_array(size) FROM search_documents WHERE size AND {condition}"
+        sizes |= dict(zip(*map(msgspec.json.decode, memory.db.execute(query, values).fetchone()), strict=True))
+    return sizes
+
+
+def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
+    sizes = _sizes(memory, filters)
     if not sizes:
         return Ranking({}, {})
     timely = {document: fit for document, fit in _timeliness(memory, query.periods).items() if document in sizes}

@@ -1,5 +1,6 @@
 """Finds the one thing that an id or a path means."""
 
+import re
 from typing import Any, NamedTuple
 
 from lib.episode import Episode, text_of
@@ -50,6 +51,8 @@ def _page(memory: Memory, reference: str) -> Shown | None:
         raise BadInput(f"{path} cannot be read, since {error}; mend it.") from None
     if links.kinds_behind(path, body).intersection(memory.visible.hidden):
         return None
+    meta = {key: value for key, value in meta.items() if key not in ("inputs", "generated")}  # the wiki's bookkeeping
+    body = re.sub(r"(?s)<!-- episodic:seal.*?-->\n?", "", body)
     return Shown(path, "wiki", text_of(meta, "title") or name, path, meta, body)
 
 

@@ -16,7 +16,8 @@ _LINK = re.compile(r"!?\[((?:[^\[\]\n\\]|\\.)*)\]\((?!https?:)[^()\n]*\)")
 
 
 def plain(passage: str) -> str:
-    """Markdown as one line of its words."""
+    """Markdown as one line of its words. A heading leads into its text, and a short one with none is dropped."""
+    passage = re.sub(r"(?m)^#{1,6} (.+)(?=\n)", r"\1:", re.sub(r"\n#{2,6} .{1,16}\Z", "", passage))
     return one_line(_MARKUP.sub(r"\1\2", _LINK.sub(r"\1", passage)))
 
 

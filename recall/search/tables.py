@@ -10,7 +10,7 @@ from lib.words import TOKENIZER
 NAME = "search"
 DOCUMENT_SHIFT = 20
 PART_SHIFT = 18
-_VERSION = 2
+_VERSION = 3
 """Raise it with any change to `words.indexed`: a passage is taken out of the index by spelling its words again."""
 
 _SCHEMA = f"""
@@ -31,6 +31,7 @@ CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
 CREATE VIRTUAL TABLE search_words USING fts5 (words, content = '', columnsize = 0, tokenize = '{TOKENIZER}');
 CREATE TABLE search_vectors (id INTEGER PRIMARY KEY, vector BLOB);
 CREATE INDEX search_vectors_waiting ON search_vectors (id) WHERE vector IS NULL;
+CREATE TABLE search_stamp (id INTEGER PRIMARY KEY, value INTEGER NOT NULL);  -- one row, new with each write
 CREATE TABLE search_model (name TEXT NOT NULL);  -- what made the vectors
 CREATE TABLE search_stale (project TEXT PRIMARY KEY, seq INTEGER NOT NULL);  -- whose knowledge may have changed
 """

@@ -13,6 +13,7 @@ import msgspec
 
 from lib import database, words
 from lib.memory import Memory
+from lib.redaction import redact
 from lib.text import clean
 from recall.search import documents, passages, tables
 from recall.search.documents import Document
@@ -55,13 +56,14 @@ class Writer:
         with database.transaction(self.db):
             if self._last_change() != self._read_at:
                 raise _Overtaken
+            self.db.execute("REPLACE INTO search_stamp VALUES (1, random())")
             yield
 
     def _write(self, document: Document) -> None:
         texts = {
             tables.passage_id(0, part, place): passage
             for part, text in document.read().items()
-            for place, passage in enumerate(_passages(part, clean(text)))
+            for place, passage in enumerate(_passages(part, text))
         }
         with self._transaction():
             number = self._describe(document)
@@ -120,6 +122,8 @@ class Writer:
 
 
 def _passages(part: Part, text: str) -> Iterator[str]:
+    """Redacted first, since a piece of a private stretch is no longer known for one. What was said already is."""
+    text = clean(text) if part >= Part.SAID else redact(clean(text))
     return iter([text]) if part == Part.HEAD else islice(passages.split(text), 1 << tables.PART_SHIFT)
 
 

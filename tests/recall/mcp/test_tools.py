@@ -174,6 +174,12 @@ def test_null_is_taken_for_an_argument_left_out(server):
     assert "Use Postgres." in call(server, "search_knowledge", query="idempotency", project=None, kind=None, limit=None)
 
 
+def test_no_snippet_comes_from_the_middle_of_a_private_stretch(machine, server):
+    filler = "Filler words go here. " * 60
+    write_diary(machine, f"<private>\n{filler}The zebrafish raise is 9000. {filler}\n</private>")
+    assert "9000" not in call(server, "search_memory", query="zebrafish")
+
+
 def test_a_damaged_catalog_is_rebuilt_within_the_call(machine, server):
     (machine.places.state / tables.NAME).write_bytes(b"rubbish" * 999)
     assert "make ship" in call(server, "project_knowledge")
