@@ -99,8 +99,11 @@ def tombstones(memory: Memory, going: Mapping[str, set[str] | None]) -> list[Tom
             terms -= _said(session.kept(Gate.of([]))) if session.transcript else answer.terms
             names[session.id] = tuple({name_mark(one.path) for one in session.revisions})
     marks: dict[str, list[str]] = {}
-    for answer in suspects:
-        if answer.terms & terms:
+    echoing = [answer for answer in suspects if answer.terms & terms]
+    subjects = {answer.fact.subject for answer in echoing}
+    for answer in echoing:
+        # Only the reading of an episode is shown what is known. An overview can have it only from such a reading.
+        if not subjects.isdisjoint(answer.fact.inputs):
             marks.setdefault(answer.fact.subject, []).append(answer.digest)
     return [
         Tombstone(contents=tuple(digests), shortened=(subject,) * (subject in names), names=names.get(subject, ()))
