@@ -130,6 +130,8 @@ class TwoMachines(RuleBasedStateMachine):
 
     def teardown(self):
         try:
+            if self.said and not self.gone:  # random histories often have no forgetting
+                self.forget_since(on=len(self.said) % 2, pick=len(self.said) // 2)
             self.converge()
             TwoMachines.converged += 1
         finally:
