@@ -25,8 +25,10 @@ import statistics
 import subprocess
 import traceback
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 
 from lib.places import ROOT
 from tests.benchmarks import bench_recall, embedding_server
@@ -139,23 +141,30 @@ def _set_up(kind, scratch, url, folder, **options):
         yield kind(machine, url=url, **options)
 
 
-def _guarded(job, figures):
+def _rows(job, kind, figures):
+    rows = []
     try:
-        yield from figures
+        rows.extend(figures)
     except Exception as error:  # one tool's failure must not cost the others' figures
         traceback.print_exc()
-        yield NotMeasured(job, f"**failed** with {type(error).__name__}")
+        rows.append(NotMeasured(job, f"**failed** with {type(error).__name__}"))
+    return [row._replace(name=f"{row.name}: {kind.name}") for row in rows]
+
+
+def _side_by_side(rows):
+    return sorted(chain.from_iterable(rows), key=lambda row: row.name.partition(":")[0])
 
 
 def measure(scratch):
-    jobs = {"Size": lambda kind, _: size(kind)}
-    jobs |= {label: lambda _, set_up, name=name: recall(set_up, name) for name, label in SETS.items()}
-    jobs["Speed"] = lambda _, set_up: speed(set_up)  # last, so that every tool has its bytecode by then
     with embedding_server.serving() as url:
-        for job, figures in jobs.items():
-            rows = [
-                figure._replace(name=f"{figure.name}: {kind.name}")
-                for kind in (Episodic, Interlatch, MemPalace)
-                for figure in _guarded(job, figures(kind, partial(_set_up, kind, scratch, url)))
+        tools = {kind: partial(_set_up, kind, scratch, url) for kind in (Episodic, Interlatch, MemPalace)}
+        yield from _side_by_side(_rows("Size", kind, size(kind)) for kind in tools)
+        with ThreadPoolExecutor(2) as pool:  # recall is not timed
+            runs = [
+                pool.submit(_rows, label, kind, recall(set_up, name))
+                for name, label in SETS.items()
+                for kind, set_up in tools.items()
             ]
-            yield from sorted(rows, key=lambda figure: figure.name.partition(":")[0])
+            yield from _side_by_side(run.result() for run in runs)
+        # Last, so that every tool has its bytecode by then.
+        yield from _side_by_side(_rows("Speed", kind, speed(set_up)) for kind, set_up in tools.items())
