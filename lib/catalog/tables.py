@@ -21,9 +21,11 @@ CREATE TABLE episodes (  -- one row for each revision
     fingerprint TEXT NOT NULL, title TEXT NOT NULL, spans TEXT NOT NULL, meta TEXT NOT NULL, body TEXT NOT NULL
 );
 CREATE INDEX episodes_id ON episodes (id);
-CREATE INDEX episodes_start ON episodes (start);
-CREATE INDEX episodes_kind ON episodes (kind, start);
+CREATE INDEX episodes_start ON episodes (start, path);
+CREATE INDEX episodes_end ON episodes (end, path);
+CREATE INDEX episodes_kind ON episodes (kind, start, current);
 CREATE INDEX episodes_project ON episodes (project, start);
+CREATE INDEX episodes_project_kind ON episodes (project, kind, start);
 CREATE TABLE labels (  -- see mirror.LABELS; values are folded
     name TEXT, value TEXT, path TEXT, PRIMARY KEY (name, value, path)
 ) WITHOUT ROWID;

@@ -16,7 +16,7 @@ import sys
 from collections import Counter
 from contextlib import ExitStack, closing
 
-from tests.benchmarks.harness import Figure, machine_in
+from tests.benchmarks.harness import Figure, NotMeasured, machine_in
 from tests.support import crashes, samba
 from tests.support.crowd import crowd
 from tests.support.machine import make_store
@@ -54,7 +54,7 @@ def errors(scratch):
 
 def on_samba(scratch):
     if why := samba.missing():
-        print(f"The Samba part is skipped: {why}.", file=sys.stderr)
+        yield NotMeasured("Samba", why)
         return
     with samba.samba(scratch, mounts=3) as share, closing(Model()) as model, ExitStack() as stack:
         make_store(share.folder)
