@@ -24,7 +24,9 @@ class Repository(msgspec.Struct, frozen=True):
     def key(self) -> str:
         """The same for every clone and worktree, on every machine as far as that can be known."""
         home = nfc(os.path.realpath(Path.home()))
-        return self.remote or ("~" + self.root.removeprefix(home) if Path(self.root).is_relative_to(home) else self.root)
+        return self.remote or (
+            "~" + self.root.removeprefix(home) if Path(self.root).is_relative_to(home) else self.root
+        )
 
 
 def _plain_remote(url: str) -> str:

@@ -44,9 +44,7 @@ def _write(memory: Memory, state: State, outline: Outline, text: report.Text, ch
     return True
 
 
-def describe(
-    memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]
-) -> dict[str, Any]:
+def describe(memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]) -> dict[str, Any]:
     zone, summaries = memory.zone, [segment.summary for segment in reversed(chain.values())]
     tags = dict.fromkeys(name for summary in summaries for tag in summary.tags if (name := slug(tag, "")))
     keywords = dict.fromkeys(word for summary in summaries for key in summary.keywords if (word := one_line(key)[:80]))

@@ -21,7 +21,9 @@ def repository(machine, model):
 
 
 def summary_of(machine):
-    (meta, body) = wait_until(lambda: next((e for e in machine.episodes().values() if e[0]["summary"] == "model"), None))
+    (meta, body) = wait_until(
+        lambda: next((e for e in machine.episodes().values() if e[0]["summary"] == "model"), None)
+    )
     assert (meta["title"], meta["project"]) == ("Greeting added", "my shop") and "Wrote hello.txt" in body
     assert len(machine.episodes()) == 1
     return meta, body
