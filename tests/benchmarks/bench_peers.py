@@ -8,7 +8,7 @@ that model's int8 form from a server on loopback, so its search time and memory 
 it, and its import includes embedding on one core, which the others do not do. For the sets that are not in English it
 gets our multilingual model. The one that it recommends for those, EmbeddingGemma, is not measured.
 
-Speed: 1,000 one-turn sessions of 155 made-up words. Import is one run, until searchable. Searches and hooks are medians
+Speed: 1,000 one-turn sessions of 105 made-up words. Import is one run, until searchable. Searches and hooks are medians
 of seven new processes; whatever a hook leaves running is waited for, untimed. Only hooks that a tool's users wait for
 are timed: Interlatch has none at Stop, and MemPalace's plugin puts SessionEnd in the background. All are wall times.
 Installed size is the environment without bytecode or models, with our own tree added to ours.
@@ -85,7 +85,7 @@ def speed(set_up):
         machine = tool.machine
         for number in range(SESSIONS):
             when, project, title, text = episode(number)
-            text = "\n".join(text.splitlines()[:3])
+            text = "\n".join(text.splitlines()[:2])
             payload = write_session(machine.home, number, when.isoformat(), project, title, text)
         yield Figure(f"Importing {SESSIONS:,} sessions", seconds(tool.take_in), "s")
         assert len(tool.run("search", WORD).stdout.splitlines()) > 5
