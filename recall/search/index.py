@@ -84,14 +84,14 @@ def _stale_projects(memory: Memory) -> list[str]:
 def _apply(memory: Memory, change: Change) -> None:
     from recall.search.writing import Writer
 
-    if change.area in ("episode", "fact", "edit"):
+    if change.area in ("episode", "fact") or (change.area, change.key) == ("edit", "ruling"):
         _mark_knowledge_stale(memory, change)
     if change.area in ("episode", "snapshot", "page"):
         Writer(memory, "page" if change.area == "page" else "episode", change.key).run()
 
 
 def _mark_knowledge_stale(memory: Memory, change: Change) -> None:
-    """The project that a session is in now, the one that it was indexed under, and the playbook; for an edit, all."""
+    """The project that a session is in now, the one it was indexed under, and the playbook; for a ruling, all."""
     now, before = ("TRUE", "TRUE") if change.area == "edit" else ("id = :subject", "owner = :subject")
     query = f"""SELECT project FROM episodes WHERE +kind = 'session' AND {now} UNION
                 SELECT project FROM search_documents WHERE area = 'episode' AND kind = 'session' AND {before}"""

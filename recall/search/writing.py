@@ -6,7 +6,7 @@ not changed since it was read, so whoever writes, writes the same.
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 
 import msgspec
@@ -20,6 +20,9 @@ from recall.search.documents import Document
 from recall.search.tables import Part
 
 _PASSAGES_AT_ONCE = 500
+_PASSAGES_TOGETHER = 100
+_Split = tuple[Document, dict[int, str]]
+"""With its passages, by their ids within it."""
 
 
 class _Overtaken(Exception):
@@ -35,14 +38,27 @@ class Writer:
         query = "SELECT name, id, fingerprint FROM search_documents WHERE area = ? AND owner = ?"
         known = {row["name"]: row for row in self.db.execute(query, (self.area, self.owner))}
         with suppress(_Overtaken):
-            for document in documents.READERS[self.area](self.memory, self.owner):
-                row = known.pop(document.name, None)
-                if not row or row["fingerprint"] != document.fingerprint:
-                    self._write(document)
+            for batch in _batches(self._changed(known)):
+                # Committing costs more than writing a small document, so those share one transaction.
+                with self._transaction() if len(batch[0][1]) <= _PASSAGES_TOGETHER else nullcontext():
+                    for document, texts in batch:
+                        self._write(document, texts)
             for row in known.values():
                 self._remove(row["id"])
             if self.area == "knowledge":
                 self.db.execute("DELETE FROM search_stale WHERE project = ? AND seq = ?", (self.owner, self._read_at))
+
+    def _changed(self, known: dict[str, sqlite3.Row]) -> Iterator[_Split]:
+        """Leaves in `known` the documents that are gone."""
+        for document in documents.READERS[self.area](self.memory, self.owner):
+            row = known.pop(document.name, None)
+            if not row or row["fingerprint"] != document.fingerprint:
+                texts = {
+                    tables.passage_id(0, part, place): passage
+                    for part, text in document.read().items()
+                    for place, passage in enumerate(_passages(part, text))
+                }
+                yield document, texts
 
     def _last_change(self) -> int | None:
         query = "SELECT max(seq) FROM changes WHERE area IN ('episode', 'snapshot', 'page') AND key = ?"
@@ -53,18 +69,14 @@ class Writer:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        is_checked = self.db.in_transaction  # by the one around this
         with database.transaction(self.db):
-            if self._last_change() != self._read_at:
+            if not is_checked and self._last_change() != self._read_at:
                 raise _Overtaken
             self.db.execute("REPLACE INTO search_stamp VALUES (1, random())")
             yield
 
-    def _write(self, document: Document) -> None:
-        texts = {
-            tables.passage_id(0, part, place): passage
-            for part, text in document.read().items()
-            for place, passage in enumerate(_passages(part, text))
-        }
+    def _write(self, document: Document, texts: dict[int, str]) -> None:
         with self._transaction():
             number = self._describe(document)
         self._set_passages(number, {tables.passage_id(number) | key: text for key, text in texts.items()})
@@ -119,6 +131,20 @@ class Writer:
                     return  # the other writer removed it, and its number may be another document's by now
                 for key, spelled in batch:
                     _set_passage(self.db, key, texts.get(key), spelled)
+
+
+def _batches(split: Iterator[_Split]) -> Iterator[list[_Split]]:
+    """A large document stands alone."""
+    batch: list[_Split] = []
+    size = 0
+    for document, texts in split:
+        if batch and size + len(texts) > _PASSAGES_TOGETHER:
+            yield batch
+            batch, size = [], 0
+        batch.append((document, texts))
+        size += len(texts)
+    if batch:
+        yield batch
 
 
 def _passages(part: Part, text: str) -> Iterator[str]:

@@ -26,7 +26,7 @@ from pathlib import Path
 from lib import front_matter
 from lib.places import ROOT
 from recall.search.semantic import model
-from tests.benchmarks.harness import Figure, machine_in, median_seconds, peak_mib
+from tests.benchmarks.harness import Figure, NotMeasured, machine_in, median_seconds, peak_mib
 from tests.support import samba
 
 INTERLATCH = "interlatch==0.29.1"
@@ -138,6 +138,6 @@ def measure(scratch):
             yield Figure(f"First flush of {count:,} episodes", seconds(machine.flush), "s")
         yield from cold_searches(small, large, peer)
     if reason := samba.missing():
-        print(f"No Samba figures: {reason}.", file=sys.stderr)
+        yield NotMeasured("Samba", reason)
     else:
         yield from on_samba(scratch, large.store)

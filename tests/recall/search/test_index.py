@@ -7,6 +7,7 @@ import pytest
 
 from lib import layout, saving
 from lib.catalog import tables as catalog
+from lib.knowledge import Ruling
 from recall.search import index, tables
 from session import snapshot
 from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn
@@ -99,6 +100,15 @@ def test_knowledge_is_found_after_its_session_and_goes_with_it(machine):
     assert "Feed the okapi first." in machine.run("show", item.id[:7]).stdout
     remove(machine, "zoo")
     assert hits(machine, "okapi", superseded=True) == []
+
+
+def test_a_lesson_that_the_user_retires_is_no_longer_found(machine):
+    session = teach(machine, "zoo", 0, {"knowledge": [lesson("Feed the okapi first.")]})
+    machine.flush()
+    (item,) = hits(machine, "okapi", scope=["knowledge"])
+    with machine.memory() as memory:
+        saving.save_edit(memory, Ruling("retire", item.id, (session,)))
+    assert hits(machine, "okapi", scope=["knowledge"]) == []
 
 
 def test_a_scrub_leaves_no_word_of_a_removed_episode(machine):
