@@ -92,7 +92,8 @@ def _spoken(snapshot: bytes | None) -> dict[Part, str]:
 def of_page(memory: Memory, path: str) -> Iterator[Document]:
     from lib import front_matter
 
-    for (data,) in memory.db.execute("SELECT data FROM pages WHERE path = ?", (path,)).fetchall():
+    query = "SELECT data FROM pages WHERE path = ? AND path != 'wiki/index.md'"  # it names everything, and says nothing
+    for (data,) in memory.db.execute(query, (path,)).fetchall():
         try:
             meta, body = front_matter.parse(data)
         except BadInput:

@@ -22,6 +22,10 @@ _ASKING = (
     "[为為]什[么麼]|是?[什甚][么麼]|怎[么麼][样樣]?|怎[样樣]|如何|哪[里裡儿些个個一]?|多少|[吗嗎呢]|何(?=[ぁ-ん])"
     "|어떻게|무엇|언제|어디"
 )
+_NOW = (
+    r"(?i)(?<![\w./-])(?:still|now|currently|nowadays|these days|any ?more)(?![\w(/-]|\.\w)"
+    r"|今(?=[はのもど何、])|現在|现在|目前|まだ|지금|현재"
+)
 _HAPPENED = r"(?i)\b(?:work(?:ed|ing)?|happen(?:ed)?)\b|(?:作業|仕事)(?=[をはし])|我们?|[做干]了?|뭐|했\w*"
 
 
@@ -45,14 +49,17 @@ class Query(NamedTuple):
     periods: list[dates.Period]
     is_only_a_date: bool
     """It asks what happened then, and nothing more."""
+    wants_latest: bool = False
+    """It asks how things stand now."""
 
 
 def parse(text: str, zone: tzinfo) -> Query:
     text = _SEEN_BEFORE.sub("", clean(text))
     periods, rest = dates.find(text, zone)
     if not periods:  # function words count only where the query has nothing else
-        terms = _terms(text, strict=True)
-        return Query(text, terms if any(term.admits for term in terms) else _terms(text, strict=False), [], False)
+        terms = _terms(subject := re.sub(_NOW, " ", text), strict=True)
+        terms = terms if any(term.admits for term in terms) else _terms(text, strict=False)
+        return Query(text, terms, [], False, wants_latest=subject != text)
     terms = _terms(re.sub(_HAPPENED, " ", rest), strict=True)
     is_only_a_date = not any(term.admits for term in terms)
     # The date may also be written in the text that is sought.

@@ -26,6 +26,8 @@ _LEAST_NEARNESS = 0.2
 """Below this, a document is no hit by meaning alone."""
 _HYBRID_SCALE = 1.5
 """Keeps scores near those of keywords alone, so that one threshold serves for both."""
+_ON_THE_SUBJECT = 0.6
+"""The share of the best score from which a newer episode may overtake it."""
 _DAY = 86400
 _DAYS_BEFORE, _DAYS_AFTER = 1, 7
 """How far a period reaches: things are often written down some days after they happened."""
@@ -65,7 +67,20 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
 
         if near := vectors.compare(memory, _wordings(query.text, matches.everywhere), sizes):
             ranking = _with_meaning(matches, near, _SHORTLIST + top)
+    if query.wants_latest:
+        ranking = _with_recency(memory, ranking)
     return _with_dates(ranking, timely, query.is_only_a_date)
+
+
+def _with_recency(memory: Memory, ranking: Ranking) -> Ranking:
+    """Of the episodes that are about the subject, the newest says how it stands."""
+    least = _ON_THE_SUBJECT * max(ranking.scores.values(), default=0)
+    close = msgspec.json.encode([document for document, score in ranking.scores.items() if score >= least]).decode()
+    query = """SELECT id FROM search_documents WHERE area = 'episode' AND id IN (SELECT value FROM json_each(?))
+               ORDER BY end DESC"""
+    for place, (document,) in enumerate(memory.db.execute(query, (close,)).fetchall()):
+        ranking.scores[document] *= 1 + 0.6 * 0.3**place
+    return ranking
 
 
 def _wordings(text: str, everywhere: set[str]) -> list[str]:
