@@ -43,7 +43,7 @@ def area(path: str) -> Area | None:
     if path.startswith("raw/session-source/"):
         return "snapshot" if path.endswith((".jsonl", ".jsonl.zst")) and not revision(path) else None
     folder = path.partition("/")[0]
-    if path.endswith(".md"):
+    if path.lower().endswith(".md"):
         return "episode" if folder == "raw" else "page" if folder == "wiki" else None
     if path.endswith(".json"):
         return "fact" if folder == "facts" else "edit" if folder == "edits" else None

@@ -17,7 +17,7 @@ from lib.files import write_atomic
 from lib.memory import Memory
 
 T = TypeVar("T")
-PUBLISH_WAIT_SECONDS = 1.5
+PUBLISH_WAIT_SECONDS = 1.0
 
 
 def stage(memory: Memory, path: str, data: bytes) -> None:

@@ -143,7 +143,7 @@ def test_a_sleeping_worker_outlives_the_plugins_folder(machine, tmp_path):
 
 
 def test_a_config_that_cannot_be_read_stops_capture_keeps_the_events_and_says_so(machine):
-    machine.places.config.write_text('exclude_projects = ["/work/shop"\n')
+    machine.places.config.write_text('exclude_projects = ["/src/shop"\n')
     machine.allow_worker()
     session = Session(machine).turn("kept")
     session.hook("SessionEnd")

@@ -86,6 +86,14 @@ def test_a_sync_tools_copies_are_not_episodes(machine, name):
         assert memory.episodes.find() == []
 
 
+def test_a_users_file_is_read_whatever_the_case_of_its_ending(machine):
+    (machine.store / "raw").mkdir()
+    (machine.store / "raw/NOTES.MD").write_text("# Mine")
+    machine.flush()
+    with machine.memory() as memory:
+        assert [episode.title for episode in memory.episodes.find()] == ["Mine"]
+
+
 def test_a_damaged_catalog_is_filled_again(machine):
     save(machine, "kept")
     machine.flush()

@@ -101,11 +101,11 @@ def test_a_report_has_the_models_words_and_the_codes_facts(summarizing, model):
         "done": ["`int()` を `round()` に変えた"],
         "decisions": [{"what": "四捨五入にする", "reason": "1円ずれる", "evidence": ""}],
         "open_threads": ["Decimal にする"],
-        "files": [{"path": "/work/shop/cart.py", "note": "丸め"}, {"path": "invented.py", "note": "no"}],
+        "files": [{"path": "/src/shop/cart.py", "note": "丸め"}, {"path": "invented.py", "note": "no"}],
         "notes": ["# [x](http://example.com) <img src=x>"],
     }
     Session(summarizing, start=1_780_000_000).turn(
-        "直して", tools=[("Edit", {"file_path": "/work/shop/cart.py"})]
+        "直して", tools=[("Edit", {"file_path": "/src/shop/cart.py"})]
     ).record()
     path, meta, body = only(summarizing)
     assert path.startswith("raw/session/2026-05-29/052641_")

@@ -84,11 +84,11 @@ def test_a_fenced_project_is_not_recorded(machine, way, fence):
 
 
 def test_turns_taken_inside_an_excluded_folder_are_left_out(machine):
-    machine.configure(exclude_projects=["/work/nda"])
+    machine.configure(exclude_projects=["/src/nda"])
     session = Session(machine).turn("in the open")
-    session.cwd = "/work/nda"
+    session.cwd = "/src/nda"
     session.turn("under the agreement").turn("still under it")
-    session.cwd = "/work/shop"
+    session.cwd = "/src/shop"
     session.turn("back again").record()
     ((_, body),) = machine.episodes().values()
     assert "back again" in body and "under" not in body

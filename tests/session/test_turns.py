@@ -55,7 +55,7 @@ def test_secrets_go_before_clipping_and_private_words_wherever_repeated(tmp_path
 def test_a_pause_drops_a_whole_turn_and_the_next_keeps_its_place(tmp_path):
     path = write_session(tmp_path / "s.jsonl", "one", "> 1", "two", "> 2")
     [turn] = turns_of(path, OPEN._replace(closed=((START + 59, START + 61),)))
-    assert (turn.id, turn.start, turn.events[0].cwd) == ("r2", START + 120, "/work/shop")
+    assert (turn.id, turn.start, turn.events[0].cwd) == ("r2", START + 120, "/src/shop")
 
 
 def test_background_work_goes_with_the_turn_that_began_it(tmp_path):

@@ -31,7 +31,7 @@ def make_repository(folder, remote=None):
 
 
 class Session:
-    def __init__(self, machine, cwd="/work/shop", start=None):
+    def __init__(self, machine, cwd="/src/shop", start=None):
         self.machine, self.cwd, self.id = machine, str(cwd), str(uuid.uuid4())
         self.now = time.time() - 3600 if start is None else start
         self.file = machine.home / ".claude/projects/-work" / f"{self.id}.jsonl"

@@ -32,7 +32,7 @@ def write_session(path, *steps):
     with path.open("w") as file:
         for n, (role, content) in enumerate(contents):
             time = datetime.fromtimestamp(START + 60 * n, UTC).isoformat()
-            record = {"type": role, "uuid": f"r{n}", "sessionId": "invented", "timestamp": time, "cwd": "/work/shop"}
+            record = {"type": role, "uuid": f"r{n}", "sessionId": "invented", "timestamp": time, "cwd": "/src/shop"}
             print(json.dumps(record | {"message": {"id": f"m{n}", "role": role, "content": content}}), file=file)
     return path
 

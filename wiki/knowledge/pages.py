@@ -39,9 +39,10 @@ class _Citer:
         self.memory, self.page, self.one = memory, page, cache(self._one)
 
     def _one(self, episode_id: str) -> str:
-        query = "SELECT start, path FROM episodes WHERE id = ? AND current"
-        start, path = self.memory.db.execute(query, (episode_id,)).fetchone()
-        return link(clock.day(start, self.memory.zone), path, self.page)
+        query = "SELECT start, end, path FROM episodes WHERE id = ? AND current"
+        start, end, path = self.memory.db.execute(query, (episode_id,)).fetchone()
+        days = dict.fromkeys(clock.day(moment, self.memory.zone) for moment in (start, end))  # it may have been resumed
+        return link(" – ".join(days), path, self.page)
 
     def __call__(self, sources: list[str]) -> str:
         """The first and the latest."""

@@ -8,6 +8,7 @@ import pytest
 from bin.install import schedule
 from lib import launcher, running, saving
 from lib.places import ROOT
+from session.source import Source
 from tests.support.machine import DATA, make_store
 from tests.support.model import wait_until
 
@@ -153,7 +154,7 @@ def test_timers_carry_odd_paths_and_no_keys(machine, monkeypatch):
 def test_uninstall_stops_the_worker_and_nothing_else_that_a_lease_names(machine):
     assert running.worker_pid(machine.places) is None  # the lease names this very process
     with machine.memory() as memory:
-        memory.queue.put("record", "later", delay=3600)
+        Source("/later.jsonl").queue(memory, delay=3600)
     machine.allow_worker()
     machine.run("retry")
     wait_until(lambda: running.worker_pid(machine.places))

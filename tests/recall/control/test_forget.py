@@ -211,9 +211,9 @@ def test_a_snapshot_that_has_no_episode_yet_is_shortened(reader):
 
 def test_selectors_narrow_each_other(machine):
     old = time.time() - 5 * 86400
-    record(Session(machine, "/work/shop", old).turn(KEPT))
-    record(Session(machine, "/work/depot").turn(LATER))
-    record(Session(machine, "/work/shop").turn(SECRET))
+    record(Session(machine, "/src/shop", old).turn(KEPT))
+    record(Session(machine, "/src/depot").turn(LATER))
+    record(Session(machine, "/src/shop").turn(SECRET))
     plan, _ = forget(machine, project="shop", last=86400)
     assert [item.title for item in plan.items] == [SECRET]
     assert sorted(meta["title"] for meta, _ in machine.episodes().values()) == [KEPT, LATER]

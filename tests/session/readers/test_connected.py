@@ -45,7 +45,7 @@ class Chat:
     def __init__(self, home):
         self.folder = home / ".config/Code/User/workspaceStorage/abc/chatSessions"
         self.folder.mkdir(parents=True)
-        (self.folder.parent / "workspace.json").write_text('{"folder": "file:///work/my%20shop"}')
+        (self.folder.parent / "workspace.json").write_text('{"folder": "file:///src/my%20shop"}')
         self.path = self.folder / "s.jsonl"
         self.change(0, [], {"sessionId": "s", "creationDate": now(), "requests": []})
 
@@ -67,7 +67,7 @@ class Bob:
             db.executescript(f"""PRAGMA journal_mode = wal;
                 CREATE TABLE tasks (id, directory, created_at, updated_at);
                 CREATE TABLE messages (id INTEGER PRIMARY KEY, task_id, role, data, created_at);
-                INSERT INTO tasks VALUES ('s', '/work/my shop', {now()}, {now()})""")
+                INSERT INTO tasks VALUES ('s', '/src/my shop', {now()}, {now()})""")
 
     def turn(self, text, ago):
         said = {"user": f"<task>{text}</task><environment_details>x</environment_details>", "assistant": "Done."}
@@ -96,7 +96,7 @@ def test_a_connected_agent_is_recorded_paused_and_forgotten_like_any_other(machi
     before = files(agent.folder)
     machine.flush()
     [(meta, _)] = machine.episodes("session").values()
-    assert (meta["title"], meta["cwd"], meta["message_count"]) == ("Rounding", "/work/my shop", "4")
+    assert (meta["title"], meta["cwd"], meta["message_count"]) == ("Rounding", "/src/my shop", "4")
     assert "secret-regretted" in model.calls[0].text and "secret-paused" not in model.calls[0].text
     assert "Yen have no cents." in "".join(page.read_text() for page in machine.store.glob("wiki/**/*.md"))
 
@@ -148,7 +148,7 @@ def test_a_vs_code_request_that_was_read_in_mid_answer_is_read_again_whole(machi
     model.answer, chat = ANSWER, Chat(machine.home)
     connect(machine, "copilot")
     terminal = {"commandLine": {"original": "make"}, "terminalCommandState": {"exitCode": 2}}
-    edit = {"kind": "textEditGroup", "uri": {"path": "/work/my shop/cart.py"}}
+    edit = {"kind": "textEditGroup", "uri": {"path": "/src/my shop/cart.py"}}
     chat.turn("Fix it", {"value": "Looking."}, {"kind": "toolInvocationSerialized", "toolSpecificData": terminal}, edit)
     machine.flush()
     assert "$ make" in model.calls[0].text and "cart.py" in model.calls[0].text
@@ -196,4 +196,4 @@ def test_bobs_tools_take_the_shared_names_and_a_search_of_ours_is_not_kept(machi
     with closing(sqlite3.connect(bob.path)) as db, db:
         db.executemany("INSERT INTO messages VALUES (NULL, 's', ?, ?, ?)", [(r, json.dumps(d), now()) for r, d in rows])
     [turn] = turns_of(bob.path)
-    assert "/work/my shop/a.py" in repr(turn) and "secret-" not in repr(turn)
+    assert "/src/my shop/a.py" in repr(turn) and "secret-" not in repr(turn)
