@@ -35,11 +35,6 @@ def backend_for(memory: Memory, job: JobKind) -> Backend | None:
     return next(installed, None) or next(named, None)
 
 
-def can_search(memory: Memory, job: JobKind) -> bool:
-    """Whether `ask(…, web_search=True)` reaches the web. The HTTP back ends answer from what the model knows."""
-    return backend_for(memory, job) in ("codex", "claude")
-
-
 def account(memory: Memory, job: JobKind = "session") -> str:
     """Which program and account will pay, as a phrase. Calls no model."""
     backend = backend_for(memory, job)
