@@ -84,7 +84,8 @@ def _stale_projects(memory: Memory) -> list[str]:
 def _apply(memory: Memory, change: Change) -> None:
     from recall.search.writing import Writer
 
-    if change.area in ("episode", "fact") or (change.area, change.key) == ("edit", "ruling"):
+    # A snapshot's change can be the one that takes its session out, after which the project is no longer known.
+    if change.area in ("episode", "snapshot", "fact") or (change.area, change.key) == ("edit", "ruling"):
         _mark_knowledge_stale(memory, change)
     if change.area in ("episode", "snapshot", "page"):
         Writer(memory, "page" if change.area == "page" else "episode", change.key).run()

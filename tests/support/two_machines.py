@@ -153,7 +153,8 @@ class TwoMachines(RuleBasedStateMachine):
         assert known[0] == known[1]
         assert [word for word in self.said if word not in "".join(known[0].values())] == []
         words = sorted(word for word in self.gone if word.startswith("zq"))
-        assert {word: found for word in words if (found := holders(word, *self.machines))} == {}
+        left = {word: found for word in words if (found := holders(word, *self.machines))}
+        assert not left, left
 
 
 def explore(model, runs, steps):
