@@ -7,10 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from filelock import FileLock
-
 from bin.tasks import TASKS
-from lib import database, desktop, health, recovery, scanning, wake
+from lib import database, desktop, health, locks, recovery, scanning, wake
 from lib.errors import BadSettings, Problem, StoreAway
 from lib.memory import Memory
 from lib.model import PAUSE_SECONDS
@@ -41,7 +39,7 @@ class Drain:
         """Waits for whoever else is working. Raises BadSettings, since nothing may be recorded then."""
         memory = self.memory
         health.start_log(memory.places)
-        with FileLock(memory.places.state / "work.lock"):
+        with locks.hold(memory.places.state, "work"):
             if memory.hurry:
                 memory.notes.delete("model-pause")
             with suppress(StoreAway):

@@ -4,11 +4,9 @@ import json
 import os
 import sys
 
-from filelock import FileLock
-
 from bin.drain import drain
 from bin.tasks import TASKS
-from lib import layout, wake
+from lib import layout, locks, wake
 from lib.files import write_atomic
 from lib.memory import Memory
 from lib.model.call import OWN_CALL_VARIABLE
@@ -37,7 +35,7 @@ def hook() -> None:
 
 def _regenerate(payload: dict[str, object]) -> None:
     with Memory(agent=False) as memory:
-        with FileLock(memory.places.state / "work.lock"):
+        with locks.hold(memory.places.state, "work"):
             episode_id = regenerate.request(memory, payload)
         for trouble in drain(memory, [task for task in TASKS if task.priority <= Priority.SUMMARIZE]):
             warn(trouble)

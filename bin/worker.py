@@ -7,9 +7,7 @@ import signal
 import time
 from contextlib import suppress
 
-from filelock import FileLock, Timeout
-
-from lib import wake
+from lib import locks, wake
 from lib.errors import BadSettings
 from lib.places import ROOT, Places, places
 
@@ -33,14 +31,14 @@ def run_in_background() -> None:
 def _hold_office(home: Places) -> bool:
     """False if another worker has it, or if nothing can be done until the user acts."""
     try:
-        with FileLock(home.state / "worker.lock", timeout=0):
+        with locks.hold(home.state, "worker", patience=0):
             try:
                 wake.end_lease(home)
                 wake.renew_lease(home)
                 return _work(home)
             finally:
                 wake.end_lease(home)
-    except (Timeout, KeyboardInterrupt):
+    except (locks.Busy, KeyboardInterrupt):
         return False
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
+from lib import locks
+
 _PATIENCE_SECONDS = 30
 
 
@@ -68,9 +70,7 @@ def is_sound(path: Path) -> bool:
 
 def repairing(state: Path) -> AbstractContextManager[object]:
     """Hold it, and look again, before deleting a database: another process may have just made a new one."""
-    from filelock import FileLock
-
-    return FileLock(state / "repair.lock")
+    return locks.hold(state, "repair")
 
 
 def delete(path: Path) -> None:

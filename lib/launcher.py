@@ -11,8 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock
-
+from lib import locks
 from lib.files import write_atomic
 from lib.memory import Memory
 from lib.places import ROOT, Places
@@ -50,7 +49,7 @@ def is_own_environment(places: Places) -> bool:
 def ensure(places: Places) -> Path:
     """Brings the copy up to this release, never down, and returns the stable path."""
     copy = tree(places)
-    with FileLock(places.state / "launcher.lock"):
+    with locks.hold(places.state, "launcher"):
         if copy.resolve() != ROOT and version_order(version(copy)) <= version_order(version()):
             _lend_interpreter(places)
             _mirror(copy)

@@ -5,6 +5,7 @@ import os
 import uuid
 from pathlib import Path
 
+from lib import locks
 from lib.files import write_atomic
 
 _AGENT_VARIABLES = (
@@ -21,9 +22,7 @@ def host(state: Path, length: int) -> str:
     """This machine's name in the store: the predecessor's, if it ran here."""
     file = state / "machine_id"
     if not file.exists():
-        from filelock import FileLock
-
-        with FileLock(state / "machine_id.lock"):
+        with locks.hold(state, "machine_id"):
             if not file.exists():
                 write_atomic(file, f"{uuid.uuid4()}\n".encode())
     return hashlib.sha1(file.read_bytes().strip()).hexdigest()[:length]

@@ -1,6 +1,7 @@
 """Everything that a command or a job needs, opened when first used. One instance serves one thread."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -136,6 +137,17 @@ class Memory:
             write_atomic(copy, data)
         self.__dict__.pop("settings", None)  # another process may have renewed the copy
         mirror.rename_projects(self.db, self.settings.projects)
+
+    def change_setting(self, key: Sequence[str], value: object) -> None:
+        """Edits store.toml. Raises StoreAway: what all machines must agree on cannot wait in staging."""
+        from lib.toml_edit import edited
+
+        share = self.share()
+        data = share.read(store_settings.NAME) or b""
+        if (new := edited(data, store_settings.NAME, key, value)) != data:
+            store_settings.parse(new)
+            share.write(store_settings.NAME, new)
+        self.reload_settings(share)
 
     def _first_settings(self, share: "Share") -> StoreSettings:
         import msgspec

@@ -26,6 +26,14 @@ class Places(NamedTuple):
         return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "episodic"
 
 
+def claude_home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+
+
 def places() -> Places:
     if home := os.environ.get("EPISODIC_HOME"):
         folder = Path(home).expanduser().absolute()

@@ -8,9 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from filelock import FileLock, Timeout
-
-from lib import clock, episode_file, front_matter, layout, staging
+from lib import clock, episode_file, front_matter, layout, locks, staging
 from lib.catalog import mirror
 from lib.episode import Episode
 from lib.errors import BadInput, StoreAway
@@ -48,12 +46,12 @@ def publish_waiting(memory: Memory) -> bool:
 def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_at: float | None = None) -> None:
     """`files` are those that were seen waiting for the path, if it has been looked up already."""
     share = memory.share(give_up_at)
-    patience = max(0, give_up_at - time.monotonic()) if give_up_at else -1
+    patience = max(0, give_up_at - time.monotonic()) if give_up_at else math.inf
     try:
-        with FileLock(memory.places.state / "locks" / f"publish-{fingerprint(path)[:2]}", timeout=patience):
+        with locks.hold(memory.places.state / "locks", f"publish-{fingerprint(path)[:2]}", patience):
             while oldest := _oldest(memory, path, files):
                 _publish_file(memory, share, path, *oldest)
-    except Timeout:
+    except locks.Busy:
         raise StoreAway(f"The store at {memory.root} is slow; the file waits in staging.") from None
     except OSError as error:
         where = Path(error.filename or memory.staging).parent  # a file's name holds the user's words
@@ -64,7 +62,7 @@ def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_
 
 def _oldest(memory: Memory, path: str, seen: list[Path] | None) -> tuple[Path, bytes] | None:
     """An episode's versions are looked up afresh each time: a save may have renumbered them since they were seen."""
-    with FileLock(memory.places.state / "staging.lock"):
+    with locks.hold(memory.places.state, "staging"):
         files = staging.versions(memory.staging, path) if not seen or path.endswith(".md") else []
         file = next((file for file in files or seen or () if os.path.lexists(file)), None)
         return (file, file.read_bytes()) if file else None
@@ -76,7 +74,7 @@ def _publish_file(memory: Memory, share: Share, path: str, file: Path, data: byt
     else:
         share.write(path, data)
         written = {path: data}
-    with FileLock(memory.places.state / "staging.lock"):
+    with locks.hold(memory.places.state, "staging"):
         if file.exists() and file.read_bytes() == data:
             file.unlink()
             if file.parent != memory.staging:

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from filelock import FileLock
 
-from lib import edits, facts, front_matter, gate, layout, publishing, staging, wake
+from lib import edits, facts, front_matter, gate, layout, locks, publishing, staging, wake
 from lib.catalog import mirror
 from lib.errors import Problem
 from lib.files import write_atomic
@@ -23,7 +22,7 @@ PUBLISH_WAIT_SECONDS = 1.0
 def stage(memory: Memory, path: str, data: bytes) -> None:
     """Once this returns, the file survives a crash. Staging an episode's path again makes a revision."""
     file, area = staging.file_for(memory.staging, path), layout.area(path)
-    with FileLock(memory.places.state / "staging.lock"):
+    with locks.hold(memory.places.state, "staging"):
         if area == "episode" and file.exists() and (earlier := file.read_bytes()) != data:
             write_atomic(staging.next_earlier(memory.staging, path), earlier)
         write_atomic(file, data)

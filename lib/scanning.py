@@ -6,9 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
-
-from lib import database, front_matter, layout, staging
+from lib import database, front_matter, layout, locks, staging
 from lib.catalog import mirror
 from lib.files import TEMPORARY
 from lib.freshness import last_scan
@@ -69,7 +67,7 @@ def scan_staging(memory: Memory) -> bool:
         with suppress(KeyError, OSError):
             if known[path] == _staged_stamp(waiting[path][-1].stat()):
                 continue
-        with FileLock(memory.places.state / "staging.lock"):
+        with locks.hold(memory.places.state, "staging"):
             changed |= _absorb_staged(memory, path, waiting.get(path, []))
     return changed
 

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import tomlkit
-from filelock import FileLock
 
-from lib import config
+from lib import config, locks
 from lib.files import write_atomic
 from lib.places import Places
 
 
 def write_local(places: Places, key: Sequence[str], value: Any) -> None:
     file = places.config.resolve()  # it may be a link into the user's dotfiles
-    with FileLock(places.state / "config.lock"):
+    with locks.hold(places.state, "config"):
         data = file.read_bytes() if file.exists() else b""
         if (new := edited(data, str(file), key, value)) != data:
             write_atomic(file, new)

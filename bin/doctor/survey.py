@@ -7,13 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from filelock import FileLock
-
 from bin.doctor import checks, preview
 from bin.doctor.checks import Finding, Said, Verdict
 from bin.drain import drain
 from bin.tasks import TASKS
-from lib import database, layout, queue, recovery, removal, scanning
+from lib import database, layout, locks, queue, recovery, removal, scanning
 from lib.catalog import tables
 from lib.files import TEMPORARY
 from lib.memory import Memory
@@ -107,7 +105,7 @@ class Survey:
                     AND episode NOT IN (SELECT id FROM episodes) GROUP BY path
                     HAVING max(episode = subject)
                     OR count(*) = (SELECT count(*) FROM fact_inputs AS every WHERE every.path = facts.path)"""
-        with FileLock(memory.places.state / "work.lock"):
+        with locks.hold(memory.places.state, "work"):
             orphans = [path for (path,) in memory.db.execute(query)]
             unread = memory.db.execute("SELECT 1 FROM files WHERE error IS NOT NULL AND path GLOB 'raw/*'").fetchone()
             ours = [path for path in orphans if path.endswith(f".{memory.host}.json") and not unread]
@@ -137,7 +135,7 @@ class Survey:
             if self.apply:
                 share.remove(path)
             yield self._mendable(path, "a temporary file that a crash left", self.apply)
-        with FileLock(self.memory.places.state / "staging.lock"):
+        with locks.hold(self.memory.places.state, "staging"):
             staged = list(self.memory.staging.rglob(f"{TEMPORARY}*"))
             for file in staged if self.apply else ():
                 file.unlink(missing_ok=True)
@@ -147,7 +145,7 @@ class Survey:
     def pages(self) -> Said:
         stale = left = preview.page_changes(self.memory)
         if self.apply and stale:
-            with FileLock(self.memory.places.state / "work.lock"):
+            with locks.hold(self.memory.places.state, "work"):
                 wiki_tables.discard(self.memory)
             for trouble in drain(self.memory, [t for t in TASKS if isinstance(t, Chore) and t.priority in _UPKEEP]):
                 yield "failed", trouble

@@ -1,7 +1,6 @@
 """The plugin in Claude Code and Codex, installed and removed through their own commands."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -90,10 +89,6 @@ def present(config: Config) -> list[Client]:
         for name, title, add, remove, configured in known
         if (program := programs.find(name, configured))
     ]
-
-
-def codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def install(client: Client, tree: Path) -> str:

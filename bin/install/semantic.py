@@ -10,7 +10,7 @@ from lib import launcher, programs
 from lib.errors import Problem
 from lib.places import Places
 
-_MODULES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "sentencepiece", "tokenizers")
+_MODULES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _TOOL_RECEIPTS = ("uv-receipt.toml", "pipx_metadata.json")
 
 

@@ -14,7 +14,6 @@ from lib.memory import Memory
 from lib.places import Places
 from lib.store_settings import StoreSettings
 from lib.text import clean, split_list
-from lib.toml_edit import edited
 
 STORE_KEYS = tuple(key for key in StoreSettings.__struct_fields__ if key != "format")
 _TABLE_KEYS = [
@@ -89,12 +88,6 @@ def _check_kinds(memory: Memory, kinds: list[str]) -> None:
 
 
 def write_shared(memory: Memory, key: list[str], value: Any) -> None:
-    """Raises StoreAway: what all machines must agree on cannot wait in staging."""
     if key == ["private_kinds"]:
         _check_kinds(memory, value or [])
-    share = memory.share()
-    data = share.read(store_settings.NAME) or b""
-    if (new := edited(data, store_settings.NAME, key, value)) != data:
-        store_settings.parse(new)
-        share.write(store_settings.NAME, new)
-    memory.reload_settings(share)
+    memory.change_setting(key, value)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bin.install import clients, schedule, scripts, semantic
 from lib import launcher, model
 from lib.memory import Memory
+from lib.places import codex_home
 from lib.toml_edit import write_local
 
 _PREDECESSOR_FILES = ("bin/mount_memory_share.py", "session/hook.py")
@@ -48,7 +49,7 @@ def predecessor(memory: Memory) -> Iterator[str]:
         yield (
             f"The predecessor plugin left its runtime in {runtime}. It writes the same file names, so switch it off: "
             "uninstall it in each client (`claude plugin uninstall episodic@ITS-MARKETPLACE`), and remove any hook "
-            f"that names that folder from {clients.codex_home() / 'hooks.json'}. Your store carries on as it is."
+            f"that names that folder from {codex_home() / 'hooks.json'}. Your store carries on as it is."
         )
 
 

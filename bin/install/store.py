@@ -4,9 +4,8 @@ from contextlib import closing
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock
 
-from lib import layout, running, saving, store_settings
+from lib import layout, locks, running, saving, store_settings
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from lib.share import FileRefused, Share
@@ -59,7 +58,7 @@ def switch(memory: Memory, root: Path) -> str:
             raise BadInput(f"{root} is not a folder that you may write to; name another, or mount it.") from None
         memory.notes.set(f"store/{root}", True)
         running.stop_worker(memory.places)
-        with FileLock(memory.places.state / "work.lock"):
+        with locks.hold(memory.places.state, "work"):
             outcome = "" if root.resolve() == memory.root.resolve() else _leave(memory, old, new)
             write_local(memory.places, ["memories_dir"], str(root))
     return outcome

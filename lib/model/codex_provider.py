@@ -1,14 +1,13 @@
 """The few of the user's Codex settings that say which model to reach, and how. The rest are never loaded."""
 
 import json
-import os
-from pathlib import Path
 from typing import Any
 
 from lib import config
 from lib.errors import BadSettings
 from lib.model.call import ModelFailure
 from lib.model.client import Option, optional, required
+from lib.places import codex_home
 
 _WHERE = ("model_provider", "openai_base_url", "chatgpt_base_url")
 """Without one of these, the text would go somewhere that the user did not choose."""
@@ -24,7 +23,7 @@ _HOW = (
 
 def user_settings() -> dict[str, Any]:
     try:
-        settings = config.read_file(Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml")
+        settings = config.read_file(codex_home() / "config.toml")
     except BadSettings as error:
         raise ModelFailure("setup", f"Codex's settings cannot be used: {error}") from None
     return {**settings, **settings.get("profiles", {}).get(settings.get("profile"), {})}
