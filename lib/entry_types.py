@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 
 from lib import edits
+from lib.buckets import LEVELS
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.text import fold
 
 KIND = "entry"
 """The kind of every entry. Its type is the front matter's `type`, and the catalog's label of that name."""
-LEVELS = ("10min", "30min", "1h", "3h", "day", "week", "month")
 
 
 class EntryType(msgspec.Struct, frozen=True, kw_only=True):

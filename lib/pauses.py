@@ -8,6 +8,7 @@ import time
 
 import msgspec
 
+from lib import locks
 from lib.errors import BadSettings
 from lib.files import write_atomic
 from lib.places import Places
@@ -34,10 +35,7 @@ def current(places: Places) -> Pause | None:
 
 def pause(places: Places, seconds: float = math.inf) -> Pause:
     """Pausing again keeps the start, and sets the end anew."""
-    from filelock import FileLock
-
-    places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with FileLock(places.state / "pauses.lock"):
+    with locks.hold(places.state, "pauses"):
         now, known = time.time(), intervals(places)
         latest = (min([now, *(start for start, end in known if now < end)]), now + seconds)
         over = [earlier for earlier in known if earlier[1] <= now]

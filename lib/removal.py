@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from filelock import FileLock
-
-from lib import database, staging
+from lib import database, locks, staging
 from lib.catalog import mirror
 from lib.errors import StoreAway
 from lib.memory import Memory
@@ -30,7 +28,7 @@ def remove(memory: Memory, paths: Sequence[str]) -> bool:
 
 
 def unstage(memory: Memory, paths: Sequence[str]) -> None:
-    with FileLock(memory.places.state / "staging.lock"):
+    with locks.hold(memory.places.state, "staging"):
         waiting = staging.waiting(memory.staging)
         for path in paths:
             for file in waiting.get(path, ()):

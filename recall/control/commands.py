@@ -89,8 +89,8 @@ def _lines(plan: "Plan", *, applied: bool, finished: bool) -> list[str]:
     head = f"{'Forgot' if applied else 'Would forget'} {count} episode{'s' * (count != 1)}, with all drawn from them:"
     lines = [head if count else "No recorded episode matches.", *map(_line, plan.items)]
     lines += [f"- {plan.hidden} of a private kind"] * bool(plan.hidden)
-    if plan.echoes:
-        lines.append(f"Later summaries that repeat its words ({plan.echoes}) are erased, and made again without them.")
+    if plan.later_summaries:
+        lines.append(f"Later summaries that repeat its words ({plan.later_summaries}) are erased, and made again.")
     if plan.mentions:
         lines += ["", "These repeat some of it, and stay unless you forget them too:", *map(_line, plan.mentions)]
     lines.append("")

@@ -1,23 +1,22 @@
-"""Carries out a plan to forget."""
+"""What the command and the console do around `selection.plan`: `look` before it, and `apply` after."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
-from filelock import FileLock, Timeout
-
-from lib import scanning, wake
+from lib import locks, scanning, wake
 from lib.errors import StoreAway
 from lib.memory import Memory
-from recall.control import erasing, purge
+from recall.control import purge, tombstones
 from recall.control.selection import Plan
-from recall.control.traces import Owed
-from recording.activity import forgetting
+from recording.activity import forgetting as activity
 from wiki import engine
 
 BEYOND_REACH = (
     "Forgetting cannot reach the agent's own transcripts, the NAS's snapshots and your backups, or what was already "
     "sent to a model provider. Other machines erase their copies when they next reach the store."
 )
+_QUIET_TRIES = 3
 
 
 def look(memory: Memory, *, settle: bool = False) -> bool:
@@ -31,7 +30,7 @@ def look(memory: Memory, *, settle: bool = False) -> bool:
     except StoreAway as error:
         memory.away = error
     else:
-        with suppress(StoreAway, Timeout), FileLock(memory.places.state / "work.lock", timeout=0):
+        with suppress(StoreAway, locks.Busy), locks.hold(memory.places.state, "work", patience=0):
             if settle:
                 engine.settle(memory)
     while engine.follow(memory):
@@ -41,21 +40,19 @@ def look(memory: Memory, *, settle: bool = False) -> bool:
 
 def apply(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None) -> bool:
     """False if the store's part has to wait for it. Once the tombstones are saved, an interruption only delays."""
-    erasing.bury(memory, plan.stones)
+    tombstones.save(memory, plan.stones)
     if plan.activity:
-        app, since, until = plan.activity
-        forgetting.forget(memory, app=app, since=since, until=until, apply=True)
-    owed = Owed(memory)
-    owed.add(thorough=True)
-    waited = 0
+        activity.forget(memory, plan.activity)
+    todo = purge.Todo(memory)
+    todo.add("derived", "vacuum")
     # A busy worker purges between two jobs, which may be long before it lets go of the lock.
-    while owed.scrub or purge.unobeyed(memory):
-        try:
-            with FileLock(memory.places.state / "work.lock", timeout=0.5):
-                purge.enforce(memory)
+    for tries in count():
+        if "derived" not in todo and not purge.new_tombstones(memory):
             break
-        except Timeout:
-            if (waited := waited + 1) == 4:
-                on_wait()
+        with suppress(locks.Busy), locks.hold(memory.places.state, "work", patience=0.5):
+            purge.run(memory, just_scanned=not tries)
+            break
+        if tries == _QUIET_TRIES:
+            on_wait()
     wake.wake(memory.places)
-    return not owed.store
+    return "store" not in todo

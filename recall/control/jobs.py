@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from lib.memory import Memory
 
 TASKS: list[Task] = [
-    Chore("recall.control.jobs:enforce", Priority.PURGE),
-    Chore("recall.control.jobs:sweep", Priority.INDEX, every=900),
+    Chore("recall.control.jobs:purge", Priority.PURGE),
+    Chore("recall.control.jobs:look_for_copies", Priority.INDEX, every=900),
     Chore("recall.control.upkeep:expire_snapshots", Priority.INDEX, every=3600),
     Chore("recall.control.upkeep:keep_private", Priority.IDLE, every=3600),
 ]
@@ -20,9 +20,9 @@ def _has_tombstones(memory: "Memory") -> bool:
     return bool(memory.db.execute("SELECT 1 FROM edits WHERE type = 'tombstone'").fetchone())
 
 
-def enforce(memory: "Memory") -> bool:
-    return _has_tombstones(memory) and resolve("recall.control.purge:enforce")(memory)
+def purge(memory: "Memory") -> bool:
+    return _has_tombstones(memory) and resolve("recall.control.purge:run")(memory)
 
 
-def sweep(memory: "Memory") -> bool:
-    return _has_tombstones(memory) and resolve("recall.control.purge:sweep")(memory)
+def look_for_copies(memory: "Memory") -> bool:
+    return _has_tombstones(memory) and resolve("recall.control.purge:look_for_copies")(memory)

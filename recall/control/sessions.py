@@ -8,12 +8,13 @@ from pathlib import Path
 
 from lib import facts, layout
 from lib.errors import BadInput
-from lib.gate import Gate
+from lib.gate import Gate, Range
 from lib.memory import Memory
 from lib.segments import Segment
-from recall.control.ban import project_names
+from recall.control.tombstones import ANY_FACT, Forgotten, overlaps, project_names
 from session import project, readers, recorder, repository, snapshot, state, turns
 from session.events import Place, Transcript, Turn
+from session.source import SUMMARIZE
 
 _OPEN = Gate.of([])
 
@@ -27,8 +28,20 @@ def identify(data: bytes) -> str:
 
 
 def refused(transcript: Transcript, gate: Gate) -> list[str]:
+    """The ids of the turns that the gate keeps out."""
     every = turns.read(transcript, _OPEN)
     return [turn.id for turn in every if not gate.admits_turn(turn.id, (event.at for event in turn.events))]
+
+
+def summarized_during(memory: Memory, ranges: Sequence[Range]) -> set[str]:
+    """The ids of the sessions with a segment that overlaps any of the ranges."""
+    found = set()
+    for subject, data in memory.db.execute("SELECT subject, json FROM facts WHERE type = 'segment'"):
+        match ANY_FACT.decode(data).answer:
+            case {"start": float() | int() as start, "end": float() | int() as end}:
+                if any(overlaps([(start, end)], *each) for each in ranges):
+                    found.add(subject)
+    return found
 
 
 class Session:
@@ -46,6 +59,13 @@ class Session:
         }
 
     @property
+    def path(self) -> str:
+        """Where its episode is, or will be."""
+        if self.revisions:
+            return layout.plain(self.revisions[-1].path)
+        return self.state.path if self.state else layout.snapshot_owner(next(iter(self.snapshots)))
+
+    @property
     def host(self) -> str:
         """Of the machine that recorded it, whose clock gave its turns their times."""
         if self.revisions:
@@ -55,6 +75,7 @@ class Session:
 
     @cached_property
     def copies(self) -> list[Transcript]:
+        """Its snapshots, as far as they can be read."""
         found = []
         for data in self.snapshots.values():
             with suppress(BadInput):
@@ -75,8 +96,9 @@ class Session:
     def transcript(self) -> Transcript | None:
         return self.original or next(iter(self.copies), None)
 
-    def within(self, gate: Gate) -> Gate:
-        """The gate as it stands for this session's project."""
+    def gate(self, forgotten: Forgotten) -> Gate:
+        """What is forgotten of this session's project, by the clock of the machine that recorded it."""
+        gate = forgotten.on_host(self.host).gate
         if not gate.by_project or self.revisions:
             return gate.in_project(*(name for one in self.revisions for name in project_names(one)))
         places = (event for copy in self.copies for event in copy.events() if isinstance(event, Place))
@@ -84,7 +106,7 @@ class Session:
         repo = self.state.repository if self.state else next(found, None)
         return gate.in_project(repo.key, project.name_of(self.memory, repo)) if repo else gate
 
-    def kept(self, gate: Gate) -> Iterator[Turn]:
+    def kept(self, gate: Gate = _OPEN) -> Iterator[Turn]:
         """A snapshot has passed its own machine's pauses and exclusions; a transcript has yet to."""
         if self.original:
             repo = (self.state or state.of_episode(self.revisions[-1])).repository
@@ -95,7 +117,7 @@ class Session:
     def turn_ids(self) -> list[str]:
         """Its own: a fork's transcript also holds its parent's."""
         covered = [turn for segment in self.segments.values() for turn in segment.turns]
-        return list(dict.fromkeys([*(turn.id for turn in self.kept(_OPEN)), *covered]))
+        return list(dict.fromkeys([*(turn.id for turn in self.kept()), *covered]))
 
     @cached_property
     def segments(self) -> dict[str, Segment]:
@@ -105,3 +127,8 @@ class Session:
         """The segments of its newest revision, as far as they are all there."""
         names = self.revisions[-1].items("segments") if self.revisions else []
         return {name: self.segments[name] for name in itertools.takewhile(self.segments.__contains__, names)}
+
+    def drop_state(self) -> None:
+        """The recorder's notes name the repository. If the session goes on, it starts afresh."""
+        self.memory.notes.delete(f"session/{self.id}")
+        self.memory.queue.cancel(SUMMARIZE, self.id)

@@ -1,4 +1,4 @@
-"""Chores that keep less, and keep it closer."""
+"""Hourly chores: old snapshots are removed, and local files are closed to other users."""
 
 import os
 import stat

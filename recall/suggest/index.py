@@ -94,7 +94,7 @@ def _commands(memory: Memory, episode: Episode) -> list[tuple[float, Step]]:
 
 
 def _documents(episode: Episode) -> list[tuple[float, Step]]:
-    from recording.activity.episodes import documents_of
+    from recording.activity.stretches import documents_of
 
     found = ((document, steps.of_document(*document[:3])) for document in documents_of(episode))
     return sorted((start, step) for document, step in found if step for start, _ in document.uses)

@@ -1,7 +1,13 @@
-"""Apps' names. One browser goes by several, depending on the system and on who reports it."""
+"""Apps' names, and which apps are browsers. One browser has several names, depending on who reports it."""
 
+import os
+import plistlib
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 from lib.text import fold
 
@@ -21,6 +27,7 @@ _OTHER_BROWSER = re.compile(
     r"|^(zen|appzen.*|orion|dia|comet|(chatgpt)?atlas|helium|thorium|yandex|(naver)?whale|(orgkde)?(falkon|konqueror)"
     r"|midori|min|nyxt|palemoon|seamonkey|sidekick|sigmaos|wavebox|iexplore|360se|maxthon|(orggnome)?web|quark|夸克)$"
 )
+_DATA_FOLDERS = "/usr/local/share:/usr/share:/var/lib/flatpak/exports/share:/var/lib/snapd/desktop"
 
 
 def _bare(app: str) -> str:
@@ -41,3 +48,29 @@ def key(app: str) -> str:
 
 def is_browser(app: str) -> bool:
     return name(app) in _BROWSERS or bool(_OTHER_BROWSER.search(key(app)))
+
+
+def installed_browsers() -> set[str]:
+    """The keys of the apps that tell the system that they are browsers, whatever they are called."""
+    return set(map(key, [*_linux_browsers(), *_macos_browsers()]))
+
+
+def _linux_browsers() -> Iterator[str]:
+    own = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    shared = filter(None, f"{os.environ.get('XDG_DATA_DIRS', '')}:{_DATA_FOLDERS}".split(":"))
+    for folder in {own, own / "flatpak/exports/share", *map(Path, shared)}:
+        for launcher in folder.glob("applications/*.desktop"):
+            with suppress(OSError):
+                entry = launcher.read_text("utf-8", "replace").partition("\n[Desktop Action")[0]
+                if re.search(r"(?m)^Categories *=.*\bWebBrowser\b", entry):
+                    yield from (launcher.stem, *re.findall(r"(?m)^(?:Name|StartupWMClass) *= *(.+)", entry))
+
+
+def _macos_browsers() -> Iterator[str]:
+    """Terminals and video players open links too, but not HTML files."""
+    for folder in (Path("/Applications"), Path.home() / "Applications"):
+        for bundle in folder.glob("*.app"):
+            with suppress(OSError, ValueError, ExpatError):
+                info = plistlib.loads((bundle / "Contents/Info.plist").read_bytes())
+                if "'https'" in str(info.get("CFBundleURLTypes")) and "html" in str(info.get("CFBundleDocumentTypes")):
+                    yield from (bundle.stem, str(info.get("CFBundleName", bundle.stem)))

@@ -1,19 +1,37 @@
 """`episodic activity`."""
 
 import sys
+import time
+from datetime import datetime
 from typing import Annotated
 
 import msgspec
 import typer
 
 from lib import clock
-from lib.errors import BadInput
+from lib.errors import BadInput, Problem
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.wake import wake
-from recording.activity import jobs, lists, switch
+from recording.activity import jobs, lists, sources, state
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Record the apps and pages that you use (opt-in).")
+
+MAX_DAYS_BACK = 366
+
+
+class SourceStatus(msgspec.Struct, frozen=True):
+    name: str
+    problem: str = ""
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    enabled: bool
+    since: datetime | None
+    read_until: datetime | None
+    stretches: int
+    sources: list[SourceStatus]
+    lists: lists.Lists
 
 
 @app.command()
@@ -23,27 +41,38 @@ def enable(
 ) -> None:
     """Say what will be read and where it goes, and then start on this machine."""
     with Memory() as memory:
-        start = switch.parse_since(memory, since) if since else None
+        start = _parse_since(memory, since) if since else None
         print(_terms(memory, start), flush=True)
         if not yes:
             print("Enable it? [y/N] ", end="", file=sys.stderr, flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise BadInput("Nothing was changed; answer y, or add --yes, to enable it.")
-        switch.enable(memory, start)
+        state.enable(memory, start)
         print("Activity is enabled.")
-        for source in switch.status(memory).sources:
+        for source in status_of(memory).sources:
             if source.problem:
                 warn(source.problem)
         memory.queue.put(jobs.READ)
         wake(memory.places)
 
 
+def _parse_since(memory: Memory, typed: str) -> float:
+    """A date, a time, or a length of time before now."""
+    try:
+        since = time.time() - clock.parse_duration(typed)
+    except BadInput:
+        since = clock.parse_moment(typed, memory.zone)
+    if not 0 <= time.time() - since <= MAX_DAYS_BACK * 86400:
+        raise BadInput(f"--since must lie within the last {MAX_DAYS_BACK} days; give a time like 2h or yesterday.")
+    return since
+
+
 def _terms(memory: Memory, start: float | None) -> str:
     from lib import model
     from recording.activity import summaries
 
-    if start is None and (state := switch.load(memory)):
-        start = state.since
+    if start is None and (progress := state.load(memory)):
+        start = progress.since
     sent = (
         f"Titles and URLs are sent to {model.account(memory, 'activity')}, "
         f"in at most {summaries.CALLS_A_DAY} calls for each day of activity."
@@ -55,7 +84,7 @@ def _terms(memory: Memory, start: float | None) -> str:
         [
             f"App names, window titles, page titles, URLs and time away are read from "
             f"{clock.iso(start, memory.zone) if start else 'now'} on, out of:",
-            *([f"  {source.name}" for source in switch.sources(memory)] or ["  no source yet"]),
+            *([f"  {source.name}" for source in sources.every(memory)] or ["  no source yet"]),
             *["  and any Chrome-family profile that is added later"] * (not memory.config.activity_browser_profiles),
             "Never read: screenshots, audio, keystrokes. Never kept: private windows, paused time, what you exclude.",
             *_lists(lists.Lists.of(memory)),
@@ -78,7 +107,7 @@ def _lists(known: lists.Lists) -> list[str]:
 def disable() -> None:
     """Stop reading on this machine. What is already recorded stays."""
     with Memory() as memory:
-        switch.disable(memory)
+        state.disable(memory)
     print("Activity is disabled. What is already recorded stays; `episodic forget` removes it.")
 
 
@@ -86,7 +115,7 @@ def disable() -> None:
 def status(format: FormatOption = Format.markdown) -> None:
     """Show whether activity is read, the state of each source, and the lists."""
     with Memory() as memory:
-        found = switch.status(memory)
+        found = status_of(memory)
     if format is Format.json:
         print_json(found)
         return
@@ -97,6 +126,28 @@ def status(format: FormatOption = Format.markdown) -> None:
     else:
         print("Activity is disabled; `episodic activity enable` says what it would read.")
     print(f"Stretches recorded: {found.stretches}", *_lists(found.lists), sep="\n")
+
+
+def status_of(memory: Memory) -> Status:
+    """Tries each source, but only while activity is enabled."""
+    progress, found = state.load(memory), []
+    for source in sources.every(memory):
+        try:
+            if progress:
+                with state.lock(memory):
+                    source.check()
+            found.append(SourceStatus(source.name))
+        except Problem as problem:
+            found.append(SourceStatus(source.name, str(problem)))
+    reached = max((cursor.reached for cursor in progress.cursors.values()), default=None) if progress else None
+    return Status(
+        enabled=progress is not None,
+        since=clock.local(progress.since, memory.zone) if progress else None,
+        read_until=clock.local(reached, memory.zone) if reached else None,
+        stretches=memory.db.execute("SELECT count(*) FROM episodes WHERE kind = 'activity' AND current").fetchone()[0],
+        sources=found,
+        lists=lists.Lists.of(memory),
+    )
 
 
 @app.command()
@@ -112,9 +163,9 @@ def exclude(
         raise BadInput("Nothing was named; give --app NAME or --site example.com.")
     with Memory() as memory:
         if remove:
-            from recording.activity import reading
+            from recording.activity import recorder
 
-            while reading.read(memory, to_the_end=True):  # the time until now is still under the old list
+            while recorder.read(memory, to_the_end=True):  # the time until now is still under the old list
                 pass
         lists.exclude(memory, apps or (), sites or (), remove=remove)
         print("\n".join(_lists(lists.Lists.of(memory))) or "Nothing is excluded.")

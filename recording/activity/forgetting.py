@@ -12,8 +12,8 @@ from lib.episode import Episode
 from lib.gate import Gate, Tombstone
 from lib.memory import Memory
 from lib.text import fingerprint
-from recording.activity import apps, episodes, stretches
-from recording.activity.sightings import Sighting, Span, outside
+from recording.activity import apps, stretches
+from recording.activity.events import Event, Span, outside
 
 _FOLLOWER = "activity-forgetting"
 
@@ -42,28 +42,31 @@ def forgotten(memory: Memory) -> list[ForgottenActivity]:
     return ranges + [edit.word for edit in edits.every(memory.db, ForgottenActivity)]
 
 
-def spared(sightings: Iterable[Sighting], gone: list[ForgottenActivity]) -> list[Sighting]:
-    by_app: dict[str, list[Sighting]] = {}
-    for one in sightings:
+def spared(events: Iterable[Event], gone: list[ForgottenActivity]) -> list[Event]:
+    by_app: dict[str, list[Event]] = {}
+    for one in events:
         by_app.setdefault(one.app, []).append(one)
     spans = {app: [each.span for each in gone if each.app in ("", _hash(app))] for app in by_app}
     return [part for app, group in by_app.items() for part in outside(group, spans[app])]
 
 
-def forget(
-    memory: Memory, *, app: str = "", since: float | None = None, until: float | None = None, apply: bool = False
-) -> list[Episode]:
-    """The stretches that hold something of an app, a range or both. `apply` replaces each by what is left of it.
+def describe(app: str = "", since: float | None = None, until: float | None = None) -> ForgottenActivity:
+    """An app, a range or both. It ends now at the latest, since what happens from now on is recorded."""
+    return ForgottenActivity(
+        app=app and _hash(app), since=since, until=min(math.inf if until is None else until, time.time())
+    )
 
-    They get a Tombstone, and so are erased like any episode. Without `until`, what happens from now on is recorded.
-    """
-    now = time.time()
-    gone = ForgottenActivity(app=app and _hash(app), since=since, until=now if until is None else min(until, now))
-    touched = _touched(memory, memory.episodes.find(kinds=[episodes.KIND], retired=True), [gone])
-    if apply:
-        saving.save_edit(memory, gone)
-        _replace(memory, touched, forgotten(memory))
-    return touched
+
+def affected(memory: Memory, gone: ForgottenActivity) -> list[Episode]:
+    """The stretches that hold something of it."""
+    near = memory.episodes.find(kinds=[stretches.KIND], since=gone.span[0], until=gone.span[1], retired=True)
+    return _touched(memory, near, [gone])
+
+
+def forget(memory: Memory, gone: ForgottenActivity) -> None:
+    """Replaces each affected stretch by what is left of it. The old one gets a Tombstone, like any episode."""
+    saving.save_edit(memory, gone)
+    _replace(memory, affected(memory, gone), forgotten(memory))
 
 
 def trim(memory: Memory) -> bool:
@@ -73,24 +76,24 @@ def trim(memory: Memory) -> bool:
         return False
     if gone := forgotten(memory):
         if any(change.area == "edit" and change.key in ("tombstone", "forgottenactivity") for change in batch):
-            found = memory.episodes.find(kinds=[episodes.KIND], retired=True)
+            found = memory.episodes.find(kinds=[stretches.KIND], retired=True)
         else:
             changed = (memory.episodes.get(change.key) for change in batch if change.area == "episode")
-            found = [episode for episode in changed if episode and episode.kind == episodes.KIND]
+            found = [episode for episode in changed if episode and episode.kind == stretches.KIND]
         _replace(memory, _touched(memory, found, gone), gone)
     changes.advance(memory.db, _FOLLOWER, batch[-1].seq)
     return True
 
 
 def _left(episode: Episode, gone: list[ForgottenActivity]) -> list[stretches.Document]:
-    return stretches.documents(spared(stretches.sightings_of(episodes.documents_of(episode)), gone))
+    return stretches.documents(spared(stretches.events_of(stretches.documents_of(episode)), gone))
 
 
 def _holds(episode: Episode, gone: list[ForgottenActivity]) -> bool:
     near = [each for each in gone if each.span[0] <= episode.end and episode.start < each.span[1]]
     if not near:
         return False
-    if documents := episodes.documents_of(episode):
+    if documents := stretches.documents_of(episode):
         return set(_left(episode, near)) != set(documents)
     # A file that cannot be taken apart goes whole.
     return any(each.app in ("", *map(_hash, episode.items("apps"))) for each in near)
@@ -106,6 +109,6 @@ def _replace(memory: Memory, touched: list[Episode], gone: list[ForgottenActivit
     """The rest becomes a digest, since a summary may speak of what is gone. Every machine gives it the same id."""
     for episode in touched:
         if left := _left(episode, gone):
-            episodes.save(memory, fingerprint(episode.id, episodes.mark(left)), episode.host, left)
+            stretches.save(memory, fingerprint(episode.id, stretches.mark(left)), episode.host, left)
     if touched:
         saving.save_edit(memory, Tombstone(episodes=tuple(episode.id for episode in touched)))

@@ -16,17 +16,17 @@ TASKS: list[Task] = [
     Chore("recording.activity.forgetting:trim", Priority.PURGE),
     # After the scan, so that other machines' tombstones are known.
     Chore("recording.activity.jobs:look", Priority.INDEX, every=EVERY_SECONDS),
-    Handler(READ, "recording.activity.reading:run", Priority.INDEX),
+    Handler(READ, "recording.activity.recorder:run", Priority.INDEX),
     Handler(SUMMARIZE, "recording.activity.summaries:run", Priority.POLISH, calls_model=True, max_tries=3),
 ]
 
 
 def look(memory: "Memory") -> bool:
-    from recording.activity import history, switch
+    from recording.activity import state
 
-    if history.scratch(memory).exists():  # a reading that was killed may have left its copy
-        with switch.lock(memory):
-            shutil.rmtree(history.scratch(memory), ignore_errors=True)
-    if switch.load(memory):
+    if state.scratch(memory).exists():  # a reading that was killed may have left its copy
+        with state.lock(memory):
+            shutil.rmtree(state.scratch(memory), ignore_errors=True)
+    if state.load(memory):
         memory.queue.put(READ)
     return False

@@ -15,7 +15,7 @@ from lib.redaction import redact
 from lib.store_settings import LANGUAGE_NAMES
 from lib.tasks import Later
 from lib.text import clip, one_line
-from recording.activity import episodes, switch
+from recording.activity import state, stretches
 from recording.activity.jobs import SUMMARIZE
 from recording.activity.stretches import Document
 
@@ -32,7 +32,7 @@ class StretchSummary(msgspec.Struct, frozen=True):
 
 
 def has_model(memory: Memory) -> bool:
-    return episodes.KIND not in memory.settings.private_kinds and model.backend_for(memory, "activity") is not None
+    return stretches.KIND not in memory.settings.private_kinds and model.backend_for(memory, "activity") is not None
 
 
 def _calls_note(memory: Memory, episode: Episode) -> str:
@@ -40,11 +40,11 @@ def _calls_note(memory: Memory, episode: Episode) -> str:
 
 
 def _is_wanted(memory: Memory, episode: Episode) -> bool:
-    documents = episodes.documents_of(episode)
+    documents = stretches.documents_of(episode)
     named = sum(bool(document.title or document.url) for document in documents)
     return (
         episode.host == memory.host
-        and episode.text("summary_of") != episodes.mark(documents)
+        and episode.text("summary_of") != stretches.mark(documents)
         and named >= (1 if episode.end - episode.start >= _SHORTEST_SECONDS else _FEWEST_DOCUMENTS)
         and memory.notes.get(_calls_note(memory, episode), 0) < CALLS_A_DAY
     )
@@ -53,7 +53,7 @@ def _is_wanted(memory: Memory, episode: Episode) -> bool:
 def queue_wanted(memory: Memory, since: float) -> None:
     """For the stretches just read, and for the last week's digests. The longest go first."""
     if has_model(memory):
-        for episode in memory.public.find(kinds=[episodes.KIND], since=min(since, time.time() - _RECENT_SECONDS)):
+        for episode in memory.public.find(kinds=[stretches.KIND], since=min(since, time.time() - _RECENT_SECONDS)):
             if _is_wanted(memory, episode) and not memory.queue.get(SUMMARIZE, episode.id):
                 memory.queue.put(SUMMARIZE, episode.id, rank=round(episode.start - episode.end))
 
@@ -64,21 +64,21 @@ def _current(memory: Memory, episode_id: str) -> Episode | None:
 
 def run(memory: Memory, job: Job) -> None:
     episode = _current(memory, job.key)
-    if not episode or not switch.load(memory) or not has_model(memory) or not _is_wanted(memory, episode):
+    if not episode or not state.load(memory) or not has_model(memory) or not _is_wanted(memory, episode):
         return
     if time.time() - episode.end > 2 * 86400 and 0 < memory.config.daily_call_limit <= 2 * model.calls_today(memory):
         raise Later(6 * 3600)  # reading the past must leave calls for today's sessions
-    documents = episodes.documents_of(episode)
+    documents = stretches.documents_of(episode)
     answer = _ask(memory, documents, _calls_note(memory, episode))
     title, overview = (
         clip(one_line(redact(text)), size) for text, size in ((answer.title, 100), (answer.summary, 800))
     )
     if not title or not overview:
         raise Problem("The model's summary of a stretch was empty; `episodic retry` tries again.")
-    with switch.lock(memory):
+    with state.lock(memory):
         if (now := _current(memory, job.key)) and now.fingerprint == episode.fingerprint:  # not forgotten meanwhile
-            summary = episodes.Summary(title, overview, episodes.mark(documents))
-            episodes.save(memory, episode.id, episode.host, documents, summary)
+            summary = stretches.Summary(title, overview, stretches.mark(documents))
+            stretches.save(memory, episode.id, episode.host, documents, summary)
 
 
 def _ask(memory: Memory, documents: list[Document], note: str) -> StretchSummary:
@@ -86,7 +86,7 @@ def _ask(memory: Memory, documents: list[Document], note: str) -> StretchSummary
     instructions = prompt.format(language=LANGUAGE_NAMES[memory.settings.language])
     room, lines = model.room(memory, instructions, StretchSummary), {}
     for document in sorted(documents, key=lambda document: -document.weight):
-        row = {"time": episodes.times(document, memory.zone), "app": document.app, "title": document.title}
+        row = {"time": stretches.times(document, memory.zone), "app": document.app, "title": document.title}
         line = msgspec.json.encode(row | {"url": clip(document.url, 200)}).decode()
         if (room := room - model.tokens(line) - 1) >= 0:
             lines[document] = line

@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 
 from lib import clock, entry_types, saving
-from lib.entry_types import KIND, LEVELS, EntryType, TypeChange
+from lib.buckets import LEVELS
+from lib.entry_types import KIND, EntryType, TypeChange
 from lib.episode import RETIRED
 from lib.errors import BadInput
 from lib.freshness import freshen

@@ -5,13 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from filelock import FileLock
-
+from lib import locks
 from lib.episode import RETIRED, Episode
 from lib.errors import BadInput
 from lib.freshness import freshen
 from lib.memory import Memory
-from lib.text import clip, fingerprint, nfc, one_line
+from lib.text import clip, nfc, one_line
 from recording import records
 from recording.web import address, jina
 from recording.web.download import FetchFailed, Page
@@ -35,7 +34,7 @@ def save_page(
     when, dates = records.dated(memory, date, now)
     freshen(memory)
     page = _fetch(target, direct, tell)
-    with FileLock(memory.places.state / "locks" / f"web-{fingerprint(target.identity)[:2]}"):
+    with locks.hold(memory.places.state, "web"):
         earlier = None if out else _earlier_copy(memory, target)
         same = earlier if earlier and _content(earlier) == page.content.strip() else None
         own_title = same.title if same else clip(one_line(page.title) or target.url, MAX_TITLE_CHARACTERS)

@@ -4,8 +4,8 @@ import random
 import time
 
 from lib.gate import Gate
-from recording.activity import episodes, stretches
-from recording.activity.sightings import Sighting
+from recording.activity import stretches
+from recording.activity.events import Event
 from tests.support.sessions import Session
 
 MORNING = time.time() // 3600 * 3600 - 20 * 3600
@@ -21,7 +21,7 @@ def recorded(machine):
 def seen(machine):
     """For each stretch: the app, the title and the minutes from MORNING of each use."""
     return [
-        [(d.app, d.title, (a - MORNING) / 60, (b - MORNING) / 60) for d in episodes.documents_of(e) for a, b in d.uses]
+        [(d.app, d.title, (a - MORNING) / 60, (b - MORNING) / 60) for d in stretches.documents_of(e) for a, b in d.uses]
         for e in recorded(machine)
     ]
 
@@ -102,6 +102,6 @@ def work(machine, start, commands):
 
 
 def browse(memory, start, screens):
-    sightings = [Sighting(start + 180 * n, start + 180 * (n + 1), *screen) for n, screen in enumerate(screens)]
-    for stretch in stretches.gather(sightings):
-        episodes.save(memory, f"{int(stretch.start):016x}"[::-1], memory.host, stretches.documents(stretch.sightings))
+    events = [Event(start + 180 * n, start + 180 * (n + 1), *screen) for n, screen in enumerate(screens)]
+    for stretch in stretches.gather(events):
+        stretches.save(memory, f"{int(stretch.start):016x}"[::-1], memory.host, stretches.documents(stretch.events))

@@ -14,9 +14,9 @@ from lib.catalog import tables
 from lib.periods import Request
 from lib.share import Share
 from lib.share_process import Agent
-from recall.control import erasing, forgetting, selection
-from recording.activity import episodes, stretches
-from recording.activity.sightings import Sighting
+from recall.control import forgetting, selection, tombstones
+from recording.activity import stretches
+from recording.activity.events import Event
 from session import importing, recorder
 from session.source import Source
 from tests.support.control import announce, forget, parrot, record, save
@@ -341,7 +341,7 @@ def test_a_summary_that_was_being_written_meanwhile_does_not_bring_it_back(reade
     def answer(call):
         if SECRET in call.text:
             with reader.memory() as memory:
-                erasing.bury(memory, selection.plan(memory, selection.Selection(last=600)).stones)
+                tombstones.save(memory, selection.plan(memory, selection.Selection(last=600)).stones)
         return parrot(call)
 
     model.answer = answer
@@ -353,9 +353,9 @@ def test_a_summary_that_was_being_written_meanwhile_does_not_bring_it_back(reade
 @pytest.mark.parametrize("selector", [{"app": "slack"}, {"last": 900}])
 def test_an_app_or_a_range_is_taken_out_of_activity(machine, new_machine, selector):
     laptop, now = new_machine("laptop"), int(time.time())
-    seen = [Sighting(now - 1500, now - 1200, "Code", KEPT), Sighting(now - 800, now - 600, "Slack", SECRET)]
+    seen = [Event(now - 1500, now - 1200, "Code", KEPT), Event(now - 800, now - 600, "Slack", SECRET)]
     with machine.memory() as memory:
-        episodes.save(memory, layout.new_id(), memory.host, stretches.documents(seen))
+        stretches.save(memory, layout.new_id(), memory.host, stretches.documents(seen))
     machine.flush()
     laptop.flush()
     plan, _ = forget(machine, **selector)

@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 from lib.text import fingerprint
-from recording.activity import switch
+from recording.activity import state
 from tests.support.activity import MORNING
 from tests.support.model import wait_until
 
@@ -91,5 +91,5 @@ def watcher(aw_server, machine):
 def aw(watcher, machine):
     """With activity enabled from MORNING."""
     with machine.memory() as memory:
-        switch.enable(memory, MORNING)
+        state.enable(memory, MORNING)
     return watcher

@@ -1,3 +1,4 @@
+import plistlib
 import socket
 import time
 
@@ -5,7 +6,7 @@ import pytest
 
 from bin.drain import drain
 from lib import publishing
-from recording.activity import forgetting, lists, summaries, switch
+from recording.activity import forgetting, lists, state, summaries
 from tests.support.activity import MORNING, recorded, seen, traces
 
 PROPOSAL = "https://docs.example/document/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit"
@@ -85,6 +86,18 @@ def test_private_windows_leave_no_trace(machine, aw):
         ]
     ]
     assert traces(machine, "secret-", "gift.example") == []
+
+
+def test_a_browser_of_any_name_is_known_by_how_it_is_installed(machine, aw):
+    (launcher := machine.home / ".local/share/applications/org.example.Heron.desktop").parent.mkdir(parents=True)
+    launcher.write_text("[Desktop Entry]\nName=Heron\nStartupWMClass=heron-bin\nCategories=Network;WebBrowser;\n")
+    (bundle := machine.home / "Applications/Egret.app/Contents/Info.plist").parent.mkdir(parents=True)
+    opens = {"CFBundleURLTypes": [{"CFBundleURLSchemes": ["http", "https"]}]}
+    bundle.write_bytes(plistlib.dumps(opens | {"CFBundleDocumentTypes": [{"LSItemContentTypes": ["public.html"]}]}))
+    for start, app in enumerate(("heron-bin", "Egret", "Pages")):
+        aw.window(start, start + 1, app, "Gift ideas")
+    machine.flush()
+    assert seen(machine) == [[("heron-bin", "", 0, 1), ("Egret", "", 1, 2), ("Pages", "Gift ideas", 2, 3)]]
 
 
 def test_what_is_excluded_is_never_stored_even_after_it_is_taken_off_the_list(machine, aw):
@@ -196,10 +209,10 @@ def test_a_forgotten_app_leaves_the_rest_and_is_not_read_again(machine, aw, mode
     aw.window(30, 35, "Signal", "secret-chat")
     machine.flush()
     with machine.memory() as memory:
-        assert len(forgetting.forget(memory, app="signal")) == len(recorded(machine)) == 2
+        assert len(forgetting.affected(memory, forgetting.describe("signal"))) == len(recorded(machine)) == 2
     machine.run("forget", "--app", "signal", "--apply")
     with machine.memory() as memory:
-        switch.enable(memory, MORNING)
+        state.enable(memory, MORNING)
     aw.window(50, 55, "Signal", "secret-chat, reported late")
     machine.flush()
     assert seen(machine) == [[("Pages", "Proposal", 0, 5)]]
@@ -231,7 +244,8 @@ def test_forgetting_reaches_a_stretch_that_the_forgetting_machine_never_saw(mach
     aw.window(6, 8, "Signal", "secret-chat")
     machine.flush()
     with new_machine("laptop").memory() as unaware:
-        assert forgetting.forget(unaware, app="Signal", apply=True) == []
+        assert forgetting.affected(unaware, forgetting.describe("Signal")) == []
+        forgetting.forget(unaware, forgetting.describe("Signal"))
         publishing.publish_waiting(unaware)
     machine.flush()
     assert seen(machine) == [[("Pages", "Proposal", 0, 6)]]
@@ -247,7 +261,7 @@ def test_a_stretch_keeps_the_growth_that_the_forgetting_machine_never_saw(machin
     aw.window(8, 15, "Code", "orders.py")
     machine.flush()
     with laptop.memory() as stale:
-        forgetting.forget(stale, app="Signal", apply=True)
+        forgetting.forget(stale, forgetting.describe("Signal"))
         publishing.publish_waiting(stale)
     machine.flush()
     assert seen(machine) == [[("Pages", "Proposal", 0, 6), ("Code", "orders.py", 8, 15)]]
@@ -260,7 +274,7 @@ def test_a_deleted_entry_does_not_come_back(machine, aw):
     [entry] = recorded(machine)
     machine.run("forget", entry.id, "--apply")
     with machine.memory() as memory:
-        switch.enable(memory, minute(2))
+        state.enable(memory, minute(2))
     machine.flush()
     assert seen(machine) == []
 

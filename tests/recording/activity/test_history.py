@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import sync_playwright
 
-from recording.activity import episodes, history, switch
+from recording.activity import commands, state, stretches
+from recording.activity.sources import browser_history
 from tests.support.activity import MORNING, recorded, traces
 from tests.support.model import wait_until
 
@@ -36,7 +37,7 @@ def port():
 
 
 def pages(machine):
-    return [(d.app, d.title, d.url) for episode in recorded(machine) for d in episodes.documents_of(episode)]
+    return [(d.app, d.title, d.url) for episode in recorded(machine) for d in stretches.documents_of(episode)]
 
 
 def test_a_running_chromiums_history_is_read_without_what_is_private(machine, new_machine, port):
@@ -49,8 +50,8 @@ def test_a_running_chromiums_history_is_read_without_what_is_private(machine, ne
         page = browser.pages[0]
         page.goto(f"{site}/secret-earlier")
         with machine.memory() as memory:
-            switch.enable(memory)
-            [profile] = history.profiles(memory)
+            state.enable(memory)
+            [profile] = browser_history.profiles(memory)
         browser.browser.new_context().new_page().goto(f"{site}/secret-incognito")
         page.goto(f"http://localhost:{port}/secret-excluded")
         page.goto(f"http://dana:secret-password@127.0.0.1:{port}/proposal?page=2&access_token=secret-token")
@@ -72,7 +73,7 @@ def test_a_running_chromiums_history_is_read_without_what_is_private(machine, ne
     other = new_machine("other", machine.store.with_name("elsewhere"))
     other.configure(activitywatch_url="", activity_exclude_sites=["localhost"], activity_browser_profiles=[str(folder)])
     with other.memory() as memory:
-        switch.enable(memory, MORNING)
+        state.enable(memory, MORNING)
     other.flush()
     assert pages(other) == [proposal]
 
@@ -81,15 +82,15 @@ def test_a_file_that_is_no_history_is_named_and_stops_nothing(machine):
     (machine.home / "History").write_text("not a database")
     machine.configure(activitywatch_url="", activity_browser_profiles=["~/History", "~/missing"])
     with machine.memory() as memory:
-        switch.enable(memory, MORNING)
-        problems = [source.problem for source in switch.status(memory).sources]
+        state.enable(memory, MORNING)
+        problems = [source.problem for source in commands.status_of(memory).sources]
     assert "not a database" in problems[0] and "No such file" in problems[1]
     assert machine.flush() == []
 
 
 def test_a_copy_left_by_a_killed_worker_goes_even_when_disabled(machine):
     with machine.memory() as memory:
-        history.scratch(memory).mkdir()
-        (history.scratch(memory) / "History").write_text("secret-copy")
+        state.scratch(memory).mkdir()
+        (state.scratch(memory) / "History").write_text("secret-copy")
     machine.flush()
     assert traces(machine, "secret-copy") == []

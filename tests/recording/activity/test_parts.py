@@ -2,13 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recording.activity import cleaning, lists, stretches
-from recording.activity.sightings import Sighting, outside
+from recording.activity import lists, privacy, stretches
+from recording.activity.events import Event, outside
 
 spans = st.tuples(st.integers(0, 12000), st.integers(0, 5000)).map(lambda pair: (pair[0], sum(pair)))
-sightings = st.lists(
-    st.builds(lambda span, title: Sighting(*span, "app", title), spans, st.sampled_from("abc")), max_size=12
-)
+events = st.lists(st.builds(lambda span, title: Event(*span, "app", title), spans, st.sampled_from("abc")), max_size=12)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +31,7 @@ sightings = st.lists(
     ],
 )
 def test_a_url_keeps_what_leads_back_and_loses_its_secrets(typed, kept):
-    assert cleaning.url(typed) == kept
+    assert privacy.clean_url(typed) == kept
 
 
 @pytest.mark.parametrize(
@@ -47,7 +45,7 @@ def test_a_url_keeps_what_leads_back_and_loses_its_secrets(typed, kept):
     ],
 )
 def test_a_title_loses_its_secrets(typed, kept):
-    assert cleaning.title(typed) == kept
+    assert privacy.clean_title(typed) == kept
 
 
 @pytest.mark.parametrize(
@@ -74,16 +72,16 @@ def seconds(found):
     return {(one.title, at) for one in found for at in range(one.start, max(one.end, one.start + 1))}
 
 
-@given(sightings, st.lists(spans, max_size=4))
+@given(events, st.lists(spans, max_size=4))
 def test_exactly_the_closed_time_is_cut(found, closed):
     assert seconds(outside(found, closed)) == {s for s in seconds(found) if not any(a <= s[1] < b for a, b in closed)}
 
 
-@given(sightings)
+@given(events)
 def test_stretches_lose_nothing_and_reading_again_changes_none(found):
     first = stretches.gather(found)
-    assert seconds(one for stretch in first for one in stretch.sightings) == seconds(found)
+    assert seconds(one for stretch in first for one in stretch.events) == seconds(found)
     assert all(stretch.end - stretch.start <= stretches.LONGEST_SECONDS for stretch in first)
-    kept = [stretches.documents(stretch.sightings) for stretch in first]
-    again = stretches.gather(found, [stretches.Stretch(stretches.sightings_of(documents)) for documents in kept])
-    assert [set(stretches.documents(stretch.sightings)) for stretch in again] == list(map(set, kept))
+    kept = [stretches.documents(stretch.events) for stretch in first]
+    again = stretches.gather(found, [stretches.Stretch(stretches.events_of(documents)) for documents in kept])
+    assert [set(stretches.documents(stretch.events)) for stretch in again] == list(map(set, kept))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Span = tuple[float, float]
 
 
-class Sighting(NamedTuple):
+class Event(NamedTuple):
     """Something that was on the screen. A visit in a browser's history has no length."""
 
     start: float
@@ -34,17 +34,17 @@ def merged(spans: Iterable[Span], gap: float = 0) -> list[Span]:
     return joined
 
 
-def outside(sightings: Iterable[Sighting], spans: Iterable[Span]) -> Iterator[Sighting]:
+def outside(events: Iterable[Event], spans: Iterable[Span]) -> Iterator[Event]:
     """The parts that lie in none of the spans. A span holds its start, and not its end."""
     closed = merged(span for span in spans if span[0] < span[1])
-    for sighting in sightings:
-        start = sighting.start
+    for event in events:
+        start = event.start
         at = bisect.bisect_right(closed, start, key=lambda span: span[1])
-        while at < len(closed) and (closed[at][0] < sighting.end or closed[at][0] <= start):
+        while at < len(closed) and (closed[at][0] < event.end or closed[at][0] <= start):
             if start < closed[at][0]:
-                yield sighting._replace(start=start, end=closed[at][0])
+                yield event._replace(start=start, end=closed[at][0])
             start, at = closed[at][1], at + 1
-            if start >= sighting.end:
+            if start >= event.end:
                 break
         else:
-            yield sighting._replace(start=start)
+            yield event._replace(start=start)

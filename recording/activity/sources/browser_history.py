@@ -11,7 +11,8 @@ from typing import NamedTuple
 from lib import config
 from lib.errors import Problem
 from lib.memory import Memory
-from recording.activity.sightings import Sighting
+from recording.activity import state
+from recording.activity.events import Event
 
 _FOLDERS = {
     "Chrome": ("Google/Chrome", "google-chrome"),
@@ -52,11 +53,11 @@ class History(NamedTuple):
     def check(self) -> None:
         list(self.read(0, 0))
 
-    def read(self, since: float, until: float) -> Iterator[Sighting]:
+    def read(self, since: float, until: float) -> Iterator[Event]:
         for visited, titled, title, url in self._rows(since, until):
             at = _moment(visited)
             is_watched = not any(start <= _moment(titled) < end for start, end in self.unwatched)
-            yield Sighting(at, at, self.app, (title or "") * is_watched, url or "", "visit", private=False)
+            yield Event(at, at, self.app, title if title and is_watched else "", url or "", "visit", private=False)
 
     def _rows(self, since: float, until: float) -> list[tuple[int, int, str | None, str | None]]:
         """A running browser holds the database's lock, so a copy is read, and deleted at once."""
@@ -95,10 +96,6 @@ def _moment(microseconds: int) -> float:
     return microseconds / 1e6 - _SECONDS_BEFORE_1970
 
 
-def scratch(memory: Memory) -> Path:
-    return memory.places.state / "activity-copies"
-
-
 def profiles(memory: Memory) -> list[History]:
     """Those that `activity_browser_profiles` names, or else all that are in the usual places."""
     if named := memory.config.activity_browser_profiles:
@@ -107,7 +104,7 @@ def profiles(memory: Memory) -> list[History]:
         patterns = [f"{parent}/{name}" for parent in _PARENTS for names in _FOLDERS.values() for name in names]
         files = [file for pattern in patterns for folder in Path.home().glob(pattern) for file in _within(folder)]
         files = list({file.stat().st_ino: file for file in files}.values())  # macOS finds both spellings of a name
-    return [History(file, _browser(file), scratch(memory)) for file in files]
+    return [History(file, _browser(file), state.scratch(memory)) for file in files]
 
 
 def _within(folder: Path) -> list[Path]:

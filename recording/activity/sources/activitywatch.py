@@ -12,7 +12,7 @@ from lib.errors import Problem
 from lib.redaction import redact
 from lib.text import clean
 from recording.activity import apps
-from recording.activity.sightings import Sighting
+from recording.activity.events import Event
 
 T = TypeVar("T")
 _TIMEOUT = httpx.Timeout(30, connect=2)
@@ -23,7 +23,7 @@ class _Bucket(msgspec.Struct):
     type: str | None = None
 
 
-class _Event(msgspec.Struct):
+class _Reported(msgspec.Struct):
     timestamp: datetime
     duration: float
     data: dict[str, Any]
@@ -44,15 +44,15 @@ class ActivityWatch(NamedTuple):
         with self._client() as client:
             self._buckets(client)
 
-    def read(self, since: float, until: float) -> Iterator[Sighting]:
+    def read(self, since: float, until: float) -> Iterator[Event]:
         between = {"start": _iso(since), "end": _iso(until)}
         with self._client() as client:
             for bucket, type_ in self._buckets(client).items():
-                for event in self._get(client, f"{quote(bucket, safe='')}/events", list[_Event], between):
-                    if type_ != "afkstatus" or event.text("status") == "afk":
-                        yield (sighting := _sighting(event, bucket, type_))
-                        if sighting.kind == "tab":
-                            yield sighting._replace(end=sighting.start)  # the moment of opening it
+                for reported in self._get(client, f"{quote(bucket, safe='')}/events", list[_Reported], between):
+                    if type_ != "afkstatus" or reported.text("status") == "afk":
+                        yield (event := _event(reported, bucket, type_))
+                        if event.kind == "tab":
+                            yield event._replace(end=event.start)  # the moment of opening it
 
     def _client(self) -> httpx.Client:
         """A proxy has no business seeing window titles. Certificates are slow to load, and plain HTTP needs none."""
@@ -77,16 +77,16 @@ def _iso(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).isoformat()
 
 
-def _sighting(event: _Event, bucket: str, type_: str) -> Sighting:
-    start = event.timestamp.timestamp()
-    end = start + max(0, event.duration)
+def _event(reported: _Reported, bucket: str, type_: str) -> Event:
+    start = reported.timestamp.timestamp()
+    end = start + max(0, reported.duration)
     if type_ == "afkstatus":
-        return Sighting(start, end, "", kind="away")
-    flag = event.data.get("incognito")
+        return Event(start, end, "", kind="away")
+    flag = reported.data.get("incognito")
     private = None if flag is None else flag is not False
     if type_ == "currentwindow":
-        return Sighting(
-            start, end, apps.name(event.text("app")), event.text("title"), event.text("url"), private=private
+        return Event(
+            start, end, apps.name(reported.text("app")), reported.text("title"), reported.text("url"), private=private
         )
     browser = bucket.removeprefix("aw-watcher-web").strip("-").partition("_")[0] or "Browser"
-    return Sighting(start, end, apps.name(browser), event.text("title"), event.text("url"), "tab", private)
+    return Event(start, end, apps.name(browser), reported.text("title"), reported.text("url"), "tab", private)

@@ -22,7 +22,7 @@ def test_a_later_summary_that_quotes_forgotten_knowledge_is_made_again(machine):
     assert all(SECRET in body for _, body in machine.episodes().values())
 
     plan, _ = forget(machine, first.id)
-    assert (len(plan.items), plan.echoes, plan.mentions) == (1, 1, [])
+    assert (len(plan.items), plan.later_summaries, plan.mentions) == (1, 1, [])
     assert holders(SECRET, machine) == []
     machine.flush()
     [(meta, body)] = machine.episodes().values()

@@ -11,7 +11,7 @@ from lib.gate import Tombstone
 from lib.memory import Memory
 from lib.segments import Segment
 from lib.text import fold
-from recall.control.ban import name_mark
+from recall.control.tombstones import name_hash
 from wiki import notes
 from wiki.people import registry
 
@@ -27,6 +27,8 @@ def _pattern(name: str) -> str:
 
 
 class Person:
+    """`episodes` has the ids of those that go with them. Their name within a longer one does not count."""
+
     def __init__(self, memory: Memory, name: str) -> None:
         self.memory, self.name = memory, name.strip()
         names = {self.name, *people.names_of(memory, self.name)}
@@ -36,7 +38,9 @@ class Person:
         known = {value for (value,) in memory.db.execute("SELECT DISTINCT value FROM labels WHERE name = 'person'")}
         longer = sorted(other for other in known - own if any(one in other for one in own))
         self._namesakes = re.compile("|".join(map(_pattern, longer)) or "$^", re.IGNORECASE)
-        self._naming = [one for one in memory.episodes.find(retired=True) if self._is_in(one.title, one.body)]
+        rows = memory.db.execute("SELECT path, title, body FROM episodes ORDER BY start, path")
+        paths = [path for path, title, body in rows if self._is_in(title, body)]
+        self._naming = list(filter(None, map(memory.episodes.at, paths)))
         self.episodes = people.episodes_of(memory, self.name) | {
             one.id for one in self._naming if one.kind in ("minutes", "diary")
         }
@@ -47,7 +51,7 @@ class Person:
 
     def others_naming(self, gone: Collection[str]) -> list[Episode]:
         """A name in a session or on a web page is often someone else's, so these are left to the user."""
-        return list({one.id: one for one in reversed(self._naming) if one.id not in gone}.values())
+        return list({one.id: one for one in self._naming if one.id not in gone}.values())
 
     def tombstone(self) -> Tombstone:
         """Their page's notes, and each note, merge and model answer that names them. Answers are asked for again."""
@@ -60,4 +64,4 @@ class Person:
         digest = "SELECT digest FROM files WHERE path = ?"
         naming += tuple(self.memory.db.execute(digest, (path,)).fetchone()[0] for path in merges)
         paths = sorted(people.pages_of(self.memory, self.name))
-        return Tombstone(contents=naming, pages=tuple(map(notes.address, paths)), names=tuple(map(name_mark, paths)))
+        return Tombstone(contents=naming, pages=tuple(map(notes.address, paths)), names=tuple(map(name_hash, paths)))

@@ -14,15 +14,15 @@ from lib.errors import BadInput
 from lib.gate import Gate, ProjectRange, Tombstone, project_mark
 from lib.knowledge import statements
 from lib.memory import Memory
-from recall.control import echoes, erasing, persons, sessions
-from recall.control.ban import overlaps, project_names, saved_at
+from recall.control import sessions, tombstones
+from recall.control.selection import later_summaries
+from recall.control.selection.person import Person
 from recall.control.sessions import Session
-from recording.activity import forgetting
+from recall.control.tombstones import overlaps, project_names, saved_at
+from recording.activity import forgetting as activity
 from session import project, repository
 from session.source import SUMMARIZE
 from wiki import notes
-
-ACTIVITY = "activity"
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,11 +54,11 @@ class Plan(NamedTuple):
     """How many more are of a private kind, and so not listed to an agent."""
     mentions: list[Item]
     """Episodes that stay, though they spell the person's name or state the same knowledge."""
-    echoes: int
+    later_summaries: int
     """How many later summaries repeat its words, and so are erased and made again."""
     stones: list[Tombstone]
-    activity: tuple[str, float | None, float] | None
-    """The app and the range to take out of activity."""
+    activity: activity.ForgottenActivity | None
+    """What to take out of the stretches of activity."""
 
 
 def plan(memory: Memory, selection: Selection) -> Plan:
@@ -85,30 +85,25 @@ class _Planner:
         self.is_named = bool(wanted.episodes or wanted.person)
         """Only what is known now is meant, so no range is closed."""
         self.project = wanted.project and project.name_for(memory, wanted.project.strip())
-        self.person = persons.Person(memory, wanted.person) if wanted.person else None
+        self.person = Person(memory, wanted.person) if wanted.person else None
 
     def plan(self) -> Plan:
         found = [] if self.wanted.app else list(self._chosen())
-        stones = [stone for _, _, stone in found]
+        repeats = later_summaries.find(self.memory, {e.id: None if whole else set(s.turns) for e, whole, s in found})
         taken = [(episode, is_whole) for episode, is_whole, _ in found]
-        activity = None
-        if not (self.is_named or self.project):
-            activity = (self.wanted.app, self.since, self.until)
-            stretches = forgetting.forget(self.memory, app=activity[0], since=self.since, until=self.until)
-            inside = (not self.wanted.app and self.range[0] <= e.start and e.end < self.until for e in stretches)
-            taken += zip(stretches, inside, strict=True)
+        cut = None if self.is_named or self.project else activity.describe(self.wanted.app, self.since, self.until)
+        for stretch in activity.affected(self.memory, cut) if cut else ():
+            taken.append((stretch, not self.wanted.app and self.range[0] <= stretch.start <= stretch.end < self.until))
         gone = {episode.id for episode, is_whole in taken if is_whole}
-        stones += [self._fence(), self._pages(gone)]
-        echoing = echoes.tombstones(self.memory, {e.id: None if whole else set(s.turns) for e, whole, s in found})
-        stones += echoing
-        staying = self.person.others_naming(gone) if self.person else []
-        redone = {session for stone in echoing for session in stone.shortened}
-        staying += [episode for episode in self._repeating(gone) if episode not in staying and episode.id not in redone]
-        items = self._items(taken)
-        mentions = self._items([(episode, True) for episode in staying])
-        return Plan(items, len(taken) - len(items), mentions, len(echoing), stones, activity)
+        stones = [*(stone for _, _, stone in found), self._range_tombstone(), self._notes_tombstone(gone), *repeats]
 
-    def _repeating(self, gone: set[str]) -> list[Episode]:
+        staying = self.person.others_naming(gone) if self.person else []
+        listed = {*(episode.id for episode in staying), *(session for stone in repeats for session in stone.shortened)}
+        staying += [episode for episode in self._stating_the_same(gone) if episode.id not in listed]
+        items, mentions = self._items(taken), self._items([(episode, True) for episode in staying])
+        return Plan(items, len(taken) - len(items), mentions, len(repeats), stones, cut)
+
+    def _stating_the_same(self, gone: set[str]) -> list[Episode]:
         """A model is shown known items, and may say one again. Whether that session knew it too cannot be told."""
         items = {said.id for said in statements.made_by(self.memory, sorted(gone)) if said.id}
         query = "SELECT episode FROM knowledge_statements WHERE id != '' AND id = ?"
@@ -122,18 +117,30 @@ class _Planner:
             if e.kind not in self.memory.visible.hidden
         ]
 
-    def _candidates(self) -> list[Episode]:
+    def _candidates(self) -> Iterator[Episode]:
         memory = self.memory
         ids = {memory.resolve(reference).id for reference in self.wanted.episodes}
         if self.person:
             ids = ids & self.person.episodes if self.wanted.episodes else self.person.episodes
         elif not self.wanted.episodes:
-            query = "SELECT id FROM episodes WHERE kind != ? AND ? IN ('', project)"
-            ids = {key for (key,) in memory.db.execute(query, (ACTIVITY, self.project))}
-        return [e for e in map(memory.episodes.get, sorted(ids)) if e and self.project in ("", e.project)]
+            query = "SELECT id FROM episodes WHERE kind != 'activity' AND ? IN ('', project)"
+            ids = {key for (key,) in memory.db.execute(query, (self.project,))} & self._near_the_range()
+        return (e for e in map(memory.episodes.get, sorted(ids)) if e and self.project in ("", e.project))
+
+    def _near_the_range(self) -> set[str]:
+        """A quick sieve for `_chosen`: those of that time, live sessions, and those that may have been saved then."""
+        ids = tombstones.episodes_during(self.memory, [self.range])
+        ids.update(job.key for job in self.memory.queue.all() if job.kind == SUMMARIZE)
+        if self.wanted.last:
+            # SQLite takes a time without an offset for UTC, hence the day's margin. One that it cannot read passes.
+            query = """SELECT id FROM episodes WHERE kind != 'session' AND coalesce(CAST(strftime('%s',
+                       coalesce(json_extract(meta, '$.updated_at'), json_extract(meta, '$.created_at'))) AS REAL),
+                       :since) > :since - 86400"""
+            ids.update(key for (key,) in self.memory.db.execute(query, {"since": self.range[0]}))
+        return ids
 
     def _chosen(self) -> Iterator[tuple[Episode, bool, Tombstone]]:
-        """Each with whether it goes whole, and what must be said of it by name."""
+        """Each episode, whether it goes whole, and the tombstone that names it."""
         for episode in self._candidates():
             revisions = self.memory.episodes.revisions(episode.id)
             is_inside = any(overlaps(one.spans, *self.range) for one in revisions)
@@ -143,7 +150,7 @@ class _Planner:
             elif is_inside or (
                 self.wanted.last and self.range[0] < saved_at(self.memory, episode) + 1 <= self.range[1]
             ):
-                yield episode, True, erasing.naming(revisions)
+                yield episode, True, tombstones.for_episode(revisions)
 
     def _of_session(self, episode: Episode, *, is_inside: bool) -> tuple[bool, Tombstone] | None:
         """A session that goes by time is not banned by id, since it may go on."""
@@ -155,7 +162,7 @@ class _Planner:
         session = Session(self.memory, episode.id)
         own = session.turn_ids()
         if self.is_named and not (self.is_timed and session.copies):
-            return True, msgspec.structs.replace(erasing.naming(session.revisions), turns=tuple(own))
+            return True, msgspec.structs.replace(tombstones.for_episode(session.revisions), turns=tuple(own))
         if not session.transcript:
             first = next(iter(session.chain().values()), None)
             return not first or first.end >= self.range[0], Tombstone()
@@ -163,7 +170,7 @@ class _Planner:
         # By id as well: the clock of the machine that recorded them may be ahead.
         return (len(refused) == len(own), Tombstone(turns=tuple(sorted(refused)))) if refused else None
 
-    def _fence(self) -> Tombstone:
+    def _range_tombstone(self) -> Tombstone:
         """The range, which also holds for what is not recorded yet or not known here."""
         if self.is_named or self.wanted.app or self.range[0] >= self.until:
             return Tombstone()
@@ -176,7 +183,7 @@ class _Planner:
         marks = tuple(sorted(map(project_mark, names)))
         return Tombstone(project=ProjectRange(marks=marks, since=self.since, until=self.until))
 
-    def _pages(self, gone: set[str]) -> Tombstone:
+    def _notes_tombstone(self, gone: set[str]) -> Tombstone:
         """A person's or a project's pages go with their notes. Otherwise a note goes only with what it repeats."""
         if self.is_timed or self.wanted.episodes or self.wanted.app or (self.person and self.project):
             return Tombstone()

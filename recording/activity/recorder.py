@@ -10,12 +10,13 @@ from lib.gate import Gate
 from lib.memory import Memory
 from lib.queue import Job
 from lib.text import fingerprint
-from recording.activity import episodes, forgetting, history, stretches, summaries, switch
+from recording.activity import forgetting, sources, state, stretches, summaries
+from recording.activity.events import Event, Span, outside
 from recording.activity.jobs import READ
 from recording.activity.lists import Lists
-from recording.activity.sifting import sift
-from recording.activity.sightings import Sighting, Span, outside
-from recording.activity.switch import Cursor, State
+from recording.activity.privacy import keepable
+from recording.activity.sources import browser_history
+from recording.activity.state import Cursor, Progress
 
 _SLICE_SECONDS = 7 * 86400
 _AGAIN_SECONDS = 2 * 3600
@@ -31,33 +32,35 @@ def run(memory: Memory, _: Job) -> None:
 
 def read(memory: Memory, *, to_the_end: bool) -> bool:
     """One slice; True if there is more. A stretch that is still going on is left for later, unless `to_the_end`."""
-    with switch.lock(memory):
-        if not (state := switch.load(memory)):
+    with state.lock(memory):
+        if not (progress := state.load(memory)):
             return False
         now, gate, lists = time.time(), Gate.load(memory), Lists.of(memory)
-        if state.lists != (mark := fingerprint(msgspec.json.encode(lists))):
+        if progress.lists != (mark := fingerprint(msgspec.json.encode(lists))):
             # What an earlier list kept out must not come in on a second reading.
-            state.cursors = {name: Cursor(cursor.reached, cursor.reached) for name, cursor in state.cursors.items()}
-            state.lists = mark
-        found, reached = _ask_sources(memory, state, gate, now)
-        kept = forgetting.spared(sift(found, lists, gate.closed), forgetting.forgotten(memory))
+            progress.cursors = {
+                name: Cursor(cursor.reached, cursor.reached) for name, cursor in progress.cursors.items()
+            }
+            progress.lists = mark
+        found, reached = _ask_sources(memory, progress, gate, now)
+        kept = forgetting.spared(keepable(found, lists, gate.closed), forgetting.forgotten(memory))
         held_from = _record(memory, gate, kept, math.inf if to_the_end else now)
         for name, until in reached.items():
-            old = state.cursor(name)
-            state.cursors[fingerprint(name)] = Cursor(old.floor, max(old.reached, min(until, held_from)))
-        switch.save(memory, state)
+            old = progress.cursor(name)
+            progress.cursors[fingerprint(name)] = Cursor(old.floor, max(old.reached, min(until, held_from)))
+        state.save(memory, progress)
     summaries.queue_wanted(memory, min([now, *(one.start for one in kept)]))
     return any(until < now - 2 * stretches.LONGEST_SECONDS for until in reached.values())
 
 
-def _ask_sources(memory: Memory, state: State, gate: Gate, now: float) -> tuple[list[Sighting], dict[str, float]]:
+def _ask_sources(memory: Memory, progress: Progress, gate: Gate, now: float) -> tuple[list[Event], dict[str, float]]:
     """What they hold, and how far each was read. One that is away keeps its place, and `status` names it."""
-    found: list[Sighting] = []
+    found: list[Event] = []
     reached = {}
-    for source in switch.sources(memory):
-        if isinstance(source, history.History):
+    for source in sources.every(memory):
+        if isinstance(source, browser_history.History):
             source = source._replace(unwatched=gate.closed)
-        cursor = state.cursor(source.name)
+        cursor = progress.cursor(source.name)
         since = max(cursor.floor, cursor.reached - (_AGAIN_IN_FLUSH_SECONDS if memory.hurry else _AGAIN_SECONDS))
         until = min(now, cursor.reached + _SLICE_SECONDS)
         try:
@@ -80,23 +83,23 @@ def _deleted(memory: Memory, gate: Gate, since: float, standing: list[stretches.
     return [(start, end + 1) for start, end in gone if not any(start <= one.start < end for one in standing)]
 
 
-def _record(memory: Memory, gate: Gate, kept: list[Sighting], now: float) -> float:
+def _record(memory: Memory, gate: Gate, kept: list[Event], now: float) -> float:
     """Returns the start of the stretch that was left for later, if any."""
     if not kept:
         return math.inf
     since, until = min(one.start for one in kept), max(one.end for one in kept)
-    near = memory.episodes.find(kinds=[episodes.KIND], since=since - stretches.BREAK_SECONDS, until=until + 1)
+    near = memory.episodes.find(kinds=[stretches.KIND], since=since - stretches.BREAK_SECONDS, until=until + 1)
     ours = {episode.id: episode for episode in near if episode.host == memory.host and gate.admits_episode(episode.id)}
-    known = {name: documents for name, episode in ours.items() if (documents := episodes.documents_of(episode))}
-    recorded = [stretches.Stretch(stretches.sightings_of(documents), name) for name, documents in known.items()]
+    known = {name: documents for name, episode in ours.items() if (documents := stretches.documents_of(episode))}
+    recorded = [stretches.Stretch(stretches.events_of(documents), name) for name, documents in known.items()]
     for stretch in stretches.gather(outside(kept, _deleted(memory, gate, since - 1, recorded)), recorded):
         if stretch.takes(now):
             return stretch.start - 1
-        name = stretch.episode_id or fingerprint(episodes.KIND, memory.host, f"{stretch.start:.0f}")
-        documents = stretches.documents(stretch.sightings)
+        name = stretch.episode_id or fingerprint(stretches.KIND, memory.host, f"{stretch.start:.0f}")
+        documents = stretches.documents(stretch.events)
         if gate.admits_episode(name) and set(documents) != set(known.get(name, ())):
-            episodes.save(
-                memory, name, memory.host, documents, episodes.summary_of(ours[name]) if name in ours else None
+            stretches.save(
+                memory, name, memory.host, documents, stretches.summary_of(ours[name]) if name in ours else None
             )
             memory.notes.set(_RECORDED + name, (stretch.start, stretch.end))
     return math.inf

@@ -1,0 +1,60 @@
+"""Whether this machine reads its activity, and how far it has got with each source."""
+
+import time
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import msgspec
+
+from lib import locks
+from lib.memory import Memory
+from lib.text import fingerprint
+
+_NOTE = "activity"
+
+
+class Cursor(msgspec.Struct, frozen=True):
+    floor: float
+    """Nothing earlier is read, even a second time."""
+    reached: float
+
+
+class Progress(msgspec.Struct):
+    since: float
+    cursors: dict[str, Cursor] = {}
+    """By a hash of the source's name."""
+    lists: str = ""
+    """A hash of the lists under which the sources were last read."""
+
+    def cursor(self, source: str) -> Cursor:
+        return self.cursors.get(fingerprint(source), Cursor(self.since, self.since))
+
+
+def load(memory: Memory) -> Progress | None:
+    """None while activity is disabled."""
+    return msgspec.convert(memory.notes.get(_NOTE), Progress | None)
+
+
+def save(memory: Memory, progress: Progress) -> None:
+    memory.notes.set(_NOTE, progress)
+
+
+def lock(memory: Memory) -> AbstractContextManager[None]:
+    """Held while sources are read, so that nothing is recorded once `disable` has returned."""
+    return locks.hold(memory.places.state, "activity")
+
+
+def scratch(memory: Memory) -> Path:
+    """The folder for copies of browsers' databases, which last only while they are read."""
+    return memory.places.state / "activity-copies"
+
+
+def enable(memory: Memory, since: float | None = None) -> None:
+    with lock(memory):
+        if since is not None or not load(memory):
+            save(memory, Progress(time.time() if since is None else since))
+
+
+def disable(memory: Memory) -> None:
+    with lock(memory):
+        memory.notes.delete(_NOTE)
