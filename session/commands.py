@@ -33,18 +33,17 @@ def import_(
         imported = importing.import_transcripts(memory, paths or ())
         for path in imported.unreadable:
             warn(f"No conversation could be read from {path}; if it is a transcript, its format is new to us.")
+        if unknown := imported.unknown:
+            warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s).")
         counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}
         if format is Format.json:
-            print_json(counts)
+            print_json({**counts, "unknown_records": sum(unknown)})
         else:
-            rest = [
-                f"{count} {_OUTCOMES[outcome]}" for outcome, count in counts.items() if count or outcome == "recorded"
-            ]
-            print(f"Sessions: {', '.join(rest)}.")
+            said = [f"{count} {_OUTCOMES[key]}" for key, count in counts.items() if count or key == "recorded"]
+            print(f"Sessions: {', '.join(said)}.")
         if summarize:
-            _summarize(
-                memory, importing.backlog(memory, imported.episodes, summarize), ask=not yes and sys.stdin.isatty()
-            )
+            backlog = importing.backlog(memory, imported.episodes, summarize)
+            _summarize(memory, backlog, ask=not yes and sys.stdin.isatty())
         wake.wake(memory.places)
     if paths and imported.counts.keys() == {"unreadable"}:
         raise typer.Exit(2)
@@ -56,10 +55,8 @@ def _summarize(memory: Memory, backlog: importing.Backlog, *, ask: bool) -> None
     if not backlog.episodes:
         warn("No digest is left to summarize.")
         return
-    size = (
-        f"{len(backlog.episodes)} session(s): {backlog.calls} model call(s), about {backlog.tokens:,} tokens of input"
-    )
-    warn(f"Summarizing {size}. {model.account(memory)}")
+    size = f"{backlog.calls} model call(s), about {backlog.tokens:,} tokens of input"
+    warn(f"Summarizing {len(backlog.episodes)} session(s): {size}, on {model.account(memory)}.")
     if not ask or typer.confirm("Go on?", err=True):
         importing.summarize_later(memory, backlog.episodes)
         warn("They are queued; `episodic flush` waits for them.")

@@ -1,6 +1,6 @@
 """What every agent's reader yields. Nothing past a reader sees an agent's own format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,6 +64,10 @@ class Place(_Event, frozen=True, kw_only=True):
 Event = Prompt | Reply | Thought | ToolCall | ToolResult | Notice | Place
 
 
+Unknown = set[tuple[str, int]]
+"""The records that a reader skipped as damaged or of a kind new to it, each by its subagent and its number."""
+
+
 class Transcript(NamedTuple):
     """One session. `events()` streams it from the start, subagents' work in its place and copied history left out."""
 
@@ -71,6 +75,8 @@ class Transcript(NamedTuple):
     session: str
     path: Path
     events: Callable[[], Iterator[Event]]
+    unknown: Collection[tuple[str, int]] = ()
+    """Fills as `events()` is read."""
 
 
 class Turn(msgspec.Struct, frozen=True):

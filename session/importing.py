@@ -25,6 +25,8 @@ class Imported(NamedTuple):
     episodes: list[str]
     """The ids of the sessions' episodes, whether new or known."""
     unreadable: list[Path]
+    unknown: list[int]
+    """For each transcript that has any, how many records were skipped as unknown or damaged."""
 
 
 class Backlog(NamedTuple):
@@ -48,7 +50,7 @@ def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path
     files = {file.absolute() for file in [*filter(Path.is_file, paths), *sizeable]}
     for file in sorted(files - {one.path for one in found}):
         try:
-            readers.open_transcript(file)
+            readers.agent_of(file)
         except BadInput:
             yield file
 
@@ -57,15 +59,20 @@ def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     """Records each session in these files and folders or, with none, in every known source."""
     found = _found(memory, paths)
     foreign = list(_foreign(paths, found))
-    result = Imported(Counter("unreadable" for _ in foreign), [], foreign)
+    result = Imported(Counter("unreadable" for _ in foreign), [], foreign, [])
     with FileLock(memory.places.state / "work.lock"):
         with suppress(StoreAway):
             scanning.scan(memory)  # another machine, or the predecessor, may have recorded or forgotten them
         for one in track(found, "Importing", console=Console(stderr=True), disable=not found):
-            outcome, recorded = recorder.record(memory, Source.found(one), summarize=False)
+            source = Source.found(one)
+            outcome, recorded = recorder.record(memory, source, summarize=False, found=one)
             result.counts[outcome] += 1
-            result.episodes.extend([recorded.id] if recorded else [])
-            result.unreadable.extend([one.path] if outcome == "unreadable" else [])
+            if recorded:
+                result.episodes.append(recorded.id)
+            if outcome == "unreadable":
+                result.unreadable.append(one.path)
+            if unknown := memory.notes.get(recorder.UNKNOWN + source.key):
+                result.unknown.append(unknown)
         with suppress(StoreAway):
             while publishing.publish_waiting(memory):
                 pass

@@ -3,9 +3,6 @@
 import os
 import re
 from fnmatch import fnmatchcase
-from pathlib import Path
-
-import msgspec
 
 from lib import store_settings
 from lib.config import Config
@@ -26,7 +23,7 @@ def name_of(memory: Memory, repo: Repository) -> str:
         return chosen
     if repo.key in _NO_PLACE:
         return NO_PROJECT
-    for key in (repo.key, Repository(repo.root).key):  # it may have gained its remote since
+    for key in dict.fromkeys((repo.key, Repository(repo.root).key)):  # it may have gained its remote since
         if known := memory.episodes.find(labels={"repository": key}, newest_first=False, limit=1):
             return known[0].project
     parts = re.split(r"[/\\]+", repo.root if repo.is_git or not repo.remote else repo.remote)
@@ -64,32 +61,35 @@ def name_for(memory: Memory, name_or_path: str) -> str:
 
 def rename(memory: Memory, repo: Repository, name: str) -> None:
     """Goes into store.toml, so it holds on every machine and for the episodes already written."""
+    from lib.toml_edit import edited  # tomlkit would slow every recording
+
     name = one_line(nfc(name))
     if not name.strip(".") or re.search(r"[/\\]", name) or len(name) > 64:
         raise BadInput("A project's name has 1 to 64 characters and no slash; choose another.")
     share = memory.share()
-    projects = {**memory.settings.projects, repo.key: name}
-    share.write(store_settings.NAME, store_settings.dump(msgspec.structs.replace(memory.settings, projects=projects)))
+    settings = share.read(store_settings.NAME) or b""
+    share.write(store_settings.NAME, edited(settings, store_settings.NAME, ["projects", repo.key], name))
     memory.reload_settings(share)
 
 
-def _matches(patterns: tuple[str, ...], folders: set[Path]) -> bool:
+def _matches(patterns: tuple[str, ...], folders: set[str]) -> bool:
     for pattern in patterns:
         glob = nfc(os.path.expanduser(os.path.expandvars(pattern))).removesuffix("/**").rstrip("/") or "/"
         globs = {glob, nfc(os.path.realpath(glob))} if os.path.isabs(glob) else {glob, f"*/{glob}"}
-        if any(nfc(str(folder)) == one or fnmatchcase(nfc(str(folder)), one) for folder in folders for one in globs):
+        if any(folder == one or fnmatchcase(folder, one) for folder in map(nfc, folders) for one in globs):
             return True
     return False
 
 
-def _lineage(cwd: str, repo: Repository) -> set[Path]:
-    starts = [Path(place) for place in (cwd, cwd and os.path.realpath(cwd), repo.root) if place]
-    return {folder for start in starts for folder in (start, *start.parents)}
+def _lineage(cwd: str, repo: Repository) -> set[str]:
+    starts = {os.path.normpath(place) for place in (cwd, cwd and os.path.realpath(cwd), repo.root) if place}
+    return {folder for start in starts for folder in repository.lineage(start)}
 
 
 def is_excluded(config: Config, cwd: str, repo: Repository) -> bool:
     folders = _lineage(cwd, repo)
-    return _matches(config.exclude_projects, folders) or any(os.path.exists(f / IGNORE_FILE) for f in folders)
+    is_marked = any(os.path.exists(os.path.join(folder, IGNORE_FILE)) for folder in folders)
+    return is_marked or _matches(config.exclude_projects, folders)
 
 
 def is_recorded(config: Config, cwd: str, repo: Repository) -> bool:

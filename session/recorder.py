@@ -26,6 +26,8 @@ from session.state import State
 Outcome = Literal["recorded", "unchanged", "empty", "excluded", "unreadable"]
 SIZEABLE_BYTES = 512 * 1024
 """A client stores its prompts and tools too, so a session with nothing in it can come near this."""
+UNKNOWN = "unknown-records/"
+"""The notes that say, for each transcript, how many of its records were skipped as unknown or damaged."""
 _MOST_GAP = 6
 
 
@@ -67,22 +69,29 @@ def _path(memory: Memory, episode_id: str, session: str, start: float) -> str:
     return f"{stem}{episode_id[:8]}.md" if taken else usual
 
 
-def record(memory: Memory, source: Source, *, summarize: bool) -> tuple[Outcome, State | None]:
-    """With `summarize`, a session that is new or has grown goes on to the model."""
-    stamp = readers.stamp(Path(source.path), source.session)
+def record(
+    memory: Memory, source: Source, *, summarize: bool, found: readers.Found | None = None
+) -> tuple[Outcome, State | None]:
+    """With `summarize`, a session that is new or has grown goes on to the model. `found` saves looking for it again."""
     try:
-        outcome, found = _record(memory, source, summarize)
+        found = found or readers.find(Path(source.path), source.session)
+        transcript = readers.read(found)
+        outcome, recorded = _record(memory, source, transcript, summarize)
+        unknown = len(transcript.unknown) if outcome != "excluded" else 0
     except BadSettings:
         raise
     except BadInput:
-        outcome, found = "unreadable", None
-    note = f"unreadable/{source.path}"
-    if outcome == "unreadable" and os.path.getsize(source.path) > 0:
-        memory.notes.set(note, time.time())
-    else:
-        memory.notes.delete(note)
-    memory.notes.set(f"seen/{source.key}", stamp)
-    return outcome, found
+        outcome, recorded, unknown = "unreadable", None, 0
+    is_unreadable = outcome == "unreadable" and os.path.getsize(source.path) > 0
+    notes = {
+        f"seen/{source.key}": found.stamp if found else "",
+        f"unreadable/{source.path}": time.time() if is_unreadable else None,
+        f"{UNKNOWN}{source.key}": unknown or None,
+    }
+    with database.transaction(memory.notes.db):
+        for key, value in notes.items():
+            memory.notes.delete(key) if value is None else memory.notes.set(key, value)
+    return outcome, recorded
 
 
 def _repository(source: Source, known: State | None, place: Place | None) -> Repository:
@@ -92,8 +101,7 @@ def _repository(source: Source, known: State | None, place: Place | None) -> Rep
     return next((repo for repo in [found, *earlier] if repo and repo.is_git), found)
 
 
-def _record(memory: Memory, source: Source, summarize: bool) -> tuple[Outcome, State | None]:
-    transcript = readers.open_transcript(Path(source.path), source.session)
+def _record(memory: Memory, source: Source, transcript: Transcript, summarize: bool) -> tuple[Outcome, State | None]:
     episode_id = layout.session_id(transcript.agent, transcript.session)
     known, place = state.load(memory, episode_id), _first_place(transcript)
     repo = _repository(source, known, place)

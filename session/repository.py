@@ -1,7 +1,9 @@
 """Which repository a folder belongs to, read from git's own files so that no `git` is needed."""
 
+import functools
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,10 +25,24 @@ class Repository(msgspec.Struct, frozen=True):
     @property
     def key(self) -> str:
         """The same for every clone and worktree, on every machine as far as that can be known."""
-        home = nfc(os.path.realpath(Path.home()))
-        return self.remote or (
-            "~" + self.root.removeprefix(home) if Path(self.root).is_relative_to(home) else self.root
-        )
+        if self.remote:
+            return self.remote
+        home = nfc(_home())
+        return "~" + self.root.removeprefix(home) if f"{self.root}/".startswith(f"{home}/") else self.root
+
+
+_resolved = functools.cache(os.path.realpath)
+
+
+def _home() -> str:
+    return _resolved(os.path.expanduser("~"))
+
+
+def lineage(folder: str) -> Iterator[str]:
+    """The folder, then each one above it."""
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
 
 
 def _plain_remote(url: str) -> str:
@@ -59,9 +75,9 @@ def find(cwd: str, remote: str = "") -> Repository:
     """`remote` is the transcript's word for it, which still holds once the folder is gone."""
     if not os.path.isabs(cwd):
         return Repository(nfc(cwd), _plain_remote(remote))
-    folder, home = Path(os.path.realpath(cwd)), Path(os.path.realpath(Path.home()))
-    for candidate in (folder, *folder.parents):
+    folder, home = os.path.realpath(cwd), _home()
+    for candidate in lineage(folder):
         # Dotfiles kept in the home folder do not make everything below it one project.
-        if os.path.exists(candidate / ".git") and (candidate != home or folder == home):
-            return _of_checkout(candidate)
-    return Repository(nfc(_CLIENT_WORKTREE.sub("", str(folder))), _plain_remote(remote))
+        if os.path.exists(f"{candidate}/.git") and (candidate != home or folder == home):
+            return _of_checkout(Path(candidate))
+    return Repository(nfc(_CLIENT_WORKTREE.sub("", folder)), _plain_remote(remote))

@@ -29,7 +29,7 @@ def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
 def load(data: bytes) -> Transcript:
     """Ours or the predecessor's. The latter are plain copies of transcripts, so they are redacted here."""
     transcript = claude.read_bytes(data)
-    if "episodic" in next(lines.head(lines.read(data)), {}):
+    if "episodic" in next(lines.head(data), {}):
         return transcript
     from session.scrubbing import Scrubber
 

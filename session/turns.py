@@ -21,7 +21,9 @@ def read(transcript: Transcript, gate: Gate, limit: int = TOOL_TEXT) -> Iterator
     """Each turn opens with its Place, if the agent names one, so that it stands without the turns before it."""
     dropped: set[str] = set()
     # Dictation is followed through dropped turns too: a pause may end between the skill's question and the answer.
-    for turn in own_traffic.replaced(_grouped(transcript.events(), limit)):
+    for number, turn in enumerate(own_traffic.replaced(_grouped(transcript.events(), limit))):
+        if number == 0 and _is_own_call(turn):
+            return
         turn = _without_offspring(turn, dropped) if dropped else turn
         if turn.events and gate.admits_turn(turn.id, (event.at for event in turn.events)):
             yield turn
@@ -62,6 +64,15 @@ def _placed(events: Iterable[Event]) -> Iterator[tuple[Event, Place | None, bool
             seen.add(key)
             yield event, place, moved
             moved = False
+
+
+def _is_own_call(turn: Turn) -> bool:
+    prompt = next((event.text for event in turn.events if isinstance(event, Prompt)), "")
+    if not prompt.startswith("["):
+        return False
+    from lib.model.call import OWN_CALL_MARK  # its package is slow to import, and few prompts come this far
+
+    return prompt.startswith(OWN_CALL_MARK)
 
 
 def _has_substance(turn: Turn) -> bool:

@@ -45,7 +45,7 @@ def _session(memory: "Memory", name: str) -> Transcript:
         unrecorded = [found for found in readers.discover() if found.session.lower() == name.lower()]
         if not unrecorded or "session" in memory.visible.hidden:
             raise
-        return readers.open_transcript(unrecorded[0].path, unrecorded[0].session)
+        return readers.read(unrecorded[0])
     return _recorded(memory, memory.visible.get(episode.id) or episode)
 
 

@@ -1,6 +1,7 @@
 """Finds agents' sessions and opens them. A new agent is a module that fits `Reader`, and its name in AGENTS."""
 
 import importlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from session.events import Transcript
 from session.readers import lines
 from session.readers.found import Found
 
-__all__ = ["AGENTS", "HOOKED", "Found", "discover", "open_transcript", "stamp", "under"]
+__all__ = ["AGENTS", "HOOKED", "Found", "agent_of", "discover", "find", "open_transcript", "read", "under"]
 
 AGENTS = ("claude", "codex", "copilot", "vscode", "bob")
 HOOKED = ("claude", "codex")
@@ -24,50 +25,62 @@ class Reader(Protocol):
     def recognises(self, record: dict[str, Any]) -> bool:
         """Whether one of a file's first records shows that it is this agent's."""
 
-    def discover(self) -> Iterator[Found]:
-        """The sessions in the agent's own folders."""
+    def files(self) -> Iterable[Path]:
+        """Those in the agent's own folders."""
 
-    def sessions(self, path: Path) -> Iterator[Found]:
-        """The sessions in one file. A subagent's file holds none."""
+    def sessions(self, paths: list[Path]) -> Iterator[Found]:
+        """The sessions in these files, at little cost: every sweep asks. A subagent's file holds none."""
 
-    def read(self, path: Path, session: str, outputs: bool) -> Transcript: ...
+    def read(self, found: Found, outputs: bool) -> Transcript:
+        """Without `outputs`, it may save time by leaving the text of successful tool results empty."""
 
 
 def _reader(agent: str) -> Reader:
     return cast(Reader, importlib.import_module(f"{__name__}.{agent}"))
 
 
-def _reader_of(path: Path) -> Reader:
+def agent_of(path: Path) -> str:
     try:
         for record in lines.sample(path):
             for agent in AGENTS:
-                if (reader := _reader(agent)).recognises(record):
-                    return reader
+                if _reader(agent).recognises(record):
+                    return agent
     except OSError as error:
         raise BadInput(f"{path} cannot be read ({error.strerror}); check the path.") from None
     raise BadInput(f"{path} is not a transcript of a known agent; give a UTF-8 file as the agent wrote it.")
 
 
-def open_transcript(path: Path, session: str = "", *, outputs: bool = True) -> Transcript:
-    """Without `outputs`, a reader may save time by leaving the text of successful tool results empty."""
-    return _reader_of(path).read(path, session, outputs)
-
-
 def discover(agents: Iterable[str] = HOOKED) -> Iterator[Found]:
-    for agent in agents:
-        if agent in AGENTS:
-            yield from _reader(agent).discover()
+    """Every session in these agents' own folders."""
+    for reader in (_reader(agent) for agent in agents if agent in AGENTS):
+        yield from reader.sessions(sorted(reader.files()))
 
 
 def under(folder: Path) -> Iterator[Found]:
     """Every session in a folder or a file, whichever agent wrote it."""
-    files = sorted(p for p in folder.rglob("*") if p.name.endswith(_SUFFIXES)) if folder.is_dir() else [folder]
-    for path in filter(Path.is_file, files):
-        with suppress(BadInput, OSError):
-            yield from _reader_of(path).sessions(path)
+    paths = sorted(p for p in folder.rglob("*") if p.name.endswith(_SUFFIXES)) if folder.is_dir() else [folder]
+    by_agent = defaultdict(list)
+    for path in filter(Path.is_file, paths):
+        with suppress(BadInput):
+            by_agent[agent_of(path)].append(path)
+    for agent, own in by_agent.items():
+        yield from _reader(agent).sessions(own)
 
 
-def stamp(path: Path, session: str = "") -> str:
-    """Changes when the session grows, a subagent's work included. Empty if the file holds no session."""
-    found = list(under(path)) if path.is_file() else []
-    return next((one.stamp for one in found if len(found) == 1 or one.session == session), "")
+def find(path: Path, session: str = "") -> Found:
+    """The session in a file. Where the file holds several, `session` says which."""
+    agent = agent_of(path)
+    every = list(_reader(agent).sessions([path]))
+    if len(every) > 1 and not session:
+        raise BadInput(f"{path} holds {len(every)} sessions; import it, then name one by its id.")
+    alone = Found(agent, path, path.stem)  # a subagent's file can still be read
+    found = next((one for one in every if len(every) == 1 or one.session == session), alone)
+    return found._replace(session=session or found.session)
+
+
+def read(found: Found, *, outputs: bool = True) -> Transcript:
+    return _reader(found.agent).read(found, outputs)
+
+
+def open_transcript(path: Path, session: str = "", *, outputs: bool = True) -> Transcript:
+    return read(find(path, session), outputs=outputs)

@@ -9,35 +9,32 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from lib.errors import BadInput
 from lib.text import fingerprint
-from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult, Transcript
-from session.readers import found, lines, threads, tool_names
-from session.readers.found import Found
-from session.readers.values import local_path, moment, prose, string, table, tables, tagged
+from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
+from session.readers import lines, tool_names
+from session.readers.found import Found, home
+from session.readers.values import Part, local_path, moment, prose, string, table, tables, tagged
 
-_Part = tuple[type[Event], dict[str, Any]]
-_Files = tuple[tuple[str, tuple[int, int]], ...]
 _PAUSES = (0, 0.05, 0.1, 0.3, 1)
 _ENVIRONMENT = re.compile(r"<environment_details>.*?(?:</environment_details>|\Z)", re.DOTALL)
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    return record.get("file") == lines.SQLITE
+    return record is lines.SQLITE
 
 
-def _files(path: Path) -> _Files:
+def _stamps(path: Path) -> dict[str, tuple[int, int]]:
     """The database and those of its companions that exist, by suffix, each with its time and size."""
-    stamps = []
+    stamps = {}
     for suffix in ("", "-wal", "-shm", "-journal"):
         with suppress(FileNotFoundError):
             status = os.stat(f"{path}{suffix}")
-            stamps.append((suffix, (status.st_mtime_ns, status.st_size)))
-    return tuple(stamps)
+            stamps[suffix] = status.st_mtime_ns, status.st_size
+    return stamps
 
 
 @contextmanager
@@ -58,53 +55,49 @@ def _rows(path: Path, query: str, *values: str) -> list[dict[str, Any]]:
     path = path.resolve()
     for pause in _PAUSES:  # not SQLite's own waiting, during which Bob may close and remove its companions
         time.sleep(pause)
-        before = _files(path)
+        before = _stamps(path)
         try:
-            with _address(path, set(dict(before))) as address, closing(sqlite3.connect(address, 0, uri=True)) as db:
+            with _address(path, set(before)) as address, closing(sqlite3.connect(address, 0, uri=True)) as db:
                 db.row_factory, db.text_factory = sqlite3.Row, lambda data: data.decode(errors="replace")
                 rows = list(map(dict, db.execute(query, values)))
-            if before == _files(path):
+            if before == _stamps(path):
                 return rows
         except sqlite3.Error as error:
-            if before == _files(path) and not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            if before == _stamps(path) and not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                 raise BadInput(f"{path} cannot be read as Bob's database ({error}); check the path.") from None
     raise OSError(errno.EBUSY, "Bob is writing to its database", str(path))
 
 
-def discover() -> Iterator[Found]:
-    with suppress(BadInput, OSError):
-        yield from sessions(found.home("BOB_HOME", "~/.bob") / "db/bob.db")
+def files() -> Iterator[Path]:
+    return home("BOB_HOME", "~/.bob").glob("db/bob.db")
 
 
-def sessions(path: Path) -> Iterator[Found]:
-    return iter(_tasks(path, _files(path.resolve())))
-
-
-@lru_cache(1)
-def _tasks(path: Path, _: _Files) -> list[Found]:
-    """Kept while the files stay as they are, since an import asks once for each task."""
+def sessions(paths: list[Path]) -> Iterator[Found]:
     query = """SELECT tasks.id, updated_at, count(*) AS size, max(messages.created_at) AS newest
                FROM tasks JOIN messages ON task_id = tasks.id GROUP BY tasks.id ORDER BY tasks.created_at"""
-    timed = ((task, max(moment(task["updated_at"], 0), moment(task["newest"], 0))) for task in _rows(path, query))
-    return [Found("bob", path, str(task["id"]), f"{task['size']}:{at}", at) for task, at in timed]
+    for path in paths:
+        with suppress(BadInput, OSError):  # another program's database, or a busy one, for the next sweep
+            for task in _rows(path, query):
+                at = max(moment(task["updated_at"], 0), moment(task["newest"], 0))
+                yield Found("bob", path, str(task["id"]), f"{task['size']}:{at}", at)
 
 
-def read(path: Path, session: str, outputs: bool) -> Transcript:
-    if not session:
-        if len(tasks := list(sessions(path))) != 1:
-            raise BadInput(f"{path} holds {len(tasks)} tasks; import it, then name one by its id.")
-        session = tasks[0].session
-    return Transcript("bob", session, path, lambda: threads.weave(_events(path, session)))
+def read(found: Found, outputs: bool) -> Transcript:
+    unknown = Unknown()
+    return Transcript("bob", found.session, found.path, lambda: _events(found.path, found.session, unknown), unknown)
 
 
-def _events(path: Path, session: str) -> Iterator[Event]:
+def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
     task = next(iter(_rows(path, "SELECT * FROM tasks WHERE id = ?", session)), {})
     cwd, at = local_path(string(task.get("directory") or task.get("project_id"))), moment(task.get("created_at"), 1)
     if cwd:
         yield Place(id=f"{session}@", at=at, cwd=cwd, branch=string(task.get("git_branch")))
-    for row in _rows(path, "SELECT * FROM messages WHERE task_id = ? ORDER BY created_at, rowid", session):
+    rows = _rows(path, "SELECT * FROM messages WHERE task_id = ? ORDER BY created_at, rowid", session)
+    for number, row in enumerate(rows):
         name, at = fingerprint(session, str(row.get("id"))), moment(row.get("created_at"), at)
         data = table(lines.decode(lines.ANY, row["data"])) if isinstance(row.get("data"), str | bytes) else {}
+        if not data or row.get("role") not in ("user", "assistant", "tool", "system"):
+            unknown.add(("", number))
         parts = [("", part) for part in _parts(row.get("role"), data, cwd)]
         nested = [part for one in tables(data.get("messages")) for part in _parts(one.get("role"), one, cwd)]
         parts[:0] = [(name, part) for part in nested if part[0] is not Prompt]
@@ -112,7 +105,7 @@ def _events(path: Path, session: str) -> Iterator[Event]:
             yield kind(id=f"{name}:{extra}" if extra else name, at=at, subagent=subagent, **fields)
 
 
-def _parts(role: object, data: dict[str, Any], cwd: str) -> Iterator[_Part]:
+def _parts(role: object, data: dict[str, Any], cwd: str) -> Iterator[Part]:
     text = _ENVIRONMENT.sub("", prose(data.get("content"))).strip()
     if role == "user" and text:
         yield Prompt, {"text": tagged("task", text) or tagged("user_message", text) or text}

@@ -1,4 +1,4 @@
-"""Codex's rollouts in their three layouts: bare, envelope and paginated."""
+"""Codex's sessions: which rollouts there are, and which of them are another's subagents."""
 
 import re
 from collections import defaultdict
@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from session.events import Event, Transcript
-from session.readers import found, lines, threads
+from session.events import Event, Transcript, Unknown
+from session.readers import lines, threads
 from session.readers.codex_rollout import Rollout
-from session.readers.found import Found
+from session.readers.found import UUID, Found, home, in_files
 from session.readers.values import string, table
 
-_NAME = re.compile(rf"rollout-.*({found.UUID})\.jsonl(\.zst)?")
+_NAME = re.compile(rf"rollout-.*({UUID})\.jsonl(\.zst)?")
 _PARENT = re.compile(rb'"parent_thread_id": ?"([^"]+)"')
 _SUBAGENT = re.compile(rb'"source": ?\{ ?"(?:subagent|internal)"')
 _HOUSEKEEPING = re.compile(rb'"subagent": ?(?:\{ ?"other"|"compact"|"memory)')
@@ -26,68 +26,67 @@ def recognises(record: dict[str, Any]) -> bool:
     return "record_type" in record or ("type" not in record and {"id", "timestamp", "instructions"} <= record.keys())
 
 
-def discover() -> Iterator[Found]:
-    home = found.home("CODEX_HOME", "~/.codex")
-    family = _Family(_rollouts(home / "sessions", "**") + _rollouts(home / "archived_sessions", "**"))
-    for path in family.roots:
-        session = _session(path)
-        yield from found.in_files("codex", path, session, family.below(session))
+def files() -> set[Path]:
+    return _rollouts(home("CODEX_HOME", "~/.codex"), "sessions/**", "archived_sessions/**")
 
 
-def sessions(path: Path) -> Iterator[Found]:
-    if _Family([path]).roots:
-        session = _session(path)
-        yield from found.in_files("codex", path, session, _subagents(path, session))
+def sessions(paths: list[Path]) -> Iterator[Found]:
+    family = _Family({*paths, *_neighbours(paths)})
+    for path in paths:
+        if path in family.roots:
+            yield from in_files("codex", path, session := _session(path), family.below(session))
 
 
-def read(path: Path, session: str, outputs: bool) -> Transcript:
-    own = _session(path)
+def read(found: Found, outputs: bool) -> Transcript:
+    own, unknown = _session(found.path), Unknown()
 
     def thread(file: Path, subagent: str) -> Iterator[Event]:
-        return Rollout(subagent or own, subagent, int(file.stat().st_mtime)).events(lines.read(file))
+        return Rollout(subagent or own, subagent, int(file.stat().st_mtime), unknown).events(lines.read(file))
 
     def events() -> Iterator[Event]:
-        subagents = [partial(thread, file, _session(file)) for file in _subagents(path, own)]
-        return threads.weave(thread(path, "" if _Family([path]).roots else own), subagents)
+        main = thread(found.path, "" if _Family([found.path]).roots else own)
+        return threads.weave(main, [partial(thread, file, _session(file)) for file in found.subagents])
 
-    return Transcript("codex", session or own, path, events)
+    return Transcript("codex", found.session, found.path, events, unknown)
 
 
 def _session(path: Path) -> str:
     if match := _NAME.fullmatch(path.name):
         return match[1]
-    header = next(lines.head(lines.read(path)), {})
+    header = next(lines.head(path), {})
     return string((table(header.get("payload")) or header).get("id")) or path.stem
 
 
-def _rollouts(folder: Path, depth: str) -> list[Path]:
+def _rollouts(base: Path, *folders: str) -> set[Path]:
     """While Codex compresses a rollout both files exist, and the plain one counts."""
-    paths = {path for path in folder.glob(f"{depth}/rollout-*.jsonl*") if path.name.endswith((".jsonl", ".zst"))}
-    return sorted(path for path in paths if path.with_suffix("") not in paths)
+    paths = {path for folder in folders for path in base.glob(f"{folder}/rollout-*.jsonl*")}
+    return {path for path in paths if path.suffix in (".jsonl", ".zst") and path.with_suffix("") not in paths}
 
 
-def _subagents(path: Path, session: str) -> list[Path]:
-    """A subagent starts later than its parent, and perhaps in another day's folder."""
-    dated = re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(path.parts[-4:-1]))
-    nearby = _rollouts(path.parents[3], "*/*/*") if dated else _rollouts(path.parent, ".")
-    since = path.name[: len("rollout-2026-01-01")] if dated else ""
-    return _Family(file for file in nearby if file.name >= since and file != path).below(session)
+def _neighbours(paths: list[Path]) -> Iterator[Path]:
+    """The rollouts that may be their subagents. Those start later, and perhaps in another day's folder."""
+    dated = {path for path in paths if re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(path.parts[-4:-1]))}
+    first_day = min((path.name[: len("rollout-2026-01-01")] for path in dated), default="")
+    for base in {path.parents[3] for path in dated}:
+        yield from (file for file in _rollouts(base, "*/*/*") if file.name >= first_day)
+    for folder in {path.parent for path in paths if path not in dated}:
+        yield from _rollouts(folder, ".")
 
 
 class _Family:
     """Who started whom. Only the start of a rollout's header tells."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self.roots: list[Path] = []
+        self.roots: set[Path] = set()
         self._children: dict[str, list[Path]] = defaultdict(list)
-        for path in paths:
+        for path in sorted(paths):
             with suppress(OSError):
                 header = lines.opening(path).partition(b"\n")[0]
                 if not _SUBAGENT.search(header):
-                    self.roots.append(path)
+                    self.roots.add(path)
                 elif (parent := _PARENT.search(header)) and not _HOUSEKEEPING.search(header):
                     self._children[parent[1].decode(errors="replace")].append(path)
 
     def below(self, session: str) -> list[Path]:
-        children = self._children.pop(session, [])
+        children = self._children.pop(session, [])  # removed, so that a damaged header cannot make a loop
         return children + [path for child in children for path in self.below(_session(child))]

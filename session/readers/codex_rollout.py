@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from lib.text import fingerprint
-from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult
-from session.readers import codex_tools as tools
+from session.events import Event, Notice, Place, Prompt, Reply, Thought, Unknown
 from session.readers import lines, threads
+from session.readers.codex_work import Work
 from session.readers.values import local_path, moment, prose, string, table, tagged
 
 _INJECTED = re.compile(r"\s*(# AGENTS\.md|<([a-z]+[_ ][a-z_ ]+|skill|INSTRUCTIONS)[ >])")
@@ -26,42 +26,41 @@ class _Line(msgspec.Struct, gc=False):
 
 _DECODER = msgspec.json.Decoder(_Line)
 _WANTED = ("session_meta", "turn_context", "event_msg", "response_item")
+_BOOKKEEPING = ("compacted", "world_state", "token_usage_record", "inter_agent_communication_metadata")
 
 
 class Rollout:
-    def __init__(self, session: str, subagent: str, at: float) -> None:
-        self.origin, self.subagent, self.at = session, subagent, at
+    def __init__(self, session: str, subagent: str, at: float, unknown: Unknown) -> None:
+        self.origin, self.subagent, self.at, self.unknown = session, subagent, at, unknown
         self.out: list[Event] = []
+        self.work = Work(self._add)
         self.place = self.shown_place = ("", "", "")
-        self.model = self.task = self.forked_at = ""
+        self.model = ""
+        self.task = ""
+        """Codex's id for the turn that is running, if one is."""
         self.turn, self.count, self.prompts = session, 0, 0
-        self.own_from = 0
-        self.copying = False
+        """Our id for the turn, its events so far, and the turns so far. Events' ids are made of these."""
+        self.forked_at, self.own_from, self.copying = "", 0, False
+        """Turns with an earlier id, and lines with a lower ordinal, are copies of a parent's."""
         self.layer = ""
         """Where messages are read: "events", or "items" in a rollout whose events have none."""
         self.unconfirmed = ""
-        self.direct: dict[str, str] = {}
-        """The tool of each call that was made by name, since an event reports it again."""
-        self.scripts: dict[str, str] = {}
-        """JavaScript of which no event has yet said what it ran."""
-        self.running: dict[str, str] = {}
-        """Commands that outlived their script, and the call that already shows each."""
-        self.unanswered: dict[str, list[str]] = {}
+        """The person's words as an item, while the layer is not yet known."""
 
     def events(self, source: Iterable[bytes]) -> Iterator[Event]:
-        for data in source:
+        for number, data in enumerate(source):
             line = lines.decode(_DECODER, data)
             if line is None or (line.payload and line.type not in _WANTED):
-                continue
-            if line.ordinal is not None and line.ordinal < self.own_from:
-                continue
-            self.at = moment(line.timestamp, self.at)
-            if line.payload:
-                self._take(line.type, table(lines.decode(lines.ANY, line.payload)))
-            else:
-                self._bare(table(lines.decode(lines.ANY, data)))
-            yield from self.out
-            self.out.clear()
+                if line is None or line.type not in _BOOKKEEPING:
+                    self.unknown.add((self.subagent, number))
+            elif line.ordinal is None or line.ordinal >= self.own_from:
+                self.at = moment(line.timestamp, self.at)
+                if line.payload:
+                    self._take(line.type, table(lines.decode(lines.ANY, line.payload)))
+                else:
+                    self._bare(table(lines.decode(lines.ANY, data)))
+                yield from self.out
+                self.out.clear()
 
     def _bare(self, record: dict[str, Any]) -> None:
         if "type" in record:
@@ -102,7 +101,7 @@ class Rollout:
             self._add(Notice, text=threads.STARTED)
 
     def _start(self, task: str) -> None:
-        self._show_scripts()
+        self.work.show_scripts()
         self.copying = bool(_TIME_ORDERED.match(task)) and task[:13] < self.forked_at
         self.task = task or "unnamed"
 
@@ -121,7 +120,7 @@ class Rollout:
             return
         mid_turn = self.task == self.turn
         if not mid_turn:
-            self._show_scripts()
+            self.work.show_scripts()
             self.prompts += 1
             # A turn's id is the same in a fork, whose times are not.
             self.turn = self.task if len(self.task) > 16 else fingerprint(self.origin, str(self.prompts), text)
@@ -142,44 +141,16 @@ class Rollout:
                 self.layer = self.layer or "events"
                 self._add(Reply, text=text, model=self.model)
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
-            self._show_scripts()
+            self.work.show_scripts()
             self.task = ""
             if kind == "turn_aborted":
-                self._add(Notice, text="[Request interrupted by user]")
+                self._add(Notice, text=threads.INTERRUPTED)
             elif text := string(table(event.get("error")).get("message")):
                 self._add(Notice, text=text)
         elif kind == "error" and (text := string(event.get("message"))):
             self._add(Notice, text=text)
         else:
-            self._finished(kind, event)
-
-    def _finished(self, kind: str, event: dict[str, Any]) -> None:
-        call = string(event.get("call_id") or event.get("id"))
-        if self.direct.get(call, "running") != "running":
-            return
-        calls, text, failed = tools.finished(kind, event)
-        if not calls:
-            return
-        self.scripts.clear()
-        if shown := call if call in self.direct else self.running.pop(string(calls[0][1].get("command")), ""):
-            self._add(ToolResult, call=shown, text=text, failed=failed)
-        else:
-            self._work(call, calls, text, failed)
-
-    def _work(self, call: str, calls: list[tools.Call], text: str, failed: bool) -> None:
-        for name in self._calls(call, calls):
-            self._add(ToolResult, call=name, text=text, failed=failed)
-
-    def _calls(self, call: str, calls: list[tools.Call]) -> list[str]:
-        names = [f"{call}+{n}" if n else call for n in range(len(calls))]
-        for name, (tool, given) in zip(names, calls, strict=True):
-            self._add(ToolCall, call=name, name=tool, input=given)
-        return names
-
-    def _show_scripts(self) -> None:
-        for call, script in self.scripts.items():
-            self._calls(call, tools.scripted(script))
-        self.scripts.clear()
+            self.work.reported(kind, event)
 
     def _choose_items(self) -> None:
         """The model answers, and no event has held the person's words: this rollout has them only as items."""
@@ -188,38 +159,19 @@ class Rollout:
             self._prompt(self.unconfirmed)
 
     def _item(self, item: dict[str, Any]) -> None:
-        kind, call = string(item.get("type")), string(item.get("call_id"))
+        kind = string(item.get("type"))
         if kind == "message":
             self._message(item.get("role"), item.get("content"))
         elif kind == "reasoning" and (text := prose(item.get("summary"))):
             self._choose_items()
             self._add(Thought, text=text)
-        elif kind == "custom_tool_call" and item.get("name") == "exec":
-            self._choose_items()
-            self.scripts[call] = string(item.get("input"))
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             self._choose_items()
-            space, name = string(item.get("namespace")), string(item.get("name")) or "local_shell"
-            name = f"{space.rstrip('_')}__{name.lstrip('_')}" if space.startswith("mcp__") else name
-            calls = tools.direct(name, item.get("arguments") or item.get("input") or item.get("action"))
-            self.direct[call] = calls[0][0]
-            self.unanswered[call] = self._calls(call, calls)
+            self.work.called(item)
         elif kind in ("function_call_output", "custom_tool_call_output"):
-            self._output(call, item.get("output"))
-
-    def _output(self, call: str, output: object) -> None:
-        text, failed = tools.output(output)
-        if call in self.scripts:
-            calls = tools.scripted(self.scripts.pop(call))
-            self._work(call, calls, text, failed)
-            if not failed and (command := string(calls[0][1].get("command"))):
-                self.running[command] = call
-        for name in self.unanswered.pop(call, ()):
-            self._add(ToolResult, call=name, text=text, failed=failed)
-        if self.direct.get(call) == "AskUserQuestion" and not self.subagent and (words := tools.answers(text)):
-            self._add(Prompt, text=words, mid_turn=True)
-        elif call in self.direct and "\nProcess running with session ID" in prose(output)[:200]:
-            self.direct[call] = "running"
+            answer = self.work.returned(item)
+            if answer and not self.subagent:
+                self._add(Prompt, text=answer, mid_turn=True)
 
     def _message(self, role: object, content: object) -> None:
         if role == "assistant":

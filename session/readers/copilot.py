@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from lib.text import fingerprint
-from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript
-from session.readers import codex_tools, found, lines, threads, tool_names
-from session.readers.found import Found
-from session.readers.values import arguments, moment, prose, string, table
+from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript, Unknown
+from session.readers import codex_tools, lines, threads, tool_names
+from session.readers.found import Found, home, in_files
+from session.readers.values import Part, arguments, is_blank, moment, prose, string, table
 
+_FAMILIES = ("session", "system", "user", "assistant", "tool", "subagent", "skill", "hook", "permission", "abort")
 _BAD_EXIT = re.compile(r"with exit code (?!0>)-?\d+>\s*$")
 """A command that ran is a `success`, however it ended."""
 
@@ -19,52 +20,54 @@ def recognises(record: dict[str, Any]) -> bool:
     return record.get("type") in ("session.start", "session.resume", "user.message") and "data" in record
 
 
-def discover() -> Iterator[Found]:
-    for path in sorted(found.home("COPILOT_HOME", "~/.copilot").glob("session-state/*/events.jsonl")):
-        yield from sessions(path)
+def files() -> Iterator[Path]:
+    return home("COPILOT_HOME", "~/.copilot").glob("session-state/*/events.jsonl")
 
 
-def sessions(path: Path) -> Iterator[Found]:
-    return found.in_files("copilot", path, _session(path))
+def sessions(paths: list[Path]) -> Iterator[Found]:
+    for path in paths:
+        yield from in_files("copilot", path, _session(path))
 
 
 def _session(path: Path) -> str:
     if path.parent.parent.name == "session-state":
         return path.parent.name
-    return string(table(next(lines.head(lines.read(path)), {}).get("data")).get("sessionId")) or path.stem
+    return string(table(next(lines.head(path), {}).get("data")).get("sessionId")) or path.stem
 
 
-def read(path: Path, session: str, outputs: bool) -> Transcript:
-    session = session or _session(path)
-    return Transcript("copilot", session, path, lambda: threads.weave(_events(path, session)))
+def read(found: Found, outputs: bool) -> Transcript:
+    unknown = Unknown()
+    return Transcript(
+        "copilot", found.session, found.path, lambda: _events(found.path, found.session, unknown), unknown
+    )
 
 
-def _events(path: Path, session: str) -> Iterator[Event]:
+def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
     at, cwd = float(int(path.stat().st_mtime)), ""
     questions: set[str] = set()
     for number, record in enumerate(lines.objects(lines.read(path))):
         kind, data = string(record.get("type")), table(record.get("data"))
         name, at = string(record.get("id")) or fingerprint(session, str(number)), moment(record.get("timestamp"), at)
         subagent = string(record.get("agentId")) or string(data.get("parentToolCallId"))
-        if kind in ("session.start", "session.resume", "session.context_changed"):
+        if kind.partition(".")[0] not in _FAMILIES:
+            unknown.add(("", number))
+        elif kind in ("session.start", "session.resume", "session.context_changed"):
             context = table(data.get("context")) or data
             if cwd := string(context.get("cwd")) or cwd:
                 yield Place(id=name, at=at, cwd=cwd, branch=string(context.get("branch")))
         for extra, (made, fields) in enumerate(_parts(kind, data, cwd, bool(subagent), questions)):
-            if fields.get("text", "-") or made is ToolResult:
+            if not is_blank(made, fields):
                 yield made(id=name + "+" * extra, at=at, subagent=subagent, **fields)
 
 
-def _parts(
-    kind: str, data: dict[str, Any], cwd: str, delegated: bool, questions: set[str]
-) -> list[tuple[type[Event], dict[str, Any]]]:
+def _parts(kind: str, data: dict[str, Any], cwd: str, delegated: bool, questions: set[str]) -> list[Part]:
     call, text = string(data.get("toolCallId")), string(data.get("content"))
     match kind:
         case "user.message" if not delegated and data.get("source") in (None, "user"):
             return [(Prompt, {"text": text.strip(), "mid_turn": data.get("delivery") == "steering"})]
         case "assistant.message":
             thought = string(data.get("reasoningText"))
-            reply: tuple[type[Event], dict[str, Any]] = Reply, {"text": text, "model": string(data.get("model"))}
+            reply: Part = Reply, {"text": text, "model": string(data.get("model"))}
             return [(Thought, {"text": thought}), reply] if thought else [reply]
         case "tool.execution_start" if data.get("toolName") == "apply_patch":
             patch = codex_tools.direct("apply_patch", arguments(data.get("arguments")))
@@ -82,5 +85,5 @@ def _parts(
                 (ToolResult, {"call": call, "text": text, "failed": failed}),
                 (Prompt, {"text": answer, "mid_turn": True}),
             ]
-    notices = {"subagent.started": threads.STARTED, "abort": "[Request interrupted by user]"}
+    notices = {"subagent.started": threads.STARTED, "abort": threads.INTERRUPTED}
     return [(Notice, {"text": string(data.get("message")) if kind == "session.error" else notices.get(kind, "")})]

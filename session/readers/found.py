@@ -1,7 +1,7 @@
 """A session as seen from outside, before it is read."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,15 +13,17 @@ class Found(NamedTuple):
     agent: str
     path: Path
     session: str
-    stamp: str
-    modified: float
+    stamp: str = ""
+    """Changes when the session grows, a subagent's work included."""
+    modified: float = 0
+    subagents: Sequence[Path] = ()
 
 
 def home(variable: str, usual: str) -> Path:
     return Path(os.environ.get(variable) or usual).expanduser()
 
 
-def in_files(agent: str, path: Path, session: str, subagents: Iterable[Path] = ()) -> Iterator[Found]:
+def in_files(agent: str, path: Path, session: str, subagents: Sequence[Path] = ()) -> Iterator[Found]:
     """The session, unless its client has just deleted it."""
     stats = []
     for file in (path, *subagents):
@@ -29,4 +31,4 @@ def in_files(agent: str, path: Path, session: str, subagents: Iterable[Path] = (
             stats.append(file.stat())
     if path.is_file() and stats:
         modified = max(stat.st_mtime for stat in stats)
-        yield Found(agent, path, session, f"{sum(stat.st_size for stat in stats)}:{modified:.6f}", modified)
+        yield Found(agent, path, session, f"{sum(stat.st_size for stat in stats)}:{modified:.6f}", modified, subagents)

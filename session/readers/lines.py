@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -15,7 +16,8 @@ T = TypeVar("T")
 
 LONGEST_LINE = 64 << 20
 ANY = msgspec.json.Decoder()
-SQLITE = object()
+SQLITE: dict[str, Any] = {}
+"""What `sample` gives for a database."""
 _HEAD = 500
 _BUFFER = 1 << 18
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -37,11 +39,12 @@ def read(source: Path | bytes) -> Iterator[bytes]:
 
 def _split(file: IO[bytes]) -> Iterator[bytes]:
     while line := file.readline(LONGEST_LINE):
-        if len(line) < LONGEST_LINE:
-            yield line
-        else:
+        if len(line) == LONGEST_LINE:
+            yield b"too long"  # which is not JSON, so it is counted like any damaged line
             while line and not line.endswith(b"\n"):
                 line = file.readline(_BUFFER)
+        elif not line.isspace():
+            yield line
 
 
 def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | str | msgspec.Raw) -> T | None:
@@ -61,12 +64,14 @@ def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | str | msgspec.Raw) 
 
 
 def objects(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    return (record for line in lines if isinstance(record := decode(ANY, line), dict))
+    """A damaged line is an empty object."""
+    return (record if isinstance(record := decode(ANY, line), dict) else {} for line in lines)
 
 
-def head(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    """The first records, which say whose file this is."""
-    return objects(islice(lines, _HEAD))
+def head(source: Path | bytes) -> Iterator[dict[str, Any]]:
+    """The first records, which say whose file this is. A file that cannot be read has none."""
+    with suppress(OSError):
+        yield from filter(None, objects(islice(read(source), _HEAD)))
 
 
 def opening(path: Path) -> bytes:
@@ -85,7 +90,7 @@ def document(path: Path) -> dict[str, Any]:
 def sample(path: Path) -> Iterator[dict[str, Any]]:
     """Records by which a reader can know its own file, whatever the file's form."""
     if opening(path).startswith(b"SQLite format 3\0"):
-        yield {"file": SQLITE}
+        yield SQLITE
     else:
         yield from [document(path)] if path.suffix == ".json" else ()
-        yield from head(read(path))
+        yield from head(path)

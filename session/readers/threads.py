@@ -1,16 +1,19 @@
 """Puts subagents' work in its place in the main thread."""
 
 import heapq
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
-from session.events import Event, Place, Prompt
+from session.events import Event
 
 Thread = Callable[[], Iterator[Event]]
 
 STARTED = "Subagent started."
 """A subagent's first event, which ties its work to the turn that started it."""
+INTERRUPTED = "[Request interrupted by user]"
 _TASK = re.compile(r"Background task (\S+): ")
 
 
@@ -23,30 +26,14 @@ def task_origin(text: str) -> str:
     return match[1] if (match := _TASK.match(text)) else ""
 
 
-def weave(main: Iterator[Event], subagents: Iterable[Thread] = ()) -> Iterator[Event]:
-    """Merges by time, keeping each file's order, so what is written later comes later. Our own calls yield nothing."""
-    opening: list[Event] = []
-    for event in main:
-        opening.append(event)
-        if not isinstance(event, Place):
-            if isinstance(event, Prompt) and event.text.startswith("[") and _is_own_call(event.text):
-                return
-            break
-    yield from opening
+def weave(main: Iterator[Event], subagents: Iterable[Thread]) -> Iterator[Event]:
+    """Merges by time, keeping each file's order, so what is written later comes later."""
     waiting = _Waiting(subagents)
-    if waiting.heap:
-        for event in main:
-            if waiting.heap and waiting.heap[0][0] < event.at:
-                yield from waiting.before(event.at)
-            yield event
-        yield from waiting.before(float("inf"))
-    yield from main
-
-
-def _is_own_call(prompt: str) -> bool:
-    from lib.model.call import OWN_CALL_MARK  # its package is slow to import, and few prompts come this far
-
-    return prompt.startswith(OWN_CALL_MARK)
+    for event in main:
+        if waiting.heap and waiting.heap[0][0] < event.at:
+            yield from waiting.before(event.at)
+        yield event
+    yield from waiting.before(math.inf)
 
 
 class _Waiting:
@@ -63,8 +50,7 @@ class _Waiting:
         with suppress(OSError):
             if first := next(thread(), None):
                 yield first
-                next(rest := thread(), None)
-                yield from rest
+                yield from islice(thread(), 1, None)
 
     def before(self, moment: float) -> Iterator[Event]:
         while self.heap and self.heap[0][0] < moment:

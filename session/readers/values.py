@@ -6,9 +6,16 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
 
+from session.events import Event, ToolCall, ToolResult
 from session.readers import lines
 
+Part = tuple[type[Event], dict[str, Any]]
+"""An event that still lacks its id and time."""
 _LATEST = 32e9  # the year 2984: anything later is damage, and could not be printed
+
+
+def is_blank(kind: type[Event], fields: dict[str, Any]) -> bool:
+    return kind not in (ToolCall, ToolResult) and not fields["text"].strip()
 
 
 def string(value: object) -> str:
@@ -43,10 +50,10 @@ def _block(value: object) -> str:
     return string(value) or string(block.get("text")) or "[image]" * ("image" in string(block.get("type")).lower())
 
 
-def moment(value: object, otherwise: float) -> float:
+def moment(value: Any, otherwise: float) -> float:
     """From ISO 8601 or milliseconds."""
     try:
-        at = datetime.fromisoformat(value).timestamp() if isinstance(value, str) else math.floor(value) / 1000  # type: ignore[call-overload]
+        at = datetime.fromisoformat(value).timestamp() if isinstance(value, str) else math.floor(value) / 1000
     except (ValueError, TypeError, OverflowError):
         return otherwise
     return at if 0 < at < _LATEST else otherwise

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from lib.text import fingerprint
-from session.events import Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Transcript
-from session.readers import found, lines, threads, tool_names
-from session.readers.found import Found
-from session.readers.values import local_path, moment, string, table, tables
+from session.events import Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
+from session.readers import lines, threads, tool_names
+from session.readers.found import Found, home, in_files
+from session.readers.values import Part, is_blank, local_path, moment, string, table, tables
 
-_Part = tuple[type[Event], dict[str, Any]]
 _FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
 _DEEPEST = 40
 
@@ -21,41 +20,44 @@ def recognises(record: dict[str, Any]) -> bool:
     return isinstance(state.get("requests"), list) and not state.keys().isdisjoint(("sessionId", "responderUsername"))
 
 
-def discover() -> Iterator[Found]:
-    for base in (Path.home() / "Library/Application Support", found.home("XDG_CONFIG_HOME", "~/.config")):
+def files() -> Iterator[Path]:
+    for base in (Path.home() / "Library/Application Support", home("XDG_CONFIG_HOME", "~/.config")):
         for folder in _FOLDERS:
-            paths = set(base.glob(f"Code*/User/{folder}/*.json*"))
-            for path in sorted(paths):
-                if path.suffix == ".jsonl" or (path.suffix == ".json" and path.with_suffix(".jsonl") not in paths):
-                    yield from found.in_files("vscode", path, path.stem)
+            logs = set(base.glob(f"Code*/User/{folder}/*.jsonl"))
+            yield from logs
+            yield from (p for p in base.glob(f"Code*/User/{folder}/*.json") if p.with_suffix(".jsonl") not in logs)
 
 
-def sessions(path: Path) -> Iterator[Found]:
-    return found.in_files("vscode", path, _session(path))
+def sessions(paths: list[Path]) -> Iterator[Found]:
+    for path in paths:
+        with suppress(OSError):
+            yield from in_files("vscode", path, path.stem if any(map(path.parent.match, _FOLDERS)) else _exported(path))
 
 
-def _session(path: Path) -> str:
+def _exported(path: Path) -> str:
     """An export has no id of its own, and is often called chat.json."""
-    state = _state(path)
+    state = _state(path, Unknown())
     first = next(iter(tables(state.get("requests"))), {})
     return string(state.get("sessionId")) or string(first.get("requestId")).removeprefix("request_") or path.stem
 
 
-def read(path: Path, session: str, outputs: bool) -> Transcript:
-    session = session or _session(path)
-    return Transcript("vscode", session, path, lambda: threads.weave(_events(path, session)))
+def read(found: Found, outputs: bool) -> Transcript:
+    unknown = Unknown()
+    return Transcript("vscode", found.session, found.path, lambda: _events(found.path, found.session, unknown), unknown)
 
 
-def _state(path: Path) -> dict[str, Any]:
+def _state(path: Path, unknown: Unknown) -> dict[str, Any]:
     if path.suffix == ".json":
         return lines.document(path)
     state: dict[str, Any] = {}
-    for change in lines.objects(lines.read(path)):
-        if change.get("kind") == 0:
-            state = table(change.get("v"))
-        else:
-            with suppress(LookupError, TypeError, ValueError, AttributeError):  # it names what a lost line made
+    for number, change in enumerate(lines.objects(lines.read(path))):
+        try:
+            if change["kind"] == 0:
+                state = table(change.get("v"))
+            else:
                 _apply(state, change)
+        except (LookupError, TypeError, ValueError, AttributeError):  # damaged, or it names what a lost line made
+            unknown.add(("", number))
     return state
 
 
@@ -70,11 +72,9 @@ def _apply(state: Any, change: dict[str, Any]) -> None:
         state[last] = items[: change.get("i")] + (change.get("v") or [])
 
 
-def _events(path: Path, session: str) -> Iterator[Event]:
-    state, workspace = _state(path), lines.document(path.parent.parent / "workspace.json")
-    cwd = (
-        local_path(string(workspace.get("folder"))) or local_path(string(workspace.get("workspace"))).rpartition("/")[0]
-    )
+def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
+    state, workspace = _state(path, unknown), lines.document(path.parent.parent / "workspace.json")
+    cwd = local_path(string(workspace.get("folder")) or string(workspace.get("workspace")).rpartition("/")[0])
     at = moment(state.get("creationDate"), int(path.stat().st_mtime))
     for number, request in enumerate(tables(state.get("requests"))):
         at, parts = moment(request.get("timestamp"), at), list(_response(request, cwd))
@@ -88,11 +88,11 @@ def _events(path: Path, session: str) -> Iterator[Event]:
             yield Prompt(id=turn, at=at, text=text)
         ended = moment(table(request.get("modelState")).get("completedAt"), at)
         for count, (kind, fields) in enumerate(parts):
-            if fields.get("text", "-").strip() or kind is ToolResult:
+            if not is_blank(kind, fields):
                 yield kind(id=f"{turn}:{count}", at=ended, **fields)
 
 
-def _response(request: dict[str, Any], cwd: str) -> Iterator[_Part]:
+def _response(request: dict[str, Any], cwd: str) -> Iterator[Part]:
     """The agent's own rounds have tools' arguments and results. What the window showed supplies what they lack."""
     result, model = table(request.get("result")), string(request.get("modelId"))
     metadata, shown = table(result.get("metadata")), tables(request.get("response"))
@@ -119,10 +119,10 @@ def _response(request: dict[str, Any], cwd: str) -> Iterator[_Part]:
     if error := string(table(result.get("errorDetails")).get("message")):
         yield Notice, {"text": error}
     elif request.get("isCanceled"):
-        yield Notice, {"text": "[Request interrupted by user]"}
+        yield Notice, {"text": threads.INTERRUPTED}
 
 
-def _used(call: str, fields: dict[str, Any], output: str = "", *, failed: bool = False) -> list[_Part]:
+def _used(call: str, fields: dict[str, Any], output: str = "", *, failed: bool = False) -> list[Part]:
     return [(ToolCall, {"call": call, **fields}), (ToolResult, {"call": call, "text": output, "failed": failed})]
 
 

@@ -76,12 +76,12 @@ def test_a_subagent_beside_its_session_belongs_to_the_one_that_it_names(tmp_path
 def test_a_codex_subagent_belongs_to_its_parent(tmp_path):
     parent = tmp_path / recorded("17-04-25").name
     parent.write_bytes(recorded("17-04-25").read_bytes())
-    before, session = readers.stamp(parent), readers.open_transcript(parent).session
+    before, session = readers.find(parent).stamp, readers.open_transcript(parent).session
     source = json.dumps({"subagent": {"thread_spawn": {"parent_thread_id": session}}})
     child = recorded("17-08-56").read_text().replace('"source":"exec"', f'"source":{source}', 1)
     (tmp_path / f"{recorded('17-08-56').name}.zst").write_bytes(zstandard.compress(child.encode()))
     assert [one.path for one in readers.under(tmp_path)] == [parent]
-    assert readers.stamp(parent) != before
+    assert readers.find(parent).stamp != before
     assert prompts(parent) == ["Try a Decimal version."]
     assert ("Bash", "cat cart.py") in tools(parent)
 
@@ -107,6 +107,13 @@ def test_junk_a_bom_and_crlf_change_nothing(tmp_path, part, junk, at):
     assert events_of(path) == events_of(recorded(part))
 
 
+@pytest.mark.parametrize("part", ["4444", "17-04-22"])
+def test_damaged_and_unknown_records_are_counted_once_and_bookkeeping_is_not(machine, part):
+    path = machine.home / recorded(part).name
+    path.write_bytes(recorded(part).read_bytes() + b'{"type":"hologram","payload":{}}\n\r\n{"torn')
+    assert machine.json("import", path)["unknown_records"] == 2
+
+
 def test_a_bad_byte_or_half_an_emoji_costs_one_character(tmp_path):
     path = write_session(tmp_path / "s.jsonl", "half \ud83d BAD", call("Bash", "out \ud83d BAD"))
     path.write_bytes(path.read_bytes().replace(b"BAD", b"\xff"))
@@ -127,9 +134,10 @@ def test_another_file_is_refused_by_name():
 def test_public_transcripts_read_and_survive_a_snapshot():
     counts = {}
     for found in readers.under(PUBLIC):
-        transcript, read = readers.open_transcript(found.path), turns_of(found.path)
+        read = list(turns.read(transcript := readers.read(found), OPEN))
         assert list(turns.read(snapshot.load(snapshot.dump(transcript, read)), OPEN)) == read
         assert not [text for text in prompts(found.path) if text.startswith(("<", "# AGENTS", "[Request", "Caveat"))]
+        assert len(transcript.unknown) <= 1  # one file opens with its publisher's comment
         counts[found.path.stem] = len(read)
     assert len(counts) == 25
     assert [name for name, count in counts.items() if not count] == ["medium-conversation"]
