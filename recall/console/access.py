@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from filelock import FileLock
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lib import locks
 from lib.errors import BadInput
 from lib.files import write_atomic
 from lib.places import Places
@@ -39,8 +39,7 @@ def token(places: Places) -> str:
     found, source = os.environ.get("EPISODIC_TOKEN", "").strip(), "EPISODIC_TOKEN"
     if not found:
         file = places.state / "token"
-        places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with FileLock(places.state / "token.lock"):
+        with locks.hold(places.state, "token"):
             if not file.exists():
                 write_atomic(file, f"{secrets.token_urlsafe(32)}\n".encode())
             file.chmod(0o600)

@@ -1,16 +1,19 @@
 """Episodes, pages and knowledge items in the one shape that the index keeps."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 
+from lib import segments
 from lib.episode import RETIRED, Episode, items_of, text_of
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.text import clip, fingerprint, one_line
 from recall.search import links
-from recall.search.tables import Part
+from recall.search.tables import Part, as_json
+from wiki import answers
 
 _HEAD_LISTS = ("tags", "keywords", "participants", "aliases")
 _HEAD_TEXTS = ("project", "type", "mood", "source_url", "git_branch")
@@ -30,6 +33,7 @@ class Document(NamedTuple):
     version: str
     """Changes when its text does."""
     read: Callable[[], dict[Part, str]]
+    """Called only if the version is new, since reading a snapshot is slow."""
 
     @property
     def fingerprint(self) -> str:
@@ -48,7 +52,7 @@ def _without_title(body: str, title: str) -> str:
 def _own_words(episode: Episode) -> str:
     """Every digest says that it is one, which would make each a hit for `code` or `model`."""
     body = episode.body
-    if episode.text("summary") == "digest":
+    if episode.is_digest:
         from session.report import WORDS
 
         for language in WORDS.values():
@@ -56,16 +60,31 @@ def _own_words(episode: Episode) -> str:
     return body
 
 
+def _reading(memory: Memory, episode: Episode) -> str:
+    """The model's words often differ from the writer's, or are in another language, and it names people in full."""
+    if episode.kind == "session":  # its front matter has room for only ten
+        keywords = (word for part in segments.of(memory.db, episode) for word in part.summary.keywords)
+        in_head = episode.items("keywords")
+        return ", ".join(word for word in dict.fromkeys(keywords) if word not in in_head)
+    answer = answers.reading(memory, episode, published=False)
+    if answer is None:
+        return ""
+    if isinstance(answer, answers.Article):
+        return f"{answer.summary}\n{answer.theme}"
+    lines = ["" if episode.text("title") else answer.title, answer.summary]
+    lines += [*answer.decisions, *answer.points, *answer.actions, *answer.feelings]
+    for person in answer.people:
+        who = ", ".join(filter(None, (person.name, person.role, person.company)))
+        lines.append(f"{who}: {person.context}" if person.context else f"{who}.")
+    return "\n".join([*lines, *(f"{org.name}: {org.context}" for org in answer.orgs)])
+
+
 def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
-    """One for each revision. What was said belongs to the newest."""
+    """One for each revision. What was said, and the model's reading, belong to the newest."""
     for episode in (revisions := memory.episodes.revisions(episode_id)):
         is_newest = episode is revisions[-1]
         snapshot = memory.episodes.snapshot(episode) if is_newest else None
-
-        def read(episode: Episode = episode, snapshot: bytes | None = snapshot) -> dict[Part, str]:
-            body = _without_title(_own_words(episode), episode.title)
-            return {Part.HEAD: _head(episode.title, episode.meta), Part.BODY: body, **_spoken(snapshot)}
-
+        head, reading = _head(episode.title, episode.meta), _reading(memory, episode) if is_newest else ""
         yield Document(
             name=episode.path,
             kind=episode.kind,
@@ -76,17 +95,18 @@ def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
             meta={},
             draws_on=[episode.kind],
             cites=[],
-            version=fingerprint(episode.fingerprint, _head("", episode.meta), snapshot or b""),
-            read=read,
+            version=fingerprint(episode.fingerprint, head, reading, snapshot or b""),
+            read=partial(_texts, episode, head, reading, snapshot),
         )
 
 
-def _spoken(snapshot: bytes | None) -> dict[Part, str]:
-    if snapshot is None:
-        return {}
-    from recall.search import spoken
+def _texts(episode: Episode, head: str, reading: str, snapshot: bytes | None) -> dict[Part, str]:
+    texts = {Part.HEAD: head, Part.BODY: _without_title(_own_words(episode), episode.title), Part.READING: reading}
+    if snapshot is not None:
+        from recall.search import spoken
 
-    return spoken.read(snapshot)
+        texts |= spoken.read(snapshot)
+    return texts
 
 
 def of_page(memory: Memory, path: str) -> Iterator[Document]:
@@ -120,7 +140,7 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
 
     for item in knowledge.items(memory, project):
         query = "SELECT path FROM episodes WHERE current AND id IN (SELECT value FROM json_each(?)) ORDER BY end"
-        sources = memory.db.execute(query, (msgspec.json.encode(item.sources).decode(),))
+        sources = memory.db.execute(query, (as_json(item.sources),))
         text = " — ".join(filter(None, (item.text, item.reason)))
         texts = {Part.HEAD: f"{item.kind} {item.topic}".removesuffix(" other"), Part.BODY: text}
         yield Document(

@@ -1,6 +1,7 @@
 """One search, from the query to its hits."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -10,10 +11,10 @@ from lib.errors import BadInput
 from lib.freshness import freshen
 from lib.memory import Memory
 from lib.text import fold, one_line
-from recall.search import hits, index, links, ranking, snippets, tables
+from recall.search import hits, index, ranking, snippets, tables
 from recall.search.filters import Filters
 from recall.search.hits import Hit
-from recall.search.query import parse
+from recall.search.query import Query, parse
 from recall.search.ranking import Ranking
 from recall.search.tables import Part
 
@@ -22,7 +23,10 @@ __all__ = ["Filters", "Hit", "search"]
 MAX_QUERY_CHARACTERS = 20_000
 _EVERYTHING = Filters()
 _ECHO = 0.6
-"""A page or an item that repeats a matching episode scores at most this share of that episode's score."""
+"""A page or an item that repeats a matching episode scores at most this share of that episode's score.
+
+Each further page that repeats it gets this share again, so that one episode's copies do not fill the results.
+"""
 
 
 def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int = 10, dedupe: bool = True) -> list[Hit]:
@@ -33,11 +37,11 @@ def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int =
         raise BadInput(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters; give its telling part.")
     freshen(memory)
     index.prepare_for_search(memory)
-    query = parse(text, memory.zone)
+    query = parse(memory, text)
     ranked = ranking.rank(memory, query, filters, top)
     found: list[tuple[Hit, str]] = []
-    for document, hit in _in_order(memory, ranked, text):
-        found += islice(_quoted(memory, document, hit, ranked.passages.get(document, {})), 1 if dedupe else top)
+    for document, hit in _in_order(memory, ranked, query):
+        found += islice(_quoted(memory, document, hit, ranked.passages.get(document, {}), query), 1 if dedupe else top)
         if len(found) >= top:
             break
     found = sorted(found, key=lambda pair: -pair[0].score)[:top]
@@ -47,35 +51,54 @@ def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int =
     return [hit for hit, _ in found]
 
 
-def _in_order(memory: Memory, ranked: Ranking, text: str) -> Iterator[tuple[int, Hit]]:
+def _in_order(memory: Memory, ranked: Ranking, query: Query) -> Iterator[tuple[int, Hit]]:
     """Best first and, of equals, newest first. A page steps back behind what it cites, unless asked for by name."""
-    query = "SELECT id, name, coalesce(end, 0) FROM search_documents WHERE id IN (SELECT value FROM json_each(?))"
-    rows = memory.db.execute(query, (msgspec.json.encode(list(ranked.scores)).decode(),)).fetchall()
+    select = "SELECT id, name, coalesce(end, 0) FROM search_documents WHERE id IN (SELECT value FROM json_each(?))"
+    rows = memory.db.execute(select, (tables.as_json(ranked.scores),)).fetchall()
     by_path = {name: ranked.scores[document] for document, name, _ in rows}
     waiting = sorted((-ranked.scores[document], -end, name, document) for document, name, end in rows)
+    echoes = Counter[str]()
     while waiting:
-        loss, age, name, document = heapq.heappop(waiting)
+        negated, age, name, document = heapq.heappop(waiting)
         if not (hit := hits.describe(memory, document)):
             continue
-        hit.score = -loss
-        original = max((by_path.get(path, 0) for path in hit.cites), default=0)
-        if 0 < original * _ECHO < hit.score and fold(hit.title) != fold(text):
-            heapq.heappush(waiting, (-original * _ECHO, age, name, document))
+        hit.score = -negated
+        original = max(hit.cites, key=lambda path: by_path.get(path, 0), default="")
+        ceiling = by_path.get(original, 0) * _ECHO ** (1 + echoes[original] * (hit.kind == "wiki"))
+        if 0 < ceiling < hit.score and document not in query.pages and fold(hit.title) != fold(query.text):
+            heapq.heappush(waiting, (-ceiling, age, name, document))
         else:
+            echoes[original] += 1
             yield document, hit
 
 
-def _quoted(memory: Memory, document: int, hit: Hit, matched: dict[int, float]) -> Iterator[tuple[Hit, str]]:
-    """The hit with each passage that matched, best first; where only the title did, with its opening."""
+def _quoted(
+    memory: Memory, document: int, hit: Hit, matched: dict[int, float], query: Query
+) -> Iterator[tuple[Hit, str]]:
+    """The hit with each passage that matched, best first; where only the title or a label did, with its opening."""
     head = tables.passage_id(document)
-    in_text = sorted((key for key in matched if key != head), key=lambda key: (-matched[key], key))
-    is_in_labels = head in matched and "\n" in _text(memory, head)
-    openings = [tables.passage_id(document, part) for part in (Part.BODY, Part.SAID, Part.HEAD)]
-    for key in in_text or [head if is_in_labels else next((key for key in openings if _text(memory, key)), head)]:
-        passage = _text(memory, key)
-        if hit.kind != "wiki" or hits.all_exist(memory, links.cited(passage)):
-            score = hit.score * (matched[key] / matched[in_text[0]] if in_text else 1)
-            yield msgspec.structs.replace(hit, score=score, from_transcript=tables.part_of(key) >= Part.SAID), passage
+    # `show` does not print the model's reading, so it is quoted only where the episode's own words say less.
+    own = max((score for key, score in matched.items() if tables.part_of(key) is not Part.READING), default=0)
+    worthy = [key for key, score in matched.items() if tables.part_of(key) is not Part.READING or score > own]
+    in_text = sorted(set(worthy) - {head}, key=lambda key: (-matched[key], key))
+    openings = (tables.passage_id(document, part) for part in (Part.BODY, Part.SAID))
+    for key in in_text or [next((key for key in openings if _text(memory, key)), head)]:
+        passage, part = _text(memory, key), tables.part_of(key)
+        if not hits.may_quote(memory, hit, part, passage):
+            continue
+        if head in matched and not in_text and key != head:
+            passage = _with_matching_labels(passage, _text(memory, head), query)
+        score = hit.score * (matched[key] / matched[in_text[0]] if in_text else 1)
+        yield msgspec.structs.replace(hit, score=score, from_transcript=part >= Part.SAID), passage
+
+
+def _with_matching_labels(opening: str, head: str, query: Query) -> str:
+    """A hit shows its title anyway, but a keyword or a participant would be a match that nobody can see."""
+    title, _, labels = head.partition("\n")
+    each = labels.split(", ")
+    in_title, *in_labels = (marks for _, marks in snippets.make([title, *each], query.terms))
+    matching = [label for label, marks in zip(each, in_labels, strict=True) if marks and not in_title]
+    return f"{', '.join(matching)} — {opening}" if matching else opening
 
 
 def _text(memory: Memory, passage: int) -> str:

@@ -1,6 +1,7 @@
 """Which documents a search may return. Ranking sees no others, so a filter never empties a page of results."""
 
 from collections.abc import Collection
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.text import fold
+from recall.search.tables import as_json
 
 KINDS = ("session", "web", "minutes", "diary", "entry", "activity")
 _GROUPS = {"entries": "entry", "sessions": "session"}
@@ -30,8 +32,15 @@ class Filters(NamedTuple):
     """Only knowledge items of this kind."""
 
 
-def _json(values: Collection[str]) -> str:
-    return msgspec.json.encode(list(values)).decode()
+class Allowed(NamedTuple):
+    sizes: dict[int, int]
+    """Each document's number of passages, the newest document first."""
+    mean_size: float
+
+    def newest(self, among: set[int], count: int) -> set[int]:
+        if len(among) <= count:
+            return self.sizes.keys() & among
+        return set(islice(filter(among.__contains__, self.sizes), count))
 
 
 def scope_names(memory: Memory, scope: Collection[str], others: Collection[str] = ()) -> list[str]:
@@ -60,6 +69,23 @@ def _episodes_of(memory: Memory, person: str) -> set[str]:
     return people.episodes_of(memory, person)
 
 
+_last_listed: dict[tuple[object, ...], Allowed] = {}
+
+
+def allowed(memory: Memory, filters: Filters) -> Allowed:
+    """A server lists them again only when the index or the filters have changed."""
+    condition, values = where(memory, filters)
+    key = (memory.db.execute("SELECT max(value) FROM search_stamp").fetchone()[0], condition, *values)
+    if not (found := _last_listed.get(key)):
+        query = f"""SELECT json_group_array(id), json_group_array(size), avg(size)
+                    FROM (SELECT id, size FROM search_documents WHERE size AND {condition} ORDER BY end DESC)"""
+        documents, sizes, mean = memory.db.execute(query, values).fetchone()
+        found = Allowed(dict(zip(msgspec.json.decode(documents), msgspec.json.decode(sizes), strict=True)), mean)
+        _last_listed.clear()
+        _last_listed[key] = found
+    return found
+
+
 def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
     """A condition on `search_documents`, and its values."""
     tests: list[tuple[str, *tuple[object, ...]]] = [("TRUE" if filters.superseded else "NOT retired",)]
@@ -67,16 +93,16 @@ def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
         tests.append(("NOT instr(draws_on, ?)", msgspec.json.encode(kind).decode()))
     if scope := scope_names(memory, filters.scope, ("wiki", "knowledge")):
         of_type = f"kind = 'entry' AND {_LABELLED.format('type')}"
-        tests.append((f"({_AMONG.format('kind')} OR {of_type})", _json(scope), _json(scope)))
+        tests.append((f"({_AMONG.format('kind')} OR {of_type})", as_json(scope), as_json(scope)))
     if filters.project:
         playbook = [""] if scope == ["knowledge"] else []
-        tests.append((_AMONG.format("project"), _json([project_name(memory, filters.project), *playbook])))
+        tests.append((_AMONG.format("project"), as_json([project_name(memory, filters.project), *playbook])))
     if filters.knowledge_kind:
         of_kind = "SELECT json_extract(CAST(meta AS TEXT), '$.kind') FROM search_details WHERE id = search_documents.id"
         tests.append((f"kind = 'knowledge' AND ({of_kind}) = ?", filters.knowledge_kind))
     if filters.person:
-        tests.append((_AMONG.format("owner"), _json(_episodes_of(memory, filters.person))))
-    tests += [(_LABELLED.format("tag"), _json([fold(tag)])) for tag in filters.tags]
+        tests.append((_AMONG.format("owner"), as_json(_episodes_of(memory, filters.person))))
+    tests += [(_LABELLED.format("tag"), as_json([fold(tag)])) for tag in filters.tags]
     if filters.since is not None or filters.until is not None:
         period = (-1e18 if filters.since is None else filters.since, 1e18 if filters.until is None else filters.until)
         worked = (

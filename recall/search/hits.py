@@ -7,7 +7,9 @@ import msgspec
 from lib import markdown
 from lib.episode import text_of
 from lib.memory import Memory
+from recall.search import links
 from recall.search.snippets import Marks
+from recall.search.tables import Part
 
 
 class Hit(msgspec.Struct, kw_only=True):
@@ -59,10 +61,19 @@ def describe(memory: Memory, document: int) -> Hit | None:
     if row["area"] == "page":
         path, is_there = name, memory.db.execute("SELECT 1 FROM pages WHERE path = ?", (name,)).fetchone()
     else:
-        path, is_there = cites and cites[-1], cites and all_exist(memory, cites)
+        path, is_there = cites and cites[-1], cites and _all_exist(memory, cites)
     status = text_of(meta, "status") or "active"
     return Hit(id=name, path=path, status=status, meta=meta, cites=cites, **common) if is_there else None
 
 
-def all_exist(memory: Memory, paths: list[str]) -> bool:
+def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:
+    """Not if the passage draws on an episode that has gone, or become private, since it was indexed."""
+    if part is Part.READING and hit.kind != "session":
+        from wiki import answers
+
+        return bool((episode := memory.visible.at(hit.path)) and answers.reading(memory, episode, published=False))
+    return hit.kind != "wiki" or _all_exist(memory, links.cited(passage))
+
+
+def _all_exist(memory: Memory, paths: list[str]) -> bool:
     return all(memory.db.execute("SELECT 1 FROM episodes WHERE path = ?", (path,)).fetchone() for path in paths)

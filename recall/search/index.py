@@ -2,6 +2,7 @@
 
 import math
 import time
+from itertools import takewhile
 
 from lib import database
 from lib.catalog import changes
@@ -12,6 +13,7 @@ from recall.search import tables
 _SLICE_SECONDS = 1.0
 _SEARCH_WAITS_SECONDS = 2.0
 _NEWEST_FIRST = 20
+_AT_ONCE = 50
 _HEAVY_CHARACTERS = 2_000_000
 """An episode larger than this, with its snapshot, takes seconds, so a search leaves it to the worker."""
 
@@ -36,9 +38,8 @@ def prepare_for_search(memory: Memory) -> None:
     give_up = time.monotonic() + _SEARCH_WAITS_SECONDS
     query = """SELECT seq, area, key FROM changes WHERE +area = 'episode'
                AND seq > (SELECT seq FROM followers WHERE name = ?) ORDER BY seq DESC LIMIT ?"""
-    for change in map(Change._make, memory.db.execute(query, (tables.NAME, _NEWEST_FIRST)).fetchall()):
-        if time.monotonic() < give_up and not _is_heavy(memory, change):
-            _apply(memory, change)
+    newest = map(Change._make, memory.db.execute(query, (tables.NAME, _NEWEST_FIRST)).fetchall())
+    _apply(memory, [change for change in newest if not _is_heavy(memory, change)], give_up)
     catch_up(memory, give_up, light_only=True)
     if is_behind(memory):
         from lib.wake import wake
@@ -49,17 +50,14 @@ def prepare_for_search(memory: Memory) -> None:
 def catch_up(memory: Memory, give_up: float = math.inf, *, light_only: bool = False) -> None:
     from recall.search.writing import Writer
 
-    while is_behind(memory):
-        for change in changes.pending(memory.db, tables.NAME):
-            if time.monotonic() > give_up or (light_only and _is_heavy(memory, change)):
+    while is_behind(memory) and time.monotonic() < give_up:
+        if pending := changes.pending(memory.db, tables.NAME, _AT_ONCE):
+            light = list(takewhile(lambda change: not (light_only and _is_heavy(memory, change)), pending))
+            if not (seq := _apply(memory, light, give_up)):
                 return
-            _apply(memory, change)
-            changes.advance(memory.db, tables.NAME, change.seq)
-        if not changes.pending(memory.db, tables.NAME, 1):  # a project's knowledge is folded once, after its sessions
-            for project in _stale_projects(memory):
-                if time.monotonic() > give_up:
-                    return
-                Writer(memory, "knowledge", project).run()
+            changes.advance(memory.db, tables.NAME, seq)
+        elif projects := _stale_projects(memory):  # a project's knowledge is folded once, after its sessions
+            Writer(memory, "knowledge", projects[0]).run()
 
 
 def _is_heavy(memory: Memory, change: Change) -> bool:
@@ -81,14 +79,26 @@ def _stale_projects(memory: Memory) -> list[str]:
     return [project for (project,) in memory.db.execute("SELECT project FROM search_stale")]
 
 
-def _apply(memory: Memory, change: Change) -> None:
+def _apply(memory: Memory, batch: list[Change], give_up: float) -> int:
+    """Returns the `seq` of the last change that there was time for, or 0."""
     from recall.search.writing import Writer
 
-    # A snapshot's change can be the one that takes its session out, after which the project is no longer known.
-    if change.area in ("episode", "snapshot", "fact") or (change.area, change.key) == ("edit", "ruling"):
-        _mark_knowledge_stale(memory, change)
-    if change.area in ("episode", "snapshot", "page"):
-        Writer(memory, "page" if change.area == "page" else "episode", change.key).run()
+    # First, since a change can be the one that takes a session out, after which its project is no longer known.
+    with database.transaction(memory.db):
+        for change in batch:
+            if change.area in ("episode", "snapshot", "fact") or (change.area, change.key) == ("edit", "ruling"):
+                _mark_knowledge_stale(memory, change)
+    done = 0
+    for change in takewhile(lambda _: time.monotonic() < give_up, batch):
+        fact_type, _, subject = change.key.partition("/")
+        if change.area == "page":
+            Writer(memory, "page", change.key).run()
+        elif change.area in ("episode", "snapshot"):
+            Writer(memory, "episode", change.key).run()
+        elif change.area == "fact" and fact_type in tables.READINGS:
+            Writer(memory, "episode", subject).run()
+        done = change.seq
+    return done
 
 
 def _mark_knowledge_stale(memory: Memory, change: Change) -> None:
@@ -98,6 +108,5 @@ def _mark_knowledge_stale(memory: Memory, change: Change) -> None:
                 SELECT project FROM search_documents WHERE area = 'episode' AND kind = 'session' AND {before}"""
     if found := memory.db.execute(query, {"subject": change.key.rpartition("/")[2]}).fetchall():
         projects = {"", *(project or "default" for (project,) in found)}
-        with database.transaction(memory.db):
-            query = "INSERT INTO search_stale VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)"
-            memory.db.executemany(query, [(project, change.seq) for project in projects])
+        query = "INSERT INTO search_stale VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)"
+        memory.db.executemany(query, [(project, change.seq) for project in projects])

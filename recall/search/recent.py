@@ -3,12 +3,11 @@
 import time
 from collections.abc import Collection
 
-import msgspec
-
 from lib.episode import RETIRED, Episode
 from lib.freshness import freshen
 from lib.memory import Memory
 from recall.search.filters import project_name, scope_names
+from recall.search.tables import as_json
 
 
 def recent(
@@ -29,7 +28,7 @@ def recent(
         "projects": [project_name(memory, project)] if project else [],
         "kinds": scope_names(memory, kinds),
     }
-    values = {name: msgspec.json.encode(items).decode() for name, items in lists.items()}
+    values = {name: as_json(items) for name, items in lists.items()}
     since = -1e18 if days is None else time.time() - days * 86400
     rows = memory.db.execute(query, {**values, "since": since, "top": top}).fetchall()
     return [episode for (path,) in rows if (episode := memory.visible.at(path))]

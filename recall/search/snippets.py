@@ -7,7 +7,7 @@ from contextlib import closing
 
 from lib import words
 from lib.text import one_line
-from recall.search.query import Term
+from recall.search.terms import Term
 
 LENGTH = 200
 Marks = tuple[tuple[int, int], ...]

@@ -2,16 +2,22 @@
 
 import sqlite3
 import unicodedata
+from collections.abc import Iterable
 from enum import IntEnum
+
+import msgspec
 
 from lib.catalog import tables
 from lib.words import TOKENIZER
 
 NAME = "search"
 DOCUMENT_SHIFT = 20
-PART_SHIFT = 18
-_VERSION = 3
+PART_SHIFT = 17
+WITHIN_DOCUMENT = (1 << DOCUMENT_SHIFT) - 1
+_VERSION = 4
 """Raise it with any change to `words.indexed`: a passage is taken out of the index by spelling its words again."""
+READINGS = ("account", "article", "segment")
+"""The types of the facts that are indexed with their episode."""
 
 _SCHEMA = f"""
 -- Unicode {unicodedata.unidata_version}
@@ -26,6 +32,9 @@ CREATE TABLE search_documents (
     UNIQUE (area, owner, name)
 );
 CREATE INDEX search_documents_name ON search_documents (name);
+-- Every search lists the documents that it may return, which this index answers alone.
+CREATE INDEX search_documents_end ON search_documents (end, start, retired, kind, project, draws_on, size);
+CREATE TABLE search_names (id INTEGER, key TEXT, alias TEXT, PRIMARY KEY (id, key)) WITHOUT ROWID;  -- see names.py
 CREATE TABLE search_details (id INTEGER PRIMARY KEY, title TEXT NOT NULL, meta BLOB NOT NULL, cites BLOB NOT NULL);
 CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
 CREATE VIRTUAL TABLE search_words USING fts5 (words, content = '', columnsize = 0, tokenize = '{TOKENIZER}');
@@ -41,9 +50,11 @@ class Part(IntEnum):
     HEAD = 0
     """The title, tags and the like: one passage, which counts toward every other."""
     BODY = 1
-    SAID = 2
+    READING = 2
+    """What a model made of minutes, a diary entry or an article; a long session's further keywords."""
+    SAID = 3
     """A session's prompts and replies."""
-    RAN = 3
+    RAN = 4
     """Its commands, the files that it changed, and errors."""
 
 
@@ -55,12 +66,17 @@ def ensure(db: sqlite3.Connection) -> None:
     tables.derive(db, NAME, _SCHEMA, _VERSION)
 
 
+def as_json(values: Iterable[object]) -> str:
+    """For `json_each`, which takes any number of values as one parameter."""
+    return msgspec.json.encode(list(values)).decode()
+
+
 def passage_id(document: int, part: int = 0, place: int = 0) -> int:
     return document << DOCUMENT_SHIFT | part << PART_SHIFT | place
 
 
-def part_of(passage: int) -> int:
-    return passage >> PART_SHIFT & 3
+def part_of(passage: int) -> Part:
+    return Part((passage & WITHIN_DOCUMENT) >> PART_SHIFT)
 
 
 def bounds(document: int) -> tuple[int, int]:

@@ -15,7 +15,7 @@ from lib import database, words
 from lib.memory import Memory
 from lib.redaction import redact
 from lib.text import clean
-from recall.search import documents, passages, tables
+from recall.search import documents, names, passages, tables
 from recall.search.documents import Document
 from recall.search.tables import Part
 
@@ -61,17 +61,21 @@ class Writer:
                 yield document, texts
 
     def _last_change(self) -> int | None:
-        query = "SELECT max(seq) FROM changes WHERE area IN ('episode', 'snapshot', 'page') AND key = ?"
+        query = """SELECT max(seq) FROM changes
+                   WHERE area IN ('episode', 'snapshot', 'page', 'fact') AND key IN (SELECT value FROM json_each(?))"""
+        key = tables.as_json([self.owner, *(f"{fact}/{self.owner}" for fact in tables.READINGS)])
         if self.area == "knowledge":
-            query = "SELECT max(seq) FROM search_stale WHERE project = ?"
-        seq: int | None = self.db.execute(query, (self.owner,)).fetchone()[0]
+            query, key = "SELECT max(seq) FROM search_stale WHERE project = ?", self.owner
+        seq: int | None = self.db.execute(query, (key,)).fetchone()[0]
         return seq
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        is_checked = self.db.in_transaction  # by the one around this
+        if self.db.in_transaction:
+            yield
+            return
         with database.transaction(self.db):
-            if not is_checked and self._last_change() != self._read_at:
+            if self._last_change() != self._read_at:
                 raise _Overtaken
             self.db.execute("REPLACE INTO search_stamp VALUES (1, random())")
             yield
@@ -110,6 +114,10 @@ class Writer:
         number: int = self.db.execute(query, row).fetchall()[0][0]
         details = (number, document.title, encode(document.meta), encode(document.cites))
         self.db.execute("REPLACE INTO search_details VALUES (?, ?, ?, ?)", details)
+        if self.area == "page":
+            keys = names.of_page(document.name, document.title, document.meta).items()
+            self.db.execute("DELETE FROM search_names WHERE id = ?", (number,))
+            self.db.executemany("INSERT INTO search_names VALUES (?, ?, ?)", [(number, *key) for key in keys])
         return number
 
     def _remove(self, number: int) -> None:
@@ -117,8 +125,8 @@ class Writer:
             self.db.execute("UPDATE search_documents SET fingerprint = '' WHERE id = ?", (number,))
         self._set_passages(number, {})
         with self._transaction():
-            self.db.execute("DELETE FROM search_details WHERE id = ?", (number,))
-            self.db.execute("DELETE FROM search_documents WHERE id = ?", (number,))
+            for table in ("search_names", "search_details", "search_documents"):
+                self.db.execute(f"DELETE FROM {table} WHERE id = ?", (number,))
 
     def _set_passages(self, number: int, texts: dict[int, str]) -> None:
         query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ?"

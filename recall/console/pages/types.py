@@ -7,7 +7,7 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from lib import entry_types
-from lib.buckets import ALWAYS
+from lib.buckets import ALWAYS, LEVELS
 from lib.errors import BadInput, Problem
 from lib.text import split_list
 from lib.timeline import Scope, Timeline
@@ -21,7 +21,7 @@ _ENTRIES = 20
 def listing(visit: Visit, error: Problem | None = None) -> Response:
     memory = visit.memory
     counts = Timeline(memory, memory.visible).census("type")
-    return visit.show("types", error, types=entry_types.every(memory), counts=counts, levels=entry_types.LEVELS)
+    return visit.show("types", error, types=entry_types.every(memory), counts=counts, levels=LEVELS)
 
 
 def create(visit: Visit) -> Response:
