@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby
+from typing import NamedTuple
 
 from lib import database
 from lib.catalog import changes, tables
@@ -16,9 +16,11 @@ from recall.suggest.steps import Step
 _NAME = "suggest"
 _SCHEMA = """
 CREATE TABLE suggest_steps (
-    episode TEXT, number INTEGER, thread TEXT NOT NULL,  -- the session, or the machine whose activity it is
+    episode TEXT, number INTEGER, source TEXT NOT NULL,  -- the episode's kind
+    thread TEXT NOT NULL,  -- the session, or the machine whose activity it is
     at REAL NOT NULL, name TEXT NOT NULL, routine INTEGER NOT NULL, example TEXT NOT NULL, PRIMARY KEY (episode, number)
 ) WITHOUT ROWID;
+CREATE INDEX suggest_steps_at ON suggest_steps (source, at);
 CREATE TABLE suggest_found (  -- it holds no words, so they go when an episode's steps do
     episode TEXT, number INTEGER, workflow TEXT, occasion INTEGER NOT NULL, position INTEGER NOT NULL,
     length INTEGER NOT NULL, PRIMARY KEY (episode, number, workflow)
@@ -26,11 +28,19 @@ CREATE TABLE suggest_found (  -- it holds no words, so they go when an episode's
 CREATE TABLE suggest_stale (yes INTEGER PRIMARY KEY);
 """
 _BATCH = 50
-_SESSION_BREAK_SECONDS = 6 * 3600
-_ACTIVITY_BREAK_SECONDS = 1800
-_ACTIVITY = "activity on "
+LATEST_STEPS = 30_000
+"""Of each source, only so many are searched. Older habits are no use, and the cost stays level as the store grows."""
+_BREAK_SECONDS = {"session": 6 * 3600, "activity": 1800}
+"""For each source, the pause after which the same steps are another occasion."""
 
-_Row = tuple[str, int, str, float, str, int]
+
+class _Row(NamedTuple):
+    thread: str
+    at: float
+    episode: str
+    number: int
+    name: str
+    routine: bool
 
 
 def prepare(memory: Memory) -> None:
@@ -64,17 +74,17 @@ def _replace(memory: Memory, episode_id: str, rows: list[tuple[object, ...]]) ->
         if old != rows[: len(old)]:  # a session that only grew keeps its place in the evidence
             db.execute("DELETE FROM suggest_found WHERE episode = ?", (episode_id,))
         db.execute("DELETE FROM suggest_steps WHERE episode = ?", (episode_id,))
-        db.executemany("INSERT INTO suggest_steps VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO suggest_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
         db.execute("REPLACE INTO suggest_stale VALUES (1)")
 
 
 def _rows(memory: Memory, episode_id: str) -> Iterator[tuple[object, ...]]:
     episode = memory.episodes.get(episode_id)
-    if episode and episode.status not in RETIRED and episode.kind in ("session", "activity"):
+    if episode and episode.status not in RETIRED and episode.kind in _BREAK_SECONDS:
         is_session = episode.kind == "session"
-        thread = episode.id if is_session else _ACTIVITY + episode.host
+        thread = episode.id if is_session else episode.host
         for number, (at, step) in enumerate(_commands(memory, episode) if is_session else _documents(episode)):
-            yield episode.id, number, thread, at, step.name, step.routine, step.example
+            yield episode.id, number, episode.kind, thread, at, step.name, step.routine, step.example
 
 
 def _commands(memory: Memory, episode: Episode) -> list[tuple[float, Step]]:
@@ -96,21 +106,22 @@ def _commands(memory: Memory, episode: Episode) -> list[tuple[float, Step]]:
 def _documents(episode: Episode) -> list[tuple[float, Step]]:
     from recording.activity.stretches import documents_of
 
-    found = ((document, steps.of_document(*document[:3])) for document in documents_of(episode))
+    found = (
+        (document, steps.of_document(document.app, document.title, document.url)) for document in documents_of(episode)
+    )
     return sorted((start, step) for document, step in found if step for start, _ in document.uses)
 
 
-def _sittings(rows: list[_Row]) -> Iterator[list[_Row]]:
-    """A long break makes a new occasion. Activity carries on from one stretch into the next."""
-    for thread, group in groupby(sorted(rows, key=lambda row: row[2:4]), lambda row: row[2]):
-        limit = _ACTIVITY_BREAK_SECONDS if thread.startswith(_ACTIVITY) else _SESSION_BREAK_SECONDS
-        sitting: list[_Row] = []
-        for row in group:
-            if sitting and row[3] - sitting[-1][3] > limit:
-                yield sitting
-                sitting = []
-            sitting.append(row)
-        yield sitting
+def _sittings(memory: Memory, source: str) -> list[list[_Row]]:
+    """The latest steps, split at each long break. Activity carries on from one stretch into the next."""
+    query = f"SELECT {', '.join(_Row._fields)} FROM suggest_steps WHERE source = ? ORDER BY at DESC LIMIT ?"
+    sittings: list[list[_Row]] = []
+    for row in sorted(map(_Row._make, memory.db.execute(query, (source, LATEST_STEPS)))):
+        last = sittings[-1][-1] if sittings else None
+        if not last or last.thread != row.thread or row.at - last.at > _BREAK_SECONDS[source]:
+            sittings.append([])
+        sittings[-1].append(row)
+    return sittings
 
 
 def refresh(memory: Memory) -> bool:
@@ -121,15 +132,13 @@ def refresh(memory: Memory) -> bool:
         return False
     position = "SELECT seq FROM followers WHERE name = ?"
     seen = db.execute(position, (_NAME,)).fetchone()[0]
-    query = "SELECT episode, number, thread, at, name, routine FROM suggest_steps ORDER BY episode, number"
-    rows: list[_Row] = list(map(tuple, db.execute(query)))
-    sittings = list(_sittings(rows))
-    workflows = mining.mine([[row[4] for row in sitting] for sitting in sittings], {row[4] for row in rows if row[5]})
+    sittings = [sitting for source in _BREAK_SECONDS for sitting in _sittings(memory, source)]
+    routine = {row.name for sitting in sittings for row in sitting if row.routine}
     found = [
-        (*sittings[run][at][:2], fingerprint(*workflow.core)[:8], run, place, len(positions))
-        for workflow in workflows
+        (row.episode, row.number, fingerprint(*workflow.core)[:8], run, place, len(positions))
+        for workflow in mining.mine([[row.name for row in sitting] for sitting in sittings], routine)
         for run, positions in workflow.occasions.items()
-        for place, at in enumerate(positions)
+        for place, row in enumerate(sittings[run][at] for at in positions)
     ]
     with database.transaction(db):
         if db.execute(position, (_NAME,)).fetchone()[0] == seen:

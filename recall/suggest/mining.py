@@ -48,11 +48,24 @@ def mine(runs: Sequence[Run], routine: Container[str]) -> list[Workflow]:
         steps = [runs[matches[0].run][at] for at in occasions[matches[0].run]]
         if len(core) == 1:  # among routine steps it makes a workflow only if they are seldom done without it
             steps = [step for step in steps if len(matches) >= _SHARE_OF_FEW * counts[step]]
-        if len(steps) >= STEPS:
+        if len(steps) >= STEPS and not _has_loose_end(core, steps, occasions, counts):
             workflows.append(Workflow(core, occasions))
             for run, positions in occasions.items():
                 claimed[run].update(runs[run][at] for at in positions)
     return workflows
+
+
+def _has_loose_end(core: tuple[str, ...], steps: Run, occasions: dict[int, list[int]], counts: Counter[str]) -> bool:
+    """A step that is also done on its own often falls somewhere near a workflow, but seldom right next to it.
+
+    Such a sequence gives way to the shorter one without that step, if that is long enough to stand by itself.
+    """
+    for step, inwards in ((core[0], 1), (core[-1], -1)) if len(core) > STEPS else ():
+        at = steps.index(step)
+        adjacent = sum(positions[at + inwards] - positions[at] == inwards for positions in occasions.values())
+        if counts[step] > len(occasions) and adjacent < OCCASIONS:
+            return True
+    return False
 
 
 def _rank(found: tuple[tuple[str, ...], list[_Match]]) -> tuple[int, int, tuple[str, ...]]:

@@ -20,7 +20,7 @@ from recall.suggest.mining import OCCASIONS
 
 EVIDENCE = 5
 _FOUND = """
-SELECT workflow, occasion, length, episode, at, name, routine, example, kind, title
+SELECT workflow, occasion, length, episode, at, name, routine, example, source, title
 FROM suggest_found CROSS JOIN suggest_steps USING (episode, number) CROSS JOIN episodes ON id = episode AND current
 ORDER BY workflow, occasion, position
 """
@@ -61,7 +61,7 @@ def _workflows(memory: Memory, episodes: Episodes, period: Period) -> Iterator[t
     index.prepare(memory)
     gate = Gate.load(memory)
     rows = (
-        r for r in memory.db.execute(_FOUND) if r["kind"] not in episodes.hidden and gate.admits_episode(r["episode"])
+        r for r in memory.db.execute(_FOUND) if r["source"] not in episodes.hidden and gate.admits_episode(r["episode"])
     )
     for workflow, group in groupby(rows, lambda row: row["workflow"]):
         parts = (list(steps) for _, steps in groupby(group, lambda row: row["occasion"]))
@@ -70,7 +70,7 @@ def _workflows(memory: Memory, episodes: Episodes, period: Period) -> Iterator[t
             evidence = [_occasion(memory, steps) for steps in whole[:EVIDENCE]]
             suggestion = Suggestion(
                 id=workflow,
-                source=whole[0][0]["kind"],
+                source=whole[0][0]["source"],
                 steps=[step["name"] for step in whole[0]],
                 occasions=len(whole),
                 last=evidence[0].at,

@@ -46,13 +46,22 @@ def measure(scratch):
     with machine_in(scratch) as machine, machine.memory() as memory:
         index.prepare(memory)
         rows = (
-            (f"{seed}-{start}", number, f"{seed}-{start}", start + number, step.name, step.routine, step.example)
+            (
+                f"{seed}-{start}",
+                number,
+                "session",
+                f"{seed}-{start}",
+                start + seed * 604800 + number,
+                step.name,
+                step.routine,
+                step.example,
+            )
             for seed in range(500)
             for start, lines, _ in week(seed)
             for number, step in enumerate(_commands(lines))
         )
         with database.transaction(memory.db):
-            memory.db.executemany("INSERT INTO suggest_steps VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            memory.db.executemany("INSERT INTO suggest_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
             memory.db.execute("INSERT INTO suggest_stale VALUES (1)")
         for name in ("after a change", "with no change"):
             started = time.process_time()

@@ -1,15 +1,16 @@
 import pytest
 
 from lib import front_matter, removal
-from recall.suggest import drafts, mining, steps, suggestions
+from recall.suggest import drafts, index, mining, steps, suggestions
 from tests.support.activity import INVOICING, RELEASE, WEEK, browse, invoicing, release, week, work
+from tests.support.control import announce
 from tests.support.model import Refuse
 from tests.support.sessions import Session
 
 
 def record(machine, *sessions):
     for session in sessions:
-        session.hook("SessionEnd")
+        announce(session)
     machine.flush()
 
 
@@ -44,6 +45,12 @@ def test_a_week_with_two_planted_workflows_yields_those_two(machine):
 def test_two_occasions_a_retry_loop_and_failures_are_not_enough(machine):
     failed = Session(machine).turn("Release", tools=[("Bash", {"command": line}, "no", True) for line in release(3)])
     record(machine, work(machine, WEEK, release(1) * 3), work(machine, WEEK + 86400, release(2)), failed)
+    assert current(machine) == []
+
+
+def test_a_workflow_that_is_no_longer_among_the_latest_steps_is_not_suggested(machine, released, monkeypatch):
+    monkeypatch.setattr(index, "LATEST_STEPS", 3 * len(RELEASE))
+    record(machine, work(machine, WEEK + 4 * 86400, ["terraform plan"] * len(RELEASE)))
     assert current(machine) == []
 
 
@@ -141,6 +148,9 @@ def test_a_command_is_named_without_its_arguments(line, names):
         (["TUa", "VTUa", "TUaV"], ["TUa"]),
         (["TUa"] * 3 + ["TU"] * 3, []),
         (["abcabc"] * 3, ["abc"]),
+        (["abcdx", "abcdTx", "abcdUx", "x"], ["abcd"]),
+        (["abcdx"] * 3 + ["x"], ["abcdx"]),
+        (["abx", "abTx", "abUx", "x"], ["abx"]),
     ],
 )
 def test_only_the_longest_sequence_is_found(runs, found):
