@@ -9,7 +9,6 @@ from recording.activity import jobs as activity_jobs
 from recording.entries import jobs as entry_jobs
 from session import jobs as session_jobs
 from wiki import jobs as wiki_jobs
-from wiki.knowledge import jobs as knowledge_jobs
 from wiki.periods import jobs as period_jobs
 
 _PARTS = (
@@ -18,7 +17,6 @@ _PARTS = (
     entry_jobs,
     activity_jobs,
     wiki_jobs,
-    knowledge_jobs,
     period_jobs,
     recall_jobs,
     control_jobs,

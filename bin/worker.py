@@ -81,9 +81,5 @@ def _load_capture_code() -> None:
     """An update may delete this tree while we sleep, and the session that we wait for must still be recorded."""
     for package in ("lib", "session"):
         for module in pkgutil.walk_packages([str(ROOT / package)], f"{package}."):
-            if (
-                not module.name.startswith("session.drilldown")
-                and "-" not in module.name
-                and "commands" not in module.name
-            ):
+            if not any(part in module.name for part in ("-", "commands", "drilldown")):  # scripts and ways in
                 importlib.import_module(module.name)

@@ -9,10 +9,12 @@ import msgspec
 from msgspec import Meta
 
 from lib.errors import BadSettings
+from lib.text import split_list
 
 T = TypeVar("T")
 Count = Annotated[int, Meta(ge=0)]
 Backend = Literal["auto", "codex", "claude", "openai", "anthropic", "none"]
+"""Each but the first and the last is the name of a module in lib/model."""
 JobKind = Literal["session", "wiki", "timeline", "activity"]
 
 
@@ -98,11 +100,12 @@ def expand(path: str) -> Path:
     return Path.home() / os.path.expanduser(os.path.expandvars(path))
 
 
-def from_typed(key: str, text: str) -> Any:
-    """The value of a key as typed in a variable or on the command line: lists and tables are TOML."""
-    default = getattr(Config(), key)
+def from_typed(text: str, default: object, source: str) -> Any:
+    """A value as typed in a variable or on the command line: a list is `a,b` or TOML, and a table is TOML."""
+    if isinstance(default, tuple) and not text.lstrip().startswith("["):
+        return split_list(text)
     if isinstance(default, tuple | dict):
-        return parse_toml(f"value = {text}".encode(), key)["value"]
+        return parse_toml(f"value = {text}".encode(), source)["value"]
     return _WORDS.get(text.lower(), text) if isinstance(default, bool) else text
 
 
@@ -136,6 +139,6 @@ def load(path: Path) -> Config:
     validate(values, Config, str(path))
     for key in Config.__struct_fields__:
         if text := os.environ.get(variable(key)):
-            values[key] = from_typed(key, text)
+            values[key] = from_typed(text, getattr(Config(), key), variable(key))
             validate(values, Config, variable(key))
     return validate(values, Config, str(path))

@@ -5,7 +5,6 @@ a client would copy a checkout whole, git-ignored files and all.
 """
 
 import json
-import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from lib import locks
 from lib.files import write_atomic
 from lib.memory import Memory
 from lib.places import ROOT, Places
+from lib.text import version_order
 
 _MANIFEST = ".claude-plugin/plugin.json"
 _FOLDERS = ("bin", "hooks", "lib", "recall", "recording", "references", "session", "skills", "wiki")
@@ -35,10 +35,6 @@ def version(root: Path = ROOT) -> str:
         return str(json.loads((root / _MANIFEST).read_bytes())["version"])
     except (OSError, ValueError, KeyError):
         return ""
-
-
-def version_order(text: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", text)]
 
 
 def is_own_environment(places: Places) -> bool:

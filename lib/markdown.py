@@ -34,5 +34,5 @@ def fenced(text: str, language: str = "") -> str:
 
 def link(label: str, path: str) -> str:
     """A link to a file. Letters of every script stay readable in the target."""
-    target = "".join(c if c.isalnum() else quote(c) for c in path)
+    target = re.sub(r"[^\w./~-]", lambda sign: quote(sign[0]), path)
     return f"[{inline(label)}]({target})"

@@ -14,8 +14,10 @@ from lib.catalog.episodes import Episodes
 from lib.episode import Episode
 from lib.errors import BadInput, StoreAway
 from lib.files import write_atomic
+from lib.notes import Notes
 from lib.places import Places, places
-from lib.queue import Notes, Queue, open_database
+from lib.queue import Queue
+from lib.queue_file import open_database
 from lib.store_settings import StoreSettings
 
 if TYPE_CHECKING:
@@ -174,12 +176,10 @@ class Memory:
                 chosen = USUAL_NAS  # the predecessor's default, away for now
         finally:
             share.close()
-        file = self.places.config
-        if "memories_dir" not in config.read_file(file):
-            import tomli_w
+        if "memories_dir" not in config.read_file(self.places.config):  # or a setup has chosen meanwhile
+            from lib.toml_edit import write_local
 
-            rest = file.read_text("utf-8-sig") if file.exists() else ""
-            write_atomic(file, (tomli_w.dumps({"memories_dir": str(chosen)}) + rest).encode())
+            write_local(self.places, ["memories_dir"], str(chosen))
         return chosen
 
     def file_of(self, path: str) -> Path:

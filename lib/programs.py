@@ -1,7 +1,6 @@
 """Finds the agents' own programs, even from a desktop app's bare PATH, and runs them so that none is left behind."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -12,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lib.config import expand
+from lib.text import version_order
 
 _HOME_FOLDERS = (
     ".local/bin",
@@ -37,15 +37,11 @@ _WATCHDOG = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
 _REAP_SECONDS = 0.5
 
 
-def _version(folder: Path) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", str(folder))]
-
-
 def _search_path() -> str:
     """PATH, then the usual places, newest Node first. Relative entries go: a hook starts in a stranger's repository."""
     folders = [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
     for pattern in _HOME_FOLDERS:
-        folders += map(str, sorted(Path.home().glob(pattern), key=_version, reverse=True))
+        folders += sorted(map(str, Path.home().glob(pattern)), key=version_order, reverse=True)
     return os.pathsep.join(dict.fromkeys([*folders, *_SYSTEM_FOLDERS]))
 
 

@@ -25,9 +25,9 @@ _refusals: WeakKeyDictionary[Memory, dict[str, tuple[float, str]]] = WeakKeyDict
 def publish_waiting(memory: Memory) -> bool:
     """The worker's chore. A file that cannot be read, or that the store refuses, does not hold back the others."""
     refusals = _refusals.setdefault(memory, {})
-    stop_at = time.monotonic() + _SLICE_SECONDS
-    moved, refusal = False, ""
-    for path, files in staging.waiting(memory.staging).items():
+    waiting = staging.waiting(memory.staging)
+    stop_at, moved, refusal = time.monotonic() + _SLICE_SECONDS, False, ""
+    for path, files in waiting.items():
         if path not in refusals or time.monotonic() > refusals[path][0] + _RETRY_SECONDS:
             try:
                 publish(memory, path, files)

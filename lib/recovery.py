@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from lib import database, queue
+from lib import database, queue_file
 from lib.catalog import tables
 
 
 def recover(state: Path) -> None:
     """Mends the queue if it is damaged, and otherwise throws out the catalog. Close both first."""
-    if not queue.mend(state) or not database.is_sound(state / tables.NAME):
+    if not queue_file.mend(state) or not database.is_sound(state / tables.NAME):
         with database.repairing(state):
             database.delete(state / tables.NAME)

@@ -12,6 +12,7 @@ from urllib.parse import SplitResult, urlsplit
 from lib import config
 from lib.errors import Problem, StoreAway
 from lib.memory import Memory
+from lib.share import HUNG
 
 DEADLINE_SECONDS = 30.0
 _SMB_PORT = 445
@@ -24,7 +25,7 @@ def remount(memory: Memory) -> bool:
     settings = memory.config
     if not settings.auto_remount or not (settings.remount_script or settings.smb_share) or _is_there(memory):
         return False
-    if (memory.places.state / "share-hung").exists() or not (command := _command(memory)):
+    if (memory.places.state / HUNG).exists() or not (command := _command(memory)):
         return False
     outcome = _run(command, os.environ | {"MEMORIES_DIR": str(memory.root)})
     if _is_there(memory):

@@ -13,6 +13,8 @@ from lib.freshness import last_scan
 from lib.memory import Memory
 from lib.share import FileRefused, Share, Stamp
 
+_RESTS_PER_SCAN = 10
+_LONGEST_REST_SECONDS = 1800
 _SETTLED_SECONDS = 3
 _MOST_SKEW_SECONDS = 26 * 3600
 _COARSE_NANOSECONDS = 10**7
@@ -20,8 +22,19 @@ _BATCH_FILES = 200
 _BATCH_BYTES = 8 * 2**20
 
 
+def scan_when_rested(memory: Memory) -> bool:
+    """The worker's chore. A scan looks at every file, so a large store or a slow share is scanned less often."""
+    started = time.time()
+    rest = _RESTS_PER_SCAN * memory.notes.get("idle-scan-seconds", 0)
+    if not memory.hurry and 0 <= started - (last_scan(memory) or 0) < rest:
+        return False
+    if not (changed := scan(memory)):
+        memory.notes.set("idle-scan-seconds", min(time.time() - started, _LONGEST_REST_SECONDS / _RESTS_PER_SCAN))
+    return changed
+
+
 def scan(memory: Memory, *, tidy: bool = True, give_up_at: float | None = None) -> bool:
-    """The worker's chore; True if anything changed. With the store away, nothing is pruned.
+    """True if anything changed. With the store away, nothing is pruned.
 
     With `tidy`, the temporary files that this machine's crashes left in the store are removed.
     """

@@ -17,47 +17,59 @@ def _path_of(name: str) -> str:
     return f"raw/session/{name}" if re.match(r"\d{4}-\d\d-\d\d/", name) else f"raw/{name}"
 
 
-def file_for(staging: Path, path: str, earlier: int = 0) -> Path:
-    """Where a store path waits. `earlier` numbers the versions that a newer one overtook while waiting."""
+def _name(path: str, earlier: int = 0) -> str:
     short = path.removeprefix("raw/session/" if path.startswith("raw/session/") else "raw/")
     name = short if _path_of(short) == path else path  # the short form of an unusual path would mean another
-    return staging / _ENDING.sub(f"__staged__r{earlier}" if earlier else "__staged", name, count=1)
+    return _ENDING.sub(f"__staged__r{earlier}" if earlier else "__staged", name, count=1)
+
+
+def file_for(staging: Path, path: str, earlier: int = 0) -> Path:
+    """Where a store path waits. `earlier` numbers the versions that a newer one overtook while waiting."""
+    return staging / _name(path, earlier)
 
 
 def path_for(staging: Path, file: Path) -> str | None:
     """The store path that a staged file is bound for."""
-    if not file.is_relative_to(staging) or not (match := _STAGED.fullmatch(nfc(file.relative_to(staging).as_posix()))):
-        return None
-    return _path_of(match[1] + match[3])
+    found = file.is_relative_to(staging) and _identify(file.relative_to(staging).as_posix())
+    return found[0] if found else None
+
+
+def _identify(name: str) -> tuple[str, float] | None:
+    """From a name below staging: the store path, and the version's number, which is infinite for the newest."""
+    match = _STAGED.fullmatch(nfc(name))
+    return match and (_path_of(match[1] + match[3]), int(match[2]) if match[2] else math.inf)
+
+
+def _numbered(staging: Path, path: str) -> list[tuple[float, Path]]:
+    folder, _, newest = _name(path).rpartition("/")
+    stem = newest.rpartition("__staged")[0]
+    try:
+        names = [os.path.join(folder, name) for name in os.listdir(staging / folder) if nfc(name).startswith(stem)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted((found[1], staging / name) for name in names if (found := _identify(name)) and found[0] == path)
 
 
 def versions(staging: Path, path: str) -> list[Path]:
     """The files that wait for one store path, oldest first."""
-    newest = file_for(staging, path)
-    stem = newest.name.rpartition("__staged")[0] + "__staged"
-    try:
-        found = [newest.parent / name for name in os.listdir(newest.parent) if nfc(name).startswith(stem)]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    return sorted((file for file in found if path_for(staging, file) == path), key=_age)
+    return [file for _, file in _numbered(staging, path)]
 
 
 def next_earlier(staging: Path, path: str) -> Path:
     """Where the newest version goes when it is overtaken: after every other, whichever have left meanwhile."""
-    taken = [age for age in map(_age, versions(staging, path)) if age != math.inf]
+    taken = [number for number, _ in _numbered(staging, path) if number != math.inf]
     return file_for(staging, path, int(max(taken, default=0)) + 1)
 
 
-def _age(file: Path) -> float:
-    match = _STAGED.fullmatch(file.name)
-    return int(match[2]) if match and match[2] else math.inf
-
-
 def waiting(staging: Path) -> dict[str, list[Path]]:
-    """Every store path that waits, with its files. Edits, facts and snapshots come before episodes."""
-    found: dict[str, list[Path]] = {}
-    files = (Path(folder, name) for folder, _, names in os.walk(staging) for name in names if name[0] != ".")
-    for file in sorted(files, key=_age):
-        if path := path_for(staging, file):
-            found.setdefault(path, []).append(file)
-    return dict(sorted(found.items(), key=lambda item: (item[0].endswith(".md"), item[0])))
+    """Every store path that waits, with its files, oldest first. Edits, facts and snapshots come before episodes."""
+    files = []
+    for folder, _, names in os.walk(staging):
+        below = os.path.relpath(folder, staging)
+        for name in (os.path.normpath(f"{below}/{name}") for name in names if name[0] != "."):
+            if found := _identify(name):
+                files.append((found[0].endswith(".md"), *found, name))
+    by_path: dict[str, list[Path]] = {}
+    for _is_episode, path, _number, name in sorted(files):
+        by_path.setdefault(path, []).append(staging / name)
+    return by_path

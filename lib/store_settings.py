@@ -1,6 +1,9 @@
 """store.toml: what all the machines that share a store must agree on."""
 
 import os
+import time
+from contextlib import suppress
+from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -27,15 +30,21 @@ class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 def defaults() -> StoreSettings:
     """What suits this machine, for a store that has no settings yet."""
-    from tzlocal import get_localzone_name
-
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG") or ""
     language: Language = "ja" if locale.startswith("ja") else "zh" if locale.startswith("zh") else "en"
-    try:
-        timezone = ZoneInfo(get_localzone_name() or "UTC").key
-    except (KeyError, ValueError):  # TZ holds a rule such as JST-9, which has no name to share
-        timezone = "UTC"
-    return StoreSettings(language=language, timezone=timezone)
+    return StoreSettings(language=language, timezone=_local_zone())
+
+
+def _local_zone() -> str:
+    """TZ may hold a rule such as JST-9, which has no name to share. Then the nearest whole hour stands for it."""
+    from tzlocal import get_localzone_name
+
+    now = datetime.now().astimezone()
+    with suppress(KeyError, ValueError):
+        zone = ZoneInfo(get_localzone_name() or "UTC")
+        if now.astimezone(zone).utcoffset() == now.utcoffset():
+            return zone.key
+    return f"Etc/GMT{round(time.timezone / 3600):+d}"
 
 
 def parse(data: bytes) -> StoreSettings:

@@ -56,3 +56,8 @@ def slug(text: str, fallback: str, *, lower: bool = True, limit: int = 48) -> st
 def split_list(text: str) -> list[str]:
     """The distinct items of a list typed with `,`, `、` or `，`."""
     return list(dict.fromkeys(item for part in re.split("[,、，]", text) if (item := one_line(nfc(part)))))
+
+
+def version_order(text: str) -> list[int]:
+    """A key by which 4.10 comes after 4.9."""
+    return [int(number) for number in re.findall(r"\d+", text)]

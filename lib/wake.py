@@ -25,8 +25,9 @@ def end_lease(places: Places) -> None:
 def is_awake(places: Places) -> bool:
     lease = places.state / "worker.lease"
     try:
-        os.kill(int(lease.read_text()), 0)
-        return lease.stat().st_mtime > time.time()
+        os.kill(pid := int(lease.read_text()), 0)
+        is_zombie = os.path.exists("/proc/self") and not os.path.exists(f"/proc/{pid}/cwd")  # as in a container
+        return not is_zombie and lease.stat().st_mtime > time.time()
     except (OSError, ValueError):
         return False
 

@@ -11,7 +11,7 @@ from bin.doctor import checks, preview
 from bin.doctor.checks import Finding, Said, Verdict
 from bin.drain import drain
 from bin.tasks import TASKS
-from lib import database, layout, locks, queue, recovery, removal, scanning
+from lib import database, layout, locks, queue_file, recovery, removal, scanning
 from lib.catalog import tables
 from lib.files import TEMPORARY
 from lib.memory import Memory
@@ -56,7 +56,7 @@ class Survey:
 
     def catalog(self) -> Said:
         state = self.memory.places.state
-        if not all(database.is_sound(state / name) for name in (tables.NAME, queue.NAME)):
+        if not all(database.is_sound(state / name) for name in (tables.NAME, queue_file.NAME)):
             if not self.apply:
                 yield "failed", f"This machine's catalog or queue is damaged; {_CURE}."
                 return

@@ -5,9 +5,10 @@ import subprocess
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lib import health, launcher, programs
+from lib import health, programs
 from lib.config import Config
 from lib.errors import Problem
+from lib.text import version_order
 
 MARKETPLACE = "episodic"
 PLUGIN = f"episodic@{MARKETPLACE}"
@@ -23,7 +24,7 @@ class Plugin(NamedTuple):
     @property
     def is_predecessor(self) -> bool:
         """It has our name, so only its version tells. Codex shows none for its layout."""
-        number = launcher.version_order(self.version)
+        number = version_order(self.version)
         return number[0] < _FIRST_MAJOR_VERSION if "." in self.version and number else self.id != PLUGIN
 
 

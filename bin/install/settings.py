@@ -13,7 +13,7 @@ from lib.errors import BadInput
 from lib.memory import Memory
 from lib.places import Places
 from lib.store_settings import StoreSettings
-from lib.text import clean, split_list
+from lib.text import clean
 
 STORE_KEYS = tuple(key for key in StoreSettings.__struct_fields__ if key != "format")
 _TABLE_KEYS = [
@@ -48,13 +48,7 @@ def parse_value(key: list[str], text: str) -> Any:
     if clean(text) != text:
         raise BadInput(f"The value for {name} is not UTF-8; type it again in a UTF-8 terminal.")
     default = getattr(shape(), key[0]) if len(key) == 1 else ""
-    value: Any = text
-    if isinstance(default, tuple) and not text.lstrip().startswith("["):
-        value = split_list(text)
-    elif isinstance(default, tuple | dict):
-        value = config.parse_toml(f"value = {text}".encode(), f"The value for {name}")["value"]
-    elif isinstance(default, bool):
-        value = config.from_typed(name, text)
+    value = config.from_typed(text, default, f"The value for {name}")
     nested = functools.reduce(lambda inner, part: {part: inner}, reversed(key), value)
     checked = config.validate(nested, shape, name)
     if isinstance(checked, StoreSettings):

@@ -22,6 +22,7 @@ LABELS = {
 """What an episode can be looked up by, and the front-matter key that holds it."""
 MAX_SNAPSHOT_BYTES = 64 * 2**20
 _BATCH_EPISODES = 500
+_CHANGE_KEYS: dict[layout.Area, str] = {"episode": "id", "fact": "type || '/' || subject", "edit": "type"}
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -31,11 +32,11 @@ def absorb(
     """True if this was news. A file that cannot be read is listed with the reason, and otherwise left out."""
     digest = fingerprint(data)
     with database.transaction(db):
-        if db.execute(
-            "SELECT 1 FROM files WHERE (path, digest, staged) = (?, ?, ?)", (path, digest, staged)
-        ).fetchone():
-            db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
-            return bool(modified) and _retime(db, path, zone, modified)
+        if known := db.execute("SELECT staged FROM files WHERE (path, digest) = (?, ?)", (path, digest)).fetchone():
+            db.execute("UPDATE files SET stamp = ?, staged = ? WHERE path = ?", (stamp, staged, path))
+            if has_moved := known["staged"] != staged:
+                _set_staged(db, path, staged)
+            return (bool(modified) and _retime(db, path, zone, modified)) or has_moved
         drop(db, path)
         error = None
         try:
@@ -44,6 +45,14 @@ def absorb(
             error = str(problem)
         db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", (path, stamp, digest, staged, error))
     return True
+
+
+def _set_staged(db: sqlite3.Connection, path: str, staged: bool) -> None:
+    """Publishing leaves a file's bytes as they were, so it need not be parsed again."""
+    if (area := layout.area(path)) in _CHANGE_KEYS:
+        query = f"UPDATE {area}s SET staged = ? WHERE path = ? RETURNING {_CHANGE_KEYS[area]}"
+        for (key,) in db.execute(query, (staged, path)).fetchall():
+            changes.note(db, area, key)
 
 
 def drop(db: sqlite3.Connection, path: str) -> None:
@@ -88,11 +97,11 @@ def _insert(db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, staged
         db.execute("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", (path, edit.type, edit.clock, staged, data))
         changes.note(db, area, edit.type)
     elif area == "snapshot":
-        import zstandard
+        import pyzstd
 
         if len(data) > MAX_SNAPSHOT_BYTES:
             raise BadInput(f"it is larger than {MAX_SNAPSHOT_BYTES // 2**20} MiB, so it is not searched")
-        packed = data if data.startswith(_ZSTD) else zstandard.compress(data)
+        packed = data if data.startswith(_ZSTD) else pyzstd.compress(data)
         db.execute("INSERT INTO snapshots VALUES (?, ?, ?)", (path, layout.snapshot_owner(path), packed))
         _note_snapshot(db, path)
     elif area == "page":

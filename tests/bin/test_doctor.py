@@ -1,3 +1,4 @@
+from bin.install import semantic
 from tests.support.model import Refuse
 
 
@@ -22,3 +23,7 @@ def test_doctor_fails_and_names_each_cure(machine, model):
 def test_doctor_names_the_broken_line_of_a_config(machine):
     machine.places.config.write_text("\nbackend = none\n")
     assert "line 2" in machine.run("doctor", code=1).stdout
+
+
+def test_the_pinned_packages_are_all_that_semantic_search_is_checked_for():
+    assert semantic.is_installed()

@@ -50,3 +50,25 @@ def test_episodic_home_holds_everything(tmp_path, monkeypatch):
         memory.share()
         assert (memory.root, memory.staging) == (tmp_path / "all/memory", tmp_path / "all/raw-staging")
     assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.parametrize("typed", ["~/a, ~/b", '["~/a", "~/b"]'])
+def test_a_list_in_a_variable_is_typed_as_on_the_command_line(tmp_path, monkeypatch, typed):
+    monkeypatch.setenv("MEMORIES_EXCLUDE_PROJECTS", typed)
+    assert config.load(tmp_path / "config.toml").exclude_projects == ("~/a", "~/b")
+
+
+def test_choosing_the_store_keeps_a_config_that_is_a_link_into_dotfiles(machine):
+    (dotfile := machine.home / "dotfile.toml").write_bytes(b'\xef\xbb\xbfbackend = "none"\r\n')
+    machine.places.config.unlink()
+    machine.places.config.symlink_to(dotfile)
+    machine.flush()
+    assert machine.places.config.is_symlink() and config.load(dotfile).memories_dir == str(machine.places.local_store)
+
+
+@pytest.mark.parametrize(
+    ("variable", "zone"),
+    [("Asia/Tokyo", "Asia/Tokyo"), (":Asia/Tokyo", "Asia/Tokyo"), ("JST-9", "Etc/GMT-9"), ("<-03>3", "Etc/GMT+3")],
+)
+def test_a_new_store_takes_this_machines_time_zone_however_it_is_spelled(machine, variable, zone):
+    assert machine.run("config", "get", "timezone", env={"TZ": variable}).stdout == f"{zone}\n"

@@ -4,7 +4,7 @@ import unicodedata
 import msgspec
 import pytest
 
-from lib import edits, facts, saving
+from lib import edits, facts, publishing, saving, scanning
 from lib.catalog import changes
 from tests.support.machine import DATA
 
@@ -135,3 +135,25 @@ def test_a_newer_format_is_refused_and_left_alone(machine):
     (machine.store / "store.toml").write_text("format = 2\n")
     assert "newer than this release" in machine.run("flush", code=2).stderr
     assert (machine.store / "store.toml").read_text() == "format = 2\n"
+
+
+def test_a_store_that_is_slow_to_scan_is_scanned_less_often_except_by_a_flush(machine):
+    machine.flush()
+    (machine.store / "raw").mkdir()
+    (machine.store / "raw/mine.md").write_text("# Mine")
+    with machine.memory() as memory:
+        memory.notes.set("idle-scan-seconds", 100)
+        assert not scanning.scan_when_rested(memory) and not memory.episodes.find()
+    machine.flush()
+    with machine.memory() as memory:
+        assert [episode.title for episode in memory.episodes.find()] == ["Mine"]
+
+
+def test_publishing_tells_the_catalogs_followers(machine):
+    machine.unplug()
+    save(machine, "first")
+    machine.plug_in()
+    with machine.memory() as memory:
+        changes.follow(memory.db, "someone", lambda batch: None)
+        publishing.publish_waiting(memory)
+        assert [change.key for change in changes.pending(memory.db, "someone")] == ["abcdef0123456789"]
