@@ -3,11 +3,11 @@
 import sqlite3
 import time
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 
-from lib.facts import type_name
+from lib.facts import decoder, type_name
 
 T = TypeVar("T")
 
@@ -32,10 +32,9 @@ def next_clock(db: sqlite3.Connection) -> float:
 
 def every(db: sqlite3.Connection, shape: type[T], *, published: bool = False) -> list[Edit[T]]:
     """All edits of one type, in the order in which every machine applies them."""
-    envelope: Any = Edit
     query = "SELECT json FROM edits WHERE type = ? AND staged <= ? ORDER BY clock, path"
     found: list[Edit[T]] = []
     for (data,) in db.execute(query, (type_name(shape), not published)):
         with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
-            found.append(msgspec.json.decode(data, type=envelope[shape]))
+            found.append(decoder(Edit, shape).decode(data))
     return found

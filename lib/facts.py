@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import suppress
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -31,12 +32,17 @@ def type_name(shape: type) -> str:
     return shape.__name__.lower()
 
 
+@cache
+def decoder(envelope: Any, shape: type) -> msgspec.json.Decoder[Any]:
+    """For `envelope[shape]`. Working a generic type out takes longer than decoding with it."""
+    return msgspec.json.Decoder(envelope[shape])
+
+
 def about(db: sqlite3.Connection, shape: type[T], subject: str, *, published: bool = False) -> dict[str, Fact[T]]:
     """A subject's answers by fingerprint, oldest first. Of two for the same input, the lower name wins."""
-    envelope: Any = Fact
     query = "SELECT fingerprint, json FROM facts WHERE type = ? AND subject = ? AND staged <= ? ORDER BY path DESC"
     found: dict[str, Fact[T]] = {}
     for fingerprint, data in db.execute(query, (type_name(shape), subject, not published)):
         with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
-            found[fingerprint] = msgspec.json.decode(data, type=envelope[shape])
+            found[fingerprint] = decoder(Fact, shape).decode(data)
     return dict(sorted(found.items(), key=lambda item: (item[1].at, item[0])))

@@ -10,7 +10,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def clean(text: str) -> str:
     """Text that can be written as UTF-8."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def nfc(text: str) -> str:
@@ -23,7 +23,7 @@ def fold(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(_CONTROL.sub(" ", clean(text)).split())
+    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", clean(text))).split())
 
 
 def clip(text: str, limit: int) -> str:

@@ -85,14 +85,14 @@ def _insert(db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, staged
         _insert_episode(db, episode_file.parse(path, data, zone, modified), staged)
         db.execute("DELETE FROM zone WHERE name != ?", (str(zone),))
     elif area == "fact":
-        fact = msgspec.json.decode(data, type=facts.Fact[msgspec.Raw])
+        fact = facts.decoder(facts.Fact, msgspec.Raw).decode(data)
         _require_name(path, fact.path if fact.subject else "")
         row = (path, fact.type, fact.subject, fact.fingerprint, staged, data)
         db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", row)
         db.executemany("INSERT INTO fact_inputs VALUES (?, ?)", [(episode, path) for episode in fact.inputs])
         changes.note(db, area, f"{fact.type}/{fact.subject}")
     elif area == "edit":
-        edit = msgspec.json.decode(data, type=edits.Edit[msgspec.Raw])
+        edit = facts.decoder(edits.Edit, msgspec.Raw).decode(data)
         _require_name(path, edit.path)
         db.execute("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", (path, edit.type, edit.clock, staged, data))
         changes.note(db, area, edit.type)

@@ -46,6 +46,7 @@ class Status(msgspec.Struct):
     alerts: list[str] = []
     unparsable_files: list[Fields] = []
     unreadable_transcripts: list[str] = []
+    unknown_records: int = 0
 
 
 def gather(home: Places) -> Status:
@@ -101,6 +102,7 @@ def _read_queue(found: Status, home: Places) -> None:
         if (pause := notes.get("model-pause")) and pause["until"] > time.time():
             found.model_pause = {"until": _iso(pause["until"]), "cause": pause["cause"], "text": pause["text"]}
         found.unreadable_transcripts = list(notes.under("unreadable/"))
+        found.unknown_records = sum(notes.under("unknown-records/").values())
 
 
 def _read_store(found: Status, memory: Memory) -> None:

@@ -18,11 +18,13 @@ def test_status_names_all_that_waits_and_all_that_went_wrong(machine):
         memory.queue.put("example", "died")
         memory.queue.fail(memory.queue.get("example", "died"), "It timed out.", max_tries=1)
         memory.notes.set("unreadable//home/dev/odd.jsonl", 1)
+        memory.notes.set("unknown-records/a", 12)
         memory.notes.set("model-pause", {"until": time.time() + 600, "cause": "login", "text": "Log in."})
         health.note_error(memory, "The disk was full.")
     found = machine.json("status")
     assert (found["last_hook"]["event"], found["last_episode"]["title"]) == ("SessionStart", "定例")
     assert (found["staged"], found["calls_today"], found["store"]["present"]) == (1, 0, False)
+    assert found["unknown_records"] == 12
     assert [job["key"] for job in found["dead_letters"]] == ["died"] and found["paused"]["until"] is None
     shown = machine.run("status").stdout
     for words in ("not mounted", "paused", "It timed out.", "Log in.", "disk was full", "090000_bad.md", "odd.jsonl"):
