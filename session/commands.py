@@ -37,7 +37,7 @@ def import_(
             warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s).")
         counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}
         if format is Format.json:
-            print_json({**counts, "unknown_records": sum(unknown)})
+            print_json(counts | {"unknown_records": sum(unknown)})
         else:
             said = [f"{count} {_OUTCOMES[key]}" for key, count in counts.items() if count or key == "recorded"]
             print(f"Sessions: {', '.join(said)}.")

@@ -1,20 +1,16 @@
 """Fits any number of turns into a bounded number of model calls."""
 
-import json
-import re
-from collections.abc import Iterator
 from datetime import tzinfo
 from typing import NamedTuple
 
 from lib import clock
 from lib.model import tokens
-from lib.text import clip, clip_middle, one_line
-from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult, Turn
-from session.outline import error_lines
+from lib.text import clip_middle
+from session import retelling
+from session.events import Place, Prompt, Reply, ToolCall, ToolResult, Turn
 
 MAX_CALLS = 8
 _LEAST_TOKENS = 60
-_SHOWS_FILES = re.compile(r"(?:^|&&|[;\n])\s*(?:cat|sed|nl|head|tail|env|printenv|git (?:diff|show))\b")
 
 
 class Piece(NamedTuple):
@@ -22,63 +18,25 @@ class Piece(NamedTuple):
 
     turn: str
     events: int
+    """How many events the turn has so far."""
     start: float
     end: float
     text: str
     brief: str
-    """Without the tool calls."""
+    """Only its essential lines."""
     shortened: bool = False
-
-
-def _call(event: ToolCall) -> str:
-    given = event.input
-    if event.name == "Bash":
-        return f"$ {clip_middle(str(given.get('command', '')), 600)}"
-    if path := given.get("file_path"):
-        change = given.get("new_string") if event.name == "Edit" else None
-        return f"{event.name} {path}" + (f": {clip(one_line(str(change)), 200)}" if change else "")
-    return f"{event.name} {clip(json.dumps(given, ensure_ascii=False), 240)}"
-
-
-def _outcome(command: str, output: str) -> list[str]:
-    """Error lines and the last two, where a command gives its result: tests passed, a time, a total."""
-    last = [] if _SHOWS_FILES.search(command) else output[-2000:].strip().splitlines()[-2:]
-    lines = dict.fromkeys([*error_lines(output)[-2:], *(line.strip() for line in last)])
-    return [clip(line, 200) for line in lines if line]
-
-
-def _lines(events: list[Event]) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it belongs in the brief form too."""
-    commands = {
-        event.call: str(event.input.get("command", ""))
-        for event in events
-        if isinstance(event, ToolCall) and event.name == "Bash"
-    }
-    for event in events:
-        who = "subagent" if event.subagent else "agent"
-        if isinstance(event, Prompt):
-            yield f"[user] {event.text}", True
-        elif isinstance(event, Reply):
-            yield f"[{who}] {clip_middle(event.text, 3000) if event.subagent else event.text}", not event.subagent
-        elif isinstance(event, Notice):
-            yield f"[client] {clip(one_line(event.text), 300)}", False
-        elif isinstance(event, ToolCall):
-            yield f"[{who} tool] {_call(event)}", False
-        elif isinstance(event, ToolResult) and event.failed:
-            yield f"[tool failed] {clip_middle(event.text, 900)}", True
-        elif isinstance(event, ToolResult) and event.call in commands:
-            yield from ((f"[tool output] {line}", False) for line in _outcome(commands[event.call], event.text))
 
 
 def piece(turn: Turn, covered: int, zone: tzinfo) -> Piece | None:
     """The turn after its first `covered` events; None if nothing was said or done there."""
     events = turn.events[covered:]
     times = [event.at for event in events if isinstance(event, Prompt | Reply | ToolCall | ToolResult)]
-    if not times or not (lines := list(_lines(events))):
+    cwd = next((event.cwd for event in turn.events if isinstance(event, Place)), "")
+    if not times or not (lines := list(retelling.lines(events, cwd))):
         return None
     head = f"--- {clock.local(min(times), zone):%a %Y-%m-%d %H:%M}{' (the last turn, continued)' if covered else ''}"
-    text = "\n".join([head, *(line for line, _ in lines)])
-    brief = "\n".join([head, *(line for line, is_brief in lines if is_brief)])
+    text = "\n".join([head, *(line.text for line in lines)])
+    brief = "\n".join([head, *dict.fromkeys(line.text for line in lines if line.is_essential)])
     return Piece(turn.id, len(turn.events), min(times), max(times), text, brief)
 
 

@@ -41,6 +41,10 @@ class ToolCall(_Event, frozen=True, kw_only=True):
     input: dict[str, Any]
 
 
+CHANGES = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+"""The tools that change a file."""
+
+
 class ToolResult(_Event, frozen=True, kw_only=True):
     call: str
     text: str
@@ -84,11 +88,3 @@ class Turn(msgspec.Struct, frozen=True):
 
     id: str
     events: list[Event]
-
-    @property
-    def start(self) -> float:
-        return min(event.at for event in self.events)
-
-    @property
-    def end(self) -> float:
-        return max(event.at for event in self.events)

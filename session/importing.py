@@ -6,11 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
 from rich.console import Console
 from rich.progress import track
 
-from lib import publishing, scanning
+from lib import locks, publishing, scanning
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from session import readers, recorder, reporting, state, sweep
@@ -60,7 +59,7 @@ def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     found = _found(memory, paths)
     foreign = list(_foreign(paths, found))
     result = Imported(Counter("unreadable" for _ in foreign), [], foreign, [])
-    with FileLock(memory.places.state / "work.lock"):
+    with locks.hold(memory.places.state, "work"):
         with suppress(StoreAway):
             scanning.scan(memory)  # another machine, or the predecessor, may have recorded or forgotten them
         for one in track(found, "Importing", console=Console(stderr=True), disable=not found):

@@ -11,6 +11,7 @@ import msgspec
 from lib import health
 from lib.memory import Memory
 from session import repository, sweep
+from session.readers.values import tables
 from session.source import IDLE_SECONDS, RECORD, Source
 
 _SETTLE_SECONDS = 0.5  # Stop can fire before the last reply reaches the file
@@ -59,13 +60,8 @@ def source_of(payload: dict[str, Any]) -> Source | None:
 
 
 def _has_work_running(payload: dict[str, Any]) -> bool:
-    def entries(key: str) -> list[dict[str, Any]]:
-        return (
-            [entry for entry in payload[key] if isinstance(entry, dict)] if isinstance(payload.get(key), list) else []
-        )
-
-    running = any(task.get("status") not in _FINISHED for task in entries("background_tasks"))
-    return running or any(not cron.get("recurring") for cron in entries("session_crons"))
+    running = any(task.get("status") not in _FINISHED for task in tables(payload.get("background_tasks")))
+    return running or any(not cron.get("recurring") for cron in tables(payload.get("session_crons")))
 
 
 def accept(memory: Memory, event: str, payload: dict[str, Any], at: float) -> None:

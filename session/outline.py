@@ -5,21 +5,24 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lib.text import clip, one_line
-from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult, Turn
+from session import shell
+from session.events import CHANGES, Event, Place, Prompt, Reply, ToolCall, ToolResult, Turn
 from session.own_traffic import REFERENCE
 
 BREAK_SECONDS = 1800
 """A longer silence ends a stretch of work."""
-_COMMIT = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
-_ERROR_LINE = re.compile(r"^.*(?:Error|Exception|\berror\b|\bfatal\b|\bpanic\b|FAILED).*$", re.MULTILINE)
 _MARKUP = re.compile(r"\*\*(?=\S)|(?<=\S)\*\*|^#+ |^```.*", re.MULTILINE)
-_CHANGES = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
-def error_lines(text: str) -> list[str]:
-    return [line.strip() for line in _ERROR_LINE.findall(text)]
+class Command(NamedTuple):
+    error: str
+    """From the last time that it failed, if it ever did."""
+    failed: bool
+    """The last time that it ran."""
+    only_looks: bool
 
 
 @dataclass
@@ -35,8 +38,7 @@ class Outline:
     """The last reply to a request, by the request's index."""
     changed: dict[str, None] = field(default_factory=dict)
     read: dict[str, None] = field(default_factory=dict)
-    commands: dict[str, str] = field(default_factory=dict)
-    """Each with its error line, if it ever failed."""
+    commands: dict[str, Command] = field(default_factory=dict)
     commits: dict[str, str] = field(default_factory=dict)
     _calls: dict[str, ToolCall] = field(default_factory=dict)
     _identity: "hashlib._Hash" = field(default_factory=hashlib.sha256)
@@ -99,19 +101,22 @@ class Outline:
             self.spans[-1] = (self.spans[-1][0], at)
 
     def _add_result(self, call: ToolCall, result: ToolResult) -> None:
-        if call.name == "Bash" and result.text != REFERENCE:
-            command = clip(one_line(str(call.input.get("command", ""))), 160)
-            error = (error_lines(result.text) or result.text.strip().splitlines() or ["?"])[-1] if result.failed else ""
-            self.commands[command] = clip(error, 200) or self.commands.get(command, "")
-            if "commit" in str(call.input.get("command")):
-                self.commits.update(_COMMIT.findall(result.text))
-        elif not result.failed and isinstance(
-            path := call.input.get("file_path") or call.input.get("notebook_path"), str
-        ):
-            if call.name in _CHANGES:
+        path = call.input.get("file_path") or call.input.get("notebook_path")
+        if (command := shell.command_of(call)) and result.text != REFERENCE:
+            self._add_command(command, result)
+        elif isinstance(path, str) and not result.failed:
+            if call.name in CHANGES:
                 self.changed[self.relative(path)] = None
             elif call.name == "Read":
                 self.read[self.relative(path)] = None
+
+    def _add_command(self, command: str, result: ToolResult) -> None:
+        shown = clip(one_line(command), 160)
+        error = self.commands[shown].error if shown in self.commands else ""
+        if result.failed:
+            error = clip((shell.error_lines(result.text) or result.text.strip().splitlines() or ["?"])[-1], 200)
+        self.commands[shown] = Command(error, result.failed, shell.only_looks(command))
+        self.commits |= shell.commits(command, result.text)
 
     def relative(self, path: str) -> str:
         return path.removeprefix(os.path.join(self.cwd, "")) if self.cwd else path

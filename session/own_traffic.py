@@ -12,7 +12,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from session.events import Event, Notice, Place, Prompt, ToolCall, ToolResult, Turn
-from session.scrubbing import rewritten, strings
+from session.scrubbing import rewritten, texts
 
 REFERENCE = "[kept by episodic]"
 
@@ -143,14 +143,14 @@ class _View:
 
     def phrases(self) -> list[str]:
         """The sentences that passed through our calls."""
-        texts: list[str] = []
+        passed: list[str] = []
         for event in self.turn.events:
             if isinstance(event, ToolCall) and event.call in self.hidden:
                 if self.purposes.get(event.call) in _SAVES or self._feeds(event):
-                    strings({**event.input, "file_path": "", "description": ""}, lambda text: texts.append(text) or "")  # type: ignore[func-returns-value]
+                    passed += texts({**event.input, "file_path": "", "description": ""})
             elif isinstance(event, ToolResult) and self.purposes.get(event.call, "setup") not in (*_UPKEEP, *_SAVES):
-                texts.append(event.text)
-        sentences = (sentence.strip(" -*#>\t") for text in texts for sentence in _SENTENCE.findall(text))
+                passed.append(event.text)
+        sentences = (sentence.strip(" -*#>\t") for text in passed for sentence in _SENTENCE.findall(text))
         long = (s for s in sentences if len(s.encode()) >= _SHORTEST_PHRASE and "episodic" not in s and "/" not in s)
         return list(dict.fromkeys(long))[:_MOST_PHRASES]
 

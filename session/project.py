@@ -4,7 +4,6 @@ import os
 import re
 from fnmatch import fnmatchcase
 
-from lib import store_settings
 from lib.config import Config
 from lib.errors import BadInput
 from lib.memory import Memory
@@ -61,15 +60,10 @@ def name_for(memory: Memory, name_or_path: str) -> str:
 
 def rename(memory: Memory, repo: Repository, name: str) -> None:
     """Goes into store.toml, so it holds on every machine and for the episodes already written."""
-    from lib.toml_edit import edited  # tomlkit would slow every recording
-
     name = one_line(nfc(name))
     if not name.strip(".") or re.search(r"[/\\]", name) or len(name) > 64:
         raise BadInput("A project's name has 1 to 64 characters and no slash; choose another.")
-    share = memory.share()
-    settings = share.read(store_settings.NAME) or b""
-    share.write(store_settings.NAME, edited(settings, store_settings.NAME, ["projects", repo.key], name))
-    memory.reload_settings(share)
+    memory.change_setting(["projects", repo.key], name)
 
 
 def _matches(patterns: tuple[str, ...], folders: set[str]) -> bool:

@@ -124,19 +124,18 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
         return "unchanged", None  # the predecessor's report covers it all
 
     grown = outline.signature != current.signature or not episode
-    current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
-    _own(memory, episode_id, outline.turns)
-    days = memory.config.snapshot_retention_days
-    is_kept = memory.config.snapshots and not (days and outline.end < time.time() - days * 86400)
-    if is_kept and grown and packed != writer.stored_snapshot(memory, path):
+    with database.transaction(memory.notes.db):
+        current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
+        for turn_id in outline.turns:  # a turn belongs to the first session that was seen with it
+            memory.notes.set(f"turn/{turn_id}", episode_id)
+    if grown and _keeps_snapshot(memory, outline.end) and packed != writer.stored_snapshot(memory, path):
         saving.stage(memory, layout.snapshot_path(path), packed)
     if source.again:
         current.start_again()
     is_due = grown or source.worked or memory.queue.get(SUMMARIZE, episode_id)
     if summarize and is_due and can_summarize(memory):
-        memory.queue.put(
-            SUMMARIZE, episode_id, delay=0 if source.ended else _wait(memory, current), rank=not source.ended
-        )
+        delay = 0 if source.ended else _wait(memory, current)
+        memory.queue.put(SUMMARIZE, episode_id, delay=delay, rank=not source.ended)
     else:
         writer.write_digest(memory, current, outline)
     current.signature = outline.signature
@@ -148,11 +147,9 @@ def can_summarize(memory: Memory) -> bool:
     return model.backend_for(memory, "session") is not None and "session" not in memory.settings.private_kinds
 
 
-def _own(memory: Memory, episode_id: str, turn_ids: list[str]) -> None:
-    """A turn belongs to the first session that was seen with it."""
-    with database.transaction(memory.notes.db):
-        for turn_id in turn_ids:
-            memory.notes.set(f"turn/{turn_id}", episode_id)
+def _keeps_snapshot(memory: Memory, end: float) -> bool:
+    days = memory.config.snapshot_retention_days
+    return memory.config.snapshots and not (days and end < time.time() - days * 86400)
 
 
 def _wait(memory: Memory, current: State) -> float:

@@ -1,23 +1,28 @@
 """A session's Markdown: a report assembled from its segments, or a digest from its outline alone."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import tzinfo
+from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from lib import clock
+from lib.knowledge import item_id
 from lib.markdown import code, inline
-from lib.segments import Decision, Segment
+from lib.segments import Segment
 from lib.store_settings import Language
 from lib.text import clip, one_line
 from session.outline import Outline
-from session.summarizer import open_threads
+from session.summarizer import standing
 
 MOST_LINES = 40
 """In a list that code fills. What a model wrote is never cut."""
+_FEW_COMMANDS = 10
 
 
-class Words(NamedTuple):
+class Words(msgspec.Struct, frozen=True):
     overview: str
     done: str
     decisions: str
@@ -26,6 +31,7 @@ class Words(NamedTuple):
     notes: str
     reason: str
     evidence: str
+    overturned: str
     changed: str
     read: str
     commit: str
@@ -33,41 +39,13 @@ class Words(NamedTuple):
     outcome: str
     ran: str
     failed: str
+    failed_before: str
     more: str
     digest: str
     shortened: str
 
 
-WORDS: dict[Language, Words] = {
-    "en": Words(
-        *("Overview", "What was done", "Decisions", "Open threads", "Files", "Notes", "Reason", "Evidence"),
-        *("changed", "read", "Commit", "Asked", "Last reply", "Ran", "failed", "… and {} more"),
-        digest="This is a digest, put together by code from the transcript. No model has summarized it.",
-        shortened="This session was too long to read whole, so parts were left out of the summary."
-        " `episodic extract` reaches them.",
-    ),
-    "ja": Words(
-        *(
-            "概要",
-            "やったこと",
-            "判断・決定事項",
-            "残課題・次アクション",
-            "変更・参照した主なファイル",
-            "備考",
-            "理由",
-            "根拠",
-        ),
-        *("変更", "参照", "コミット", "依頼", "最後の応答", "実行", "失敗", "… ほか {} 件"),
-        digest="これは会話記録からプログラムが抜き出したダイジェストで、モデルによる要約ではありません。",
-        shortened="セッションが長いため、一部を省いて要約しました。省いた部分は `episodic extract` で読めます。",
-    ),
-    "zh": Words(
-        *("概要", "完成的工作", "判断与决定", "遗留问题与后续行动", "修改或参考的主要文件", "备注", "理由", "依据"),
-        *("修改", "参考", "提交", "请求", "最后的回复", "执行", "失败", "… 另有 {} 项"),
-        digest="这是程序从会话记录中摘录的简报，未经模型总结。",
-        shortened="会话过长，总结时省略了部分内容。可用 `episodic extract` 查看。",
-    ),
-}
+WORDS = msgspec.toml.decode(Path(__file__).with_name("report_words.toml").read_bytes(), type=dict[Language, Words])
 
 
 class Text(NamedTuple):
@@ -100,37 +78,40 @@ def _files(outline: Outline, notes: dict[str, str], words: Words) -> list[str]:
 
 
 def _commits(outline: Outline, words: Words) -> list[str]:
-    return _some(
-        [f"- {words.commit} {code(sha)}: {inline(subject)}" for sha, subject in outline.commits.items()], words
-    )
+    return _some([f"- {words.commit} {code(sha)}: {inline(text)}" for sha, text in outline.commits.items()], words)
 
 
-def _decision(decision: Decision, words: Words) -> str:
-    details = ((words.reason, decision.reason), (words.evidence, decision.evidence))
-    return "\n".join([f"- {inline(decision.what)}", *(f"  - **{k}**: {inline(v)}" for k, v in details if v.strip())])
-
-
-def _done(segments: list[Segment], zone: tzinfo) -> list[str]:
-    days = [(day, list(group)) for day, group in itertools.groupby(segments, lambda s: clock.day(s.start, zone))]
-    lines = []
-    for day, group in days:
-        bullets = _bullets(text for segment in group for text in segment.summary.done)
-        lines += [f"\n### {day}\n", *bullets] if len(days) > 1 and bullets else bullets
+def _decisions(segments: list[Segment], words: Words) -> list[str]:
+    """Those that stand come first."""
+    made = {item_id("decision", one.what): one for s in segments for one in s.summary.decisions if one.what.strip()}
+    holding, lines = standing(segments), []
+    for key, one in sorted(made.items(), key=lambda item: item[0] not in holding):
+        lines.append(f"- {inline(one.what)}" if key in holding else f"- **{words.overturned}**: {inline(one.what)}")
+        details = {words.reason: one.reason, words.evidence: one.evidence}
+        lines += [f"  - **{label}**: {inline(text)}" for label, text in details.items() if text.strip()]
     return lines
+
+
+def _by_day(bullets: Iterable[tuple[float, str]], zone: tzinfo) -> list[str]:
+    """Under a heading for each day, if there are several."""
+    days: dict[str, dict[str, None]] = defaultdict(dict)
+    for moment, bullet in bullets:
+        days[clock.day(moment, zone)][bullet] = None
+    return [line for day, lines in days.items() for line in [f"\n### {day}\n"] * (len(days) > 1) + list(lines)]
 
 
 def report(outline: Outline, segments: list[Segment], language: Language, zone: tzinfo) -> Text:
     words, summaries = WORDS[language], [segment.summary for segment in segments]
+    done = [(segment.start, bullet) for segment in segments for bullet in _bullets(segment.summary.done)]
     notes = {outline.relative(file.path.strip("` ")): file.note for summary in summaries for file in summary.files}
-    decisions = [decision for summary in summaries for decision in summary.decisions if decision.what.strip()]
     remarks = _bullets(note for summary in summaries for note in summary.notes) + _commits(outline, words)
     return _document(
         summaries[-1].title,
         {
             words.overview: [inline(summaries[-1].overview)],
-            words.done: _done(segments, zone) or _requests(outline, words),
-            words.decisions: list(dict.fromkeys(_decision(decision, words) for decision in decisions)),
-            words.threads: _bullets(open_threads(segments).values()),
+            words.done: _by_day(done, zone) or _requests(outline, words),
+            words.decisions: _decisions(segments, words),
+            words.threads: _bullets(text for kind, text in standing(segments).values() if kind == "thread"),
             words.files: _files(outline, notes, words),
             words.notes: remarks + [f"- {words.shortened}"] * any(segment.shortened for segment in segments),
         },
@@ -138,9 +119,25 @@ def report(outline: Outline, segments: list[Segment], language: Language, zone: 
 
 
 def _requests(outline: Outline, words: Words) -> list[str]:
-    replies = {at: f" → {inline(clip(reply, 160))}" for at, reply in outline.replies.items()}
+    replies = {at: f" → {inline(_opening(reply, 160))}" for at, reply in outline.replies.items()}
     asked = [f"- {words.request}: {inline(text)}{replies.get(at, '')}" for at, text in enumerate(outline.requests)]
     return _some(asked, words)
+
+
+def _opening(text: str, limit: int) -> str:
+    """Clipped, with a code span that the cut runs through closed again."""
+    start = clip(text, limit)
+    return start + "`" * (start != text and start.count("`") % 2)
+
+
+def _commands(outline: Outline, words: Words) -> list[str]:
+    """Where there are many, those that only looked around give way."""
+    lines = []
+    for text, command in outline.commands.items():
+        verdict = words.failed if command.failed else words.failed_before
+        if not command.only_looks or len(outline.commands) <= _FEW_COMMANDS:
+            lines.append(f"- {words.ran} {code(text)}" + f" — {verdict}: {code(command.error)}" * bool(command.error))
+    return _some(lines, words)
 
 
 def digest(outline: Outline, language: Language) -> Text:
@@ -149,16 +146,11 @@ def digest(outline: Outline, language: Language) -> Text:
     overview = [f"{words.request}: {inline(first)}"]
     if outline.replies:
         overview.append(f"\n{words.outcome}: {inline(outline.replies[max(outline.replies)])}")
-    commands = [
-        f"- {words.ran} {code(command)}" + (f" — {words.failed}: {code(error)}" if error else "")
-        for command, error in outline.commands.items()
-        if command
-    ]
     return _document(
-        clip(first, 60),
+        _opening(first, 60),
         {
             words.overview: overview,
-            words.done: _requests(outline, words) + _some(commands, words),
+            words.done: _requests(outline, words) + _commands(outline, words),
             words.files: _files(outline, {}, words),
             words.notes: [*_commits(outline, words), f"- {words.digest}"],
         },

@@ -30,6 +30,10 @@ class Reading(NamedTuple):
     """What they do not cover."""
 
 
+_unfinished: dict[str, tuple[object, Reading]] = {}
+"""What is left of a long session between two calls, and the rules it was read under. It spares reading it again."""
+
+
 def _transcript(memory: Memory, current: State) -> Transcript | None:
     """Our own copy comes first: it has stopped growing, and the client may have deleted the original."""
     if memory.config.snapshots and (packed := writer.stored_snapshot(memory, current.path)):
@@ -66,12 +70,20 @@ def _read(memory: Memory, current: State, transcript: Transcript, chain: dict[st
 
 def read(memory: Memory, current: State) -> Reading | None:
     """None if the session may no longer be recorded, or if nothing of it is left."""
-    transcript = _transcript(memory, current)
-    if not transcript or not Gate.load(memory).admits_episode(current.id):
-        return None
-    reading = _read(memory, current, transcript, _chain(memory, current))
+    rules, chain = _rules(memory, current), _chain(memory, current)
+    earlier_rules, reading = _unfinished.pop(current.id, (None, None))
+    if not reading or (earlier_rules, reading.chain) != (rules, chain):
+        transcript = _transcript(memory, current)
+        if not transcript or not Gate.load(memory).admits_episode(current.id):
+            return None
+        reading = _read(memory, current, transcript, chain)
     is_wanted = project.is_recorded(memory.config, reading.outline.cwd, current.repository)
     return reading if is_wanted and not reading.outline.is_empty else None
+
+
+def _rules(memory: Memory, current: State) -> object:
+    """Changes when the session grows, or when something is paused, forgotten or excluded."""
+    return current.signature, Gate.load(memory), memory.config, memory.settings
 
 
 def size(memory: Memory, reading: Reading) -> tuple[int, int]:
@@ -83,15 +95,18 @@ def size(memory: Memory, reading: Reading) -> tuple[int, int]:
 
 def run(memory: Memory, job: Job) -> None:
     """Makes one call, and queues itself again while turns are left, so that capture can go first."""
-    current = state.load(memory, job.key)
-    if not current or not (reading := read(memory, current)):
+    if not (current := state.load(memory, job.key)):
+        return
+    rules = _rules(memory, current)
+    if not (reading := read(memory, current)):
         return
     outline, chain, pieces = reading
     if job.tries or not recorder.can_summarize(memory):
         writer.write_digest(memory, current, outline)
     if not recorder.can_summarize(memory):
         return
-    made, budget = job.payload.get("calls", 0), summarizer.budget(memory) >> job.payload.get("halved", 0)
+    made, halved = job.payload.get("calls", 0), job.payload.get("halved", 0)
+    budget = summarizer.budget(memory) // 2**halved
     groups = condense.plan(pieces, budget, memory.zone, max(1, condense.MAX_CALLS - made))
     if groups:
         try:
@@ -101,14 +116,13 @@ def run(memory: Memory, job: Job) -> None:
             writer.write_digest(memory, current, outline)
             if failure.cause != "too-long" or budget < 2 * summarizer.LEAST_TOKENS:
                 raise
-            memory.queue.put(
-                SUMMARIZE, job.key, {**job.payload, "halved": job.payload.get("halved", 0) + 1}, rank=job.rank
-            )
+            memory.queue.put(SUMMARIZE, job.key, {"calls": made, "halved": halved + 1}, rank=job.rank)
             return
     if len(groups) > 1:
         current.segments = list(chain)
         current.save(memory)
-        memory.queue.put(SUMMARIZE, job.key, {**job.payload, "calls": made + 1}, rank=job.rank)
+        _unfinished[current.id] = rules, Reading(outline, chain, pieces[len(groups[0]) :])
+        memory.queue.put(SUMMARIZE, job.key, {"calls": made + 1, "halved": halved}, rank=job.rank)
     elif chain:
         _finish(memory, current, outline, chain)
 

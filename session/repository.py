@@ -31,7 +31,9 @@ class Repository(msgspec.Struct, frozen=True):
         return "~" + self.root.removeprefix(home) if f"{self.root}/".startswith(f"{home}/") else self.root
 
 
-_resolved = functools.cache(os.path.realpath)
+@functools.cache
+def _resolved(home: str) -> str:
+    return os.path.realpath(home)
 
 
 def _home() -> str:

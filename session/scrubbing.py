@@ -6,10 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lib.redaction import PRIVATE, private_texts, redact
 from lib.text import clip_middle
 from session.events import Event, Place, Prompt, ToolCall, ToolResult
 
 _SECRET_NAME = re.compile(r"pass|secret|token|key|auth|credential|cookie", re.IGNORECASE)
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))?")
 _SHORTEST_ECHO = 6
 _MOST_ECHOES = 200
 _DEEPEST = 20
@@ -38,6 +40,12 @@ def strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
     return value
 
 
+def texts(value: Any) -> list[str]:
+    """Every string in a tool's input."""
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [value] if isinstance(value, str) else [text for item in items for text in texts(item)]
+
+
 def _named(key: str, value: Any, change: Callable[[str], str], depth: int) -> Any:
     """Only its name shows that a value such as {"password": "…"} is a secret."""
     if isinstance(value, str) and _SECRET_NAME.search(key):
@@ -51,25 +59,26 @@ class Scrubber:
     """Redacts one session's events in order. What the person marked private also goes where the agent repeats it."""
 
     def __init__(self) -> None:
-        from lib import redaction  # its patterns take long to compile, and `extract meta` needs none
-
-        self._redact, self._private_texts = redaction.redact, redaction.private_texts
         self._private: dict[str, None] = {}
 
     def learn(self, event: Event) -> None:
         if isinstance(event, Prompt) and "<" in event.text:
-            spans = self._private_texts(event.text)
+            spans = private_texts(event.text)
             self._private |= dict.fromkeys(span for span in spans if len(span.encode()) >= _SHORTEST_ECHO)
             self._private = dict.fromkeys(list(self._private)[-_MOST_ECHOES:])
 
     def event(self, event: Event) -> Event:
         self.learn(event)
-        return rewritten(event, self.text)
+        event = rewritten(event, self.text)
+        if isinstance(event, ToolResult) and "\x1b" in event.text:
+            # Redacted again, since a colour code may have split a secret, just as it may have set one apart.
+            return replace(event, text=self.text(_TERMINAL_CODE.sub("", event.text)))
+        return event
 
     def text(self, text: str) -> str:
         for span in self._private:
-            text = text.replace(span, "[PRIVATE]")
-        return self._redact(text)
+            text = text.replace(span, PRIVATE)
+        return redact(text)
 
 
 def bounded(event: Event, limit: int) -> Event:

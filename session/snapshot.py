@@ -9,6 +9,7 @@ import msgspec
 
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript, Turn
 from session.readers import claude, lines
+from session.scrubbing import Scrubber
 
 _LEVEL = 9
 _HASH_LOG = 18
@@ -16,11 +17,15 @@ _HASH_LOG = 18
 
 
 def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
-    import zstandard
+    from pyzstd import CParameter, ZstdFile
 
     packed = io.BytesIO()
-    settings = zstandard.ZstdCompressionParameters.from_level(_LEVEL, hash_log=_HASH_LOG, write_checksum=True)
-    with zstandard.ZstdCompressor(compression_params=settings).stream_writer(packed, closefd=False) as writer:
+    settings: dict[int, int] = {
+        CParameter.compressionLevel: _LEVEL,
+        CParameter.hashLog: _HASH_LOG,
+        CParameter.checksumFlag: 1,
+    }
+    with ZstdFile(packed, "w", level_or_option=settings) as writer:
         for record in records(transcript, (event for turn in turns for event in turn.events)):
             writer.write(msgspec.json.encode(record) + b"\n")
     return packed.getvalue()
@@ -31,8 +36,6 @@ def load(data: bytes) -> Transcript:
     transcript = claude.read_bytes(data)
     if "episodic" in next(lines.head(data), {}):
         return transcript
-    from session.scrubbing import Scrubber
-
     return transcript._replace(events=lambda: map(Scrubber().event, transcript.events()))
 
 

@@ -1,16 +1,14 @@
 """A transcript that waits to be recorded, and what the hooks have told us about it."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import msgspec
 
 from lib.memory import Memory
 from lib.queue import Job
 from lib.text import fingerprint
+from session.readers import HOOKED, Found
 from session.repository import Repository
-
-if TYPE_CHECKING:
-    from session.readers import Found
 
 RECORD = "session.record"
 SUMMARIZE = "session.summarize"
@@ -41,9 +39,8 @@ class Source(msgspec.Struct, omit_defaults=True):
         return msgspec.convert(job.payload, cls)
 
     @classmethod
-    def found(cls, found: "Found", quiet: float = 0) -> Self:
-        from session.readers import HOOKED
-
+    def found(cls, found: Found, quiet: float = 0) -> Self:
+        """A hook names only the file, and both must have one key."""
         return cls(str(found.path), "" if found.agent in HOOKED else found.session, quiet=quiet)
 
     def queue(self, memory: Memory, delay: float = 0) -> None:

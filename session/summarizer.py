@@ -1,5 +1,7 @@
 """Has a model read the turns that no segment covers yet, one call at a time."""
 
+import itertools
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -18,7 +20,8 @@ MOST_TOKENS = 40_000
 LEAST_TOKENS = 1000
 """After a model finds a prompt too long, the budget is halved down to this."""
 _OVERVIEW_CHARACTERS = 700
-_KNOWN_TOKENS = (450, 2000)
+_KNOWN_TOKENS = (700, 2000)
+"""The least and the most for known items; between them, a sixth of the transcript's."""
 
 
 def budget(memory: Memory) -> int:
@@ -26,27 +29,46 @@ def budget(memory: Memory) -> int:
     return min(MOST_TOKENS, model.room(memory, INSTRUCTIONS, Summary) * 2 // 3)
 
 
-def open_threads(segments: list[Segment]) -> dict[str, str]:
-    """The session's own threads that it has not closed since, by id."""
-    threads: dict[str, str] = {}
-    for segment in segments:
-        for verdict in segment.summary.verdicts:
-            if verdict.action != "confirm":
-                threads.pop(verdict.id, None)
-        threads |= {knowledge.item_id("thread", text): text for text in segment.summary.open_threads}
-    return threads
+def standing(segments: list[Segment]) -> dict[str, tuple[str, str]]:
+    """The kind and text of what the session has stated and has not closed or overturned since, by id."""
+    items: dict[str, tuple[str, str]] = {}
+    for said in (segment.summary for segment in segments):
+        closed = {one.id for one in said.verdicts if one.action != "confirm"} | {one.replaces for one in said.knowledge}
+        stated: list[tuple[str, str]] = [(lesson.kind, lesson.text) for lesson in said.knowledge]
+        stated += [("decision", one.what) for one in said.decisions] + [("thread", text) for text in said.open_threads]
+        items = {key: item for key, item in items.items() if key not in closed}
+        items |= {knowledge.item_id(kind, text): (kind, text) for kind, text in stated}
+    return items
+
+
+def in_turns(*lists: Iterable[str]) -> list[str]:
+    """The first of each, then the second of each, and so on, without repeats."""
+    return list(dict.fromkeys(filter(None, itertools.chain.from_iterable(itertools.zip_longest(*lists)))))
 
 
 def _known(memory: Memory, episode_id: str, project: str, earlier: list[Segment], text: str) -> dict[str, str]:
-    """Lines by id, in a share of the prompt that does not grow with the project."""
-    own = {key: f"thread: {text}" for key, text in reversed(open_threads(earlier).items())}
-    # When a report is written again, what the old one said is no witness to the same turns.
-    related = [item for item in knowledge.related(memory, project, text) if earlier or item.sources != [episode_id]]
-    candidates = dict(list(own.items())[:5]) | {item.id: f"{item.kind}: {item.text}" for item in related} | own
+    """Lines by id, in a share of the prompt that does not grow with the project.
+
+    The session's own items are taken from its segments, since they join the knowledge only once its report is written.
+    """
+    own = dict(reversed(standing(earlier).items()))
+    related = {
+        item.id: (item.kind, item.text)
+        for item in knowledge.related(memory, project, text)
+        # What only this session said counts if it stands: it may be closed since, or from a report being written again.
+        if item.id in own or item.sources != [episode_id]
+    }
+    # Each sort gets its share, so that many open threads cannot keep a decision from being seen and overturned.
+    sorts = [
+        [key for key, (kind, _) in items.items() if (kind == "thread") == threads]
+        for items in (related, own)
+        for threads in (False, True)
+    ]
     left = min(max(_KNOWN_TOKENS[0], model.tokens(text) // 6), _KNOWN_TOKENS[1], budget(memory) // 4)
     known = {}
-    for key, words in candidates.items():
-        line = f"{key} {clip(one_line(words), 200)}"
+    for key in in_turns(*sorts):
+        kind, words = own.get(key) or related[key]
+        line = f"{key} {kind}: {clip(one_line(words), 200)}"
         if (left := left - model.tokens(line)) < 0:
             break
         known[key] = line

@@ -12,6 +12,9 @@ from lib.memory import Memory
 from session import readers
 from session.source import IDLE_SECONDS, RECORD, SWEEP_SECONDS, Source
 
+CONNECTED = "connected"
+"""The note of the agents without hooks that are recorded, each with the time when it was connected."""
+
 
 def installed_at(memory: Memory) -> float:
     """Transcripts that have been still since before this are the past, which only `import` reads."""
@@ -22,7 +25,7 @@ def installed_at(memory: Memory) -> float:
 
 def agents(memory: Memory) -> dict[str, float]:
     """The agents that are recorded, each with the time since when."""
-    return {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.notes.get("connected", {})}
+    return {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.notes.get(CONNECTED, {})}
 
 
 def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:

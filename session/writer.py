@@ -3,13 +3,14 @@
 import time
 from typing import Any
 
-from lib import clock, front_matter, layout, saving
+from lib import clock, layout, saving
 from lib.memory import Memory
 from lib.segments import Segment
 from lib.text import one_line, slug
 from session import project, report
 from session.outline import Outline
 from session.state import State
+from session.summarizer import in_turns
 
 _MOST_TAGS, _MOST_KEYWORDS, _MOST_SPANS = 5, 10, 1000
 
@@ -35,19 +36,18 @@ def write_report(memory: Memory, state: State, outline: Outline, chain: dict[str
 
 
 def _write(memory: Memory, state: State, outline: Outline, text: report.Text, chain: dict[str, Segment]) -> bool:
-    meta = describe(memory, state, outline, text.title, chain)
-    if standing := memory.episodes.at(state.path):
-        written, _ = front_matter.parse(front_matter.dump(meta, ""))
-        if all(written[key] == standing.meta.get(key) for key in ("ended_at", "message_count", "segments")):
-            return False
-    saving.save_episode(memory, state.path, meta, text.body)
+    standing = memory.episodes.at(state.path)
+    covers = int(outline.end), str(outline.messages), list(chain)
+    if standing and covers == (standing.end, standing.text("message_count"), standing.items("segments")):
+        return False
+    saving.save_episode(memory, state.path, describe(memory, state, outline, text.title, chain), text.body)
     return True
 
 
 def describe(memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]) -> dict[str, Any]:
-    zone, summaries = memory.zone, [segment.summary for segment in reversed(chain.values())]
-    tags = dict.fromkeys(name for summary in summaries for tag in summary.tags if (name := slug(tag, "")))
-    keywords = dict.fromkeys(word for summary in summaries for key in summary.keywords if (word := one_line(key)[:80]))
+    zone, summaries = memory.zone, [segment.summary for segment in chain.values()]
+    tags = in_turns(*([slug(tag, "") for tag in summary.tags] for summary in summaries))
+    keywords = in_turns(*([one_line(word)[:80] for word in summary.keywords] for summary in summaries))
     return {
         "kind": "session",
         "session_id": state.session,
@@ -60,8 +60,8 @@ def describe(memory: Memory, state: State, outline: Outline, title: str, chain: 
         "duration_minutes": int(outline.end - outline.start) // 60,
         "message_count": outline.messages,
         "model": next((name for name, count in outline.models.most_common(1) if count), "unknown"),
-        "tags": list(tags)[:_MOST_TAGS],
-        "keywords": list(keywords)[:_MOST_KEYWORDS],
+        "tags": tags[:_MOST_TAGS],
+        "keywords": keywords[:_MOST_KEYWORDS],
         "source_jsonl": state.transcript,
         "source_snapshot": layout.snapshot_path(state.path) if memory.config.snapshots else None,
         "status": "active",

@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from lib.redaction import labelled, shapes
-from lib.redaction.labelled import Span
+Span = tuple[int, int]
 
 SECRET = "[REDACTED]"
 PRIVATE = "[PRIVATE]"
@@ -25,6 +24,8 @@ def redact(text: str) -> str:
 
 def redact_secrets(text: str) -> str:
     """Leaves <private> alone, for our own prompts, which may speak of it."""
+    from lib.redaction import labelled, shapes  # their patterns take long to compile, and many commands need none
+
     for _ in range(_PASSES):  # a second pass finds what only stood out once its neighbour was gone
         lower = text.replace("İ", "I").lower()  # the one letter that would grow, and shift every position
         spans = [*shapes.find(text, lower), *labelled.find(text, lower)]

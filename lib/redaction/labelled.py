@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-Span = tuple[int, int]
+from lib.redaction import Span
+
 Manner = Literal["shell", "argument", "assignment", "field", "sentence", "neighbour"]
 """How a value is tied to its label: `PWD=x` or `--pwd x`; `pwd=x`; `pwd = x`; `pwd: x`; `pwd is x`; `pwd x`.
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from lib.redaction.labelled import Span, is_stand_in
+from lib.redaction import Span
+from lib.redaction.labelled import is_stand_in
 
 _RUN = r"[\w-]"
 _ALNUM = "[A-Za-z0-9]"

@@ -11,9 +11,7 @@ from recall.clients.known import Client, clients
 from recall.clients.settings_files import LeftAlone
 from session import readers
 from session.source import RECORD, Source
-
-NOTE = "connected"
-"""The agents without hooks that the sweep records, each with the time when it was connected."""
+from session.sweep import CONNECTED
 
 
 class Outcome(NamedTuple):
@@ -46,16 +44,16 @@ def connect(memory: Memory, client: Client) -> Outcome:
             outcome.done.append(f"Paste this into {file.path}:\n{file.to_paste(ours)}")
             outcome.troubles.append(f"{cause}, so the file was left alone; paste in the entry shown.")
     if client.swept:
-        memory.notes.set(NOTE, dict.fromkeys(client.swept, time.time()) | memory.notes.get(NOTE, {}))
+        memory.notes.set(CONNECTED, dict.fromkeys(client.swept, time.time()) | memory.notes.get(CONNECTED, {}))
         wake(memory.places)
         outcome.done.append(f"{client.title}'s sessions are recorded from now on; `episodic import` adds past ones.")
     return outcome
 
 
 def disconnect(memory: Memory, client: Client) -> Outcome:
-    outcome, swept = _remove(client), memory.notes.get(NOTE, {})
+    outcome, swept = _remove(client), memory.notes.get(CONNECTED, {})
     if swept.keys() & client.swept:
-        memory.notes.set(NOTE, {agent: since for agent, since in swept.items() if agent not in client.swept})
+        memory.notes.set(CONNECTED, {agent: since for agent, since in swept.items() if agent not in client.swept})
         for found in readers.discover(client.swept):  # a waiting job would record what is said from now on
             memory.queue.cancel(RECORD, Source.found(found).key)
         outcome.done.append(f"{client.title}'s sessions are no longer recorded; those already saved are kept.")

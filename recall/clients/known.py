@@ -1,26 +1,16 @@
 """The clients, and where each keeps its MCP servers."""
 
-import os
 import sys
 from contextlib import suppress
-from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from lib.config import Config
+from lib.places import claude_home, codex_home
 from recall.clients.entry import NAME
 from recall.clients.settings_files import LeftAlone, ManagedFile, SettingsFile, load
-
-
-class Name(StrEnum):
-    claude = "claude"
-    codex = "codex"
-    copilot = "copilot"
-    bob = "bob"
-    claude_desktop = "claude-desktop"
-    cursor = "cursor"
-    windsurf = "windsurf"
-    gemini = "gemini"
+from session import readers
+from session.readers.found import home
 
 
 class Client(NamedTuple):
@@ -32,13 +22,9 @@ class Client(NamedTuple):
     """Our plugin is enabled there, and brings both the hooks and the server."""
 
 
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default).expanduser()
-
-
 def _application_folders() -> list[Path]:
     """This platform's own comes first."""
-    folders = [Path.home() / "Library/Application Support", _folder("XDG_CONFIG_HOME", ".config")]
+    folders = [Path.home() / "Library/Application Support", home("XDG_CONFIG_HOME", "~/.config")]
     return folders if sys.platform == "darwin" else folders[::-1]
 
 
@@ -50,20 +36,19 @@ def _has_plugin(file: Path, section: str) -> bool:
 
 
 def _claude(config: Config) -> Client:
-    path = _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
+    path = home("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
     file = ManagedFile(path, program="claude", configured=config.claude_binary, scope=("--scope", "user"))
-    settings = _folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
-    return Client("Claude Code", [file], has_plugin=_has_plugin(settings, "enabledPlugins"))
+    return Client("Claude Code", [file], has_plugin=_has_plugin(claude_home() / "settings.json", "enabledPlugins"))
 
 
 def _codex(config: Config) -> Client:
-    path = _folder("CODEX_HOME", ".codex") / "config.toml"
+    path = codex_home() / "config.toml"
     file = ManagedFile(path, "mcp_servers", program="codex", configured=config.codex_binary)
     return Client("Codex", [file], has_plugin=_has_plugin(path, "plugins"))
 
 
 def _copilot() -> Client:
-    path = _folder("COPILOT_HOME", ".copilot") / "mcp-config.json"
+    path = home("COPILOT_HOME", "~/.copilot") / "mcp-config.json"
     users = [base / edition / "User" for base in _application_folders() for edition in ("Code", "Code - Insiders")]
     editors = [SettingsFile(user / "mcp.json", "servers", {"type": "stdio"}) for user in users if user.is_dir()]
     files = [SettingsFile(path, extra={"type": "local", "tools": ["*"]}), *editors]
@@ -71,22 +56,27 @@ def _copilot() -> Client:
 
 
 def _bob() -> Client:
-    older = _folder("BOB_HOME", ".bob") / "settings/mcp_settings.json"
-    return Client(
-        "IBM Bob", [SettingsFile(older), SettingsFile(older.with_name("mcp.json"), successor_of=older)], ("bob",)
-    )
+    older = home("BOB_HOME", "~/.bob") / "settings/mcp_settings.json"
+    files = [SettingsFile(older), SettingsFile(older.with_name("mcp.json"), successor_of=older)]
+    return Client("IBM Bob", files, ("bob",))
 
 
-def clients(config: Config) -> dict[Name, Client]:
-    home, desktops = Path.home(), [base / "Claude" for base in _application_folders()]
+def clients(config: Config) -> dict[str, Client]:
+    """By name. An agent that has a reader is among them even if nothing else is known of it."""
+    user, desktops = Path.home(), [base / "Claude" for base in _application_folders()]
     desktop = next(filter(Path.is_dir, desktops), desktops[0])
-    return {
-        Name.claude: _claude(config),
-        Name.codex: _codex(config),
-        Name.copilot: _copilot(),
-        Name.bob: _bob(),
-        Name.claude_desktop: Client("Claude Desktop", [SettingsFile(desktop / "claude_desktop_config.json")]),
-        Name.cursor: Client("Cursor", [SettingsFile(home / ".cursor/mcp.json")]),
-        Name.windsurf: Client("Windsurf", [SettingsFile(home / ".codeium/windsurf/mcp_config.json")]),
-        Name.gemini: Client("Gemini CLI", [SettingsFile(home / ".gemini/settings.json")]),
+    known = {
+        "claude": _claude(config),
+        "codex": _codex(config),
+        "copilot": _copilot(),
+        "bob": _bob(),
+        "claude-desktop": Client("Claude Desktop", [SettingsFile(desktop / "claude_desktop_config.json")]),
+        "cursor": Client("Cursor", [SettingsFile(user / ".cursor/mcp.json")]),
+        "windsurf": Client("Windsurf", [SettingsFile(user / ".codeium/windsurf/mcp_config.json")]),
+        "gemini": Client("Gemini CLI", [SettingsFile(user / ".gemini/settings.json")]),
     }
+    covered = {*readers.HOOKED, *(agent for client in known.values() for agent in client.swept)}
+    for agent in readers.AGENTS:
+        if agent not in covered:
+            known[agent] = known.get(agent, Client(agent, []))._replace(swept=(agent,))
+    return known

@@ -6,9 +6,9 @@ import msgspec
 
 from lib import clock
 from lib.memory import Memory
-from recall.clients.connecting import NOTE
 from recall.clients.known import Client, clients
 from recall.clients.settings_files import LeftAlone
+from session.sweep import CONNECTED
 
 Via = Literal["plugin", "settings", "unreadable"]
 
@@ -35,12 +35,12 @@ def every(memory: Memory) -> list[Source]:
     query = """SELECT coalesce(json_extract(meta, '$.agent'), 'claude'), count(*), max(end) FROM episodes
                WHERE kind = 'session' AND current GROUP BY 1"""
     rows = [] if "session" in memory.visible.hidden else memory.db.execute(query).fetchall()
-    swept, found = memory.notes.get(NOTE, {}), []
+    swept, found = memory.notes.get(CONNECTED, {}), []
     for name, client in clients(memory.config).items():
         own, via = [row for row in rows if row[0] in (name, *client.swept)], _via(client)
         found.append(
             Source(
-                name=name.value,
+                name=name,
                 title=client.title,
                 recorded=client.has_plugin or any(agent in swept for agent in client.swept),
                 sessions=sum(row[1] for row in own),

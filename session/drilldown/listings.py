@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from lib.text import clip
-from session.events import Event, Place, Prompt, ToolCall, ToolResult, Transcript
+from session.events import CHANGES, Event, Place, Prompt, ToolCall, ToolResult, Transcript
 from session.scrubbing import Scrubber, strings
 
 Row = dict[str, str]
@@ -18,7 +18,6 @@ _READS = re.compile(
     r"Read|Glob|Grep|NotebookRead"
     r"|mcp__.*serena.*__(read_file|find_symbol|find_referencing_symbols|get_symbols_overview|search_for_pattern|find_file)"
 )
-_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _TARGETS = ("command", "file_path", "notebook_path", "pattern", "substring_pattern", "name_path", "relative_path")
 _MAIN_ARGUMENTS = (*_TARGETS, "url", "query", "skill", "path", "description")
 _COMMIT = re.compile(r"\bgit(?: +-[cC] +\S+)* +commit\b")
@@ -97,7 +96,7 @@ class Listing:
 
     def edits(self) -> Iterator[Row]:
         for call in self._calls():
-            if call.name in _EDITS:
+            if call.name in CHANGES:
                 path = call.input.get("file_path") or call.input.get("notebook_path")
                 yield self._row(call, file_path=self._cell(path, 4096), summary=self._change(call.input))
 

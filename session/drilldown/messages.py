@@ -1,30 +1,25 @@
-"""Chooses a session's messages, and shows them as Markdown or as records."""
+"""Chooses a session's messages: by their text, tool, time or id."""
 
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, time, timedelta
 from itertools import groupby
 from typing import Any
 
-import msgspec
-
 from lib import clock as calendar
-from lib import markdown
 from lib.errors import BadInput
-from lib.text import clip_middle, nfc
+from lib.text import nfc
 from session import snapshot
-from session.drilldown.listings import clock, main_argument, meta, record_of
-from session.events import Event, Notice, Place, Prompt, Thought, ToolCall, ToolResult, Transcript
+from session.drilldown.listings import clock, record_of
+from session.events import Event, Place, ToolCall, ToolResult, Transcript
 from session.readers import lines
 from session.readers.values import table
-from session.scrubbing import Scrubber, rewritten, strings
+from session.scrubbing import Scrubber, strings, texts
 
 Message = list[Event]
 """The events of one record."""
-
-_LONG_VALUE, _LONG_ERROR = 700, 2000
 
 
 class Selection:
@@ -50,7 +45,7 @@ class Selection:
             else:
                 before.append(message)
                 continue
-            yield from ([rewritten(event, self._scrubber.text) for event in one] for one in chosen)
+            yield from ([self._scrubber.event(event) for event in one] for one in chosen)
 
     def containing(self, text: str, context: int) -> Iterator[Message]:
         wanted = nfc(text)
@@ -103,11 +98,7 @@ class Selection:
 
 
 def _texts(event: Event) -> list[str]:
-    if isinstance(event, ToolCall):
-        found = [event.name]
-        strings(event.input, lambda text: found.append(text) or text)  # type: ignore[func-returns-value]
-        return found
-    return [getattr(event, "text", "")]
+    return [event.name, *texts(event.input)] if isinstance(event, ToolCall) else [getattr(event, "text", "")]
 
 
 def _bound(text: str, end: bool) -> time | datetime:
@@ -120,38 +111,3 @@ def _bound(text: str, end: bool) -> time | datetime:
 
     moment = datetime.fromtimestamp(int(calendar.parse_moment(text, tzlocal(), end=end)))
     return moment + timedelta(seconds=-1 if end and not calendar.has_time(spelled) else rest)
-
-
-def render(messages: Iterable[Message], *, compress: bool, results: bool = True) -> Iterator[str]:
-    """Without `results`, only failures are shown of what tools returned."""
-    for message in messages:
-        shown = [e for e in message if results or not isinstance(e, ToolResult) or e.failed]
-        if blocks := [_block(event, compress) for event in shown]:
-            first = message[0]
-            role = "user" if isinstance(first, Prompt | ToolResult) else "assistant"
-            role = ("system" if isinstance(first, Notice) else role) + " (subagent)" * bool(first.subagent)
-            yield "\n\n".join([f"## {role} — {clock(first.at)}", *blocks]) + "\n"
-
-
-def _block(event: Event, compress: bool) -> str:
-    if isinstance(event, ToolCall):
-        name, main = markdown.inline(event.name), main_argument(event.input)
-        given = strings(event.input, lambda text: clip_middle(text, _LONG_VALUE)) if compress else event.input
-        value = str(given.get(main, ""))
-        head = f"{name}: [{value}]" if main and "\n" not in value else f"{name}:"
-        if main and (compress or len(given) == 1):
-            return head if "\n" not in value else f"{head}\n\n{markdown.fenced(value)}"
-        return f"{head}\n\n{markdown.fenced(msgspec.json.format(msgspec.json.encode(given)).decode(), 'json')}"
-    if isinstance(event, ToolResult):
-        text = clip_middle(event.text, _LONG_ERROR if event.failed else _LONG_VALUE) if compress else event.text
-        return f"{'Error' if event.failed else 'Result'}:\n\n{markdown.fenced(text)}"
-    return markdown.fenced(getattr(event, "text", ""), "thinking" if isinstance(event, Thought) else "")
-
-
-def document(transcript: Transcript, source: str) -> Iterator[str]:
-    """The whole conversation, under the predecessor's headings."""
-    about = meta(transcript)
-    facts = {"session": about["session_id"], "開始": about["started_at"], "最終": about["ended_at"], "source": source}
-    yield "# 会話履歴\n\n" + "".join(f"- {label}: {value}\n" for label, value in facts.items())
-    chosen = Selection(transcript).where(lambda message: getattr(message[0], "name", "") != "TaskUpdate")
-    yield from render(chosen, compress=True, results=False)

@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lib.places import claude_home
 from session.events import Event, Transcript, Unknown
 from session.readers import lines, threads
 from session.readers.claude_records import Thread
-from session.readers.found import UUID, Found, home, in_files
+from session.readers.found import UUID, Found, in_files
 from session.readers.values import moment, string, table
 
 _OPENINGS = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
@@ -26,7 +27,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def files() -> Iterator[Path]:
-    return home("CLAUDE_CONFIG_DIR", "~/.claude").glob("projects/*/[!.]*.jsonl")
+    return claude_home().glob("projects/*/[!.]*.jsonl")
 
 
 def sessions(paths: list[Path]) -> Iterator[Found]:

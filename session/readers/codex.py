@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lib.places import codex_home
 from session.events import Event, Transcript, Unknown
 from session.readers import lines, threads
 from session.readers.codex_rollout import Rollout
-from session.readers.found import UUID, Found, home, in_files
+from session.readers.found import UUID, Found, in_files
 from session.readers.values import string, table
 
 _NAME = re.compile(rf"rollout-.*({UUID})\.jsonl(\.zst)?")
@@ -27,7 +28,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def files() -> set[Path]:
-    return _rollouts(home("CODEX_HOME", "~/.codex"), "sessions/**", "archived_sessions/**")
+    return _rollouts(codex_home(), "sessions/**", "archived_sessions/**")
 
 
 def sessions(paths: list[Path]) -> Iterator[Found]:

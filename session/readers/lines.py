@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -28,16 +28,13 @@ def read(source: Path | bytes) -> Iterator[bytes]:
         if not file.peek(4).startswith(_ZSTD):
             yield from _split(file)
             return
-        import zstandard
+        import pyzstd
 
-        plain = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        try:
-            yield from _split(io.BufferedReader(plain))
-        except zstandard.ZstdError:
-            return  # what came before the damage stands
+        with suppress(pyzstd.ZstdError, EOFError):  # what came before the damage stands
+            yield from _split(pyzstd.ZstdFile(file))
 
 
-def _split(file: IO[bytes]) -> Iterator[bytes]:
+def _split(file: io.BufferedIOBase) -> Iterator[bytes]:
     while line := file.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
             yield b"too long"  # which is not JSON, so it is counted like any damaged line

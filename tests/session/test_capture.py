@@ -7,10 +7,11 @@ import pytest
 import zstandard
 
 from lib import segments
+from lib.errors import BadInput
 from lib.places import ROOT
 from tests.support.machine import DATA
 from tests.support.model import Refuse
-from tests.support.sessions import Session
+from tests.support.sessions import Session, import_past
 
 RECORDED = DATA / "recorded"
 SECRET = "sk-ant-" + "api03-" + "Zq7" * 12
@@ -42,7 +43,7 @@ def summarizing(machine, model):
 
 
 def test_with_no_model_a_session_becomes_a_digest_of_what_code_can_know(machine):
-    machine.run("import", RECORDED / "claude/projects/-home-dev-shop/11111111-1111-4111-8111-111111111111.jsonl")
+    import_past(machine, RECORDED / "claude/projects/-home-dev-shop/11111111-1111-4111-8111-111111111111.jsonl")
     path, meta, body = only(machine)
     assert path.startswith("raw/session/2026-12-25/1701") and path.endswith("_11111111.md")
     assert (meta["summary"], meta["project"], meta["commits"]) == ("digest", "shop", ["f89145d"])
@@ -58,10 +59,10 @@ def test_with_no_model_a_session_becomes_a_digest_of_what_code_can_know(machine)
 
 
 def test_importing_twice_adds_nothing_and_spends_nothing(summarizing, model):
-    first = summarizing.json("import", RECORDED / "claude", RECORDED / "codex")
+    first = import_past(summarizing, RECORDED / "claude", RECORDED / "codex")
     assert (first["recorded"], first["unreadable"]) == (8, 0)
     before = {file: file.read_bytes() for file in summarizing.store.glob("raw/**/*.*")}
-    assert summarizing.json("import", RECORDED / "claude", RECORDED / "codex")["recorded"] == 0
+    assert import_past(summarizing, RECORDED / "claude", RECORDED / "codex")["recorded"] == 0
     summarizing.flush()
     assert {file: file.read_bytes() for file in summarizing.store.glob("raw/**/*.*")} == before
     assert not model.calls
@@ -75,8 +76,21 @@ def test_a_compressed_rollout_is_imported_under_a_legacy_locale_and_left_untouch
     packed.parent.mkdir()
     packed.write_bytes(zstandard.compress(source.read_bytes().replace(b'"text":"', '"text":"税 '.encode())))
     before = packed.read_bytes(), packed.stat().st_mtime_ns
-    machine.run("import", packed.parent, env={"LC_ALL": "C", "PYTHONIOENCODING": "cp1252"})
+    counts = machine.json("import", packed.parent, env={"LC_ALL": "C", "PYTHONIOENCODING": "cp1252"})
+    assert (counts["recorded"], counts["unknown_records"]) == (1, 0)
     assert "税 " in only(machine)[2] and (packed.read_bytes(), packed.stat().st_mtime_ns) == before
+
+
+@pytest.mark.parametrize("folder", ["my [old] chats*", "Jose\u0301's #1 100%"])
+def test_an_odd_folder_and_a_store_in_another_zone_change_nothing(machine, monkeypatch, folder):
+    (machine.store / "store.toml").write_text('timezone = "Asia/Kathmandu"\n')
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(shutil.copytree(RECORDED / "claude", machine.home / folder)))
+    for other in (machine.home / folder).glob("projects/*/[!1]*.jsonl"):
+        other.unlink()
+    import_past(machine)
+    path, meta, body = only(machine)
+    assert path.startswith("raw/session/2026-12-25/2246") and meta["started_at"].endswith("+05:45")
+    assert "CALLERS.md" in body  # the subagent's work
 
 
 def test_import_summarize_shows_the_size_and_takes_the_newest(summarizing, model):
@@ -90,7 +104,8 @@ def test_import_summarize_shows_the_size_and_takes_the_newest(summarizing, model
 def test_a_file_that_is_no_transcript_is_named(machine):
     (machine.home / "odd.jsonl").write_text('{"kind": "unheard of"}\n' * 50)
     assert "odd.jsonl" in machine.run("import", "odd.jsonl", code=2).stderr
-    assert "does not exist" in machine.run("import", "nothing", code=2).stderr
+    with pytest.raises(BadInput, match="does not exist"):
+        import_past(machine, machine.home / "nothing")
 
 
 def test_a_report_has_the_models_words_and_the_codes_facts(summarizing, model):
@@ -160,7 +175,7 @@ def test_a_turn_that_grows_after_its_summary_is_continued(summarizing, model):
 def test_the_digest_stands_while_the_model_fails_and_retry_revives_the_dead_letter(summarizing, model):
     model.answer = refuse(500)
     Session(summarizing).turn("fix it").record()
-    for _ in range(6):
+    for _ in range(5):
         summarizing.flush()
     assert len([call for call in model.calls if call.wants("verdicts")]) == 5
     assert only(summarizing)[1]["summary"] == "digest" and "upstream" not in only(summarizing)[2]

@@ -3,8 +3,9 @@ import unicodedata
 
 import pytest
 
-from session import repository
-from tests.support.sessions import Session, git, make_repository
+from lib.errors import BadInput
+from session import inbox, project, repository
+from tests.support.sessions import Session, git, import_past, make_repository
 
 
 def projects(machine):
@@ -26,15 +27,14 @@ def test_worktrees_subfolders_and_clones_join_and_namesakes_stay_apart(machine):
         "nowhere": machine.home,
     }
     for title, folder in folders.items():
-        Session(machine, folder).turn(title).record()
+        Session(machine, folder).turn(title)
+        import_past(machine)
     joined = dict.fromkeys(("main", "subfolder", "worktree", "clone"), "api")
     assert projects(machine) == joined | {"namesake": "globex-api", "japanese": "在庫データ", "nowhere": "default"}
     assert "hunter2" not in str(machine.episodes())
 
 
 def test_the_repository_is_the_one_that_the_hook_saw(machine):
-    from session import inbox
-
     git(make_repository(machine.home / "api"), "worktree", "add", machine.home / "gone")
     Session(machine, machine.home / "gone").turn("work").hook()
     with machine.memory() as memory:
@@ -60,7 +60,8 @@ def test_a_fixed_name_holds_for_old_and_new_episodes_on_every_machine(machine, n
     other = new_machine("other")
     other.flush()
     assert projects(machine) == projects(other) == {"old": "請求API", "new": "請求API"}
-    assert "no slash" in machine.run("project", "../x", cwd=folder, code=2).stderr
+    with machine.memory() as memory, pytest.raises(BadInput, match="no slash"):
+        project.rename(memory, repository.find(str(folder)), "../x")
 
 
 @pytest.mark.parametrize("way", ["hook", "sweep", "import"])
@@ -72,14 +73,13 @@ def test_a_fenced_project_is_not_recorded(machine, way, fence):
         (secret / ".episodic-ignore").touch()
     else:
         machine.configure(**{f"{fence}_projects": ["~/client/*" if fence == "exclude" else "~/open"]})
-    machine.flush()
     with machine.memory() as memory:
         memory.notes.set("installed", 0 if way == "sweep" else 1e12)
     for title, folder in {"secret": secret / "docs", "worktree": machine.home / "tree", "allowed": allowed}.items():
         session = Session(machine, folder).turn(title)
         if way == "hook":
             session.hook()
-    machine.run("import") if way == "import" else machine.flush()
+    import_past(machine) if way == "import" else machine.flush()
     assert projects(machine) == {"allowed": "lib"}
 
 

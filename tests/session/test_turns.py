@@ -52,10 +52,16 @@ def test_secrets_go_before_clipping_and_private_words_wherever_repeated(tmp_path
     assert len(events_of(path, ToolResult)[0].text) < turns.TOOL_TEXT + 50
 
 
+def test_colours_go_from_a_tools_output_and_hide_no_secret(tmp_path):
+    output = f"\x1b[32mok\x1b[0m{KEY} \x1b[1m{KEY[:6]}\x1b[0m{KEY[6:]}"
+    path = write_session(tmp_path / "s.jsonl", "Run it", call("Bash", output, command="make"))
+    assert events_of(path, ToolResult)[0].text == "ok[REDACTED] [REDACTED]"
+
+
 def test_a_pause_drops_a_whole_turn_and_the_next_keeps_its_place(tmp_path):
     path = write_session(tmp_path / "s.jsonl", "one", "> 1", "two", "> 2")
     [turn] = turns_of(path, OPEN._replace(closed=((START + 59, START + 61),)))
-    assert (turn.id, turn.start, turn.events[0].cwd) == ("r2", START + 120, "/src/shop")
+    assert (turn.id, turn.events[0].at, turn.events[0].cwd) == ("r2", START + 120, "/src/shop")
 
 
 def test_background_work_goes_with_the_turn_that_began_it(tmp_path):
@@ -73,6 +79,13 @@ def test_a_snapshot_gives_back_the_same_turns_and_bytes(part):
     assert (loaded.agent, loaded.session) == (transcript.agent, transcript.session)
     assert list(loaded.events()) == [event for turn in read for event in turn.events]
     assert snapshot.dump(loaded, turns.read(loaded, OPEN)) == data
+
+
+def test_a_compressed_file_is_read_across_frames_and_up_to_any_damage(tmp_path):
+    lines = write_session(tmp_path / "s.jsonl", "one", "> 1", "two").read_bytes().splitlines(keepends=True)
+    one, reply, two = map(zstandard.compress, lines)
+    for end, expected in ((two, ["one", "two"]), (two[:-9], ["one"]), (two[:4] + b"\xff" * 50, ["one"])):
+        assert [e.text for e in snapshot.load(one + reply + end).events() if isinstance(e, Prompt)] == expected
 
 
 def test_a_predecessors_snapshot_is_redacted_on_reading(tmp_path):

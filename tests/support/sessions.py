@@ -7,6 +7,7 @@ import uuid
 from datetime import UTC, datetime
 
 from lib.places import ROOT
+from session import importing
 
 HOOKS = {
     "SessionStart": "session-start.sh",
@@ -28,6 +29,12 @@ def make_repository(folder, remote=None):
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder
+
+
+def import_past(machine, *paths):
+    """`episodic import` in this process. Returns how many sessions had each outcome."""
+    with machine.memory() as memory:
+        return importing.import_transcripts(memory, paths).counts
 
 
 class Session:

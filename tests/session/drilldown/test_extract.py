@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from lib.places import ROOT
 from session.drilldown.commands import app
+from tests.support.sessions import import_past
 from tests.support.transcripts import START, call, recorded, write_session
 
 
@@ -57,14 +58,13 @@ def test_the_script_exits_1_for_no_match_and_2_for_no_file(machine, night):
 
 
 def test_an_episode_serves_without_transcript_or_store_and_omits_paused_turns(machine, night):
-    machine.run("import", night)
-    machine.flush()
+    import_past(machine, night)
     [(path, (about, _))] = machine.episodes("session").items()
     night.unlink()
     machine.unplug()
-    assert machine.json("extract", about["id"], "meta")["user_messages"] == 2
+    assert json.loads(extract(about["id"], "meta", "--format", "json"))["user_messages"] == 2
     (machine.places.state / "pauses.json").write_text(json.dumps([[START, START + 1]]))
-    assert [row["detail"] for row in machine.json("extract", machine.store / path, "list-decisions")] == ["Thanks"]
+    assert extract(machine.store / path, "list-decisions", "--no-header").split(",")[1:] == ["user_prompt", "Thanks\n"]
 
 
 def test_markdown_goes_beside_the_input_or_to_stdout(machine, night):

@@ -14,6 +14,7 @@ from bin.drain import drain
 from recall.clients import connecting
 from recall.clients.known import clients
 from session import readers, sweep
+from session.drilldown.sources import open_source
 from session.events import Prompt, Reply, ToolResult
 from tests.support.activity import traces
 from tests.support.clients import BIN, install_clients
@@ -102,8 +103,8 @@ def test_a_connected_agent_is_recorded_paused_and_forgotten_like_any_other(machi
 
     machine.run("forget", "--last", "10m", "--apply")
     machine.flush()
-    assert "Fix the rounding" in machine.run("extract", meta["id"], "grep", "Fix").stdout
-    assert "Nothing in this session" in machine.run("extract", meta["id"], "grep", "secret", code=1).stderr
+    extracted = repr(list(open_source(meta["id"]).events()))
+    assert "Fix the rounding" in extracted and "secret" not in extracted
     assert traces(machine, "secret-") == [] and files(agent.folder) == before
 
 
@@ -112,7 +113,7 @@ def test_the_worker_takes_a_chat_once_it_is_still_and_none_after_disconnecting(m
     chat.turn("Fix the rounding", ago=15)
     os.utime(chat.path, (now(15) / 1000,) * 2)
     with machine.memory() as memory:
-        memory.notes.set(connecting.NOTE, {"vscode": now(60) / 1000})
+        memory.notes.set(sweep.CONNECTED, {"vscode": now(60) / 1000})
         drain(memory)
         chat.turn("Still going on")
         assert sweep.sweep(memory)

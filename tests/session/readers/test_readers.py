@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lib.errors import BadInput
 from lib.model.call import OWN_CALL_MARK
-from session import readers, snapshot, turns
+from session import importing, readers, snapshot, turns
 from session.events import Prompt, ToolCall, ToolResult
 from tests.support.machine import DATA, SHARED
 from tests.support.transcripts import OPEN, call, events_of, recorded, turns_of, write_session
@@ -111,7 +111,8 @@ def test_junk_a_bom_and_crlf_change_nothing(tmp_path, part, junk, at):
 def test_damaged_and_unknown_records_are_counted_once_and_bookkeeping_is_not(machine, part):
     path = machine.home / recorded(part).name
     path.write_bytes(recorded(part).read_bytes() + b'{"type":"hologram","payload":{}}\n\r\n{"torn')
-    assert machine.json("import", path)["unknown_records"] == 2
+    with machine.memory() as memory:
+        assert importing.import_transcripts(memory, [path]).unknown == [2]
 
 
 def test_a_bad_byte_or_half_an_emoji_costs_one_character(tmp_path):

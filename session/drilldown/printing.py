@@ -1,0 +1,92 @@
+"""What `extract` found, as text, CSV, Markdown or JSON."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import Any
+
+from lib import markdown
+from lib.errors import Problem
+from lib.output import print_json
+from lib.text import clip_middle
+from session.drilldown.listings import Row, clock, main_argument
+from session.drilldown.messages import Message, Selection
+from session.events import Event, Notice, Prompt, Thought, ToolCall, ToolResult
+from session.scrubbing import strings
+
+_LONG_VALUE, _LONG_ERROR = 700, 2000
+
+
+class Format(StrEnum):
+    md = "md"
+    markdown = "markdown"
+    csv = "csv"
+    json = "json"
+
+
+def meta(about: dict[str, Any], form: Format) -> None:
+    if form == Format.json:
+        print_json(about)
+        return
+    lines = {
+        "session_id": about["session_id"],
+        "period": f"{about['started_at']} - {about['ended_at']}",
+        "cwd": about["cwd"],
+        "git_branch": about["git_branch"],
+        "messages": f"{about['total_messages']} (user: {about['user_messages']})",
+        "tool_counts": ", ".join(f"{name}={count}" for name, count in about["tool_counts"].items()),
+    }
+    print("\n".join(f"{label:<11} : {value}" for label, value in lines.items()))
+
+
+def table(rows: Iterable[Row], header: str, form: Format, no_header: bool) -> None:
+    if form == Format.json:
+        print_json(list(rows))
+        return
+    columns, writer = header.split(","), csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows([] if no_header else [columns])
+    writer.writerows([_as_text(row[column]) for column in columns] for row in rows)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def messages(selection: Selection, found: list[Message], header: str, form: Format, compress: bool) -> None:
+    if form == Format.json:
+        print_json(selection.records(found))
+    elif found:
+        print(f"{header}\n\n" * bool(header) + "\n".join(render(found, compress=compress)))
+    if not found:
+        raise Problem("Nothing in this session matches; `meta` and `list-tools` show what it holds.")
+
+
+def render(chosen: Iterable[Message], *, compress: bool, results: bool = True) -> Iterator[str]:
+    """Without `results`, only failures are shown of what tools returned."""
+    for message in chosen:
+        shown = [e for e in message if results or not isinstance(e, ToolResult) or e.failed]
+        if blocks := [_block(event, compress) for event in shown]:
+            first = message[0]
+            role = "user" if isinstance(first, Prompt | ToolResult) else "assistant"
+            role = ("system" if isinstance(first, Notice) else role) + " (subagent)" * bool(first.subagent)
+            yield "\n\n".join([f"## {role} — {clock(first.at)}", *blocks]) + "\n"
+
+
+def _block(event: Event, compress: bool) -> str:
+    if isinstance(event, ToolCall):
+        name, main = markdown.inline(event.name), main_argument(event.input)
+        given = strings(event.input, lambda text: clip_middle(text, _LONG_VALUE)) if compress else event.input
+        value, rest = str(given.get(main, "")), {key: item for key, item in given.items() if key != main}
+        parts = (
+            [f"{name}:", markdown.fenced(value)] if "\n" in value else [f"{name}: [{value}]" if main else f"{name}:"]
+        )
+        if not main or (rest and not compress):
+            parts.append(markdown.fenced(json.dumps(rest, ensure_ascii=False, indent=2), "json"))
+        return "\n\n".join(parts)
+    if isinstance(event, ToolResult):
+        text = clip_middle(event.text, _LONG_ERROR if event.failed else _LONG_VALUE) if compress else event.text
+        return f"{'Error' if event.failed else 'Result'}:\n\n{markdown.fenced(text)}"
+    return markdown.fenced(getattr(event, "text", ""), "thinking" if isinstance(event, Thought) else "")
