@@ -2,15 +2,14 @@
 
 import math
 import sqlite3
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import tzinfo
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from lib import buckets, database
+from lib import buckets
 from lib.buckets import Level, Period
 from lib.catalog import changes, tables
 from lib.catalog.episodes import Episodes
@@ -36,6 +35,7 @@ CREATE TABLE timeline_counts (  -- `mark` sums the episodes' fingerprints, so it
 ) WITHOUT ROWID;
 """
 _Tally = dict[tuple[str, float, str, str, str], list[int]]
+"""What to add to `count` and `mark`, by the key of timeline_counts."""
 
 
 class Scope(msgspec.Struct, frozen=True, kw_only=True):
@@ -72,44 +72,27 @@ def stretches(episode: Episode, zone: tzinfo) -> list[Period]:
     return sorted(set(cut))
 
 
-def follow(
-    db: sqlite3.Connection, follower: str, apply: Callable[[list[changes.Change]], None], seconds: float = math.inf
-) -> bool:
-    """Applies the changes that a follower has not seen, a short transaction at a time. False if time ran out."""
-    stop_at = time.monotonic() + seconds
-    while changes.pending(db, follower, 1):
-        with database.transaction(db):
-            if batch := changes.pending(db, follower):  # another process may have been quicker
-                apply(batch)
-                changes.advance(db, follower, batch[-1].seq)
-        if time.monotonic() >= stop_at:
-            return False
-    return True
-
-
 def catch_up(memory: Memory, seconds: float = math.inf) -> bool:
+    """True if there was anything to do."""
+
     def apply(batch: list[changes.Change]) -> None:
         _place(memory, [change.key for change in batch if change.area == "episode"])
 
     tables.derive(memory.db, "timeline", _SCHEMA, version=int(fingerprint(memory.settings.timezone), 16))
-    return follow(memory.db, "timeline", apply, seconds)
+    return changes.follow(memory.db, "timeline", apply, seconds)
 
 
 def _place(memory: Memory, episode_ids: list[str]) -> None:
     db, zone = memory.db, memory.zone
     tally: _Tally = defaultdict(lambda: [0, 0])
+    remove = "DELETE FROM timeline_stretches WHERE episode = ? RETURNING start, end, kind, type, project, fingerprint"
     for episode_id in episode_ids:
-        remove = (
-            "DELETE FROM timeline_stretches WHERE episode = ? RETURNING start, end, kind, type, project, fingerprint"
-        )
         if old := db.execute(remove, (episode_id,)).fetchall():
             _tally(tally, -1, episode_id, [Period(*row[:2]) for row in old], tuple(old[0][2:]), zone)
         episode = memory.episodes.get(episode_id)
         if episode and episode.status not in RETIRED:
-            spans, traits = (
-                stretches(episode, zone),
-                (episode.kind, type_of(episode), episode.project, episode.fingerprint),
-            )
+            spans = stretches(episode, zone)
+            traits = (episode.kind, type_of(episode), episode.project, episode.fingerprint)
             rows = [(a, episode_id, b, buckets.containing(a, "day", zone).start, *traits) for a, b in spans]
             db.executemany("INSERT INTO timeline_stretches VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
             _tally(tally, 1, episode_id, spans, traits, zone)
@@ -130,7 +113,7 @@ def _tally(
     kind, type_, project, content = traits
     mark = int(fingerprint(episode_id, content)[:8], 16)
     places = {(lv, one.start) for lv in buckets.LEVELS for span in spans for one in buckets.covering(*span, lv, zone)}
-    for level, start in [*places, *[("all", 0.0)] * bool(spans)]:
+    for level, start in [*places, ("all", 0.0)] if spans else []:
         sums = tally[level, start, kind, type_, project]
         sums[0] += sign
         sums[1] += sign * mark
@@ -160,8 +143,8 @@ class Timeline:
 
     def counts(self, level: Level, period: Period, *, newest_first: bool = False) -> Iterator[Count]:
         """How many episodes of each type are in each bucket that begins in the period. Empty ones are left out."""
-        rows = self._buckets("start, type, count", level, period, f"ORDER BY start {'DESC' * newest_first}")
-        return map(Count._make, rows)
+        order = "ORDER BY start DESC" if newest_first else "ORDER BY start"
+        return map(Count._make, self._buckets("start, type, count", level, period, order))
 
     def totals(self, level: Level, period: Period) -> dict[float, int]:
         """As `counts`, with all types together."""

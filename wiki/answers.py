@@ -1,6 +1,6 @@
 """The wiki's facts. Their class names are part of the store's format."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
@@ -9,7 +9,8 @@ from lib.episode import Episode
 from lib.memory import Memory
 from lib.text import fingerprint
 
-T = TypeVar("T")
+_MOST_GAPS = 8
+"""A reading that was forgotten with an episode it drew on leaves a gap in the numbers."""
 
 
 class Person(msgspec.Struct, frozen=True):
@@ -89,21 +90,30 @@ def holds(memory: Memory, fact: facts.Fact[Any], own: str = "") -> bool:
     return all(episode == own or memory.public.get(episode) for episode in fact.inputs)
 
 
+def heirloom(memory: Memory, subject: str) -> Heirloom | None:
+    found = facts.about(memory.db, Heirloom, subject, published=True).values()
+    return next((fact.answer for fact in reversed(found) if holds(memory, fact)), None)
+
+
 def reading_name(episode: Episode, number: int) -> str:
     """Readings of one text are numbered, so that the last is the same on every machine, whatever its clock."""
     return fingerprint(episode.fingerprint, str(number))
 
 
-def readings(memory: Memory, episode: Episode, *, published: bool) -> list[facts.Fact[Any] | None]:
-    """By number. One that a forgotten episode took with it leaves a gap."""
+def _last_reading(memory: Memory, episode: Episode, published: bool) -> tuple[int, facts.Fact[Any] | None]:
     shape: type[Any] = Article if episode.kind == "web" else Account
     known = facts.about(memory.db, shape, episode.id, published=published)
-    found = [known.get(reading_name(episode, number)) for number in range(len(known) + 8 if known else 0)]
-    while found and not found[-1]:
-        found.pop()
-    return found
+    for number in reversed(range(len(known) + _MOST_GAPS if known else 0)):
+        if fact := known.get(reading_name(episode, number)):
+            return number, fact
+    return -1, None
+
+
+def next_reading_number(memory: Memory, episode: Episode) -> int:
+    return _last_reading(memory, episode, published=False)[0] + 1
 
 
 def reading(memory: Memory, episode: Episode, *, published: bool = True) -> Any:
-    last = next(reversed(readings(memory, episode, published=published)), None)
+    """The Article of a web page, the Account of anything else, or None."""
+    _, last = _last_reading(memory, episode, published)
     return last.answer if last and holds(memory, last, episode.id) else None

@@ -6,9 +6,10 @@ import msgspec
 
 from lib import clock, facts, segments
 from lib.episode import Episode
+from lib.knowledge import item_id
 from lib.memory import Memory
 from lib.text import clip, one_line
-from wiki import answers
+from wiki import answers, sections
 from wiki.answers import Account, Inherited, Named
 from wiki.people import mentions
 from wiki.people.mentions import Mention
@@ -30,7 +31,8 @@ class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
     summary: str = ""
     read: bool = False
     details: dict[str, list[str]] = {}
-    decisions: list[tuple[str, str]] = []
+    decisions: list[tuple[str, str, str]] = []
+    """What, why, and the id of its item in the project's knowledge."""
     threads: list[str] = []
     theme: str = ""
     url: str = ""
@@ -90,23 +92,18 @@ def make(memory: Memory, episode: Episode) -> Card:
 
 
 def _add_session(memory: Memory, episode: Episode, card: Card) -> None:
-    sections = [part.partition("\n")[::2] for part in re.split(r"(?m)^## ", episode.body)[1:]]
-    card.summary = _plain(sections[0][1].strip().partition("\n\n")[0]) if sections else _opening(episode.body)
+    first_section = re.search(r"(?m)^## .*\n\s*((?:(?!## ).+\n?)*)", episode.body)
+    card.summary = _plain(first_section[1]) if first_section else _opening(episode.body)
     card.read = not episode.is_digest
     if (last := clock.day(episode.end, memory.zone)) != card.day:
         card.until = last
     if parts := segments.of(memory.db, episode):
-        decided = ((_short(d.what), _short(d.reason)) for part in parts for d in part.summary.decisions)
-        card.decisions = [decision for decision in dict.fromkeys(decided) if decision[0]]
-        return
-    for heading, text in sections:
-        bullets = [bullet.partition("\n") for bullet in re.split(r"(?m)^[-*] ", text)[1:]]
-        if heading.startswith(("判断", "Decisions")):
-            for what, _, below in bullets:
-                reason = re.search(r"(?:理由|Reason)\**[:：](.*)", below)
-                card.decisions.append((_plain(what), _plain(reason[1]) if reason else ""))
-        elif heading.startswith(("残課題", "Open threads", "遗留问题")) and not card.inherited:
-            card.threads = [_plain(what) for what, _, _ in bullets]
+        made = dict.fromkeys((d.what, d.reason) for part in parts for d in part.summary.decisions if one_line(d.what))
+        card.decisions = [(_short(what), _short(why), item_id("decision", what)) for what, why in made]
+    elif not episode.is_digest:  # a predecessor's report
+        listed = sections.of(episode.body)
+        card.decisions = [(_plain(decision.what), _plain(decision.reason), "") for decision in listed.decisions]
+        card.threads = [] if card.inherited else list(map(_plain, listed.threads))
 
 
 def _add_account(episode: Episode, answer: Account, added: list[Named], card: Card) -> None:

@@ -1,21 +1,37 @@
 """What templates ask about a card as it stands on one page."""
 
+import copy
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 from lib import markdown
+from lib.knowledge import Item
 from lib.memory import Memory
 from lib.people import key
 from wiki.cards import Card
-from wiki.page import link, words
+from wiki.page import dated_link, link, words
 from wiki.people import names, registry
 from wiki.people.mentions import Mention
 
 
 class Entries:
-    def __init__(self, memory: Memory, shelf: str, path: str) -> None:
+    """`items` are a project's knowledge, which tells what became of its decisions."""
+
+    def __init__(self, memory: Memory, shelf: str, path: str, items: Iterable[Item] = ()) -> None:
         self.memory, self.shelf, self.path, self.folder = memory, shelf, path, shelf.partition("/")[0]
-        self.say = words(memory.settings.language)
+        self.say, self._items = words(memory), {item.id: item for item in items}
+        self._retired: dict[str, list[str]] = defaultdict(list)
+        for item in self._items.values():
+            for episode_id in item.sources if item.status == "retired" else ():
+                self._retired[episode_id].append(item.id)
+
+    def on(self, path: str) -> "Entries":
+        """The same shelf's entries on another page."""
+        other = copy.copy(self)
+        other.path = path
+        return other
 
     @cached_property
     def _keys(self) -> list[str]:
@@ -24,6 +40,20 @@ class Entries:
 
     def cite(self, card: Card) -> str:
         return f"({link(self.say['kinds'][card.kind], card.path, self.path)})"
+
+    def reversal(self, item_id: str) -> str:
+        """How a decision came to be given up; empty while it stands."""
+        item = self._items.get(item_id)
+        if not item or item.status != "retired":
+            return ""
+        if not item.closed_by:
+            return f"**{self.say['retired']}**"
+        successor = self._items.get(item.successor)
+        instead = f": {markdown.inline(successor.text)}" if successor else ""
+        return f"**{self.say['overturned']}** ({dated_link(self.memory, item.closed_by, self.path)}){instead}"
+
+    def reversals_of(self, episode_ids: Iterable[str]) -> list[str]:
+        return [item + self.reversal(item) for episode in episode_ids for item in self._retired.get(episode, ())]
 
     def inherited(self, card: Card, part: str = "entry") -> str:
         """The predecessor's own lines, with their links made to work from here."""

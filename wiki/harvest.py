@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -30,22 +31,32 @@ def _rewords(line: str, original: str) -> bool:
     return sum(run.size for run in runs if run.size > 2) > len(old) / 2
 
 
-class Harvest:
-    """`fresh` is the page as it would be generated now; `known` are its notes; `episodes` are what it draws on."""
+class Draft(NamedTuple):
+    """A page as it would be made now."""
 
-    def __init__(
-        self, memory: Memory, path: str, live: Sheet, fresh: Sheet, known: dict[str, Note], episodes: Collection[str]
-    ) -> None:
-        self.memory, self.live, self.known, self.episodes = memory, live, known, tuple(sorted(episodes))
-        self.blank = Note(page=notes.address(path), kind=notes.kind_of(path))
+    path: str
+    sheet: Sheet
+    """With the generated lines only."""
+    notes: dict[str, Note]
+    episodes: Collection[str]
+
+
+class Harvest:
+    """Compares a live page with its own seal or, if that is lost, with the draft's. Lines are known by their marks."""
+
+    def __init__(self, memory: Memory, draft: Draft, live: Sheet) -> None:
+        fresh = draft.sheet
+        self.memory, self.live, self.known, self.episodes = memory, live, draft.notes, tuple(sorted(draft.episodes))
+        self.blank = Note(page=notes.address(draft.path), kind=notes.kind_of(draft.path))
         self.sealed = (fresh.marks or []) if live.marks is None else live.marks[1:]
         self.shown = fresh.notes if live.marks is None else live.notes
         self.generated = set(self.sealed)
         self.marks = {n: seal.mark(line) for n, line in enumerate(live.lines) if line.strip()}
         self.values = seal.values(live.meta)
         self.missing = self.generated - {*self.marks.values(), *self.values}
+        # A missing line that we would still generate may have been reworded, not deleted.
         self.originals = {m: line for line in fresh.lines if self.missing and (m := seal.mark(line)) in self.missing}
-        self.untouched: set[int] = set()
+        self.untouched: set[int] = set()  # the numbers of the lines of notes that stand as they were shown
         self.broken = [name for name, marks in self.shown.items() if not self._is_intact(marks)]
 
     def changes(self) -> tuple[list[Note], list[str]]:
@@ -70,6 +81,7 @@ class Harvest:
         return all(mark in self.values for mark in marks)
 
     def _typed(self) -> Iterator[Note]:
+        """Each run of typed lines, and each reworded one, with the marks of the section, entry and line before."""
         section = entry = last = entry_text = ""
         block: list[int] = []
         for number, mark in self.marks.items():

@@ -6,7 +6,7 @@ from sqlite3 import Row
 from lib import clock
 from lib.catalog.changes import Change
 from lib.memory import Memory
-from wiki.page import HERE, Page, fill, words
+from wiki.page import Page, words
 
 PATH = "wiki/index.md"
 _DATED = ("projects", "minutes", "diary", "references")
@@ -19,12 +19,11 @@ def keys(memory: Memory, changes: list[Change]) -> list[str]:
 
 
 def pages(memory: Memory, key: str) -> Iterator[Page]:
-    say = words(memory.settings.language)
+    say = words(memory)
     parts: dict[str, list[Row]] = {folder: [] for folder in say["index_parts"]}
     for row in memory.db.execute("SELECT * FROM wiki_pages WHERE listed NOT NULL ORDER BY place DESC, path"):
         parts.setdefault(row["path"].split("/")[1].removesuffix(".md"), []).append(row)
     if any(parts.values()):
-        body = fill(HERE / "templates/index.md.j2", PATH, say=say, parts=parts)
         times = [row["place"] for folder in _DATED for row in parts[folder]]
         updated = {"updated_at": clock.local(max(times), memory.zone)} if times else {}
-        yield Page(PATH, say["index"], body, {"status": "active", **updated})
+        yield Page(PATH, say["index"], "index", {"parts": parts}, {"status": "active", **updated})

@@ -30,6 +30,8 @@ _SECTIONS = {
     "関係性": "roles",
     "関係者": "members",
 }
+_LISTING = ("recent", "decisions", "by_theme", "by_date", "list", "timeline")
+_KINDS_LISTED = {"projects": ["session"], "references": ["web"]} | {f: ["minutes", "diary"] for f in ("people", "orgs")}
 _INDEX_LINE = re.compile(r"|#+ .*|- \[.*\]\(\./.*|.*（.*）:?|.*[(（]まだ.*")
 _USUAL_FIELDS = ("title", "project", "month", "status", "updated_at", "source_count")
 
@@ -96,9 +98,10 @@ def inherit(memory: Memory, path: str, sheet: seal.Sheet, data: bytes) -> bool:
     blank = notes.Note(page=notes.address(home), kind=notes.kind_of(path), inputs=tuple(sorted(inputs)))
     fields = {} if is_profile else {k: v for k, v in sheet.meta.items() if k not in _USUAL_FIELDS}
     notes.keep(memory, _notes(memory, blank, rest, fields), ())
+    page = Heirloom(path=path, text=text, meta=sheet.meta, parts=parts)
     # The index only repeats other pages' names, with no link to say which episodes those came from.
-    whole = not tainted and folder != "index"
-    page = Heirloom(path=path if whole else "wiki/", text=text * whole, meta=sheet.meta if whole else {}, parts=parts)
+    if tainted or folder == "index":
+        page = replace(page, path="wiki/", text="", meta={})
     publishing.publish(memory, saving.save_fact(memory, fingerprint(path), fingerprint(data), inputs, page).path)
     return True
 
@@ -111,14 +114,7 @@ def _keep_linked(memory: Memory, folder: str, name: str, section: str, block: Bl
     """False if the block is not about an episode that this kind of page lists."""
     inputs = _inputs(memory, block.text)
     episode = memory.episodes.get(next(iter(inputs), ""))
-    kinds = {
-        "projects": ["session"],
-        "references": ["web"],
-        "people": ["minutes", "diary"],
-        "orgs": ["minutes", "diary"],
-    }
-    listing = ("recent", "decisions", "by_theme", "by_date", "list", "timeline")
-    if not episode or episode.kind not in kinds.get(folder, [folder]) or section not in listing:
+    if not episode or episode.kind not in _KINDS_LISTED.get(folder, [folder]) or section not in _LISTING:
         return False
     if not memory.db.execute("SELECT 1 FROM wiki_shelves WHERE id = ?", (episode.id,)).fetchone():
         return False  # deprecated, or an older copy of a web page: no entry of ours would carry the line
@@ -134,7 +130,7 @@ def _keep_linked(memory: Memory, folder: str, name: str, section: str, block: Bl
 def _notes(
     memory: Memory, blank: notes.Note, rest: dict[str, list[str]], fields: dict[str, object]
 ) -> list[notes.Note]:
-    say, found = words(memory.settings.language), [replace(blank, field=k, value=v) for k, v in fields.items() if v]
+    say, found = words(memory), [replace(blank, field=k, value=v) for k, v in fields.items() if v]
     for section, blocks in rest.items():
         text = re.sub(r"(?m)(^[- ].*)\n\n(?=- )", r"\1\n", "\n\n".join(blocks).strip())
         if section in ("overview", "threads", "recent", "decisions", "by_theme", "by_date"):

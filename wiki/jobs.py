@@ -2,19 +2,12 @@
 
 from lib.tasks import Chore, Handler, Priority, Task
 
-READ, OVERVIEW, VERIFY = "wiki-read", "wiki-overview", "wiki-verify"
+READ, OVERVIEW, VERIFY, SUMMARIZE_PERIOD = "wiki-read", "wiki-overview", "wiki-verify", "period-summary"
 SUMMARIZE_AGAIN = "session.again"
 """Handled in session/."""
-LOOSE_NOTES = "wiki.loose_notes"
-INDEX = "wiki.index"
-FAMILIES = [
-    # Modules that fit wiki.page.Family, in the order in which they are made.
-    "wiki.pages",
-    "wiki.knowledge.pages",
-    "wiki.periods.pages",
-    LOOSE_NOTES,
-    INDEX,
-]
+SHELF_PAGES, LOOSE_NOTES, INDEX = "wiki.pages", "wiki.loose_notes", "wiki.index"
+FAMILIES = [SHELF_PAGES, "wiki.knowledge_pages", "wiki.periods.pages", LOOSE_NOTES, INDEX]
+"""Modules that fit wiki.page.Family, in the order in which their pages are made."""
 
 TASKS: list[Task] = [
     Chore("wiki.engine:render", Priority.RENDER),
@@ -22,4 +15,7 @@ TASKS: list[Task] = [
     Handler(READ, "wiki.reading:read", Priority.READ, calls_model=True),
     Handler(OVERVIEW, "wiki.overviews:write", Priority.POLISH, calls_model=True),
     Handler(VERIFY, "wiki.people.verifying:run", Priority.POLISH, calls_model=True),
+    Chore("wiki.periods.upkeep:catch_up", Priority.INDEX),
+    Handler(SUMMARIZE_PERIOD, "wiki.periods.background:run", Priority.READ, calls_model=True, max_tries=3),
+    Chore("wiki.periods.upkeep:queue_due", Priority.POLISH, every=60),
 ]

@@ -19,5 +19,4 @@ def pages(memory: Memory, key: str) -> Iterator[Page]:
                WHERE NOT EXISTS (SELECT 1 FROM wiki_uses WHERE source = page AND path != ?)"""
     homeless = [page for (page,) in memory.db.execute(query, (PATH,))]
     if any(note.text for note in notes.on(memory, homeless, "").values()):
-        say = words(memory.settings.language)
-        yield Page(PATH, say["notes"], f"# {say['notes']}\n\n{say['loose']}", listed="", adopts=homeless)
+        yield Page(PATH, words(memory)["notes"], "notes", listed="", adopts=homeless)

@@ -35,9 +35,9 @@ def shown(memory: Memory, shelf: str, *, published: bool = True) -> facts.Fact[O
 def _material(memory: Memory, shelf: str) -> dict[str, str]:
     """A line for each of the latest episodes that a model has read."""
     entries, lines = Entries(memory, shelf, ""), {}
-    for card in (shelves.card(memory, name) for name in shelves.newest(memory, shelf, MOST_ENTRIES)):
+    for card in shelves.newest(memory, shelf, MOST_ENTRIES):
         if card.kind == "session":
-            said = [card.summary, *(what for what, _ in card.decisions)]
+            said = [card.summary, *(what for what, *_ in card.decisions)]
         else:
             said = [text for mention in entries.own(card) for text in (mention.role, mention.context)]
         if card.read and any(said) and card.kind not in memory.settings.private_kinds:
@@ -66,12 +66,11 @@ def plan(memory: Memory, shelf: str) -> None:
 def write(memory: Memory, job: Job) -> None:
     while engine.follow(memory):
         pass
-    every = memory.db.execute("SELECT DISTINCT shelf FROM wiki_shelves").fetchall()
-    shelf = next((shelf for (shelf,) in every if fingerprint(shelf) == job.key), "")
+    shelf = next((shelf for shelf in shelves.names(memory) if fingerprint(shelf) == job.key), "")
     lines = _material(memory, shelf)
     if not lines or not model.backend_for(memory, "wiki") or not (job.payload or _is_due(memory, shelf, lines)):
         return
-    entity, instructions = registry.get(memory, shelf), prompt("overview", memory.settings.language)
+    entity, instructions = registry.get(memory, shelf), prompt(memory, "overview")
     text = "\n".join([f"Page: {entity.folder}/{entity.title}" if entity else f"Page: {shelf}", "", *lines.values()])
     text = clip(text, len(text) * model.room(memory, instructions, Overview) // model.tokens(text))
     inputs = {episode.id: episode.fingerprint for episode in map(memory.public.get, lines) if episode}

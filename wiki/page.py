@@ -1,19 +1,20 @@
-"""What a family of pages hands to the engine, and the means to write one."""
+"""What a family of pages hands to the engine, and the wording, templates and prompts that go into one."""
 
 import posixpath
 import tomllib
-from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache, lru_cache
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import jinja2
 
-from lib import markdown
+from lib import clock, markdown
 from lib.catalog.changes import Change
 from lib.memory import Memory
+from lib.store_settings import LANGUAGE_NAMES
 
-HERE = Path(__file__).parent
+_HERE = Path(__file__).parent
 
 
 class Page(NamedTuple):
@@ -21,7 +22,9 @@ class Page(NamedTuple):
 
     path: str
     title: str
-    body: str | Callable[[], str]
+    template: str
+    """The name of a file in templates/."""
+    values: Mapping[str, object] = {}
     meta: Mapping[str, object] = {}
     episodes: Collection[str] = ()
     """The ids of the episodes drawn on. When one changes or goes, the page's key is made again."""
@@ -30,7 +33,7 @@ class Page(NamedTuple):
     order: float = 0
     """Within its folder's part of the index, a higher one comes first."""
     stamp: str = ""
-    """Optional: a fingerprint of all that the body depends on. While it holds, a callable body is not called."""
+    """Optional: a fingerprint of all that the body depends on. While it holds, the template is not filled."""
     adopts: Collection[str] = ()
     """The addresses (`notes.address`) of other pages whose notes belong here."""
     overruled: Collection[tuple[str, str]] = ()
@@ -47,27 +50,37 @@ class Family(Protocol):
         """All of a key's pages as they should be now. One that it gave before, and no longer gives, is removed."""
 
 
-@lru_cache(maxsize=1024)
 def link(label: str, target: str, origin: str) -> str:
     """A link to one store path from the page at another."""
-    path = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{origin}"))
+    here, there = origin.split("/")[:-1], target.split("/")
+    shared = len(posixpath.commonprefix([here, there]))  # posixpath.relpath would be a fifth of a page's cost
+    path = "../" * (len(here) - shared) + "/".join(there[shared:])
     return markdown.link(label, f"./{path}" if origin == "wiki/index.md" else path)  # as the predecessor's index had it
 
 
-@cache
-def words(language: str, folder: Path = HERE) -> dict[str, Any]:
-    """A language's table in the folder's words.toml."""
-    table: dict[str, Any] = tomllib.loads((folder / "words.toml").read_text("utf-8"))[language]
-    return table
-
-
-def prompt(name: str, language: str) -> str:
-    return (HERE / f"prompts/{name}.md").read_text("utf-8").format(language=words(language)["language"])
+def dated_link(memory: Memory, episode_id: str, origin: str) -> str:
+    """A link to an episode, labelled with its day or, if it was resumed, its first and last."""
+    query = "SELECT start, end, path FROM episodes WHERE id = ? AND current"
+    start, end, path = memory.db.execute(query, (episode_id,)).fetchone()
+    return link(" – ".join(dict.fromkeys(clock.day(moment, memory.zone) for moment in (start, end))), path, origin)
 
 
 @cache
-def _templates(folder: Path) -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader(folder)
+def _languages() -> dict[str, dict[str, Any]]:
+    return tomllib.loads((_HERE / "words.toml").read_text("utf-8"))
+
+
+def words(memory: Memory) -> dict[str, Any]:
+    return _languages()[memory.settings.language]
+
+
+def prompt(memory: Memory, name: str) -> str:
+    return (_HERE / f"prompts/{name}.md").read_text("utf-8").format(language=LANGUAGE_NAMES[memory.settings.language])
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(_HERE / "templates")
     templates = jinja2.Environment(
         loader=loader, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined, auto_reload=False
     )
@@ -75,7 +88,7 @@ def _templates(folder: Path) -> jinja2.Environment:
     return templates
 
 
-def fill(template: Path, path: str, **values: object) -> str:
-    """The body of the page at `path`. A template has `link(label, store_path)` and the filters `text` and `code`."""
-    found = _templates(template.parent).get_template(template.name)
-    return found.render(link=lambda label, target: link(label, target, path), **values)
+def fill(memory: Memory, page: Page) -> str:
+    """The page's body. Besides its values, a template has `say`, `title`, `link` and the filters `text` and `code`."""
+    template = _templates().get_template(f"{page.template}.md.j2")
+    return template.render(page.values, say=words(memory), title=page.title, link=partial(link, origin=page.path))

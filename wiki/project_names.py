@@ -4,15 +4,7 @@ import unicodedata
 
 from lib.memory import Memory
 from lib.text import fingerprint, nfc
-
-# It steps from shelf to shelf, where GROUP BY would read every session's row.
-_OLDEST_FIRST = """
-WITH RECURSIVE found (name) AS (
-    SELECT min(shelf) FROM wiki_shelves WHERE shelf >= 'projects/' UNION ALL
-    SELECT (SELECT min(shelf) FROM wiki_shelves WHERE shelf > name) FROM found WHERE name GLOB 'projects/*'
-)
-SELECT name FROM found WHERE name GLOB 'projects/*'
-ORDER BY (SELECT min(start) FROM wiki_shelves WHERE shelf = name), name"""
+from wiki import shelves, stale
 
 
 def _plain(project: str) -> str:
@@ -24,19 +16,18 @@ def suffixed(project: str) -> str:
     return f"{_plain(project)}-{fingerprint(project)[:6]}"
 
 
-def _by_age(memory: Memory) -> dict[str, str]:
-    """Of two that would share a file, even on a share that ignores case, the older keeps the plain name."""
-    projects = [shelf.removeprefix("projects/") for (shelf,) in memory.db.execute(_OLDEST_FIRST)]
-    oldest = {_plain(project).casefold(): project for project in reversed(projects)}
-    return {p: _plain(p) if oldest[_plain(p).casefold()] == p else suffixed(p) for p in projects}
-
-
 def of(memory: Memory, project: str) -> str:
-    return _by_age(memory).get(project) or _plain(project)
+    is_younger = memory.db.execute("SELECT 1 FROM wiki_namesakes WHERE project = ?", (project,)).fetchone()
+    return suffixed(project) if is_younger else _plain(project)
 
 
-def misplaced(memory: Memory, folder: str) -> set[str]:
-    """The keys of the projects' pages in this folder that must move, since a namesake has come or gone."""
-    made = memory.db.execute("SELECT key, path FROM wiki_pages WHERE path GLOB ?", (f"{folder}/*",)).fetchall()
-    names = _by_age(memory)
-    return {key for key, path in made if path != f"{folder}/{names.get(key.removeprefix('projects/'))}.md"}
+def update(memory: Memory) -> None:
+    """Of two projects that would share a file, even on a share that ignores case, the older keeps the plain name."""
+    projects = [shelf.removeprefix("projects/") for shelf in shelves.names(memory, "projects/")]
+    oldest = {_plain(project).casefold(): project for project in reversed(projects)}
+    younger = set(projects) - set(oldest.values())
+    if younger != {project for (project,) in memory.db.execute("SELECT project FROM wiki_namesakes")}:
+        memory.db.execute("DELETE FROM wiki_namesakes")
+        memory.db.executemany("INSERT INTO wiki_namesakes VALUES (?)", [(project,) for project in younger])
+        stale.mark_paths(memory, "wiki/projects/*")
+        stale.mark_paths(memory, "wiki/knowledge/*")

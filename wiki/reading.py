@@ -55,7 +55,7 @@ def is_waiting(memory: Memory, episode: Episode) -> bool:
 
 def request(memory: Memory, episode: Episode) -> None:
     """Has it read, even if it was read before or recorded elsewhere."""
-    memory.queue.put(*_job(memory, episode), {"number": len(answers.readings(memory, episode, published=False))})
+    memory.queue.put(*_job(memory, episode), {"number": answers.next_reading_number(memory, episode)})
 
 
 def add_name(memory: Memory, episode: Episode, named: Named) -> None:
@@ -69,7 +69,7 @@ def read(memory: Memory, job: Job) -> None:
     episode = memory.public.get(job.key)
     if not episode or not model.backend_for(memory, "wiki"):
         return
-    number = len(answers.readings(memory, episode, published=False))
+    number = answers.next_reading_number(memory, episode)
     if job.payload.get("number") != number and answers.reading(memory, episode, published=False):
         return
     while engine.follow(memory):
@@ -77,7 +77,7 @@ def read(memory: Memory, job: Job) -> None:
     is_web = episode.kind == "web"
     shape: type[Any] = Article if is_web else Account
     shown = [] if is_web else known.relevant(memory, episode)
-    instructions = prompt("article" if is_web else "account", memory.settings.language)
+    instructions = prompt(memory, "article" if is_web else "account")
     head = "\n".join([*(_themes(memory) if is_web else known.describe(memory, shown)), "", *_facts(memory, episode)])
     room = max(200, min(model.room(memory, instructions, shape), MOST_TOKENS) - model.tokens(head))
     body = clip_middle(episode.body, len(episode.body) * room // model.tokens(episode.body))
@@ -96,6 +96,6 @@ def _facts(memory: Memory, episode: Episode) -> list[str]:
 
 
 def _themes(memory: Memory) -> list[str]:
-    themes = (shelves.card(memory, name).theme for name in shelves.newest(memory, "references", 50))
+    themes = (card.theme for card in shelves.newest(memory, "references", 50))
     listed = ", ".join(list(dict.fromkeys(filter(None, themes)))[:MOST_THEMES])
     return [f"Known themes: {listed}"] if listed else []

@@ -25,13 +25,15 @@ CREATE INDEX wiki_uses_path ON wiki_uses (path);
 CREATE TABLE wiki_strays (path TEXT PRIMARY KEY) WITHOUT ROWID;  -- files that no family may want
 CREATE TABLE wiki_notes (id TEXT PRIMARY KEY, page TEXT NOT NULL, json BLOB NOT NULL) WITHOUT ROWID;
 CREATE INDEX wiki_notes_page ON wiki_notes (page);
+CREATE TABLE wiki_work (stage INTEGER, id TEXT, PRIMARY KEY (stage, id)) WITHOUT ROWID;  -- see shelving.py
+CREATE TABLE wiki_namesakes (project TEXT PRIMARY KEY) WITHOUT ROWID;  -- whose pages need a suffix
 CREATE TABLE wiki_cards (
-    id TEXT NOT NULL UNIQUE, home TEXT NOT NULL, start REAL NOT NULL, host TEXT NOT NULL, url TEXT NOT NULL,
+    id TEXT NOT NULL UNIQUE, home TEXT NOT NULL, start REAL NOT NULL, url TEXT NOT NULL,
     unread INTEGER NOT NULL,  -- and it is this machine's to read
     json BLOB NOT NULL
 );
 CREATE INDEX wiki_cards_url ON wiki_cards (url);
-CREATE INDEX wiki_cards_unread ON wiki_cards (id) WHERE unread;
+CREATE INDEX wiki_cards_unread ON wiki_cards (start, id) WHERE unread;
 CREATE TABLE wiki_shelves (
     shelf TEXT, start REAL, id TEXT, year TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (shelf, start, id)
 ) WITHOUT ROWID;

@@ -3,18 +3,23 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Annotated
 
-from filelock import FileLock
+import typer
 
-from lib import publishing, scanning, wake
+from lib import locks, publishing, scanning, wake
 from lib.episode import text_of
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from lib.output import warn
 from lib.text import fingerprint
-from wiki import engine, inheriting, seal, shelves
-from wiki.people import registry
+from wiki import engine, inheriting, seal
+from wiki.people import claims, identifying
 from wiki.people.registry import Entity
+
+StoreOption = Annotated[str | None, typer.Option(help="Another store than the configured one.")]
+UnusedOption = Annotated[str, typer.Option(hidden=True)]
+"""A predecessor's flag that is accepted and has no work left to do."""
 
 
 @contextmanager
@@ -22,7 +27,7 @@ def working(memories_dir: str | None, *, write: bool) -> Iterator[Memory]:
     """Takes the worker's place, with a current catalog. Without `write`, no page changes."""
     if memories_dir:
         os.environ["MEMORIES_DIR"] = os.path.abspath(os.path.expanduser(memories_dir))
-    with Memory(hurry=True) as memory, FileLock(memory.places.state / "work.lock"):
+    with Memory(hurry=True) as memory, locks.hold(memory.places.state, "work"):
         try:
             scanning.scan(memory)
             if write:
@@ -48,14 +53,16 @@ def everyone(memory: Memory) -> tuple[list[Entity], dict[str, int]]:
     """With their counts of mentions. A predecessor's pages take part even if they have not been taken over yet."""
     db = memory.db
     counts = dict(map(tuple, db.execute("SELECT shelf, count(*) FROM wiki_shelves GROUP BY shelf")))
-    query = "SELECT path, data FROM pages WHERE path GLOB 'wiki/people/*' OR path GLOB 'wiki/orgs/*'"
-    db.execute("BEGIN IMMEDIATE")
+    unsealed = """SELECT path, data FROM pages WHERE (path GLOB 'wiki/people/*' OR path GLOB 'wiki/orgs/*')
+                  AND NOT instr(data, 'episodic:seal')"""
+    db.execute("BEGIN IMMEDIATE")  # their claims are entered only for this look
     try:
-        for path, data in db.execute(f"SELECT * FROM ({query}) WHERE NOT instr(data, 'episodic:seal')").fetchall():
+        for path, data in db.execute(unsealed).fetchall():
             with suppress(BadInput, ValueError):
                 if inheriting.is_predecessors(path, sheet := seal.load(data)):
-                    claim = shelves.claim_page(memory, fingerprint(path), path, sheet.meta)
+                    (claim,) = claims.of_page(path, sheet.meta)
+                    claims.replace(memory, fingerprint(path), 0, [claim])
                     counts[f"{claim.folder}/{claim.key}"] = int(text_of(sheet.meta, "mention_count"))
-        return list(registry.work_out(memory).values()), counts
+        return list(identifying.work_out(memory).values()), counts
     finally:
         db.execute("ROLLBACK")

@@ -1,6 +1,6 @@
 """What sessions have taught: a pure fold of their segments and the user's rulings, by project and as a playbook."""
 
-from lib.knowledge.folding import Item, Ruling, find, find_all, items
+from lib.knowledge.folding import Item, Ruling, find, find_all, items, threads
 from lib.knowledge.glossary import Entry, glossary
 from lib.knowledge.relevance import related
 from lib.knowledge.statements import PLAYBOOK, item_id, projects
@@ -17,4 +17,5 @@ __all__ = [
     "items",
     "projects",
     "related",
+    "threads",
 ]

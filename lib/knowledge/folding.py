@@ -43,6 +43,8 @@ class Item(msgspec.Struct, kw_only=True):
 
 
 class _Fold:
+    """Takes what was `stated`, then the confirmations, and last the contradictions among what was `aimed` at it."""
+
     def __init__(self, stated: list[Statement], aimed: list[Statement]) -> None:
         self.items: dict[str, Item] = {}
         self.last_witness: dict[str, str] = {}
@@ -111,6 +113,13 @@ def items(memory: Memory, project: str, *, published: bool = False) -> list[Item
     fold = _Fold(statements.made_in(memory, project, published), statements.aimed_at(memory, project, published))
     fold.obey(edits.every(memory.db, Ruling, published=published))
     return list(fold.items.values())
+
+
+def threads(memory: Memory, project: str) -> list[Item]:
+    """The threads among a project's `items`, without the cost of folding the rest."""
+    fold = _Fold(statements.made_on_threads(memory, project), statements.aimed_at(memory, project, published=False))
+    fold.obey(edits.every(memory.db, Ruling))
+    return [item for item in fold.items.values() if item.kind == "thread"]
 
 
 def find_all(memory: Memory, item_id: str) -> list[Item]:

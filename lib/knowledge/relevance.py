@@ -3,11 +3,18 @@
 import math
 import re
 from collections import Counter
+from functools import lru_cache
 
 from lib import english, words
 from lib.knowledge.folding import Item, items, standing
 from lib.knowledge.statements import PLAYBOOK
 from lib.memory import Memory
+
+
+@lru_cache(maxsize=16384)
+def _item_tokens(text: str) -> tuple[str, ...]:
+    """A worker that summarizes many sessions asks about the same items each time."""
+    return tuple(_tokens(text))
 
 
 def _tokens(text: str) -> set[str]:
@@ -17,12 +24,14 @@ def _tokens(text: str) -> set[str]:
 
 def _ranked(candidates: list[Item], text: str) -> list[tuple[float, Item]]:
     wanted = _tokens(text)
-    worded = [
-        _tokens(f"{item.text} {item.reason} {item.topic if item.topic != 'other' else ''}") for item in candidates
-    ]
-    counts = Counter(token for tokens in worded for token in tokens & wanted)
+    worded = [_item_tokens(f"{i.text} {i.reason} {i.topic}".removesuffix(" other")) for i in candidates]
+    shared = [wanted.intersection(tokens) for tokens in worded]
+    counts = Counter(token for tokens in shared for token in tokens)
     weight = {token: math.log(1 + len(worded) / n) * (1 if len(token) > 1 else 0.3) for token, n in counts.items()}
-    scores = [math.fsum(weight[token] for token in tokens & wanted) / (10 + len(tokens)) ** 0.3 for tokens in worded]
+    scores = [
+        math.fsum(map(weight.__getitem__, hits)) / (10 + len(own)) ** 0.3
+        for hits, own in zip(shared, worded, strict=True)
+    ]
     return sorted(zip(scores, candidates, strict=True), key=lambda pair: (-pair[0], standing(pair[1])))
 
 

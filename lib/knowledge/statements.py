@@ -1,5 +1,6 @@
 """Each thing that a segment said, as a row that follows the catalog, so that a fold reads one project's rows only."""
 
+import math
 import re
 import sqlite3
 import unicodedata
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lib import database, segments
+from lib import segments
 from lib.catalog import changes, tables
 from lib.episode import RETIRED, Episode
 from lib.memory import Memory
@@ -20,11 +21,12 @@ PLAYBOOK = ""
 _FOLLOWER = "knowledge"
 _SCHEMA = """
 CREATE TABLE knowledge_statements (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so that `version` can count on it
     episode TEXT NOT NULL, at REAL NOT NULL, project TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL,
     text TEXT NOT NULL, topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL, staged INTEGER NOT NULL
 );
 CREATE INDEX knowledge_by_episode ON knowledge_statements (episode);
-CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, staged);
+CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, target, staged);
 CREATE INDEX knowledge_by_id ON knowledge_statements (id) WHERE id != '';
 CREATE INDEX knowledge_by_target ON knowledge_statements (target) WHERE target != '';
 """
@@ -86,7 +88,7 @@ def _restate(memory: Memory, episode_id: str) -> None:
         staged = episode.staged or bool(db.execute(waiting, (episode_id,)).fetchone())
         said = [row for segment in segments.of(db, episode) for row in _read(episode, segment)]
         rows = [(*row, staged) for row in said if row.text or (row.target and not row.id)]
-        db.executemany("INSERT INTO knowledge_statements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO knowledge_statements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def sessions_in(batch: list[changes.Change]) -> list[str]:
@@ -95,35 +97,47 @@ def sessions_in(batch: list[changes.Change]) -> list[str]:
     return list(dict.fromkeys(key.removeprefix("segment/") for key in keys))
 
 
-def follow(memory: Memory) -> bool:
-    """Takes in one batch of the catalog's changes. False if there were none."""
-    tables.derive(memory.db, _FOLLOWER, _SCHEMA)
-    if not changes.pending(memory.db, _FOLLOWER, 1):
-        return False
-    with database.transaction(memory.db):
-        batch = changes.pending(memory.db, _FOLLOWER)
+def follow(memory: Memory, seconds: float = math.inf) -> bool:
+    """Takes in the catalog's changes. True if there were any."""
+    # A session's file and its segments are two changes, which a backlog puts far apart. The later one does for both.
+    later = """SELECT 1 FROM changes
+               WHERE +seq > ?1 AND (area = 'episode' AND key = ?2 OR area = 'fact' AND key = 'segment/' || ?2)"""
+
+    def apply(batch: list[changes.Change]) -> None:
         for episode_id in sessions_in(batch):
-            _restate(memory, episode_id)
-        if batch:
-            changes.advance(memory.db, _FOLLOWER, batch[-1].seq)
-    return True
+            if not memory.db.execute(later, (batch[-1].seq, episode_id)).fetchone():
+                _restate(memory, episode_id)
+
+    tables.derive(memory.db, _FOLLOWER, _SCHEMA)
+    return changes.follow(memory.db, _FOLLOWER, apply, seconds)
 
 
 def _query(memory: Memory, query: str, **values: object) -> list[sqlite3.Row]:
-    while follow(memory):
-        pass
+    follow(memory)
     return [] if "session" in memory.settings.private_kinds else memory.db.execute(query, values).fetchall()
 
 
 def _select(memory: Memory, where: str, published: bool = False, **values: object) -> list[Statement]:
     query = f"""SELECT {", ".join(Statement._fields)} FROM knowledge_statements
-                WHERE ({where}) AND staged <= :staged ORDER BY at, episode, rowid"""
+                WHERE ({where}) AND staged <= :staged ORDER BY at, episode, serial"""
     return list(map(Statement._make, _query(memory, query, staged=not published, **values)))
 
 
 def made_in(memory: Memory, project: str, published: bool) -> list[Statement]:
     """The statements of a project's items and threads, oldest first."""
     return _select(memory, "project = :project AND id != ''", published, project=project)
+
+
+def made_on_threads(memory: Memory, project: str) -> list[Statement]:
+    """The part of `made_in` that decides what became of a project's threads."""
+    return _select(memory, "project = :project AND id != '' AND (kind = 'thread' OR target != '')", project=project)
+
+
+def version(memory: Memory, project: str) -> list[object]:
+    """Changes whenever a statement that bears on the project comes or goes."""
+    query = """SELECT count(*), max(serial) FROM knowledge_statements WHERE project = :project UNION ALL
+               SELECT count(*), max(serial) FROM knowledge_statements WHERE project = '' AND target != ''"""
+    return list(map(tuple, _query(memory, query, project=project)))
 
 
 def made_by(memory: Memory, episodes: list[str]) -> list[Statement]:

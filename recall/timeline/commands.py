@@ -16,6 +16,13 @@ from recall.timeline import text, views
 ProjectOption = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
 
 
+def _show(format: Format, data: object, markdown: str) -> None:
+    if format is Format.json:
+        print_json(data)
+    else:
+        print(markdown)
+
+
 def timeline(
     period: Annotated[
         str, typer.Argument(help="Such as 2026, 2026-03, 2026-W10, 2026-03-08, yesterday or last-week.")
@@ -50,10 +57,10 @@ def timeline(
             summary = summarizing.summarize(memory, request, store=not no_store)
             if not no_store:
                 wake(memory.places)
-            print_json(summary) if format == Format.json else print(text.summary(summary))
+            _show(format, summary, text.summary(summary))
         else:
             view = views.view(memory, when, scope, level, limit)
-            print_json(view) if format == Format.json else print(text.view(view, with_buckets=bool(level)))
+            _show(format, view, text.view(view, with_buckets=bool(level)))
 
 
 def standup(
@@ -71,7 +78,7 @@ def standup(
         if day and buckets.level_of(day, memory.zone) != "day":
             raise BadInput(f"{date!r} is not one day; write it as YYYY-MM-DD, or use `episodic timeline`.")
         report = standup(memory, views.scope_for(memory, project=project).project, day)
-    if format == Format.json:
-        print_json({"now": report.now} if now else report)
+    if now:
+        _show(format, {"now": report.now}, text.now(report.now))
     else:
-        print(text.now(report.now) if now else text.standup(report, with_now=not date))
+        _show(format, report, text.standup(report, with_now=not date))

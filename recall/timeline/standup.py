@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from datetime import date, datetime
-from itertools import islice
 
 import msgspec
 
@@ -13,7 +12,6 @@ from lib.catalog.episodes import Episodes
 from lib.episode import Episode
 from lib.memory import Memory
 from lib.segments import Decision
-from lib.text import fold
 from lib.timeline import Scope, Timeline
 from recall.timeline.entries import Entry, entry
 
@@ -112,8 +110,8 @@ def _branch(episode: Episode | None) -> str:
 
 def _threads(memory: Memory, project: str, entries: list[Entry]) -> list[str]:
     """The day's own threads that nothing has closed since, then the project's other open ones, newest first."""
-    known = sorted((i for i in knowledge.items(memory, project) if i.kind == "thread"), key=lambda item: -item.updated)
-    closed = {fold(item.text) for item in known if item.status != "active"}
-    stated = [text for done in entries for text in done.open_threads if fold(text) not in closed]
-    distinct = {fold(text): text for text in [*stated, *(item.text for item in known if item.status == "active")]}
-    return list(islice(distinct.values(), MAX_THREADS))
+    known = sorted(knowledge.threads(memory, project), key=lambda item: -item.updated)
+    stated = {knowledge.item_id("thread", text): text for done in entries for text in done.open_threads}
+    closed = {item.id for item in known if item.status != "active"}
+    every = stated | {item.id: item.text for item in known}
+    return [text for item_id, text in every.items() if item_id not in closed][:MAX_THREADS]

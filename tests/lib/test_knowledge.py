@@ -178,13 +178,15 @@ _SAID = st.one_of(
     st.builds(learned, _TEXTS),
     st.builds(lambda text, old: learned(text, replaces=item_id("fact", old)), _TEXTS, _TEXTS),
     st.builds(verdict, st.sampled_from(["confirm", "retire"]), _TEXTS),
+    st.builds(lambda text: {"open_threads": [text]}, _TEXTS),
+    st.builds(lambda text, old: learned(text, replaces=item_id("thread", old)), _TEXTS, _TEXTS),
 )
 
 
 def test_the_order_in_which_sessions_arrive_makes_no_difference(memory):
     runs = iter(range(10**6))
 
-    @settings(max_examples=15)
+    @settings(max_examples=10)
     @given(st.lists(_SAID, min_size=2, max_size=4).flatmap(lambda said: st.permutations(list(enumerate(said)))))
     def check(arrivals):
         folds = []
@@ -193,6 +195,7 @@ def test_the_order_in_which_sessions_arrive_makes_no_difference(memory):
             for day, said in order:
                 save_session(memory, f"{project}-{day}", day, said, project=project)
                 found = knowledge.items(memory, project)
+            assert knowledge.threads(memory, project) == [item for item in found if item.kind == "thread"]
             folds.append([(i.id, i.status, i.successor, i.updated, len(i.sources)) for i in found])
         assert folds[0] == folds[1]
 

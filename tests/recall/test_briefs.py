@@ -2,6 +2,9 @@ import json
 
 import pytest
 
+from lib import saving
+from lib.knowledge import Ruling, item_id
+from lib.layout import session_id
 from lib.places import ROOT
 from tests.support.lessons import lesson, remove, teach
 
@@ -32,7 +35,7 @@ def test_a_session_anywhere_in_the_repository_gets_its_projects_brief(machine, s
     machine.flush()
     text = brief(machine, shop / "docs")
     assert text.startswith("Reference data")
-    assert ("Deploy:\n- Run `make ship`." in text, "Upgrade it" in text) == (True, False)
+    assert ("Deploy:\n- 2026-05-28 Run `make ship`." in text, "Upgrade it" in text) == (True, False)
     assert "Upgrade it" in brief(machine, inner)
     assert not brief(machine, machine.home)
 
@@ -64,6 +67,19 @@ def test_a_brief_goes_when_it_should(machine, shop, change):
     machine.flush()
     assert "make ship" not in kept(machine)
     assert not brief(machine, shop)
+
+
+def test_a_brief_follows_its_own_project_and_rulings_and_is_not_made_again_for_another(machine, shop):
+    (file,) = [file for file in machine.places.state.glob("briefs/*") if "make ship" in file.read_text()]
+    made = file.stat().st_mtime_ns
+    teach(machine, "b", 1, {"open_threads": ["Upgrade it"]}, project="blog")
+    machine.flush()
+    assert file.stat().st_mtime_ns == made
+    teach(machine, "older", -9, {"open_threads": ["Add an index"]})
+    with machine.memory() as memory:
+        saving.save_edit(memory, Ruling("retire", item_id("fact", "Run `make ship`."), (session_id("claude", "a"),)))
+    machine.flush()
+    assert "Add an index" in kept(machine) and "make ship" not in kept(machine)
 
 
 def test_another_machines_folders_get_no_brief_here(shop, new_machine):

@@ -1,5 +1,7 @@
 import itertools
+import re
 import shutil
+from unittest.mock import Mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,11 +9,12 @@ from hypothesis import strategies as st
 from lib import knowledge, publishing
 from lib.share import Share
 from lib.text import fingerprint
-from tests.support.lessons import teach
+from tests.support.lessons import lesson, remove, teach
 from tests.support.machine import make_store
 from tests.support.wiki import broken_links, edit, pages, save
-from wiki import engine
+from wiki import engine, replacing, shelving
 from wiki import pages as shelf_pages
+from wiki.people import identifying
 
 MONTH = "minutes/202604.md"
 
@@ -43,7 +46,7 @@ def test_another_machines_page_read_at_an_old_length_doubles_no_line(machine, ne
     with monkeypatch.context() as patch, machine.memory() as memory:
         publishing.publish_waiting(memory)
         patch.setattr(Share, "read", torn_once)
-        patch.setattr(engine, "_ATTRIBUTE_CACHE_SECONDS", 0)
+        patch.setattr(replacing, "_ATTRIBUTE_CACHE_SECONDS", 0)
         engine.settle(memory)
     machine.flush()
     assert not cuts and pages(machine)[MONTH].count(path) == 1 and not list(machine.store.glob("edits/note/*"))
@@ -171,6 +174,35 @@ def test_a_thread_is_on_the_projects_page_until_a_later_session_resolves_it(mach
     machine.flush()
     text = pages(machine)["projects/shop.md"]
     assert "Add an alert" in text and "Detect deleted rows" not in text
+
+
+def test_a_decision_that_was_overturned_says_so_on_its_page_and_in_the_archive(machine, monkeypatch):
+    monkeypatch.setitem(shelf_pages.SHOWN, "projects", 1)
+    teach(machine, "first", 0, {"decisions": [{"what": "Cache in Redis."}, {"what": "Use Postgres."}]})
+    teach(machine, "second", 1, {})
+    machine.flush()
+    undone = lesson("Nothing is cached.", replaces=knowledge.item_id("decision", "Cache in Redis."))
+    teach(machine, "third", 400, {"knowledge": [undone]})
+    machine.flush()
+    for name in ("projects/shop.md", "archive/projects/shop/2026.md"):
+        text = pages(machine)[name]
+        assert re.search(r"Redis.*\n +- \*\*Later overturned\*\* \(\[2027-07-02\].*: Nothing is cached.", text)
+        assert text.count("overturned") == 1
+    assert broken_links(machine) == []
+    remove(machine, "third")
+    assert not re.search("overturned|Nothing is cached", str(pages(machine)))
+
+
+def test_who_is_who_is_worked_out_once_for_a_backlog_and_not_for_a_session(machine, monkeypatch):
+    work_out = Mock(wraps=identifying.work_out)
+    monkeypatch.setattr(identifying, "work_out", work_out)
+    monkeypatch.setattr(shelving, "_BATCH", 1)
+    for number in range(3):
+        save(machine, number, participants=[f"Person Number{number}"])
+    machine.flush()
+    save(machine, 3, "session", project="shop")
+    machine.flush()
+    assert work_out.call_count == 1 and sum("people/" in name for name in pages(machine)) == 3
 
 
 def test_a_resumed_session_is_listed_with_its_last_day(machine):

@@ -1,3 +1,4 @@
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.clients import install_clients
@@ -37,6 +38,16 @@ def test_one_meeting_gives_every_page_once_a_model_is_there(machine, model):
     machine.flush()
     assert "森川直人; of ミナト物流" in model.calls[1].text
     assert meta_of(machine, "people/森川直人.md")["mention_count"] == "2" and broken_links(machine) == []
+
+
+@pytest.mark.parametrize(("met", "expected"), [([], {"Kei-Arai"}), (["新井慧"], {"Kei-Arai", "新井慧"})])
+def test_the_writer_has_one_page_in_any_script_unless_a_record_names_both(machine, model, met, expected):
+    machine.use_model(model)
+    model.answer = lambda call: {"people": [{"name": "新井慧" if "記録" in call.text else "Kei Arai", "is_self": True}]}
+    save(machine, 1, body="Notes by me.", participants=met)
+    save(machine, 2, body="記録: 新井")
+    machine.flush()
+    assert people(machine) == expected
 
 
 def test_hostile_answers_stay_text(machine, model):

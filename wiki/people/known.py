@@ -19,7 +19,8 @@ _MOST_LENDERS = 50
 def relevant(memory: Memory, episode: Episode) -> list[Entity]:
     """Those whom the text may mean, then their employers' other people, who may appear in another script."""
     text = names.searchable(episode)[:100_000]
-    others = "SELECT shelf, count(*) FROM wiki_shelves WHERE id != ? GROUP BY shelf"
+    others = """SELECT shelf, count(*) FROM wiki_shelves
+                WHERE shelf >= 'orgs/' AND shelf < 'projects/' AND id != ? GROUP BY shelf"""  # orgs/ and people/
     counts = dict(map(tuple, memory.db.execute(others, (episode.id,))))
     # Shown a participant's own spelling as known, the model would copy that and never find the earlier page.
     here = {row[0] for row in memory.db.execute("SELECT shelf FROM wiki_shelves WHERE id = ?", (episode.id,))}
@@ -43,7 +44,7 @@ def describe(memory: Memory, known: list[Entity]) -> list[str]:
     for entity in known:
         company = registry.get(memory, entity.company)
         about = [
-            "organisation" if entity.folder == "orgs" else "the writer" * entity.is_self,
+            "organisation" if entity.folder == "orgs" else "the writer" if entity.is_self else "",
             f"of {company.title}" if company else "",
             f"also {', '.join(entity.aliases[:4])}" if entity.aliases else "",
         ]
@@ -77,7 +78,7 @@ def lenders(memory: Memory, episode: Episode, answer: Account, known: list[Entit
     for entity in known:
         spellings = {fold(name) for name in (entity.title, *entity.aliases)}
         for name in [name for name in spellings if name in said and name not in text]:
-            oldest = shelves.newest(memory, entity.shelf)[::-1][:_MOST_LENDERS]
+            oldest = shelves.oldest_ids(memory, entity.shelf, _MOST_LENDERS)
             sources = [source for source in map(memory.public.get, oldest) if source and source.id != episode.id]
             if lender := next((s for s in sources if name in names.searchable(s)), next(iter(sources), None)):
                 found[lender.id] = lender.fingerprint

@@ -10,7 +10,7 @@ from lib.people import bare, key
 from lib.text import clip, fold, slug
 from wiki.answers import Account, Inherited, Named, Org, Person
 from wiki.people import names
-from wiki.people.registry import Claim
+from wiki.people.claims import Claim
 
 _MOST_ALIASES = 40
 

@@ -7,11 +7,11 @@ from lib import clock, facts, markdown
 from lib.episode import items_of, text_of
 from lib.memory import Memory
 from lib.people import key
-from lib.text import clip, fingerprint, one_line
+from lib.text import clip, one_line
 from wiki import answers, notes, shelves
 from wiki.answers import Heirloom, OrgCheck
 from wiki.entries import Entries
-from wiki.page import Page, link
+from wiki.page import Page, link, words
 from wiki.people import names, registry
 from wiki.people.registry import Entity
 
@@ -19,18 +19,15 @@ _WORKED_OUT = "title slug aliases status first_seen last_seen mention_count is_s
 _ROLE_MENTIONS = 30
 
 
-def heirlooms(memory: Memory, entity: Entity) -> list[Heirloom]:
-    subjects = [fingerprint(f"wiki/{entity.folder}/{slug}.md") for slug in entity.slugs]
-    return [page for subject in subjects if (page := shelves.heirloom(memory, subject))]
+def _heirlooms(memory: Memory, entity: Entity) -> list[Heirloom]:
+    return [page for subject in entity.heirloom_subjects if (page := answers.heirloom(memory, subject))]
 
 
 def web_check(memory: Memory, org: Entity) -> tuple[dict[str, str], str]:
     """The front matter's three fields, and what the search found."""
-    found = [
-        f for k in org.keys for f in facts.about(memory.db, OrgCheck, fingerprint(f"orgs/{k}"), published=True).values()
-    ]
+    found = [f for name in org.check_subjects for f in facts.about(memory.db, OrgCheck, name, published=True).values()]
     fields, summary = {"website": "", "web_status": "unchecked", "web_checked_at": ""}, ""
-    for page in reversed(heirlooms(memory, org)):
+    for page in reversed(_heirlooms(memory, org)):
         given = {name: text_of(page.meta, name) for name in fields}
         fields |= {name: value for name, value in given.items() if value not in ("", "None", "unchecked")}
     for fact in sorted((fact for fact in found if answers.holds(memory, fact)), key=lambda f: (f.at, f.path)):
@@ -49,7 +46,7 @@ def _roles(memory: Memory, person: Entity) -> dict[str, str]:
     """Each with the path of the newest episode that gives it."""
     entries = Entries(memory, person.shelf, person.path)
     roles: dict[str, str] = {}
-    for card in (shelves.card(memory, name) for name in shelves.newest(memory, person.shelf, _ROLE_MENTIONS)):
+    for card in shelves.newest(memory, person.shelf, _ROLE_MENTIONS):
         for role in filter(None, (mention.role for mention in entries.own(card))):
             roles.setdefault(role, card.path)
     return roles
@@ -62,8 +59,8 @@ def _members(memory: Memory, org: Entity, inherited: list[Heirloom], lines: list
     people += [registry.named(memory, "people", key(n)) for page in inherited for n in items_of(page.meta, "members")]
     members = {}
     for person in filter(None, people):
-        role = markdown.inline(next(iter(_roles(memory, person)), ""))
-        members[person.slug] = f"- {link(person.title, person.path, org.path)}{' — ' * bool(role)}{role}"
+        newest_role = map(markdown.inline, list(_roles(memory, person))[:1])
+        members[person.slug] = " — ".join([f"- {link(person.title, person.path, org.path)}", *newest_role])
     said: dict[str, list[str]] = {}
     for line in lines:
         target = re.search(r"\.\./people/(.+?)\.md", line)
@@ -73,21 +70,23 @@ def _members(memory: Memory, org: Entity, inherited: list[Heirloom], lines: list
     return members | {slug: "\n".join(texts) for slug, texts in said.items()}
 
 
-def describe(memory: Memory, entity: Entity, page: Page, values: dict[str, Any], ids: list[str]) -> Page:
-    """Adds to `values` what the template needs. `ids` are the shelf's, oldest first."""
-    inherited, say = heirlooms(memory, entity), values["say"]
-    parts = {
-        part: list(
-            dict.fromkeys(names.without_contacts_outside_links(x) for p in inherited for x in p.parts.get(part, ()))
-        )
-        for part in ("overview", "roles", "members", "timeline")
-    }
+def _inherited_lines(inherited: list[Heirloom], part: str) -> list[str]:
+    lines = (line for page in inherited for line in page.parts.get(part, ()))
+    return list(dict.fromkeys(map(names.without_contacts_outside_links, lines)))
+
+
+def page(memory: Memory, entity: Entity, ids: list[str]) -> Page:
+    """Without what every shelf's page has. `ids` are the shelf's, oldest first."""
+    inherited = _heirlooms(memory, entity)
+    parts = {part: _inherited_lines(inherited, part) for part in ("overview", "roles", "members", "timeline")}
     days = [shelves.card(memory, episode_id).day for episode_id in ids[:1] + ids[-1:]]
     days = sorted(days + re.findall(r"(?m)^- \*\*(\d{4}-\d\d-\d\d)", "\n".join(parts["timeline"])))
     count = len(ids) + len(parts["timeline"])
     meta: dict[str, object] = {"slug": entity.slug, "aliases": entity.aliases}
     company = registry.get(memory, entity.company)
-    values |= {"entity": entity, "company": company, "parts": parts, "roles": {}, "members": {}, "web": None}
+    counted = words(memory)["count"]["mentions"][count != 1].format(count)
+    values: dict[str, Any] = {"entity": entity, "company": company, "parts": parts, "counted": counted, "days": days}
+    values |= {"roles": {}, "members": {}, "web": None}
     if entity.folder == "orgs":
         values["members"] = members = _members(memory, entity, inherited, parts["members"])
         values["web"], values["found"] = web_check(memory, entity)
@@ -99,10 +98,13 @@ def describe(memory: Memory, entity: Entity, page: Page, values: dict[str, Any],
     for old in inherited:
         meta |= {k: v for k, v in old.meta.items() if k not in meta and k not in _WORKED_OUT.split()}
     meta |= {"first_seen": notes.unquoted(days[0]), "last_seen": notes.unquoted(days[-1])} if days else {}
-    values["counted"], values["days"] = say["count"]["mentions"][count != 1].format(count), days
-    return page._replace(
-        meta={**meta, "mention_count": count, **page.meta},
-        listed=" · ".join(filter(None, (values["counted"], markdown.inline(company.title) if company else ""))),
+    return Page(
+        entity.path,
+        entity.title,
+        "profile",
+        values,
+        meta | {"mention_count": count},
+        listed=f"{counted} · {markdown.inline(company.title)}" if company else counted,
         order=count,
         adopts=[notes.address(f"wiki/{entity.folder}/{slug}.md") for slug in entity.slugs[1:]],
         overruled=[] if entity.is_self else [("is_self", "true")],

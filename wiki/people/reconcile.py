@@ -104,6 +104,18 @@ def look_up(everyone: list[Entity], name: str, folders: Collection[str]) -> tupl
     return found[0]
 
 
+def partings(named: list[tuple[Entity, str]]) -> Iterator[tuple[Entity, str, list[str]]]:
+    """For `split`: each key that is to stand alone, and those that it must stay apart from.
+
+    A page that is named alone parts with all its other names. Several names stay apart from each other too.
+    """
+    given = {name for _, name in named}
+    for entity, name in named:
+        own = entity.keys[0]
+        for leaving in entity.keys[1:] if name == own and len(named) == 1 else [name]:
+            yield entity, leaving, sorted(given.union([] if leaving == own else entity.keys) - {leaving})
+
+
 def rule(memory: Memory, folder: str, name: str, others: Collection[str], *, same: bool) -> None:
     tokens = tuple(registry.token(folder, other) for other in others)
     saving.save_edit(memory, Identity(same, registry.token(folder, name), tokens))

@@ -27,7 +27,7 @@ def is_checked(memory: Memory, org: Entity) -> bool:
 
 def _is_due(memory: Memory, org: Entity) -> bool:
     """Private kinds put nobody in the registry, so a name known only from them never comes here."""
-    latest = next(map(memory.public.get, shelves.newest(memory, org.shelf, 1)), None)
+    latest = next((memory.public.get(card.id) for card in shelves.newest(memory, org.shelf, 1)), None)
     ours = bool(latest and latest.host == memory.host)
     return ours and memory.config.verify_orgs and is_possible(memory) and not is_checked(memory, org)
 
@@ -39,19 +39,19 @@ def plan(memory: Memory, shelf: str) -> None:
 
 
 def run(memory: Memory, job: Job) -> None:
-    for shelf, org in registry.load(memory, "orgs").items():
+    for shelf, org in registry.load(memory).items():
         if fingerprint(shelf) == job.key and _is_due(memory, org):
             save(memory, org, search(memory, org))
 
 
 def search(memory: Memory, org: Entity) -> OrgCheck:
     text = f"name: {org.title}\ncategory: {org.category}"
-    return model.ask(memory, "wiki", prompt("org_check", memory.settings.language), text, OrgCheck, web_search=True)
+    return model.ask(memory, "wiki", prompt(memory, "org_check"), text, OrgCheck, web_search=True)
 
 
 def save(memory: Memory, org: Entity, check: OrgCheck) -> None:
     """Its input is the first episode to name the organisation, so that it is forgotten with the name."""
-    inputs = {e.id: e.fingerprint for e in map(memory.public.get, shelves.newest(memory, org.shelf)[-1:]) if e}
+    inputs = {e.id: e.fingerprint for e in map(memory.public.get, shelves.oldest_ids(memory, org.shelf, 1)) if e}
     saving.save_fact(memory, fingerprint(org.shelf), fingerprint(org.title, str(time.time())), inputs, check)
 
 

@@ -19,9 +19,9 @@ from lib.memory import Memory
 from lib.periods import PeriodSummary, Request
 from lib.queue import Job
 from lib.text import fingerprint
-from lib.timeline import Scope, Timeline, follow
+from lib.timeline import Scope, Timeline
+from wiki.jobs import SUMMARIZE_PERIOD
 from wiki.periods import stored, summarizing
-from wiki.periods.jobs import KIND
 from wiki.periods.summarizing import Answer
 
 KEEP_SECONDS = 86400
@@ -67,7 +67,7 @@ def tidy(memory: Memory) -> None:
                 _drop(memory, "id IN (SELECT job FROM periodjobs_inputs WHERE episode = ?)", episode)
 
     tables.derive(db, "periodjobs", _SCHEMA)
-    follow(db, "periodjobs", apply)
+    changes.follow(db, "periodjobs", apply)
     _drop(memory, "created < ?", time.time() - KEEP_SECONDS)
 
 
@@ -92,7 +92,9 @@ def submit(memory: Memory, request: Request, *, store: bool = True) -> Status:
     tidy(memory)
     query = "SELECT id FROM periodjobs_all WHERE request = ? AND store = ? AND result IS NULL AND error = ''"
     twins = [row[0] for row in memory.db.execute(query, (msgspec.json.encode(request), store))]
-    job_id = next((twin for twin in twins if (job := memory.queue.get(KIND, twin)) and job.state != "dead"), None)
+    job_id = next(
+        (twin for twin in twins if (job := memory.queue.get(SUMMARIZE_PERIOD, twin)) and job.state != "dead"), None
+    )
     if job_id is None:
         enqueue(memory, job_id := layout.new_id(), request, store=store)
     wake.wake(memory.places)
@@ -104,7 +106,7 @@ def enqueue(memory: Memory, job_id: str, request: Request, *, store: bool = True
     memory.db.execute("REPLACE INTO periodjobs_all (id, created, request, store) VALUES (?, ?, ?, ?)", row)
     # A request with no words in it can be kept in the queue too, so that it outlives its row and can be retried.
     payload = {"request": msgspec.to_builtins(request)} if store and not request.instructions else {}
-    memory.queue.put(KIND, job_id, payload, rank=rank)
+    memory.queue.put(SUMMARIZE_PERIOD, job_id, payload, rank=rank)
 
 
 def run(memory: Memory, job: Job) -> None:
@@ -125,7 +127,7 @@ def run(memory: Memory, job: Job) -> None:
     try:
         fact = summarizing.make(memory, request, _one_new_call(memory, job.key), store=bool(row["store"]))
     except _Unfinished:
-        memory.queue.put(KIND, job.key, job.payload, rank=job.rank)
+        memory.queue.put(SUMMARIZE_PERIOD, job.key, job.payload, rank=job.rank)
         return
     except BadInput as error:  # another try would fare no better
         db.execute("UPDATE periodjobs_all SET error = ? WHERE id = ?", (health.sentence(error), job.key))
@@ -160,7 +162,7 @@ def has_failed(memory: Memory, job_id: str) -> bool:
 
 def status(memory: Memory, job_id: str) -> Status:
     tidy(memory)
-    job = memory.queue.get(KIND, job_id.strip())  # first, or one that finishes just now would seem lost
+    job = memory.queue.get(SUMMARIZE_PERIOD, job_id.strip())  # first, or one that finishes just now would seem lost
     row = memory.db.execute("SELECT * FROM periodjobs_all WHERE id = ?", (job_id.strip(),)).fetchone()
     inputs = memory.db.execute("SELECT episode FROM periodjobs_inputs WHERE job = ?", (job_id.strip(),))
     if not row or not stored.all_public(memory, [episode for (episode,) in inputs]):

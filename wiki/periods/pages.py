@@ -5,18 +5,17 @@ A family of the page engine. A key is a fact's subject or, for a list, a month's
 
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 from lib import buckets, clock, facts
 from lib.catalog.changes import Change
 from lib.memory import Memory
 from lib.periods import PeriodSummary
 from lib.text import slug
-from wiki.page import Page, fill, link, words
+from wiki import stale
+from wiki.page import Page, link, words
 from wiki.periods import stored
 from wiki.periods.stored import Summary
 
-_HERE = Path(__file__).parent
 _MOST_CITED = 6
 _MOST_LISTED = 100
 
@@ -31,11 +30,11 @@ def keys(memory: Memory, changes: list[Change]) -> set[str]:
     for change in changes:
         if change.area == "episode":
             found.update(subject for (subject,) in memory.db.execute(around, (change.key,)))
-    starts = "SELECT start FROM periods_stored WHERE subject = ?"
-    months = {clock.day(start, memory.zone)[:7] for key in found for (start,) in memory.db.execute(starts, (key,))}
-    listing = "SELECT key FROM wiki_uses JOIN wiki_pages USING (path) WHERE source = ?"  # for a summary that is gone
-    months.update(month for key in found for (month,) in memory.db.execute(listing, (key,)))
-    return found | months
+    query = "SELECT start FROM periods_stored WHERE subject = ?"
+    starts = [start for subject in found for (start,) in memory.db.execute(query, (subject,))]
+    if len(starts) < len(found):  # one is gone, and nothing tells any more which month listed it
+        stale.mark_paths(memory, "wiki/timeline/*-days.md")
+    return found | {clock.day(start, memory.zone)[:7] for start in starts}
 
 
 def pages(memory: Memory, key: str) -> Iterator[Page]:
@@ -55,30 +54,30 @@ def _path_and_title(summary: Summary) -> tuple[str, str]:
     is_plain = summary.level not in (None, *buckets.MINUTES) and not scope and not summary.instructions
     spelled = slug(" ".join([summary.period, *scope]), "", lower=False, limit=100)
     name = summary.period if is_plain else f"{spelled}-{summary.id[:6]}"
-    return f"wiki/timeline/{name}.md", summary.period + f" ({', '.join(scope)})" * bool(scope)
+    return f"wiki/timeline/{name}.md", f"{summary.period} ({', '.join(scope)})" if scope else summary.period
 
 
 def _list_of_days(memory: Memory, month: str) -> Iterator[Page]:
     period = buckets.parse(month, memory.zone)
     found = (stored.by_id(memory, request.subject, published=True) for request in stored.requests(memory, period))
     if summaries := [summary for summary in found if summary and _is_short(summary)]:
-        path, title = f"wiki/timeline/{month}-days.md", words(memory.settings.language, _HERE)["days"].format(month)
-        lines = [f"- {link(label, target, path)}" for target, label in map(_path_and_title, summaries)]
-        sources = {source for summary in summaries for source in (summary.id, *summary.inputs)}
-        yield Page(path, title, "\n".join([f"# {title}", "", *lines]), {"status": "active"}, sources, "", period.end)
+        path, title = f"wiki/timeline/{month}-days.md", words(memory)["periods"]["days"].format(month)
+        values = {"summaries": list(map(_path_and_title, summaries))}
+        episodes = {episode for summary in summaries for episode in summary.inputs}
+        yield Page(path, title, "days", values, {"status": "active"}, episodes, listed="", order=period.end)
 
 
 def _page(memory: Memory, summary: Summary) -> Page:
-    say, zone = words(memory.settings.language, _HERE), memory.zone
     path, title = _path_and_title(summary)
     episode = cache(memory.public.get)
 
     def cite(ids: list[str]) -> str:
         found = filter(None, map(episode, ids[:_MOST_CITED]))
-        links = [link(f"{clock.local(e.start, zone):%Y-%m-%d %H:%M}", e.path, path) for e in found]
-        return ", ".join([*links, *["…"] * (len(ids) > _MOST_CITED)])
+        links = [link(f"{clock.local(e.start, memory.zone):%Y-%m-%d %H:%M}", e.path, path) for e in found]
+        return ", ".join([*links, "…"] if len(ids) > _MOST_CITED else links)
 
     inputs = list(filter(None, map(episode, summary.inputs[:_MOST_LISTED])))
-    body = fill(_HERE / "summary.md.j2", path, say=say, title=title, summary=summary, cite=cite, inputs=inputs)
+    values = {"summary": summary, "cite": cite, "inputs": inputs}
     meta = {"status": "active", "period": summary.period, "stale": summary.stale, "source_count": len(summary.inputs)}
-    return Page(path, title, body, meta, summary.inputs, None if _is_short(summary) else "", summary.end.timestamp())
+    listed = None if _is_short(summary) else ""
+    return Page(path, title, "summary", values, meta, summary.inputs, listed, order=summary.end.timestamp())

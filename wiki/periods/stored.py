@@ -13,7 +13,7 @@ from lib.episode import RETIRED
 from lib.facts import Fact
 from lib.memory import Memory
 from lib.periods import Line, PeriodSummary, Request
-from lib.timeline import Scope, Timeline, follow
+from lib.timeline import Scope, Timeline
 from wiki.periods import material
 
 _SCHEMA = """
@@ -55,7 +55,7 @@ def catch_up(db: sqlite3.Connection) -> None:
                 db.executemany("REPLACE INTO periods_stored VALUES (?, ?, ?, ?)", rows)
 
     tables.derive(db, "periods", _SCHEMA)
-    follow(db, "periods", apply)
+    changes.follow(db, "periods", apply)
 
 
 def _is_sound(request: Request, subject: str) -> bool:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import msgspec
 
@@ -15,9 +14,9 @@ from lib.memory import Memory
 from lib.model.call import answer_tokens
 from lib.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.redaction import redact
-from lib.store_settings import LANGUAGE_NAMES
 from lib.text import clean, nfc, one_line
 from lib.timeline import Scope, Timeline
+from wiki.page import prompt
 from wiki.periods import material, stored
 from wiki.periods.material import Item
 
@@ -110,9 +109,8 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
 def _instructions(memory: Memory, request: Request) -> str:
     lines = max(2, min(60, answer_tokens(memory.config) // _TOKENS_PER_LINE - 2))
     parts = [
-        (Path(__file__).parent / "prompt.md").read_text("utf-8"),
+        prompt(memory, "period"),
         f"Period: {buckets.name(request.period, memory.zone)}. At most {lines} lines in all.",
-        f"Write in {LANGUAGE_NAMES[memory.settings.language]}, leaving names and terms as they are.",
     ]
     if request.instructions:
         parts.append(f"The reader's wishes decide focus, length and language: {request.instructions}")

@@ -11,8 +11,8 @@ from lib.memory import Memory
 from lib.periods import Request
 from lib.text import fingerprint
 from lib.timeline import Scope, Timeline
+from wiki.jobs import SUMMARIZE_PERIOD
 from wiki.periods import background, stored
-from wiki.periods.jobs import KIND
 
 SETTLE_SECONDS = 600
 MAX_PER_RUN = 5
@@ -28,23 +28,24 @@ CREATE TABLE periodsdue_settled (  -- buckets that need nothing from this machin
 
 def catch_up(memory: Memory) -> bool:
     """So that readers seldom have to. A large backlog goes in slices, so that capture can come between them."""
-    if not timeline.catch_up(memory, SLICE_SECONDS):
-        return True
+    has_worked = timeline.catch_up(memory, SLICE_SECONDS)
     stored.catch_up(memory.db)
     background.tidy(memory)
-    return False
+    return has_worked
 
 
 def queue_due(memory: Memory) -> bool:
     if model.backend_for(memory, "timeline") is None:
         return False
     tables.derive(memory.db, "periodsdue", _SCHEMA)
-    free = MAX_PER_RUN - sum(job.kind == KIND and job.rank > 0 and job.state != "dead" for job in memory.queue.all())
+    free = MAX_PER_RUN - sum(
+        job.kind == SUMMARIZE_PERIOD and job.rank > 0 and job.state != "dead" for job in memory.queue.all()
+    )
     for level, request, mark in islice(_changed(memory), _MAX_EXAMINED):
         if free <= 0:
             break
         job_id = fingerprint(request.subject, str(mark))  # so a dead letter stands in the way until the inputs change
-        job = memory.queue.get(KIND, job_id)
+        job = memory.queue.get(SUMMARIZE_PERIOD, job_id)
         if job is None and not background.has_failed(memory, job_id) and _is_ours_to_make(memory, request):
             background.enqueue(memory, job_id, request, rank=1 + buckets.LEVELS.index(level))
             free -= 1

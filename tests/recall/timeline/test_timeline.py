@@ -169,6 +169,19 @@ def test_an_appended_entry_is_told_once_and_its_decision_is_picked_out(machine):
     assert "Tuned" not in first.overview and second.overview == ""
 
 
+def test_the_standup_tells_minutes_as_the_model_read_them_and_names_what_has_no_project(machine, model):
+    machine.use_model(model)
+    model.answer = {"summary": "The box launches.", "decisions": ["Launch in March."], "actions": ["Kei drafts it."]}
+    with machine.memory() as memory:
+        record(
+            memory, "2026-03-02 09:00", "We went round in circles.\nTODO: Ask Dana", kind="minutes", host=memory.host
+        )
+    machine.flush()
+    with machine.memory() as memory:
+        told = text.standup(standup(memory))
+    assert all(part in told for part in ("## Minutes\n", "The box launches.", "- Launch in March.", "- Ask Dana"))
+
+
 def test_the_standup_gives_a_digests_requests_with_their_outcomes(machine):
     with machine.memory() as memory:
         body = "## What was done\n- Request: Fix the sync → It passes\n"

@@ -13,8 +13,8 @@ from lib.periods import Line
 from lib.timeline import EVERYTHING, Scope
 from tests.support.model import Refuse
 from tests.support.timeline import record, remove, session, set_store
+from wiki.jobs import SUMMARIZE_PERIOD
 from wiki.periods import background, stored, summarizing
-from wiki.periods.jobs import KIND
 
 NOTE = {"type": "note"}
 """A type that is not summarized unasked."""
@@ -64,7 +64,7 @@ def test_with_no_model_a_request_gets_a_clear_error_and_nothing_is_queued(machin
     assert "needs a model" in machine.run("timeline", "2026-03-02", "--summarize", code=1).stderr
     assert machine.flush() == []
     with machine.memory() as memory:
-        assert not [job for job in memory.queue.all() if job.kind == KIND]
+        assert not [job for job in memory.queue.all() if job.kind == SUMMARIZE_PERIOD]
 
 
 def test_a_line_cites_only_what_was_supplied(machine, model, calls):

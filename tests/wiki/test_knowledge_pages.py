@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from lib import saving
 from lib.knowledge import Ruling, item_id
 from tests.support.lessons import lesson, remove, teach
+from wiki import knowledge_pages
 
 OLD, NEW = "The pool holds 10.", "The pool holds 20."
 FIRST = {
@@ -63,6 +64,22 @@ def test_pages_follow_rulings_and_removals_on_every_machine(machine, new_machine
     remove(machine, "a")
     assert pages(machine).keys() == {"projects/shop.md"}
     assert not re.search("Postgres|holds 10", pages(machine)["projects/shop.md"])
+
+
+def test_long_lists_are_cut_and_a_large_glossary_moves_to_its_own_page_until_it_shrinks(machine, monkeypatch):
+    for limit in ("MOST_ITEMS", "MOST_SHARED_TERMS", "MOST_TERMS"):
+        monkeypatch.setattr(knowledge_pages, limit, 2)
+    for day, name in enumerate("abc"):
+        said = {"knowledge": [lesson(f"Lesson {name}.")], "glossary": [{"term": f"Term {name}", "definition": "Ours."}]}
+        teach(machine, name, day, said)
+    machine.flush()
+    made = pages(machine)
+    assert re.findall(r"Lesson (.)", made["projects/shop.md"]) == ["c", "b"]
+    assert "1 more, which `episodic knowledge shop` lists" in made["projects/shop.md"]
+    assert re.findall(r"Term (.)", made["glossary/shop.md"]) == ["b", "c"] and "1 more" in made["glossary/shop.md"]
+    assert "(glossary/shop.md)" in made["glossary.md"] and "Term" not in made["glossary.md"]
+    remove(machine, "c")
+    assert "glossary/shop.md" not in pages(machine) and "Term a" in pages(machine)["glossary.md"]
 
 
 def test_a_models_words_stay_text_and_namesakes_get_their_own_pages(machine):

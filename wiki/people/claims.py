@@ -1,0 +1,68 @@
+"""What each episode, and each of a predecessor's pages, says about who someone is."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from lib.episode import items_of, text_of
+from lib.memory import Memory
+from lib.people import key
+from wiki.people import names
+
+
+class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
+    folder: str
+    name: str
+    aliases: tuple[str, ...] = ()
+    company: str = ""
+    category: str = ""
+    is_self: bool = False
+    slug: str = ""
+    """Of the predecessor's page. Two such pages are joined only by the user."""
+
+    @property
+    def key(self) -> str:
+        return key(self.slug or self.name, self.folder)
+
+
+class Seen(NamedTuple):
+    """A claim, with when and how often it was made."""
+
+    claim: Claim
+    first: float
+    last: float
+    times: int
+
+
+def of_page(path: str, meta: dict[str, Any]) -> list[Claim]:
+    """Whom a predecessor's page is about, if anyone."""
+    if not path.startswith(("wiki/people/", "wiki/orgs/")):
+        return []
+    _, folder, stem = path.removesuffix(".md").split("/", 2)
+    aliases = tuple(filter(None, map(names.without_contacts, items_of(meta, "aliases"))))
+    traits = text_of(meta, "company"), text_of(meta, "category"), text_of(meta, "is_self").lower() == "true"
+    return [Claim(folder, text_of(meta, "title") or stem, aliases, *traits, slug=stem)]
+
+
+def replace(memory: Memory, source: str, start: float, claims: Iterable[Claim]) -> bool:
+    """Sets all of one source's claims. False if it neither had nor has any."""
+    had = memory.db.execute("DELETE FROM wiki_claims WHERE source = ?", (source,)).rowcount
+    rows = [(msgspec.json.encode(claim), start, source, claim.folder, claim.key) for claim in claims if claim.key]
+    memory.db.executemany("INSERT OR IGNORE INTO wiki_claims VALUES (?, ?, ?, ?, ?)", rows)
+    return bool(had or rows)
+
+
+def sources(memory: Memory, folder: str, keys: Iterable[str]) -> set[str]:
+    query = "SELECT source FROM wiki_claims WHERE folder = ? AND key = ?"
+    return {source for name in keys for (source,) in memory.db.execute(query, (folder, name))}
+
+
+def seen(memory: Memory) -> dict[str, dict[str, list[Seen]]]:
+    """By folder and then by the name's key, oldest first."""
+    found: dict[str, dict[str, list[Seen]]] = {"people": defaultdict(list), "orgs": defaultdict(list)}
+    query = "SELECT claim, folder, key, min(start), max(start), count(*) FROM wiki_claims GROUP BY claim ORDER BY 4, 1"
+    for data, folder, name, *counts in memory.db.execute(query):
+        found[folder][name].append(Seen(msgspec.json.decode(data, type=Claim), *counts))
+    return found

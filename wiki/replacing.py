@@ -1,0 +1,77 @@
+"""Writes or removes a page's file, but first saves whatever the live file holds of the user's or the predecessor's.
+
+Both return False if it held any: the catalog then has news, and the page must be worked out again.
+"""
+
+import time
+
+from lib import front_matter, health
+from lib.catalog import mirror
+from lib.errors import BadInput
+from lib.memory import Memory
+from lib.text import fingerprint
+from wiki import inheriting, notes, seal
+from wiki.harvest import Draft, Harvest
+
+_ATTRIBUTE_CACHE_SECONDS = 1.5
+
+
+def write(memory: Memory, draft: Draft, data: bytes, last_made: str) -> bool:
+    """`last_made` is the digest of the file as this machine last made it."""
+    path, live = draft.path, _read(memory, draft.path)
+    if live and fingerprint(live) != last_made and not data.startswith(live):  # one cut short holds nothing new
+        try:
+            sheet = seal.load(live)
+            if seal.is_newer(sheet):
+                return True
+            if _holds_news(memory, draft, sheet, live):
+                return False
+        except (BadInput, UnicodeDecodeError) as error:
+            why = error if isinstance(error, BadInput) else "it is not UTF-8"
+            health.note_error(memory, f"A page in {path.rpartition('/')[0]}/ is not kept up, as {why}; mend it.")
+            return True
+    if live != data:
+        memory.share().write(path, data)
+    mirror.absorb(memory.db, path, data, memory.zone, staged=False)
+    return True
+
+
+def remove(memory: Memory, path: str) -> bool:
+    """A file of the user's own, or of a newer release, is left where it is."""
+    if not (live := _read(memory, path)):
+        return True
+    try:
+        sheet = seal.load(live)
+    except (BadInput, UnicodeDecodeError):
+        return True
+    if seal.is_newer(sheet) or not (seal.is_for(sheet, path) or inheriting.is_predecessors(path, sheet)):
+        return True
+    shown = notes.on(memory, [notes.address(path)], notes.kind_of(path))
+    if _holds_news(memory, Draft(path, seal.Sheet({}, [], [], {}), shown, ()), sheet, live):
+        return False
+    memory.share().remove(path)
+    mirror.drop(memory.db, path)
+    return True
+
+
+def _read(memory: Memory, path: str) -> bytes | None:
+    return memory.share().read(path, front_matter.MAX_FILE_BYTES + 1)
+
+
+def _holds_news(memory: Memory, draft: Draft, sheet: seal.Sheet, live: bytes) -> bool:
+    """Saves what is new in the file. That takes time, so it is news too if the file has changed meanwhile."""
+    if inheriting.is_predecessors(draft.path, sheet):
+        is_new = inheriting.inherit(memory, draft.path, sheet, live)
+    else:
+        is_new = _is_torn(memory, draft.path, sheet, live) or notes.keep(
+            memory, *Harvest(memory, draft, sheet).changes()
+        )
+    return is_new or _read(memory, draft.path) != live
+
+
+def _is_torn(memory: Memory, path: str, sheet: seal.Sheet, live: bytes) -> bool:
+    """A share's client may cut a page that was just replaced to its old size, and its lines must not pass for typed."""
+    if sheet.marks is not None or not sheet.release:
+        return False
+    time.sleep(_ATTRIBUTE_CACHE_SECONDS)
+    return _read(memory, path) != live
