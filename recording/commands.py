@@ -9,13 +9,19 @@ from lib.memory import Memory
 from lib.output import warn
 from recording.diary import save_diary
 from recording.minutes import save_minutes
-from recording.reading import read_text
 from recording.records import Saved
+from recording.user_text import read_text
 
 Tags = Annotated[list[str] | None, typer.Option("--tags", metavar="LIST", help="Tags, separated by commas.")]
-FromFile = Annotated[Path | None, typer.Option("--from-file", help="Read a UTF-8 file instead of standard input.")]
-Date = Annotated[str, typer.Option("--date", help="When it happened, if earlier: YYYY-MM-DD, with HH:MM if known.")]
-Out = Annotated[Path | None, typer.Option("--out", help="Write this file instead of naming one in the store.")]
+FromFile = Annotated[
+    Path | None, typer.Option("--from-file", metavar="FILE", help="Read a UTF-8 file instead of standard input.")
+]
+Date = Annotated[
+    str, typer.Option(metavar="WHEN", help="When it happened, if earlier: YYYY-MM-DD, with HH:MM if known.")
+]
+Out = Annotated[
+    Path | None, typer.Option("--out", metavar="FILE", help="Write this file instead of naming one in the store.")
+]
 
 
 def announce(saved: Saved) -> None:
@@ -23,6 +29,8 @@ def announce(saved: Saved) -> None:
         warn("The store is away or slow, so this is staged on this machine; it will reach the store by itself.")
     elif not saved.path:
         warn("This file is outside the store, so it will not be searched or appear in the wiki.")
+    if saved.is_in_future:
+        warn("Its date is still to come. If that is a slip, `episodic forget` its path and save it again.")
     print(saved.file)
 
 

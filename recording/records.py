@@ -12,7 +12,7 @@ from lib.files import write_atomic
 from lib.memory import Memory
 from lib.redaction import redact
 from lib.text import clean, nfc, split_list
-from recording.reading import MAX_BODY_BYTES, plain
+from recording.user_text import MAX_BODY_BYTES, plain
 
 MAX_DETAIL_BYTES = 64 * 2**10
 CANNOT_WRITE = 3
@@ -26,6 +26,7 @@ class Saved(NamedTuple):
     file: Path
     """Where it can be opened now."""
     staged: bool
+    is_in_future: bool = False
 
 
 class Record(NamedTuple):
@@ -90,7 +91,8 @@ def save(memory: Memory, record: Record, out: Path | None = None) -> Saved:
         message = f"Nothing was saved, as {error.filename or memory.staging} cannot be written: {error.strerror}"
         raise Problem(f"{message}; check its space and rights.", CANNOT_WRITE) from None
     file = saving.hand_over(memory, record.path)
-    return Saved(record.id, record.path, file, staged=file != memory.root / record.path)
+    is_in_future = str(record.meta.get("date") or record.meta.get("occurred_at") or "")[:10] > str(now(memory).date())
+    return Saved(record.id, record.path, file, file != memory.root / record.path, is_in_future)
 
 
 def _placed(memory: Memory, record: Record, out: Path) -> Record:

@@ -1,6 +1,7 @@
 """`pause`, `resume` and `forget`."""
 
 import math
+from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,7 +40,9 @@ def forget(
     episodes: Annotated[
         list[str] | None, typer.Argument(metavar="[EPISODE]...", help="Ids, session ids or paths.")
     ] = None,
-    last: Annotated[str | None, typer.Option(metavar="TIME", help="The last 10m, 1h, 1d…")] = None,
+    last: Annotated[
+        str | None, typer.Option(metavar="TIME", help="What happened or was saved in the last 10m, 1h, 1d…")
+    ] = None,
     since: Annotated[str | None, typer.Option(metavar="WHEN", help="From this date or time.")] = None,
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="Up to this time, or through this date.")] = None,
     project: Annotated[str | None, typer.Option(metavar="NAME", help="A project, by name or folder.")] = None,
@@ -49,7 +52,7 @@ def forget(
     apply: ApplyOption = False,
     output: FormatOption = Format.markdown,
 ) -> None:
-    """Erase episodes, and all that was drawn from them, on every machine. Selectors given together narrow."""
+    """Erase episodes, and all that was drawn from them, on every machine. With several selectors, all must match."""
     from lib.memory import Memory
     from recall.control import forgetting, selection
     from recall.search.dates import edge
@@ -76,28 +79,35 @@ def forget(
         listed = {"episodes": plan.items, "hidden": plan.hidden, "mentions": plan.mentions}
         print_json({"applied": apply, "finished": finished, **listed, "beyond_reach": forgetting.BEYOND_REACH})
     else:
-        print(*_lines(plan, applied=apply, finished=finished), forgetting.BEYOND_REACH, sep="\n")
+        print(*_lines(plan, applied=apply, finished=finished), sep="\n")
 
 
 def _line(item: "Item") -> str:
-    part = " (in part; the rest stays)" * (item.extent == "part")
+    part = " (in part; the rest stays)" if item.extent == "part" else ""
     return f"- {item.id}  {item.date[:16].replace('T', ' ')}  {item.kind}  {item.title}{part}  {item.path}"
 
 
-def _lines(plan: "Plan", *, applied: bool, finished: bool) -> list[str]:
-    count = len(plan.items) + plan.hidden
-    head = f"{'Forgot' if applied else 'Would forget'} {count} episode{'s' * (count != 1)}, with all drawn from them:"
-    lines = [head if count else "No recorded episode matches.", *map(_line, plan.items)]
-    lines += [f"- {plan.hidden} of a private kind"] * bool(plan.hidden)
+def _lines(plan: "Plan", *, applied: bool, finished: bool) -> Iterator[str]:
+    from recall.control.forgetting import BEYOND_REACH
+
+    if count := len(plan.items) + plan.hidden:
+        what = "1 episode, with all drawn from it" if count == 1 else f"{count} episodes, with all drawn from them"
+        yield f"{'Forgot' if applied else 'Would forget'} {what}:"
+    else:
+        yield "No recorded episode matches."
+    yield from map(_line, plan.items)
+    if plan.hidden:
+        yield f"- {plan.hidden} of a private kind"
     if plan.later_summaries:
-        lines.append(f"Later summaries that repeat its words ({plan.later_summaries}) are erased, and made again.")
+        yield f"Later summaries that repeat its words ({plan.later_summaries}) are erased, and made again."
     if plan.mentions:
-        lines += ["", "These repeat some of it, and stay unless you forget them too:", *map(_line, plan.mentions)]
-    lines.append("")
+        yield "\nThese repeat some of it, and stay unless you forget them too:"
+        yield from map(_line, plan.mentions)
+    yield ""
     if any(stone.end is not None for stone in plan.stones):
-        lines.append("Whatever else of that time is not recorded yet, or not known here, stays out too.")
+        yield "This also covers matching work, up to now, that is not recorded yet or is only on another machine."
     if not applied:
-        lines.append("Nothing was changed. Add --apply to erase it; that cannot be undone.")
+        yield "Nothing was changed. Add --apply to erase; that cannot be undone."
     elif not finished:
-        lines.append("It is gone from this machine. The store is away or read-only, and is cleared later.")
-    return lines
+        yield "It is gone from this machine. The store is away or read-only, and is cleared later."
+    yield BEYOND_REACH

@@ -36,7 +36,9 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 
 @app.command()
 def enable(
-    since: Annotated[str, typer.Option(help="Also read the past from this time, such as 2h or 2026-03-08.")] = "",
+    since: Annotated[
+        str, typer.Option(metavar="WHEN", help="Also read the past from this time, such as 2h or 2026-03-08.")
+    ] = "",
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Say what will be read and where it goes, and then start on this machine."""
@@ -84,8 +86,8 @@ def _terms(memory: Memory, start: float | None) -> str:
         [
             f"App names, window titles, page titles, URLs and time away are read from "
             f"{clock.iso(start, memory.zone) if start else 'now'} on, out of:",
-            *([f"  {source.name}" for source in sources.every(memory)] or ["  no source yet"]),
-            *["  and any Chrome-family profile that is added later"] * (not memory.config.activity_browser_profiles),
+            *([f"  {source.name}" for source in sources.every(memory)] or ["  (no source was found yet)"]),
+            *([] if memory.config.activity_browser_profiles else ["  any Chrome-family profile that is added later"]),
             "Never read: screenshots, audio, keystrokes. Never kept: private windows, paused time, what you exclude.",
             *_lists(lists.Lists.of(memory)),
             f"Stretches of work are saved in the store, {memory.root}, for every machine that shares it.",
@@ -152,9 +154,9 @@ def status_of(memory: Memory) -> Status:
 
 @app.command()
 def exclude(
-    apps: Annotated[list[str] | None, typer.Option("--app", help="An app's name; may be repeated.")] = None,
+    apps: Annotated[list[str] | None, typer.Option("--app", metavar="NAME", help="An app; may be repeated.")] = None,
     sites: Annotated[
-        list[str] | None, typer.Option("--site", help="A site and its subdomains; may be repeated.")
+        list[str] | None, typer.Option("--site", metavar="SITE", help="A site and its subdomains; may be repeated.")
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take them off the list instead.")] = False,
 ) -> None:

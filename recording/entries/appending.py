@@ -11,7 +11,7 @@ from lib.text import nfc, one_line, slug
 from recording import records
 from recording.entries import payloads
 from recording.entries.series import cutoff, own_type
-from recording.reading import plain
+from recording.user_text import plain
 
 
 def append(memory: Memory, name: str, payload: str, *, tags: Iterable[str] = (), at: str = "") -> records.Saved:
@@ -30,22 +30,25 @@ def append(memory: Memory, name: str, payload: str, *, tags: Iterable[str] = (),
         raise BadInput(f"{kind.name} keeps entries for {kind.retention_days} days, and {at} is older; check the time.")
     when = datetime.fromtimestamp(moment, memory.zone)
     safe = payloads.redacted(value)
+    pairs = list(dict.fromkeys(map(_tag, tags)))
     meta = {
         "kind": entry_types.KIND,
         "type": kind.name,
         "title": payloads.title(safe),
         "occurred_at": when.isoformat(),  # with its fraction, so that entries of one second keep their order
         **records.fresh(records.now(memory)),
-        "tags": list(dict.fromkeys(map(_tag, tags))),
+        "tags": [f"{key}={value}" for key, value in pairs],
     }
+    if project := dict(pairs).get("project"):
+        meta["project"] = project
     # A tool may file thousands under one time, so the name holds the whole id.
     entry_id = layout.new_id()
     path = layout.record_path(entry_types.KIND, when, f"{slug(kind.name, '', limit=32)} {entry_id[6:]}", entry_id)
     return records.save(memory, records.Record(entry_id, path, meta, payloads.body(safe, text)))
 
 
-def _tag(text: str) -> str:
+def _tag(text: str) -> tuple[str, str]:
     key, _, value = map(str.strip, one_line(nfc(text)).partition("=" if "=" in text else "＝"))
     if not key or not value:
         raise BadInput(f"The tag {text!r} is not a pair; write it as key=value.")
-    return f"{key}={value}"
+    return key, value

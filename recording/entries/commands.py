@@ -11,7 +11,7 @@ from lib.memory import Memory
 from lib.output import ApplyOption, Format, FormatOption, print_json
 from recording.commands import announce
 from recording.entries import appending, payloads, series
-from recording.reading import read_text
+from recording.user_text import read_text
 
 app = typer.Typer(rich_markup_mode=None, help="List the types of entries, or create, describe, empty or delete one.")
 Name = Annotated[str, typer.Argument(metavar="TYPE", help="A type's name, such as worklog or proj/decisions.")]
@@ -20,8 +20,8 @@ Name = Annotated[str, typer.Argument(metavar="TYPE", help="A type's name, such a
 def append(
     name: Name,
     payload: Annotated[str | None, typer.Argument(help="Any JSON. Without it, standard input is read.")] = None,
-    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag; repeat it for more.")] = None,
-    at: Annotated[str, typer.Option(help="When it happened, if not now.")] = "",
+    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag; may be repeated.")] = None,
+    at: Annotated[str, typer.Option(metavar="WHEN", help="When it happened, if not now.")] = "",
 ) -> None:
     """Add a JSON entry to a type, and print its path."""
     if payload in (None, "-"):
@@ -48,8 +48,10 @@ def listing(context: typer.Context, format: FormatOption = Format.markdown) -> N
 def create(
     name: Name,
     description: Annotated[str, typer.Option(help="What its entries are.")] = "",
-    levels: Annotated[str, typer.Option(metavar="LIST", help="The bucket sizes to read it by.")] = ",".join(LEVELS),
-    summary_levels: Annotated[str, typer.Option(metavar="LIST", help="Those to summarize automatically.")] = "",
+    levels: Annotated[
+        str, typer.Option(metavar="LIST", help="The periods by which the timeline groups it.")
+    ] = ",".join(LEVELS),
+    summary_levels: Annotated[str, typer.Option(metavar="LIST", help="The periods to summarize unasked.")] = "",
     schema: Annotated[str, typer.Option(metavar="JSON|FILE", help="A JSON schema that every payload must fit.")] = "",
     retention_days: Annotated[int, typer.Option(help="Remove entries older than this; 0 keeps them.")] = 0,
 ) -> None:

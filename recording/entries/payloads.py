@@ -32,6 +32,8 @@ def parse(text: str, what: str = "The payload") -> Any:
     except UnicodeError:
         raise BadInput(f"{what} holds a broken character; give it as UTF-8.") from None
     except ValueError as error:
+        if str(error).startswith("Extra data"):
+            raise BadInput(f"{what} goes on after its first JSON value ({error}); give one at a time.") from None
         raise BadInput(f'{what} is not valid JSON ({error}); write it like {{"text": "…"}}.') from None
     if any(depth > MAX_DEPTH for depth, _, _ in walk(value)):
         raise too_deep

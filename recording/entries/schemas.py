@@ -14,7 +14,7 @@ from referencing.jsonschema import DRAFT202012
 
 from lib.errors import BadInput, Problem
 from lib.text import clip, one_line
-from recording.entries import misfit, payloads
+from recording.entries import payloads, validator
 
 MAX_SECONDS = 2
 
@@ -38,7 +38,7 @@ def check(schema: Any) -> None:
 
 def validate(schema: dict[str, Any], value: Any, name: str) -> None:
     has_pattern = any(key in ("pattern", "patternProperties") for _, key, _ in payloads.walk(schema))
-    match _find_apart(schema, value) if has_pattern else misfit.find(schema, value):
+    match _in_own_process(schema, value) if has_pattern else validator.first_fault(schema, value):
         case ["outside", target]:
             raise _outside(target)
         case ["endless"]:
@@ -51,10 +51,10 @@ def validate(schema: dict[str, Any], value: Any, name: str) -> None:
             raise BadInput(f"The payload does not fit {name} {fault}; `episodic types info {name}` shows the schema.")
 
 
-def _find_apart(schema: dict[str, Any], value: Any) -> list[str]:
+def _in_own_process(schema: dict[str, Any], value: Any) -> list[str]:
     """In a process of its own: a regular expression can take years, and meanwhile stops every thread of a server."""
     question = json.dumps([MAX_SECONDS, schema, value])
-    done = subprocess.run([sys.executable, "-I", misfit.__file__], input=question, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-I", validator.__file__], input=question, capture_output=True, text=True)
     if done.returncode == -signal.SIGPROF:
         return ["slow"]
     if done.returncode:

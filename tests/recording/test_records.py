@@ -15,7 +15,7 @@ from lib.places import ROOT
 from recording import records
 from recording.diary import save_diary
 from recording.minutes import save_minutes
-from recording.reading import MAX_BODY_BYTES, read_text
+from recording.user_text import MAX_BODY_BYTES, read_text
 
 BODY = "---\ntitle: not front matter\n---\n\n  決定: 差分同期にする  \n\nno final newline"
 TITLE = 'Q2: "delta" \\ sync #2 🎉'
@@ -32,6 +32,25 @@ def test_the_minutes_script_keeps_the_body_and_the_names_as_given(machine):
     assert (meta["kind"], meta["status"], meta["supersedes"]) == ("minutes", "active", None)
     assert yaml.safe_load((machine.store / path).read_text().split("---\n")[1])["title"] == TITLE
     assert (machine.places.state / "wake").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [
+        ("Whitlock, Dana; Aoki, Ren;", ["Whitlock, Dana", "Aoki, Ren"]),
+        ("森川；青木\r\nJose\u0301\r\n", ["森川", "青木", "José"]),
+        ("Dana, Ren;\n", ["Dana", "Ren"]),
+    ],
+)
+def test_participants_pasted_from_a_calendar_are_told_apart(machine, typed, names):
+    with machine.memory() as memory:
+        saved = save_minutes(memory, "kickoff", "text", participants=[typed])
+        assert memory.episodes.get(saved.id).items("participants") == names
+
+
+def test_a_date_still_to_come_is_saved_with_a_warning(machine):
+    assert "still to come" in machine.run("diary", "--date", "2062-04-01", input="text").stderr
+    assert machine.episodes("diary")
 
 
 def test_a_diary_from_notepad_is_staged_while_the_store_is_away_and_arrives_clean(machine):

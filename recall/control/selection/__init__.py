@@ -147,10 +147,15 @@ class _Planner:
             if episode.kind == "session":
                 if found := self._of_session(episode, is_inside=is_inside):
                     yield episode, *found
-            elif is_inside or (
-                self.wanted.last and self.range[0] < saved_at(self.memory, episode) + 1 <= self.range[1]
-            ):
+            elif self._takes_record(episode, is_inside=is_inside):
                 yield episode, True, tombstones.for_episode(revisions)
+
+    def _takes_record(self, episode: Episode, *, is_inside: bool) -> bool:
+        """The last hour has what was saved in it under any date, but not an agenda that was saved for next week."""
+        if not self.wanted.last:
+            return is_inside
+        is_just_saved = self.range[0] < saved_at(self.memory, episode) + 1 <= self.range[1]
+        return is_just_saved or (is_inside and episode.start <= self.now)
 
     def _of_session(self, episode: Episode, *, is_inside: bool) -> tuple[bool, Tombstone] | None:
         """A session that goes by time is not banned by id, since it may go on."""

@@ -228,6 +228,13 @@ def test_last_takes_what_was_just_saved_and_a_forgotten_day_can_be_written_about
     assert KEPT in only(machine, "diary")[1] and holders(SECRET, machine) == []
 
 
+def test_last_leaves_what_was_saved_long_ago_under_a_date_still_to_come(machine):
+    save(machine, KEPT, date="2999-01-01", updated_at="2024-03-05T10:00:00Z")
+    save(machine, SECRET, date="2999-01-01")
+    forget(machine, last=600)
+    assert KEPT in only(machine, "diary")[1] and holders(SECRET, machine) == []
+
+
 def test_offline_it_is_gone_here_at_once_and_from_the_store_later_even_without_the_catalog(reader):
     session, _ = straddling(reader)
     reader.unplug()

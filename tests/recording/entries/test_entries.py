@@ -200,3 +200,10 @@ def test_an_agent_neither_counts_nor_erases_private_entries(machine):
         assert series.info(memory, "worklog").count == 0
         with pytest.raises(BadInput, match="private"):
             series.truncate(memory, "worklog", apply=True)
+
+
+def test_a_project_tag_files_the_entry_under_that_project(machine):
+    with machine.memory() as memory:
+        saved = append(memory, "worklog", '"Moved the sync"', tags=["project=stock", "by=dana"])
+        [entry] = memory.episodes.find(project="stock")
+    assert (entry.id, entry.items("tags")) == (saved.id, ["project=stock", "by=dana"])

@@ -12,7 +12,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 
-def find(schema: dict[str, Any], value: Any) -> list[str]:
+def first_fault(schema: dict[str, Any], value: Any) -> list[str]:
     """Empty if it fits; else the kind of fault, and what is known of it."""
     # Without a registry of its own, jsonschema would fetch what it cannot find.
     validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
@@ -28,4 +28,4 @@ def find(schema: dict[str, Any], value: Any) -> list[str]:
 if __name__ == "__main__":
     seconds, schema, value = json.load(sys.stdin)
     signal.setitimer(signal.ITIMER_PROF, seconds)  # ends this process after that much CPU time, however busy the rest
-    print(json.dumps(find(schema, value)))
+    print(json.dumps(first_fault(schema, value)))
