@@ -65,7 +65,7 @@ def create(
             description=description,
             levels=[levels],
             summary_levels=[summary_levels],
-            schema=payloads.parse(schema, "The schema") if schema else None,
+            schema=payloads.parse(schema, "The schema", '{"type": "object"}') if schema else None,
             retention_days=retention_days,
         )
     print(f"The type {kind.name} is ready; `episodic append {kind.name}` adds to it.")

@@ -19,7 +19,7 @@ _ESCAPED_MARK = re.compile(r"\\\[(REDACTED|PRIVATE)\\\](?![(:])")
 _LAST_BLOCK = re.compile(r"^(`{3,})json\n(.*)\n\1\s*\Z", re.DOTALL | re.MULTILINE)
 
 
-def parse(text: str, what: str = "The payload") -> Any:
+def parse(text: str, what: str = "The payload", example: str = '{"text": "…"}') -> Any:
     """Refuses whatever another JSON reader might take differently: NaN, a repeated key, half a character."""
     too_deep = BadInput(f"{what} is nested more than {MAX_DEPTH} deep; flatten it.")
     try:
@@ -34,7 +34,7 @@ def parse(text: str, what: str = "The payload") -> Any:
     except ValueError as error:
         if str(error).startswith("Extra data"):
             raise BadInput(f"{what} goes on after its first JSON value ({error}); give one at a time.") from None
-        raise BadInput(f'{what} is not valid JSON ({error}); write it like {{"text": "…"}}.') from None
+        raise BadInput(f"{what} is not valid JSON ({error}); write it like {example}.") from None
     if any(depth > MAX_DEPTH for depth, _, _ in walk(value)):
         raise too_deep
     return value
