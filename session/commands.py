@@ -34,7 +34,7 @@ def import_(
         for path in imported.unreadable:
             warn(f"No conversation could be read from {path}; if it is a transcript, its format is new to us.")
         if unknown := imported.unknown:
-            warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s).")
+            warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s), and read on.")
         counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}
         if format is Format.json:
             print_json(counts | {"unknown_records": sum(unknown)})

@@ -37,7 +37,7 @@ class Backlog(NamedTuple):
 def _found(memory: Memory, paths: Sequence[Path]) -> list[readers.Found]:
     if missing := [path for path in paths if not path.exists()]:
         raise BadInput(f"{missing[0]} does not exist; name a transcript or a folder of them.")
-    named = [one for path in paths for one in readers.under(path.absolute())]
+    named = readers.under(*(path.absolute() for path in paths))
     every = named if paths else readers.discover(list(sweep.agents(memory)))
     # A parent usually comes before its fork, which then keeps only its own turns.
     return sorted(every, key=lambda one: (one.modified, one.path))

@@ -72,8 +72,10 @@ def replaced(turns: Iterable[tuple[Turn, dict[str, str]]]) -> Iterator[Turn]:
     follow_ups = 0
     for turn, purposes in turns:
         view = _View(turn, purposes, answering=follow_ups > 0)
-        settled = view.saved or "extract" in purposes.values()
-        follow_ups = 0 if settled else _FOLLOW_UPS if view.invoked else (follow_ups - 1) * view.dictating
+        if view.saved or "extract" in purposes.values() or not view.dictating:
+            follow_ups = 0
+        else:
+            follow_ups = _FOLLOW_UPS if view.invoked else follow_ups - 1
         if "diary" in purposes.values():
             phrases = view.phrases()
             diary = (diary + phrases)[-_MOST_PHRASES:]
@@ -93,7 +95,12 @@ def _invocation(event: Event) -> re.Match[str] | None:
 
 
 class _View:
-    """Which parts of one turn are ours."""
+    """Which parts of one turn are ours.
+
+    The turn may be `answering` the recording skill's question, or have `told` a diary that a later turn saved. If it is
+    `dictating`, its prose goes from event `start` on. If it is only `recalling`, the reply to our results goes. The
+    calls in `hidden` go in any case.
+    """
 
     def __init__(self, turn: Turn, purposes: dict[str, str], answering: bool = False, told: bool = False) -> None:
         self.turn, self.purposes = turn, purposes

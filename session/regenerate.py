@@ -15,7 +15,7 @@ def request(memory: Memory, payload: dict[str, Any]) -> str:
     memory.notes.delete("model-pause")
     source = inbox.source_of(payload)
     if not source or not os.path.isfile(source.path):
-        return _from_snapshot(memory, str(payload.get("session_id") or ""))
+        return _of_recorded(memory, str(payload.get("session_id") or ""))
     source.again = source.ended = source.worked = True
     outcome, recorded = recorder.record(memory, source, summarize=True)
     if not recorded:
@@ -25,12 +25,13 @@ def request(memory: Memory, payload: dict[str, Any]) -> str:
 
 def run(memory: Memory, job: Job) -> None:
     if memory.episodes.get(job.key):
-        _from_snapshot(memory, job.key)
+        _of_recorded(memory, job.key)
 
 
-def _from_snapshot(memory: Memory, session: str) -> str:
+def _of_recorded(memory: Memory, session: str) -> str:
     episode = memory.resolve(session)
-    if episode.kind != "session" or not memory.episodes.snapshot(episode):
+    is_left = memory.episodes.snapshot(episode) or os.path.isfile(episode.text("source_jsonl"))
+    if episode.kind != "session" or not is_left:
         raise BadInput(f"Session {session} has no transcript or snapshot left, so its report cannot be written again.")
     current = state.load(memory, episode.id) or state.of_episode(episode)
     current.start_again()

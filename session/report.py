@@ -1,12 +1,11 @@
 """A session's Markdown: a report assembled from its segments, or a digest from its outline alone."""
 
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import tzinfo
 from pathlib import Path
-from typing import NamedTuple
-
-import msgspec
+from typing import NamedTuple, get_args
 
 from lib import clock
 from lib.knowledge import item_id
@@ -22,7 +21,7 @@ MOST_LINES = 40
 _FEW_COMMANDS = 10
 
 
-class Words(msgspec.Struct, frozen=True):
+class Words(NamedTuple):
     overview: str
     done: str
     decisions: str
@@ -45,7 +44,8 @@ class Words(msgspec.Struct, frozen=True):
     shortened: str
 
 
-WORDS = msgspec.toml.decode(Path(__file__).with_name("report_words.toml").read_bytes(), type=dict[Language, Words])
+_TABLE = tomllib.loads(Path(__file__).with_name("report_words.toml").read_text("utf-8"))
+WORDS = {language: Words(**{key: row[language] for key, row in _TABLE.items()}) for language in get_args(Language)}
 
 
 class Text(NamedTuple):

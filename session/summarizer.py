@@ -41,7 +41,7 @@ def standing(segments: list[Segment]) -> dict[str, tuple[str, str]]:
     return items
 
 
-def in_turns(*lists: Iterable[str]) -> list[str]:
+def interleaved(*lists: Iterable[str]) -> list[str]:
     """The first of each, then the second of each, and so on, without repeats."""
     return list(dict.fromkeys(filter(None, itertools.chain.from_iterable(itertools.zip_longest(*lists)))))
 
@@ -66,7 +66,7 @@ def _known(memory: Memory, episode_id: str, project: str, earlier: list[Segment]
     ]
     left = min(max(_KNOWN_TOKENS[0], model.tokens(text) // 6), _KNOWN_TOKENS[1], budget(memory) // 4)
     known = {}
-    for key in in_turns(*sorts):
+    for key in interleaved(*sorts):
         kind, words = own.get(key) or related[key]
         line = f"{key} {kind}: {clip(one_line(words), 200)}"
         if (left := left - model.tokens(line)) < 0:

@@ -84,17 +84,14 @@ def _without_offspring(turn: Turn, dropped: set[str]) -> Turn:
     kept: list[Event] = []
     muted: tuple[type[Event], ...] = ()
     for event in turn.events:
+        stems = _stems_from(event, dropped)
         if isinstance(event, Prompt):
             muted = ()
-        elif _stems_from(event, dropped):
-            if not event.subagent and not muted:
-                # An idle agent wakes for this alone. A busy one goes on with its own work, and only its words go.
-                idle = isinstance(next((e for e in reversed(kept) if not e.subagent), None), Reply)
-                muted = (Reply, Thought, ToolCall) if idle and isinstance(event, Notice) else (Reply, Thought)
-        elif event.subagent or not isinstance(event, muted):
-            kept.append(event)
-            continue
-        if isinstance(event, Prompt):
+        elif stems and not event.subagent and not muted:
+            # An idle agent wakes for this alone. A busy one goes on with its own work, and only its words go.
+            idle = isinstance(next((e for e in reversed(kept) if not e.subagent), None), Reply)
+            muted = (Reply, Thought, ToolCall) if idle and isinstance(event, Notice) else (Reply, Thought)
+        if not stems and (event.subagent or not isinstance(event, muted)):
             kept.append(event)
         elif isinstance(event, ToolCall):
             dropped.add(event.call)

@@ -10,7 +10,7 @@ from lib.text import one_line, slug
 from session import project, report
 from session.outline import Outline
 from session.state import State
-from session.summarizer import in_turns
+from session.summarizer import interleaved
 
 _MOST_TAGS, _MOST_KEYWORDS, _MOST_SPANS = 5, 10, 1000
 
@@ -46,8 +46,8 @@ def _write(memory: Memory, state: State, outline: Outline, text: report.Text, ch
 
 def describe(memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]) -> dict[str, Any]:
     zone, summaries = memory.zone, [segment.summary for segment in chain.values()]
-    tags = in_turns(*([slug(tag, "") for tag in summary.tags] for summary in summaries))
-    keywords = in_turns(*([one_line(word)[:80] for word in summary.keywords] for summary in summaries))
+    tags = interleaved(*([slug(tag, "") for tag in summary.tags] for summary in summaries))
+    keywords = interleaved(*([one_line(word)[:80] for word in summary.keywords] for summary in summaries))
     return {
         "kind": "session",
         "session_id": state.session,

@@ -23,7 +23,7 @@ _MAIN_ARGUMENTS = (*_TARGETS, "url", "query", "skill", "path", "description")
 _COMMIT = re.compile(r"\bgit(?: +-[cC] +\S+)* +commit\b")
 
 
-def clock(moment: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+def local_time(moment: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
     return time.strftime(pattern, time.localtime(moment))
 
 
@@ -52,8 +52,8 @@ def meta(transcript: Transcript) -> dict[str, Any]:
             prompts += 1
     return {
         "session_id": transcript.session,
-        "started_at": clock(first) if messages else "",
-        "ended_at": clock(last) if messages else "",
+        "started_at": local_time(first) if messages else "",
+        "ended_at": local_time(last) if messages else "",
         "cwd": place.cwd if place else "",
         "git_branch": place.branch if place else "",
         "total_messages": messages,
@@ -84,7 +84,7 @@ class Listing:
 
     @staticmethod
     def _row(call: ToolCall, **cells: str) -> Row:
-        return {"time": clock(call.at, "%H:%M:%S"), "tool": call.name, **cells, "id": record_of(call)}
+        return {"time": local_time(call.at, "%H:%M:%S"), "tool": call.name, **cells, "id": record_of(call)}
 
     def reads(self) -> Iterator[Row]:
         for call in self._calls():
@@ -138,7 +138,7 @@ class Listing:
                 kind = "git_commit" if _COMMIT.search(detail) else ""
             answering = isinstance(event, ToolResult) and event.call in questions
             if kind:
-                yield {"time": clock(event.at, "%H:%M:%S"), "kind": kind, "detail": self._cell(detail)}
+                yield {"time": local_time(event.at, "%H:%M:%S"), "kind": kind, "detail": self._cell(detail)}
 
 
 def _questions(given: dict[str, Any]) -> str:

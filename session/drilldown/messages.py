@@ -8,11 +8,11 @@ from datetime import datetime, time, timedelta
 from itertools import groupby
 from typing import Any
 
-from lib import clock as calendar
+from lib import clock
 from lib.errors import BadInput
 from lib.text import nfc
 from session import snapshot
-from session.drilldown.listings import clock, record_of
+from session.drilldown.listings import record_of
 from session.events import Event, Place, ToolCall, ToolResult, Transcript
 from session.readers import lines
 from session.readers.values import table
@@ -66,16 +66,13 @@ class Selection:
         """A bare time means that time on any day of the session."""
         first, last = _bound(start, end=False), _bound(end, end=True)
         if isinstance(first, time) and isinstance(last, time):
-            opens, closes = str(first), str(last)
-            inside = all if opens <= closes else any  # 23:00 to 01:00 crosses midnight
-            return self.where(lambda m: inside((opens <= (now := clock(m[0].at, "%H:%M:%S")), now <= closes)))
-        if isinstance(first, datetime):
-            since, until = first, last if isinstance(last, datetime) else datetime.combine(first, last)
-        elif isinstance(last, datetime):
-            since, until = datetime.combine(last, first), last
+            inside = all if first <= last else any  # 23:00 to 01:00 crosses midnight
+            return self.where(lambda m: inside((first <= _local(m).time(), _local(m).time() <= last)))
+        day = next(bound for bound in (first, last) if isinstance(bound, datetime))
+        since, until = (datetime.combine(day, bound) if isinstance(bound, time) else bound for bound in (first, last))
         if since > until:
             raise BadInput("--from is later than --to; swap them, or give both a date.")
-        return self.where(lambda m: str(since) <= clock(m[0].at) <= str(until))
+        return self.where(lambda m: since <= _local(m) <= until)
 
     def around(self, name: str, window: int) -> Iterator[Message]:
         names = {name} | {r.get("uuid") for r in self._originals() if table(r.get("message")).get("id") == name}
@@ -97,6 +94,10 @@ class Selection:
         return chosen
 
 
+def _local(message: Message) -> datetime:
+    return datetime.fromtimestamp(int(message[0].at))
+
+
 def _texts(event: Event) -> list[str]:
     return [event.name, *texts(event.input)] if isinstance(event, ToolCall) else [getattr(event, "text", "")]
 
@@ -109,5 +110,5 @@ def _bound(text: str, end: bool) -> time | datetime:
         return time(int(match[1]), int(match[2]), int(match[3] or rest))
     from dateutil.tz import tzlocal
 
-    moment = datetime.fromtimestamp(int(calendar.parse_moment(text, tzlocal(), end=end)))
-    return moment + timedelta(seconds=-1 if end and not calendar.has_time(spelled) else rest)
+    moment = datetime.fromtimestamp(int(clock.parse_moment(text, tzlocal(), end=end)))
+    return moment + timedelta(seconds=-1 if end and not clock.has_time(spelled) else rest)

@@ -11,7 +11,7 @@ from lib import markdown
 from lib.errors import Problem
 from lib.output import print_json
 from lib.text import clip_middle
-from session.drilldown.listings import Row, clock, main_argument
+from session.drilldown.listings import Row, local_time, main_argument
 from session.drilldown.messages import Message, Selection
 from session.events import Event, Notice, Prompt, Thought, ToolCall, ToolResult
 from session.scrubbing import strings
@@ -72,7 +72,7 @@ def render(chosen: Iterable[Message], *, compress: bool, results: bool = True) -
             first = message[0]
             role = "user" if isinstance(first, Prompt | ToolResult) else "assistant"
             role = ("system" if isinstance(first, Notice) else role) + " (subagent)" * bool(first.subagent)
-            yield "\n\n".join([f"## {role} — {clock(first.at)}", *blocks]) + "\n"
+            yield "\n\n".join([f"## {role} — {local_time(first.at)}", *blocks]) + "\n"
 
 
 def _block(event: Event, compress: bool) -> str:

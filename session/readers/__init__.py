@@ -56,9 +56,10 @@ def discover(agents: Iterable[str] = HOOKED) -> Iterator[Found]:
         yield from reader.sessions(sorted(reader.files()))
 
 
-def under(folder: Path) -> Iterator[Found]:
-    """Every session in a folder or a file, whichever agent wrote it."""
-    paths = sorted(p for p in folder.rglob("*") if p.name.endswith(_SUFFIXES)) if folder.is_dir() else [folder]
+def under(*places: Path) -> Iterator[Found]:
+    """Every session in these folders and files, whichever agent wrote it."""
+    below = (path for place in places for path in place.rglob("*") if path.name.endswith(_SUFFIXES))
+    paths = sorted({*places, *below})
     by_agent = defaultdict(list)
     for path in filter(Path.is_file, paths):
         with suppress(BadInput):
@@ -73,7 +74,7 @@ def find(path: Path, session: str = "") -> Found:
     every = list(_reader(agent).sessions([path]))
     if len(every) > 1 and not session:
         raise BadInput(f"{path} holds {len(every)} sessions; import it, then name one by its id.")
-    alone = Found(agent, path, path.stem)  # a subagent's file can still be read
+    alone = Found(agent, path, "")  # a subagent's file holds no session, but can be read
     found = next((one for one in every if len(every) == 1 or one.session == session), alone)
     return found._replace(session=session or found.session)
 

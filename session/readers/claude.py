@@ -45,11 +45,11 @@ def sessions(paths: list[Path]) -> Iterator[Found]:
 
 
 def read(found: Found, outputs: bool) -> Transcript:
-    unknown = Unknown()
-    thread = partial(_events, found.session, outputs, unknown)
+    agent, named = _identity(found.path)
+    session, unknown = found.session or named, Unknown()
+    thread = partial(_events, session, outputs, unknown)
     subagents = [partial(thread, file, file.stem.removeprefix("agent-")) for file in found.subagents]
-    agent = _identity(found.path)[0]
-    return Transcript(agent, found.session, found.path, lambda: threads.weave(thread(found.path), subagents), unknown)
+    return Transcript(agent, session, found.path, lambda: threads.weave(thread(found.path), subagents), unknown)
 
 
 def read_bytes(data: bytes) -> Transcript:

@@ -48,7 +48,7 @@ def read(found: Found, outputs: bool) -> Transcript:
         main = thread(found.path, "" if _Family([found.path]).roots else own)
         return threads.weave(main, [partial(thread, file, _session(file)) for file in found.subagents])
 
-    return Transcript("codex", found.session, found.path, events, unknown)
+    return Transcript("codex", found.session or own, found.path, events, unknown)
 
 
 def _session(path: Path) -> str:

@@ -20,7 +20,7 @@ _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 class _Line(msgspec.Struct, gc=False):
     type: str = ""
     timestamp: Any = None
-    ordinal: int | None = None
+    ordinal: Any = None
     payload: msgspec.Raw = msgspec.Raw(b"")
 
 
@@ -53,7 +53,7 @@ class Rollout:
             if line is None or (line.payload and line.type not in _WANTED):
                 if line is None or line.type not in _BOOKKEEPING:
                     self.unknown.add((self.subagent, number))
-            elif line.ordinal is None or line.ordinal >= self.own_from:
+            elif not isinstance(line.ordinal, int) or line.ordinal >= self.own_from:
                 self.at = moment(line.timestamp, self.at)
                 if line.payload:
                     self._take(line.type, table(lines.decode(lines.ANY, line.payload)))

@@ -9,6 +9,7 @@ import zstandard
 from lib import segments
 from lib.errors import BadInput
 from lib.places import ROOT
+from session import regenerate
 from tests.support.machine import DATA
 from tests.support.model import Refuse
 from tests.support.sessions import Session, import_past
@@ -349,10 +350,14 @@ def test_a_predecessors_report_is_left_alone_until_its_session_grows(summarizing
     assert summarizing.episodes()[path][0]["supersedes"] == path.replace(".md", "__r1.md")
 
 
-def test_with_snapshots_off_none_is_kept(summarizing):
+def test_with_snapshots_off_none_is_kept_and_a_retry_reads_the_transcript(summarizing, model):
     summarizing.configure(snapshots=False)
-    Session(summarizing).turn("no copy").record()
-    assert only(summarizing)[1]["summary"] == "model" and not list(summarizing.store.rglob("*.zst"))
+    (session := Session(summarizing).turn("no copy")).record()
+    model.answer = {"title": "Again"}
+    with summarizing.memory() as memory:
+        regenerate.request(memory, {"session_id": session.id})
+    summarizing.flush()
+    assert only(summarizing)[1]["title"] == "Again" and not list(summarizing.store.rglob("*.zst"))
 
 
 def test_private_sessions_reach_no_model(summarizing, model):
