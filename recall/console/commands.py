@@ -1,10 +1,10 @@
-"""`serve`."""
+"""The `serve` command."""
 
 from typing import Annotated
 
 import typer
 
-from lib.errors import BadInput
+from recall.mcp.commands import TimelineOption, WriteOption, check_options
 
 
 def serve(
@@ -13,12 +13,11 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A further name by which it is reached; may be repeated.")
     ] = None,
-    timeline: Annotated[bool, typer.Option("--timeline", help="Also offer the mem_* tools that read.")] = False,
-    write: Annotated[bool, typer.Option("--write", help="With --timeline, also those that change things.")] = False,
+    timeline: TimelineOption = False,
+    write: WriteOption = False,
 ) -> None:
     """Serve the web console at / and MCP at /mcp, and keep the worker going, until stopped."""
-    if write and not timeline:
-        raise BadInput("Only the timeline's tools can write; give --timeline together with --write.")
+    check_options(timeline, write)
     from recall.console import running
 
     running.run(host, port, allow_host or [], timeline=timeline, write=write)

@@ -11,8 +11,7 @@ from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from lib import database, health, pauses
-from lib.catalog import tables
+from lib import database, health, pauses, recovery
 from lib.errors import BadInput, Problem
 from lib.freshness import freshen
 from lib.memory import Memory
@@ -111,7 +110,7 @@ class Console(NamedTuple):
             return _problem(404 if isinstance(problem, Missing) else 400 if problem.code == 2 else 503, problem)
         except (OSError, sqlite3.Error) as error:
             if database.is_damage(error):
-                database.delete(self.places.state / tables.NAME)
+                recovery.recover(self.places.state)
                 return _problem(503, "The catalog was damaged, and is made anew from the store; load the page again.")
             return _problem(500, f"{error}; `episodic doctor` checks this machine's folders.")
         except Exception as error:

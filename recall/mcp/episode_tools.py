@@ -89,7 +89,8 @@ def get_episode(memory: Memory, id: str, offset: int = 0) -> str:
     shown = showing.find(memory, id)
     project = (episode := memory.visible.at(shown.path)) and episode.project
     head = [_heading(shown.title, f"id {shown.id}", shown.kind, project or "", shown.path), *_about(shown.meta)]
-    return "\n".join([*head, "", paging.part_of(shown.body.strip(), offset)])
+    body = shown.body.strip().removeprefix(f"# {shown.title}\n").lstrip("\n")
+    return "\n".join([*head, "", paging.part_of(body, offset)])
 
 
 def _session(memory: Memory, session_id: str) -> Episode:

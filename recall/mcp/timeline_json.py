@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from pydantic import Field
 
 from lib import clock
 from lib.buckets import Period
@@ -18,6 +19,7 @@ from recording.entries import payloads
 from wiki.periods.stored import Summary
 
 Json = dict[str, Any]
+Offset = Annotated[int, Field(ge=0, le=10**9, description="The last answer's next_offset")]
 _ROOM = MAX_CHARACTERS - 2000
 _MAX_INPUTS, _MAX_SOURCES = 50, 5
 

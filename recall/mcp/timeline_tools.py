@@ -27,6 +27,7 @@ def timeline(memory: Memory, period: str = "", level: str = "", type: str = "", 
 def register(server: MCPServer[Any], with_series: bool, write: bool) -> None:
     declare(server, timeline)
     if with_series:
-        from recall.mcp import timeline_series
+        from recall.mcp import period_tools, type_tools
 
-        timeline_series.register(server, write)
+        type_tools.register(server, write)
+        period_tools.register(server, write)

@@ -12,7 +12,7 @@ from lib.freshness import last_scan
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.text import clean, split_list
-from recall.search import engine, index, printing
+from recall.search import dates, engine, index, printing
 
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
 Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project; a path will do.")]
@@ -47,17 +47,16 @@ def search(
     if len(query) > 1 and "--" not in sys.argv and (flags := [word for word in query if _FLAG.fullmatch(word)]):
         raise BadInput(f"There is no option {flags[0]}; see --help, or put the whole query in quotes.")
     with Memory() as memory:
+        start, end = dates.between(since, until, memory.zone)
         filters = engine.Filters(
             scope=split_list(scope),
             project=clean(project),
             person=person and clean(person),
             tags=split_list(",".join(tag or ())),
-            since=_moment(memory, since, end=False),
-            until=_moment(memory, until, end=True),
+            since=start,
+            until=end,
             superseded=include_superseded,
         )
-        if filters.since is not None and filters.until is not None and filters.since >= filters.until:
-            raise BadInput("--since is later than --until; swap them.")
         hits = engine.search(memory, " ".join(query), filters, top, dedupe=not no_dedupe)
         if format is Format.json:
             print_json([printing.hit_json(memory, hit) for hit in hits])
@@ -71,14 +70,6 @@ def search(
             warn("Nothing was found; try other words or fewer filters, or `episodic flush` if a file is new.")
         elif hits[0].score < low_score_threshold:
             warn(f"The best score is low ({hits[0].score:.3f}); other words may find more.")
-
-
-def _moment(memory: Memory, text: str | None, *, end: bool) -> float | None:
-    if text is None:
-        return None
-    from recall.search import dates
-
-    return dates.edge(text, memory.zone, end=end)
 
 
 def recent(

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from lib import clock
+from lib.errors import BadInput
 from lib.words import normal
 
 Days = tuple[date, date]
@@ -180,10 +181,20 @@ def find(text: str, zone: tzinfo, now: float | None = None) -> tuple[list[Period
     return [Period(start.timestamp(), end.timestamp()) for start, end in edges], text
 
 
+def between(since: str | None, until: str | None, zone: tzinfo) -> tuple[float | None, float | None]:
+    """The edges of a range as a user typed them. Either may be left out."""
+    first = None if since is None else edge(since, zone, end=False)
+    last = None if until is None else edge(until, zone, end=True)
+    if first is not None and last is not None and first >= last:
+        raise BadInput(f"The range begins ({since}) after it ends ({until}); swap them.")
+    return first, last
+
+
 def edge(text: str, zone: tzinfo, *, end: bool) -> float:
     """The moment that --since or, with `end`, --until means by a date, a period, or a time ago such as `3d`."""
-    if re.fullmatch(r"\d+ ?(?:[smhdw]|min)", text):
-        return time.time() - clock.parse_duration(text)
+    with suppress(BadInput):
+        if text.isascii():  # 12日 may be the twelfth
+            return time.time() - clock.parse_duration(text)
     periods, rest = find(f"in {text}" if re.fullmatch(r"\d{4}", text) else text, zone)
     if len(periods) == 1 and not rest.strip():
         return periods[0][end]

@@ -10,8 +10,8 @@ from lib import segments
 from lib.episode import RETIRED, Episode, items_of, text_of
 from lib.errors import BadInput
 from lib.memory import Memory
-from lib.text import clip, fingerprint, one_line
-from recall.search import links
+from lib.text import clip, fingerprint
+from recall.search import pages
 from recall.search.tables import Part, as_json
 from wiki import answers
 
@@ -110,27 +110,23 @@ def _texts(episode: Episode, head: str, reading: str, snapshot: bytes | None) ->
 
 
 def of_page(memory: Memory, path: str) -> Iterator[Document]:
-    from lib import front_matter
-
-    query = "SELECT data FROM pages WHERE path = ? AND path != 'wiki/index.md'"  # it names everything, and says nothing
-    for (data,) in memory.db.execute(query, (path,)).fetchall():
-        try:
-            meta, body = front_matter.parse(data)
-        except BadInput:
-            return
-        title = one_line(text_of(meta, "title")) or path.rpartition("/")[2].removesuffix(".md")
-        texts = {Part.HEAD: _head(title, meta), Part.BODY: _without_title(body, title)}
+    try:
+        page = pages.read(memory, path)
+    except BadInput:
+        return
+    if page and path != "wiki/index.md":  # the index names everything, and says nothing
+        texts = {Part.HEAD: _head(page.title, page.meta), Part.BODY: _without_title(page.body, page.title)}
         yield Document(
             name=path,
             kind="wiki",
-            title=title,
-            project=text_of(meta, "project"),
-            retired=text_of(meta, "status") in RETIRED,
+            title=page.title,
+            project=text_of(page.meta, "project"),
+            retired=text_of(page.meta, "status") in RETIRED,
             spans=(),
-            meta=meta,
-            draws_on=sorted(links.kinds_behind(path, body)),
-            cites=links.cited(body),
-            version=fingerprint(body),
+            meta=page.meta,
+            draws_on=sorted(page.kinds),
+            cites=pages.cited(page.body),
+            version=fingerprint(page.body),
             read=texts.copy,
         )
 

@@ -1,14 +1,13 @@
 """Finds the one thing that an id or a path means."""
 
-import re
 from typing import Any, NamedTuple
 
-from lib.episode import Episode, text_of
+from lib.episode import Episode
 from lib.errors import BadInput
 from lib.freshness import freshen
 from lib.memory import Memory
 from lib.text import clean, nfc
-from recall.search import index, links
+from recall.search import index, pages
 
 
 class Shown(NamedTuple):
@@ -41,19 +40,13 @@ def _episode(episode: Episode) -> Shown:
 def _page(memory: Memory, reference: str) -> Shown | None:
     name = memory.store_path(reference).removeprefix("wiki/").removesuffix(".md")
     path = f"wiki/{name}.md"
-    if not (row := memory.db.execute("SELECT data FROM pages WHERE path = ?", (path,)).fetchone()):
-        return None
-    from lib import front_matter
-
     try:
-        meta, body = front_matter.parse(row[0])
+        page = pages.read(memory, path)
     except BadInput as error:
         raise BadInput(f"{path} cannot be read, since {error}; mend it.") from None
-    if links.kinds_behind(path, body).intersection(memory.visible.hidden):
+    if not page or page.kinds.intersection(memory.visible.hidden):
         return None
-    meta = {key: value for key, value in meta.items() if key not in ("inputs", "generated")}  # the wiki's bookkeeping
-    body = re.sub(r"(?s)<!-- episodic:seal.*?-->\n?", "", body)
-    return Shown(path, "wiki", text_of(meta, "title") or name, path, meta, body)
+    return Shown(path, "wiki", page.title, path, page.meta, page.body)
 
 
 def _knowledge(memory: Memory, reference: str) -> Shown | None:

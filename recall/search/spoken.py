@@ -3,8 +3,6 @@
 import re
 from contextlib import suppress
 
-from zstandard import ZstdError
-
 from lib.errors import BadInput
 from lib.gate import Gate
 from lib.text import clip_middle
@@ -35,7 +33,7 @@ def read(data: bytes) -> dict[Part, str]:
     """A damaged snapshot gives what can be read of it."""
     said: list[str] = []
     ran: dict[str, None] = {}
-    with suppress(BadInput, ZstdError):
+    with suppress(BadInput):
         # Through `turns` again, since the predecessor's snapshots still hold dictated diaries and search results.
         for turn in turns.read(snapshot.load(data), _OPEN):
             said += [event.text for event in turn.events if isinstance(event, Prompt | Reply)]

@@ -14,8 +14,8 @@ NAME = "search"
 DOCUMENT_SHIFT = 20
 PART_SHIFT = 17
 WITHIN_DOCUMENT = (1 << DOCUMENT_SHIFT) - 1
-_VERSION = 4
-"""Raise it with any change to `words.indexed`: a passage is taken out of the index by spelling its words again."""
+_VERSION = 5
+"""Raise it with any change to `writing._spelled`: a passage is taken out of the index by spelling it again."""
 READINGS = ("account", "article", "segment")
 """The types of the facts that are indexed with their episode."""
 

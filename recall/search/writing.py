@@ -15,7 +15,7 @@ from lib import database, words
 from lib.memory import Memory
 from lib.redaction import redact
 from lib.text import clean
-from recall.search import documents, names, passages, tables
+from recall.search import documents, names, pages, passages, tables
 from recall.search.documents import Document
 from recall.search.tables import Part
 
@@ -132,7 +132,7 @@ class Writer:
         query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ?"
         old = dict(map(tuple, self.db.execute(query, tables.bounds(number))))
         changed = iter(sorted(key for key in old.keys() | texts.keys() if old.get(key) != texts.get(key)))
-        while batch := [(key, words.indexed(texts.get(key, ""))) for key in islice(changed, _PASSAGES_AT_ONCE)]:
+        while batch := [(key, _spelled(texts.get(key, ""))) for key in islice(changed, _PASSAGES_AT_ONCE)]:
             with self._transaction():
                 query = "SELECT 1 FROM search_documents WHERE (id, area, owner) = (?, ?, ?)"
                 if not self.db.execute(query, (number, self.area, self.owner)).fetchone():
@@ -161,10 +161,14 @@ def _passages(part: Part, text: str) -> Iterator[str]:
     return iter([text]) if part == Part.HEAD else islice(passages.split(text), 1 << tables.PART_SHIFT)
 
 
+def _spelled(passage: str) -> str:
+    return words.indexed(pages.without_citations(passage))
+
+
 def _set_passage(db: sqlite3.Connection, key: int, text: str | None, spelled: str) -> None:
     if old := db.execute("SELECT text FROM search_passages WHERE id = ?", (key,)).fetchone():
         query = "INSERT INTO search_words (search_words, rowid, words) VALUES ('delete', ?, ?)"
-        db.execute(query, (key, words.indexed(old[0])))
+        db.execute(query, (key, _spelled(old[0])))
         db.execute("DELETE FROM search_passages WHERE id = ?", (key,))
         with_title = key | tables.OPENING if tables.part_of(key) == Part.HEAD else key
         db.execute("DELETE FROM search_vectors WHERE id IN (?, ?)", (key, with_title))

@@ -1,10 +1,9 @@
 """The fields by which several pages narrow what they mean."""
 
-from lib.errors import BadInput
 from lib.memory import Memory
 from lib.timeline import Scope, Timeline
 from recall.console.visit import Visit
-from recall.search.dates import edge
+from recall.search.dates import between
 from recall.timeline import views
 
 
@@ -23,10 +22,4 @@ def scope_of(visit: Visit) -> Scope:
 
 
 def range_of(visit: Visit) -> tuple[float | None, float | None]:
-    zone = visit.memory.zone
-    since, until = (
-        edge(visit[name], zone, end=name == "until") if visit[name] else None for name in ("since", "until")
-    )
-    if since is not None and until is not None and since >= until:
-        raise BadInput("The first date is later than the last; swap them.")
-    return since, until
+    return between(visit["since"] or None, visit["until"] or None, visit.memory.zone)

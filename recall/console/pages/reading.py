@@ -1,9 +1,9 @@
 """One thing, read whole: an episode, its transcript, a knowledge item or a wiki page. A path is only a catalog key."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -23,7 +23,6 @@ from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
 
 _MESSAGES = 100
 _LONGEST_MESSAGE = 50_000
-_OUR_COMMENT = re.compile(r"<!-- episodic:[^>]*-->")
 
 
 def _find(visit: Visit, reference: str) -> Shown:
@@ -65,8 +64,7 @@ def _episode(visit: Visit, shown: Shown, episode: Episode) -> Response:
 
 def _show(visit: Visit, shown: Shown) -> Response:
     if shown.kind == "wiki":
-        body = _body(visit, _OUR_COMMENT.sub("", shown.body), shown)
-        return visit.show("wiki", page=shown, body=body)
+        return visit.show("wiki", page=shown, body=_body(visit, shown.body, shown))
     if shown.kind == "knowledge":
         sources = filter(None, map(visit.memory.visible.get, items_of(shown.meta, "sources")))
         return visit.show("knowledge", item=shown, reason=shown.body.removeprefix(shown.title), sources=list(sources))
@@ -124,4 +122,5 @@ def transcript(visit: Visit) -> Response:
         raise Missing("No transcript is kept of this; its own page has all that was recorded.")
     said = filter(None, (_message(event, bool(visit["tools"])) for event in snapshot.load(data).events()))
     messages = visit.paged(_MESSAGES, lambda skip, _: islice(said, skip, None))
-    return visit.show("transcript", episode=episode, messages=messages, render=lambda text: prose.render(text, ""))
+    render = partial(prose.render, path="")
+    return visit.show("transcript", episode=episode, type=episode.kind, messages=messages, render=render)

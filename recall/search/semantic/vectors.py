@@ -4,7 +4,6 @@ from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from lib import database
-from lib.errors import Problem
 from lib.memory import Memory
 from recall.search import snippets, tables
 from recall.search.semantic import fetching, model
@@ -13,14 +12,6 @@ if TYPE_CHECKING:
     from recall.search.semantic.nearness import Nearness
 
 _SLICE = 32
-
-
-def progress(memory: Memory) -> tuple[int, int]:
-    """How many passages have a vector, and how many should."""
-    tables.ensure(memory.db)
-    query = "SELECT (SELECT count(*) FROM search_vectors), (SELECT count(*) FROM search_vectors WHERE vector IS NULL)"
-    total, waiting = memory.db.execute(query).fetchone()
-    return total - waiting, total
 
 
 def _made_by(memory: Memory) -> str:
@@ -81,16 +72,3 @@ def compare(memory: Memory, wordings: list[str], allowed: Container[int]) -> "Ne
     except Exception:  # onnxruntime and the tokenizer share no base class
         return None
     return nearness.scan(memory.db, asked.mean(axis=0), allowed)
-
-
-def trouble(memory: Memory) -> str:
-    """For `doctor`: why semantic search does not work, and the cure; empty if it does."""
-    try:
-        model.check_installed()
-    except Problem as problem:
-        return str(problem)
-    from recall.search.semantic import embedder
-
-    if embedder.works(model.folder(memory)):
-        return ""
-    return f"The embedding model {memory.config.embedding_model} is not ready; run `episodic setup --semantic`."

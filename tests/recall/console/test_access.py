@@ -4,6 +4,8 @@ import stat
 
 import pytest
 
+from lib.errors import BadInput
+from recall.console import access, commands
 from tests.support.console import hidden_fields, serving
 from tests.support.model import wait_until
 
@@ -90,14 +92,16 @@ def test_it_wakes_the_worker_stops_cleanly_and_keeps_its_token(machine):
         first.process.send_signal(signal.SIGTERM)
         assert first.process.wait() == 0
     assert stat.S_IMODE((machine.places.state / "token").stat().st_mode) == 0o600
-    with serving(machine) as second:
-        assert second.token == first.token
+    assert access.token(machine.places) == first.token
     assert machine.processes() == []
 
 
-def test_what_prevents_a_start_is_named(machine):
+def test_what_prevents_a_start_is_named(machine, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refusal = machine.run("serve", "--port", taken.getsockname()[1], code=1).stderr
     assert "already in use; choose another --port" in refusal
-    assert "16 to 512" in machine.run("serve", "--port", 0, env={"EPISODIC_TOKEN": "short"}, code=2).stderr
-    assert "--timeline" in machine.run("serve", "--port", 0, "--write", code=2).stderr
+    with pytest.raises(BadInput, match="--timeline"):
+        commands.serve(port=0, write=True)
+    monkeypatch.setenv("EPISODIC_TOKEN", "short")
+    with pytest.raises(BadInput, match="16 to 512"):
+        commands.serve(port=0)

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lib import pauses
+from tests.benchmarks.harness import machine_in
 from tests.support.console import chromium, serving
 from tests.support.notes import put, put_page
 
@@ -27,6 +28,13 @@ def open_page(browser):
     yield make
     for context in browser.contexts:
         context.close()
+
+
+@pytest.fixture(scope="module")
+def scratch_site(tmp_path_factory):
+    """An empty memory and its server, for the tests that write."""
+    with machine_in(tmp_path_factory.mktemp("scratch")) as machine, serving(machine) as server:
+        yield machine, server
 
 
 @pytest.fixture
@@ -51,27 +59,25 @@ def neighbour():
         server.shutdown()
 
 
-def test_an_archived_page_runs_no_script_and_loads_no_image(machine, open_page, neighbour):
+def test_an_archived_page_runs_no_script_and_loads_no_image(scratch_site, open_page, neighbour):
+    machine, server = scratch_site
     markup = f"<img src='{neighbour.url}/image' onerror='window.ran=1'><script>window.ran=1</script>"
     body = f"Trap {markup}\n\n![figure]({neighbour.url}/figure) [press](javascript:window.ran=1)\n\n```\n{markup}\n```"
     details = {"source_url": "javascript:window.ran=1", "tags": [markup], "project": markup}
     path = put(machine, f'Trap "></title>{markup}', body, "web", **details).relative_to(machine.store)
     put_page(machine, "trap.md", f"Trap {markup}", body)
     machine.flush()
-    with serving(machine) as server:
-        page = open_page(server, bypass_csp=True)  # the escaping must hold without the policy's help
-        for address in (f"/{path}", "/wiki/trap.md", "/", "/timeline?period=2026-03-02", "/search?q=trap"):
-            page.goto(address)
-            assert "<img src=" in page.inner_text("main")
-            assert page.locator("script, img, [href^=javascript]").count() == 0
-            assert page.evaluate("window.ran") is None
-        assert neighbour.asked == []
-        guarded = open_page(server)  # and the policy without the escaping's
-        guarded.evaluate(
-            "markup => document.body.append(document.createRange().createContextualFragment(markup))", markup
-        )
-        guarded.wait_for_function("() => document.images[0].complete")
-        assert guarded.evaluate("window.ran") is None and neighbour.asked == []
+    page = open_page(server, bypass_csp=True)  # the escaping must hold without the policy's help
+    for address in (f"/{path}", "/wiki/trap.md", "/", "/timeline?period=2026-03-02", "/search?q=trap"):
+        page.goto(address)
+        assert "<img src=" in page.inner_text("main")
+        assert page.locator("script, img, [href^=javascript]").count() == 0
+        assert page.evaluate("window.ran") is None
+    assert neighbour.asked == []
+    guarded = open_page(server)  # and the policy without the escaping's
+    guarded.evaluate("markup => document.body.append(document.createRange().createContextualFragment(markup))", markup)
+    guarded.wait_for_function("() => document.images[0].complete")
+    assert guarded.evaluate("window.ran") is None and neighbour.asked == []
     page.set_content(markup)  # with neither, this test would notice
     assert page.evaluate("window.ran") == 1 and "/image" in neighbour.asked
 
@@ -117,7 +123,7 @@ def test_a_year_opens_down_to_one_entry_with_no_script(site, open_page):
     assert "切り戻しの手順を書く" in page.inner_text("article[lang=ja]")
 
 
-def test_an_entry_is_written_and_forgotten_by_keyboard(machine, open_page):
+def test_an_entry_is_written_and_forgotten_by_keyboard(scratch_site, open_page):
     def press_on(text):
         while text not in page.evaluate(
             "document.activeElement.matches('a, button') && document.activeElement.innerText || ''"
@@ -126,15 +132,15 @@ def test_an_entry_is_written_and_forgotten_by_keyboard(machine, open_page):
         assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
         page.keyboard.press("Enter")
 
-    with serving(machine) as server:
-        page = open_page(server)
-        page.goto("/types/worklog")
-        press_on("Skip to the content")
-        for _ in range(2):
-            page.keyboard.press("Tab")
-        page.keyboard.insert_text("在庫を数えた")
-        for label in ("Append", "在庫を数えた", "Forget this", "Forget for good"):
-            with page.expect_navigation():
-                press_on(label)
-        assert page.inner_text("h1") == "Forgot 1 episode"
-    assert machine.episodes() == {}
+    machine, server = scratch_site
+    page = open_page(server)
+    page.goto("/types/worklog")
+    press_on("Skip to the content")
+    for _ in range(2):
+        page.keyboard.press("Tab")
+    page.keyboard.insert_text("在庫を数えた")
+    for label in ("Append", "在庫を数えた", "Forget this", "Forget for good"):
+        with page.expect_navigation():
+            press_on(label)
+    assert page.inner_text("h1") == "Forgot 1 episode"
+    assert machine.episodes("entry") == {}

@@ -1,12 +1,10 @@
 import json
 
-import anyio
 import pytest
-from mcp import Client, StdioServerParameters
 
-from lib.places import ROOT
 from recall.mcp.server import build
 from tests.support.timeline import record, set_store
+from tests.support.tools import call, talk
 
 READERS = {
     "mem_list_types",
@@ -21,16 +19,8 @@ WRITERS = {"mem_type_create", "mem_truncate", "mem_type_delete", "mem_append", "
 MARCH = {"from": "2026-03-01", "to": "2026-03-31"}
 
 
-def connected(server, action):
-    async def main():
-        async with Client(server) as client:
-            return await action(client)
-
-    return anyio.run(main)
-
-
 def offered(**flags):
-    return {tool.name: tool for tool in connected(build(**flags), lambda client: client.list_tools()).tools}
+    return {tool.name: tool for tool in talk(build(**flags), lambda client: client.list_tools()).tools}
 
 
 class Tools:
@@ -38,9 +28,7 @@ class Tools:
         self.server = build(**flags)
 
     def text(self, tool, refused=False, **arguments):
-        result = connected(self.server, lambda client: client.call_tool(tool, arguments))
-        assert result.is_error == refused, result.content
-        return result.content[0].text
+        return call(self.server, tool, fails=refused, **arguments)
 
     def __call__(self, tool, **arguments):
         return json.loads(self.text(tool, **arguments))
@@ -149,12 +137,10 @@ def test_no_tool_tells_of_a_private_kind(machine, tools):
     assert "Nothing is recorded" in tools.text("timeline", period="2026")
 
 
-def test_the_default_tool_answers_over_stdio(machine):
+def test_the_default_tool_tells_of_a_day_and_gives_the_standup(machine):
     with machine.memory() as memory:
         entry = record(memory, "2026-03-02 09:00", "Planned the rollout", kind="minutes")
 
-    async def ask(client):
-        return [(await client.call_tool("timeline", {"period": p})).content[0].text for p in ("2026-03-02", "standup")]
-
-    server = StdioServerParameters(command=str(ROOT / "bin/episodic"), args=["mcp"], env=machine.env)
-    assert all("Planned the rollout" in answer and entry in answer for answer in connected(server, ask))
+    for period in ("2026-03-02", "standup"):
+        answer = call(build(), "timeline", period=period)
+        assert "Planned the rollout" in answer and entry in answer

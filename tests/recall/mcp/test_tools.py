@@ -155,19 +155,16 @@ def test_a_predecessors_sessions_can_be_read(machine):
     assert "[0] user" in call(build(), "get_transcript", session_id="3f9c2a71")
 
 
-@pytest.mark.parametrize(
-    ("tool", "arguments", "cause"),
-    [
+def test_bad_arguments_are_answered_with_the_cause(server):
+    for tool, arguments, cause in [
         ("search_sessions", {"query": " "}, "query is empty"),
         ("search_sessions", {"query": "x", "project": "shpo"}, "projects: blog, shop"),
         ("search_memory", {"query": "x", "limit": 0}, "give 1 or more"),
         ("get_session", {"session_id": "nothing"}, "No episode is known"),
         ("get_session", {"session_id": "checkout", "offset": -1}, "out of range"),
         ("get_episode", {"id": "../store.toml"}, "No episode is known"),
-    ],
-)
-def test_bad_arguments_are_answered_with_the_cause(server, tool, arguments, cause):
-    assert cause in call(server, tool, fails=True, **arguments)
+    ]:
+        assert cause in call(server, tool, fails=True, **arguments)
 
 
 def test_null_is_taken_for_an_argument_left_out(server):

@@ -8,6 +8,7 @@ import pytest
 from lib.errors import BadInput
 from recall.search import printing, showing
 from recall.search.recent import recent
+from tests.benchmarks.harness import machine_in
 from tests.support.machine import DATA
 from tests.support.notes import hits, put, put_page, titles
 from tests.support.sessions import Session
@@ -17,11 +18,17 @@ def moment(day):
     return datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp()
 
 
-@pytest.fixture
-def inherited(machine):
+def inherit(machine):
     shutil.copytree(DATA / "predecessor-store/memory", machine.store, dirs_exist_ok=True)
     machine.flush()
     return machine
+
+
+@pytest.fixture(scope="module")
+def inherited(tmp_path_factory):
+    """For the tests that change nothing."""
+    with machine_in(tmp_path_factory.mktemp("inherited")) as machine:
+        yield inherit(machine)
 
 
 def test_filters_apply_before_ranking(machine):
@@ -44,7 +51,8 @@ def test_filters_apply_before_ranking(machine):
     assert [hit["title"] for hit in found] == ["faint"]
 
 
-def test_a_person_is_found_under_every_name_once_merged(inherited):
+def test_a_person_is_found_under_every_name_once_merged(machine):
+    inherited = inherit(machine)
     review = 'Q2 review: "delta sync" #2'
     assert titles(inherited, "同期 sync", person="森川直人さん") == [review]
     inherited.run("wiki", "merge", "森川直人", "ミナト物流森川", "--apply")
@@ -67,12 +75,14 @@ def test_a_page_comes_after_the_episode_it_cites_unless_asked_for_by_name(machin
     found = [hit.title for hit in hits(machine, "okapi")]
     assert found[0] == "visit" and "Okapi zoo" in found
     assert hits(machine, "okapi zoo")[0].path == "wiki/mine.md"
+    assert hits(machine, file.stem) == []
     file.unlink()
     machine.flush()
     assert hits(machine, "okapi") == []
 
 
-def test_private_kinds_and_their_pages_never_reach_an_agent(inherited):
+def test_private_kinds_and_their_pages_never_reach_an_agent(machine):
+    inherited = inherit(machine)
     settings = inherited.store / "store.toml"
     settings.write_text(settings.read_text().replace("private_kinds = []", 'private_kinds = ["diary"]'))
     put_page(inherited, "mine.md", "Mine", "肩の荷 [raw](../raw/diary/2026-04-14/224117_diary.md)")
@@ -115,9 +125,12 @@ def test_recent_lists_the_newest_revisions_newest_first(inherited):
     assert [episode["title"] for episode in listed] == ["Sync lag alert", "差分同期の試作"]
     assert listed[1]["duration_minutes"] == "46" and all(isinstance(value, str) for value in listed[0].values())
     assert inherited.run("recent", "--kind", "diary", "--top", "1", "--format", "paths").stdout.endswith("bread.md\n")
-    put(inherited, "fresh", "Now.", date=f"{datetime.now(UTC):%F}")
-    inherited.flush()
-    with inherited.memory() as memory:
+
+
+def test_recent_can_look_back_only_some_days(machine):
+    put(machine, "old", "Then.", date="2020-01-01")
+    put(machine, "fresh", "Now.", date=f"{datetime.now(UTC):%F}")
+    with machine.memory() as memory:
         assert [episode.title for episode in recent(memory, days=2)] == ["fresh"]
 
 

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from bin.drain import drain
 from lib.config import Config
-from recall.search.semantic import embedder, model, preparing, tokenizer, vectors
+from recall.search.semantic import embedder, model, preparing, tokenizer
 from tests.support.model import wait_until
 from tests.support.notes import hits, put, titles
 
@@ -45,11 +45,9 @@ def test_search_does_not_wait_for_vectors(reader):
     reader.flush()
     reader.configure(semantic=True)
     assert titles(reader, "sourdough starter")[0] == "Bakery"
-    with reader.memory() as memory:
-        done, total = vectors.progress(memory)
-        assert done < total
-        reader.flush()
-        assert vectors.progress(memory) == (total, total)
+    assert "Bakery" not in titles(reader, "パン種にライ麦")
+    reader.flush()
+    assert "Bakery" in titles(reader, "パン種にライ麦")
 
 
 def test_a_model_that_cannot_be_had_is_reported_and_keywords_still_answer(reader, tmp_path):
@@ -78,9 +76,9 @@ def test_the_model_can_be_swapped_for_a_folder_and_mended(reader, tmp_path, monk
     embedder.load.cache_clear()
     with reader.memory() as memory:
         (model.folder(memory) / model.GRAPH).write_bytes(b"damaged")
-        assert titles(reader, "sourdough") == ["Sunday"] and "not ready" in vectors.trouble(memory)
+        assert titles(reader, "sourdough") == ["Sunday"] and not embedder.works(model.folder(memory))
         model.prepare(memory)
-        assert vectors.trouble(memory) == ""
+        assert embedder.works(model.folder(memory))
 
 
 def test_our_conversion_agrees_with_the_publishers_own_graph(tmp_path):
@@ -91,7 +89,8 @@ def test_our_conversion_agrees_with_the_publishers_own_graph(tmp_path):
     assert np.diag(made[0] @ made[1].T).min() > 0.97
 
 
-def test_the_light_tokenizer_gives_the_whole_ones_tokens(reader):
+def test_the_light_tokenizer_gives_the_whole_ones_tokens(machine, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", CACHE)
     source = Path(snapshot_download(Config().embedding_model, allow_patterns=["tokenizer.json"]))
     whole = Tokenizer.from_file(str(source / "tokenizer.json")).compile()
     texts = [
@@ -100,6 +99,7 @@ def test_the_light_tokenizer_gives_the_whole_ones_tokens(reader):
         "로그인이 풀렸다",
         "Naïve ＡＢＣ parseHeader() 🦒 𠮷",
     ]
-    with reader.memory() as memory:
+    with machine.memory() as memory:
+        model.prepare(memory)
         for text in texts:
             assert tokenizer.encode(model.folder(memory), [text], 128) == [whole.encode(text).ids]

@@ -1,4 +1,4 @@
-"""The `mem_*` tools through which other programs keep series of their own."""
+"""The `mem_*` tools that read a range of time: its entries, its buckets and their summaries."""
 
 import time
 from collections.abc import Iterator
@@ -18,60 +18,16 @@ from lib.periods import Request
 from lib.timeline import Scope, Timeline
 from recall.mcp import timeline_json as answers
 from recall.mcp.declaring import declare
-from recall.mcp.timeline_json import Json
+from recall.mcp.timeline_json import Json, Offset
 from recall.timeline import views
-from recording.entries import appending, payloads, series
+from recording.entries import payloads
 from wiki.periods import background, stored, summarizing
 
 From = Annotated[str, Field(validation_alias="from", description="A date or ISO 8601 time")]
 To = Annotated[str, Field(description="A time, which is left out, or a date, which is included")]
 Limit = Annotated[int, Field(ge=1, le=10_000)]
-Offset = Annotated[int, Field(ge=0, le=10**9, description="The last answer's next_offset")]
 MAX_ON_MISS = 5
 _ON_MISS_SECONDS = 20
-
-
-def mem_list_types(memory: Memory, offset: Offset = 0) -> str:
-    """List the types of entries, built-in kinds included, with their sizes."""
-    return answers.listing("types", series.listing(memory)[offset:], offset, 1000)
-
-
-def mem_type_info(memory: Memory, type: str) -> str:
-    """A type's settings, and how many entries it holds from when to when."""
-    return answers.dump(series.info(memory, type))
-
-
-def mem_type_create(
-    memory: Memory,
-    type: str,
-    description: str = "",
-    levels: tuple[Level, ...] = (),
-    summary_levels: tuple[Level, ...] = (),
-    schema: dict[str, Any] | None = None,
-    retention_days: int = 0,
-) -> str:
-    """Create a series, named like proj/decisions. No levels means all. A model summarizes its summary_levels unasked.
-    Payloads must fit the JSON schema, if given. Entries older than retention_days are removed; 0 keeps them."""
-    sizes = {"levels": levels, "summary_levels": summary_levels}
-    made = series.create(memory, type, description=description, schema=schema, retention_days=retention_days, **sizes)
-    return answers.dump(made)
-
-
-def mem_truncate(memory: Memory, type: str) -> str:
-    """Remove all of a type's entries for good, and keep the type. Built-in kinds are refused."""
-    return answers.dump({"type": type, "removed": series.truncate(memory, type, apply=True)})
-
-
-def mem_type_delete(memory: Memory, type: str) -> str:
-    """Delete a type. It is refused unless it is empty, and not built in."""
-    return answers.dump({"type": series.delete(memory, type, apply=True).name, "deleted": True})
-
-
-def mem_append(memory: Memory, type: str, payload: Any, tags: list[str] | dict[str, str] = [], at: str = "") -> str:  # noqa: B006
-    """Add any JSON to a type; it is durable once answered. Tags are key=value. `at` is an ISO 8601 time, if not now."""
-    pairs = [f"{key}={value}" for key, value in tags.items()] if isinstance(tags, dict) else tags
-    saved = appending.append(memory, type, payloads.dump(payload), tags=pairs, at=at)
-    return answers.dump({"id": saved.id, "path": saved.path})
 
 
 def mem_query(
@@ -223,14 +179,10 @@ def _job(status: background.Status) -> str:
 
 
 def register(server: MCPServer[Any], write: bool) -> None:
-    for reader in (mem_list_types, mem_type_info, mem_query, mem_buckets, mem_summaries, mem_summarize_status):
+    for reader in (mem_query, mem_buckets, mem_summaries, mem_summarize_status):
         declare(server, reader)
-    if not write:
+    if write:
+        for payer in (mem_recall, mem_summarize):  # they send entries to the model's provider
+            declare(server, payer, read_only=False, open_world=True)
+    else:
         declare(server, _read_only_recall)
-        return
-    declare(server, mem_type_create, read_only=False, idempotent=True)
-    declare(server, mem_append, read_only=False)
-    for eraser in (mem_truncate, mem_type_delete):
-        declare(server, eraser, read_only=False, destructive=True, idempotent=True)
-    for payer in (mem_recall, mem_summarize):  # they send entries to the model's provider
-        declare(server, payer, read_only=False, open_world=True)
