@@ -1,12 +1,16 @@
 """Saving, forgetting and a model that repeats what it is told, all in the test's own process."""
 
+import io
 import json
 import re
 import time
+from contextlib import redirect_stderr, redirect_stdout
 
+from bin import cli
+from bin.drain import drain
 from recall.control import forgetting, selection
 from recording import records
-from session import inbox
+from session import inbox, jobs
 
 MARKED = re.compile(r"\bzq[a-z]+")
 """Tests spell the words that they follow like this."""
@@ -37,6 +41,26 @@ def announce(session):
 def record(session):
     announce(session)
     return session.machine.flush()
+
+
+def capture(session):
+    """Records and summarizes it into staging, and leaves all other work to a later flush."""
+    announce(session)
+    with session.machine.memory(hurry=True) as memory:
+        assert drain(memory, jobs.TASKS) == []
+
+
+def command(*words, code=0):
+    """What `episodic` prints on the `machine` fixture, errors included, without the cost of starting it."""
+    printed = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+    with redirect_stdout(printed), redirect_stderr(printed):
+        try:
+            status = cli.run(list(map(str, words)))
+        except SystemExit as ended:
+            status = ended.code
+    text = printed.buffer.getvalue().decode()
+    assert status == code, text
+    return text
 
 
 def parrot(call, known=False):

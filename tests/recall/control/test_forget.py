@@ -8,10 +8,11 @@ import time
 
 import pytest
 
-from lib import database, layout
+from lib import database, layout, publishing, saving
 from lib.buckets import Period
 from lib.catalog import tables
 from lib.periods import Request
+from lib.segments import Segment, Summary
 from lib.share import Share
 from lib.share_process import Agent
 from recall.control import forgetting, selection, tombstones
@@ -19,7 +20,7 @@ from recording.activity import stretches
 from recording.activity.events import Event
 from session import importing, recorder
 from session.source import Source
-from tests.support.control import announce, forget, parrot, record, save
+from tests.support.control import announce, capture, command, forget, parrot, record, save
 from tests.support.machine import DATA
 from tests.support.model import wait_until
 from tests.support.sessions import Session
@@ -42,13 +43,14 @@ def only(machine, kind="session"):
     return meta, body
 
 
-def straddling(machine):
+def straddling(machine, step=capture):
     """A session with a secret between two other turns, each read separately. Returns it with the secret's range."""
     session = Session(machine)
     for word in (KEPT, SECRET, LATER):
-        record(session.turn(f"Look at {word}", f"I saw {word}", at=session.now + 300))
+        step(session.turn(f"Look at {word}", f"I saw {word}", at=session.now + 300))
         if word == SECRET:
             around = {"since": session.now - 60, "until": session.now + 60}
+    machine.flush()
     return session, around
 
 
@@ -68,7 +70,7 @@ def reimport(machine):
 def test_the_command_lists_first_and_erases_only_with_apply(machine):
     gone, _ = save(machine, f"{SECRET} 鰯雲硝子"), save(machine, KEPT)
     machine.flush()
-    listing = machine.run("forget", gone.id).stdout
+    listing = command("forget", gone.id)
     assert SECRET in listing and "--apply" in listing and "model provider" in listing
     assert any("catalog.db" in file for file in holders(SECRET, machine))
 
@@ -84,13 +86,13 @@ def test_the_command_lists_first_and_erases_only_with_apply(machine):
 )
 def test_a_request_that_is_unclear_erases_nothing(machine, words):
     save(machine, KEPT)
-    assert machine.run("forget", *words, "--apply", code=2).stderr.count("\n") == 1
+    assert command("forget", *words, "--apply", code=2).count("\n") == 1
     assert machine.episodes("diary")
 
 
 def test_a_session_goes_from_both_machines_with_all_drawn_from_it(reader, new_machine):
     laptop = new_machine("laptop")
-    session, _ = straddling(reader)
+    session, _ = straddling(reader, record)
     record(Session(reader).turn("Other work on zqotherwork"))
     summarize_today(reader)
     laptop.flush()
@@ -117,7 +119,7 @@ def test_a_forks_copy_of_forgotten_turns_stays_out(machine):
 
 
 def test_a_straddling_session_keeps_its_other_turns_and_is_summarized_again(reader, model):
-    session, around = straddling(reader)
+    session, around = straddling(reader, record)
     summarize_today(reader)
     calls = len(model.calls)
     plan, _ = forget(reader, **around)
@@ -209,6 +211,47 @@ def test_a_snapshot_that_has_no_episode_yet_is_shortened(reader):
     assert KEPT in only(reader)[1]
 
 
+def test_a_snapshot_that_is_ahead_of_its_episode_is_shortened_by_another_machine(reader, new_machine):
+    session = Session(reader).turn(KEPT)
+    record(session)
+    session.turn(SECRET, at=time.time() - 30)
+    with reader.memory() as memory:
+        recorder.record(memory, Source(str(session.file), worked=True), summarize=True)
+        publishing.publish_waiting(memory)
+    laptop = new_machine("laptop")
+    assert SECRET not in only(reader)[1] and holders(SECRET, laptop)
+    forget(laptop, last=600)
+    assert holders(SECRET, laptop) == [] and KEPT in only(laptop)[1]
+
+
+def test_a_segment_that_is_ahead_of_its_episode_goes(reader):
+    reader.configure(snapshots=False)
+    session = Session(reader).turn(KEPT)
+    record(session)
+    session.turn(SECRET, at=time.time() - 30)
+    with reader.memory() as memory:
+        key, turn = memory.resolve(session.id).id, json.loads(session.file.read_text().splitlines()[2])["uuid"]
+        summary = Summary(title=SECRET, overview="")
+        ahead = Segment(start=session.now - 1, end=session.now, turns=(turn,), events=2, summary=summary)
+        saving.save_fact(memory, key, "0" * 16, {key: ""}, ahead)
+    forget(reader, last=600)
+    assert holders(SECRET, reader) == [] and KEPT in only(reader)[1]
+
+
+def test_a_fork_that_another_machine_recorded_whole_loses_the_forgotten_turns(machine, new_machine):
+    laptop = new_machine("laptop")
+    parent = Session(machine).turn(f"Look at {SECRET}")
+    fork = Session(laptop, start=parent.now)
+    fork.file.write_text(parent.file.read_text().replace(parent.id, fork.id))
+    record(fork.turn(f"Now {KEPT}"))
+    machine.unplug()
+    record(parent)
+    machine.plug_in()
+    assert holders(SECRET, laptop, store=False)
+    forget(machine, parent.id)
+    assert KEPT in only(machine)[1] and holders(SECRET, machine) == []
+
+
 def test_selectors_narrow_each_other(machine):
     old = time.time() - 5 * 86400
     record(Session(machine, "/src/shop", old).turn(KEPT))
@@ -238,7 +281,7 @@ def test_last_leaves_what_was_saved_long_ago_under_a_date_still_to_come(machine)
 def test_offline_it_is_gone_here_at_once_and_from_the_store_later_even_without_the_catalog(reader):
     session, _ = straddling(reader)
     reader.unplug()
-    assert "The store is away" in reader.run("forget", session.id, "--apply").stdout
+    assert "The store is away" in command("forget", session.id, "--apply")
     assert holders(SECRET, reader, store=False) == []
     assert reader.flush() and holders(SECRET, reader, store=False) == []
     database.delete(reader.places.state / tables.NAME)
@@ -374,11 +417,11 @@ def test_an_app_or_a_range_is_taken_out_of_activity(machine, new_machine, select
 
 def test_a_types_own_tombstone_has_its_entries_scrubbed_from_every_machine(machine, new_machine):
     laptop = new_machine("laptop")
-    machine.run("types", "create", "deploys")
-    machine.run("append", "deploys", input=json.dumps({"text": SECRET}))
+    command("types", "create", "deploys")
+    command("append", "deploys", json.dumps({"text": SECRET}))
     laptop.flush()
     assert holders(SECRET, laptop, store=False)
-    machine.run("types", "truncate", "deploys", "--apply")
+    command("types", "truncate", "deploys", "--apply")
     machine.flush()
     laptop.flush()
     assert holders(SECRET, machine, laptop) == []

@@ -2,7 +2,7 @@ import stat
 import time
 
 from lib import pauses
-from tests.support.control import forget, parrot, record, save
+from tests.support.control import command, forget, parrot, record, save
 from tests.support.sessions import Session
 from tests.support.traces import holders
 
@@ -23,10 +23,10 @@ def test_paused_turns_never_get_in_when_the_session_goes_on_or_is_imported(machi
     machine.use_model(model)
     model.answer = parrot
     session = say(Session(machine), "zqbefore")
-    assert "episodic resume" in machine.run("pause").stdout
+    assert "episodic resume" in command("pause")
     record(say(session, PAUSED))
     assert machine.json("status")["paused"]
-    machine.run("resume")
+    command("resume")
     record(say(session, "zqafter"))
     for name in ("catalog.db", "queue.db"):
         for file in machine.places.state.glob(f"{name}*"):
@@ -40,13 +40,13 @@ def test_paused_turns_never_get_in_when_the_session_goes_on_or_is_imported(machi
 
 def test_pausing_works_with_broken_settings_and_can_be_repeated(machine):
     machine.places.config.write_text("not = [toml")
-    assert "was not paused" in machine.run("resume").stdout
-    machine.run("pause")
+    assert "was not paused" in command("resume")
+    command("pause")
     start, _ = pauses.current(machine.places)
-    machine.run("pause", "--for", "1h")
+    command("pause", "--for", "1h")
     [(again, end)] = pauses.intervals(machine.places)
     assert again == start and 3500 < end - time.time() <= 3600
-    assert "10m" in machine.run("pause", "--for", "a while", code=2).stderr
+    assert "10m" in command("pause", "--for", "a while", code=2)
     assert pauses.resume(machine.places) and not pauses.resume(machine.places)
 
 

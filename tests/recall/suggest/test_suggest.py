@@ -3,7 +3,7 @@ import pytest
 from lib import front_matter, removal
 from recall.suggest import drafts, index, mining, steps, suggestions
 from tests.support.activity import INVOICING, RELEASE, WEEK, browse, invoicing, release, week, work
-from tests.support.control import announce
+from tests.support.control import announce, command
 from tests.support.model import Refuse
 from tests.support.sessions import Session
 
@@ -38,8 +38,8 @@ def test_a_week_with_two_planted_workflows_yields_those_two(machine):
         ("activity", INVOICING, 3),
     ]
     assert found[0]["evidence"][0]["steps"][2].startswith("docker build -t shop:1.")
-    assert f"suggest draft {found[0]['id']}" in machine.run("timeline", found[0]["last"][:10]).stdout
-    assert "Suggestions" not in machine.run("timeline", "2020-01-01").stdout
+    assert f"suggest draft {found[0]['id']}" in command("timeline", found[0]["last"][:10])
+    assert "Suggestions" not in command("timeline", "2020-01-01")
 
 
 def test_two_occasions_a_retry_loop_and_failures_are_not_enough(machine):
@@ -55,7 +55,7 @@ def test_a_workflow_that_is_no_longer_among_the_latest_steps_is_not_suggested(ma
 
 
 def test_a_dismissal_holds_no_words_and_holds_everywhere_as_the_workflow_grows(machine, new_machine, released):
-    machine.run("suggest", "dismiss", released.id)
+    command("suggest", "dismiss", released.id)
     record(machine, *(work(machine, WEEK + day * 86400, [*release(day), "helm test shop"]) for day in (3, 4, 5, 6)))
     laptop = new_machine("laptop")
     laptop.flush()
@@ -65,7 +65,7 @@ def test_a_dismissal_holds_no_words_and_holds_everywhere_as_the_workflow_grows(m
 
 
 def test_a_draft_is_written_only_where_it_is_asked_for(machine, released):
-    printed = machine.run("suggest", "draft", released.id).stdout
+    printed = command("suggest", "draft", released.id)
     meta, body = front_matter.parse(printed.encode())
     assert meta["name"] == "docker-build-push-kubectl-apply" and "docker push" in meta["description"]
     assert "```sh\nkubectl -n shop apply -f deploy/v2.yaml\n```" in body

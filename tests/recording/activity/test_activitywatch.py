@@ -8,6 +8,7 @@ from bin.drain import drain
 from lib import publishing
 from recording.activity import forgetting, lists, state, summaries
 from tests.support.activity import MORNING, recorded, seen, traces
+from tests.support.control import command
 
 PROPOSAL = "https://docs.example/document/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit"
 ANSWER = {"title": "Drafting the proposal", "summary": "Worked on the Minato proposal."}
@@ -27,9 +28,9 @@ def test_nothing_is_read_until_the_user_agrees_and_nothing_from_before(machine, 
     machine.flush()
     assert seen(machine) == []
 
-    machine.run("activity", "enable", "--since", "2d", "--yes")
+    command("activity", "enable", "--since", "2d", "--yes")
     machine.flush()
-    machine.run("activity", "disable")
+    command("activity", "disable")
     watcher.window(30, 40, "Pages", "Afterwards")
     machine.flush()
     assert seen(machine) == [[("Pages", "Proposal", 0, 10)]]
@@ -53,9 +54,9 @@ def test_a_morning_becomes_stretches_that_lead_back_to_the_documents(machine, aw
     ]
     first = recorded(machine)[0]
     assert first.is_digest and first.title == "Chrome, Code: ミナト物流 提案書" and f"<{PROPOSAL}>" in first.body
-    assert first.id in machine.run("search", "提案書").stdout
-    assert first.id in machine.run("timeline", time.strftime("%F", time.gmtime(MORNING))).stdout
-    assert first.id in machine.run("standup", "--date", time.strftime("%F", time.gmtime(MORNING))).stdout
+    assert first.id in command("search", "提案書")
+    assert first.id in command("timeline", time.strftime("%F", time.gmtime(MORNING)))
+    assert first.id in command("standup", "--date", time.strftime("%F", time.gmtime(MORNING)))
     assert traces(machine, "hunter2") == []
 
     machine.flush()
@@ -101,13 +102,13 @@ def test_a_browser_of_any_name_is_known_by_how_it_is_installed(machine, aw):
 
 
 def test_what_is_excluded_is_never_stored_even_after_it_is_taken_off_the_list(machine, aw):
-    machine.run("activity", "exclude", "--app", "keepassxc", "--site", "https://www.Bank.example/")
+    command("activity", "exclude", "--app", "keepassxc", "--site", "https://www.Bank.example/")
     aw.window(0, 2, "KeePassXC", "secret-vault")
     aw.page(2, 4, "https://online.bank.example/accounts", "secret-balance")
     aw.window(4, 6, "Bank App", "secret-balance - Bank App")
     aw.window(6, 8, "Terminal", "curl bank.example/secret-path")
     aw.page(8, 9, "https://riverbank.example/", "Otters")
-    machine.run("activity", "exclude", "--remove", "--app", "KeePassXC", "--site", "bank.example")
+    command("activity", "exclude", "--remove", "--app", "KeePassXC", "--site", "bank.example")
     machine.flush()
     assert seen(machine) == [[("Bank App", "", 4, 6), ("Chrome", "", 8, 9), ("Chrome", "Otters", 8, 9)]]
     assert traces(machine, "secret-", "KeePass") == []
@@ -146,7 +147,7 @@ def test_an_absent_server_is_named_and_caught_up_with(machine, aw):
         unanswered.bind(("127.0.0.1", 0))
         machine.configure(activitywatch_url=f"http://127.0.0.1:{unanswered.getsockname()[1]}")
         assert machine.flush() == []
-        assert "does not answer" in machine.run("activity", "status").stdout
+        assert "does not answer" in command("activity", "status")
     machine.configure(activitywatch_url=aw.url)
     machine.flush()
     assert seen(machine) == [[("Pages", "Proposal", 0, 10)]]
@@ -210,7 +211,7 @@ def test_a_forgotten_app_leaves_the_rest_and_is_not_read_again(machine, aw, mode
     machine.flush()
     with machine.memory() as memory:
         assert len(forgetting.affected(memory, forgetting.describe("signal"))) == len(recorded(machine)) == 2
-    machine.run("forget", "--app", "signal", "--apply")
+    command("forget", "--app", "signal", "--apply")
     with machine.memory() as memory:
         state.enable(memory, MORNING)
     aw.window(50, 55, "Signal", "secret-chat, reported late")
@@ -272,7 +273,7 @@ def test_a_deleted_entry_does_not_come_back(machine, aw):
     aw.window(0, 10, "Pages", "Proposal")
     machine.flush()
     [entry] = recorded(machine)
-    machine.run("forget", entry.id, "--apply")
+    command("forget", entry.id, "--apply")
     with machine.memory() as memory:
         state.enable(memory, minute(2))
     machine.flush()
@@ -284,4 +285,4 @@ def test_a_deleted_entry_does_not_come_back(machine, aw):
     [(["exclude", "--site", "two words"], "is not a site"), (["enable", "--yes", "--since", "2999-01-01"], "--since")],
 )
 def test_bad_input_is_named(machine, watcher, arguments, cause):
-    assert cause in machine.run("activity", *arguments, code=2).stderr
+    assert cause in command("activity", *arguments, code=2)

@@ -11,6 +11,7 @@ from lib.gate import Gate
 from lib.redaction import redact
 from recording.entries import payloads, schemas, series
 from recording.entries.appending import append
+from tests.support.control import command
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
@@ -33,11 +34,11 @@ def test_a_type_lives_its_whole_life_on_the_command_line(machine):
     assert done.stdout == f"{machine.store / path}\n" and path.startswith("raw/entry/2026-04-01/090000_proj-決定-")
     assert (meta["type"], meta["title"], meta["tags"]) == ("proj/決定", "差分同期", ["who=a, b"])
     assert "'text' is a required property" in machine.run("append", "proj/決定", input="{}", code=2).stderr
-    assert "Would remove 1 entry" in machine.run("types", "truncate", "proj/決定").stdout
+    assert "Would remove 1 entry" in command("types", "truncate", "proj/決定")
     told = machine.json("types", "info", "proj/決定")
     assert (told["count"], told["first"], told["summary_levels"]) == (1, "2026-04-01T09:00:00+00:00", ["day", "week"])
-    machine.run("types", "truncate", "proj/決定", "--apply")
-    machine.run("types", "delete", "proj/決定", "--apply")
+    command("types", "truncate", "proj/決定", "--apply")
+    command("types", "delete", "proj/決定", "--apply")
     assert (machine.json("types")[-1]["name"], machine.episodes()) == ("worklog", {})
 
 
