@@ -71,7 +71,7 @@ def _lend_interpreter(places: Places) -> None:
 def _released(root: Path) -> Iterator[Path]:
     for pattern in _PATTERNS:
         for file in root.glob(pattern):
-            if file.is_file() and file.suffix != ".pyc":
+            if file.is_file() and file.parent.name != "__pycache__":
                 yield file.relative_to(root)
 
 
