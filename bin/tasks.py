@@ -9,17 +9,6 @@ from recording.activity import jobs as activity_jobs
 from recording.entries import jobs as entry_jobs
 from session import jobs as session_jobs
 from wiki import jobs as wiki_jobs
-from wiki.periods import jobs as period_jobs
 
-_PARTS = (
-    lib_jobs,
-    session_jobs,
-    entry_jobs,
-    activity_jobs,
-    wiki_jobs,
-    period_jobs,
-    recall_jobs,
-    control_jobs,
-    suggest_jobs,
-)
+_PARTS = (lib_jobs, session_jobs, entry_jobs, activity_jobs, wiki_jobs, recall_jobs, control_jobs, suggest_jobs)
 TASKS: list[Task] = sorted((task for part in _PARTS for task in part.TASKS), key=lambda task: task.priority)

@@ -52,6 +52,7 @@ def day_start(day: date, zone: tzinfo) -> float:
     return _instants(datetime.combine(day, time()), zone)[0]
 
 
+@lru_cache(maxsize=16)  # a moment is placed at each level in turn
 def day_of(moment: float, zone: tzinfo) -> date:
     """A day begins at its first midnight, even where the clock then goes back into the day before."""
     day = datetime.fromtimestamp(moment // 1, zone).date()
@@ -69,21 +70,26 @@ def _edges(day: date, minutes: int, zone: tzinfo) -> list[float]:
     return [start, *sorted(mark for mark in marks if start < mark < end), end]
 
 
-def containing(moment: float, level: Level, zone: tzinfo) -> Period:
-    first = day_of(moment, zone)
-    if level in MINUTES:
-        edges = _edges(first, MINUTES[level], zone)
-        at = bisect.bisect_right(edges, moment)
-        return Period(edges[at - 1], edges[at])
+@lru_cache(maxsize=4096)
+def _days_around(day: date, level: Level, zone: tzinfo) -> Period:
     if level == "month":
-        first = first.replace(day=1)
+        first = day.replace(day=1)
         after = (first + 31 * _DAY).replace(day=1)
     elif level == "week":
-        first -= first.weekday() * _DAY
+        first = day - day.weekday() * _DAY
         after = first + 7 * _DAY
     else:
-        after = first + _DAY
+        first, after = day, day + _DAY
     return Period(day_start(first, zone), day_start(after, zone))
+
+
+def containing(moment: float, level: Level, zone: tzinfo) -> Period:
+    day = day_of(moment, zone)
+    if level not in MINUTES:
+        return _days_around(day, level, zone)
+    edges = _edges(day, MINUTES[level], zone)
+    at = bisect.bisect_right(edges, moment)
+    return Period(edges[at - 1], edges[at])
 
 
 def covering(start: float, end: float, level: Level, zone: tzinfo) -> Iterator[Period]:

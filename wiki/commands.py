@@ -19,7 +19,6 @@ from wiki.people import commands as people_commands
 from wiki.upkeep import StoreOption, UnusedOption
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Look after the wiki.")
-app.add_typer(people_commands.app)
 
 
 @app.command()
@@ -31,6 +30,9 @@ def rebuild(memories_dir: StoreOption = None) -> None:
         upkeep.catch_up(memory)
         (count,) = memory.db.execute("SELECT count(*) FROM wiki_pages").fetchone()
         print(f"{count} page{' is' if count == 1 else 's are'} up to date in {memory.root / 'wiki'}.")
+
+
+app.registered_commands += people_commands.app.registered_commands
 
 
 @app.command(hidden=True)

@@ -5,14 +5,15 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
-
-import jinja2
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from lib import clock, markdown
 from lib.catalog.changes import Change
 from lib.memory import Memory
 from lib.store_settings import LANGUAGE_NAMES
+
+if TYPE_CHECKING:
+    import jinja2
 
 _HERE = Path(__file__).parent
 
@@ -79,7 +80,9 @@ def prompt(memory: Memory, name: str) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2  # an idle flush makes no page
+
     loader = jinja2.FileSystemLoader(_HERE / "templates")
     templates = jinja2.Environment(
         loader=loader, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined, auto_reload=False

@@ -1,5 +1,0 @@
-"""Background work."""
-
-from lib.tasks import Task
-
-TASKS: list[Task] = []
