@@ -9,9 +9,10 @@ from collections.abc import Iterable
 import typer
 
 from lib import database
-from lib.errors import Problem
+from lib.errors import BadInput, Problem
 from lib.output import warn
 from lib.places import places
+from lib.text import clean
 
 COMMANDS = {
     "setup": "bin.install.commands:setup",
@@ -80,6 +81,8 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 
 def _run(arguments: list[str]) -> None:
+    if any(clean(argument) != argument and not os.path.exists(argument) for argument in arguments):
+        raise BadInput("An argument is not UTF-8; set the terminal to UTF-8, and type it again.")
     app = build(arguments[:1] if arguments and arguments[0] in COMMANDS | HIDDEN else COMMANDS)
     try:
         app(arguments, prog_name="episodic")

@@ -7,10 +7,20 @@ from datetime import datetime, timedelta, tzinfo
 
 from lib.errors import BadInput
 
-_UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
+_UNIT_NAMES = {
+    1: "s sec secs second seconds 秒",
+    60: "m min mins minute minutes 分 分間 分钟 分鐘",
+    3600: "h hr hrs hour hours 時間 小时 小時",
+    86400: "d day days 日 日間 天",
+    604800: "w week weeks 週 週間 周",
+}
+_UNITS = {name: seconds for seconds, names in _UNIT_NAMES.items() for name in names.split()}
+_AMOUNT = r"(\d{1,6}(?:\.\d{1,3})?) ?([^\W\d]+) ?"
+_DAYS_AGO = {"today": 0, "今日": 0, "今天": 0, "yesterday": 1, "昨日": 1, "昨天": 1}
+_RELATIVE_DAY = re.compile(f"^({'|'.join(_DAYS_AGO)})[の的]?", re.IGNORECASE)
 _CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日号일]")
 _WEEKDAY = re.compile(r"\((?:[^ -~]{1,3}|mon|tue|wed|thu|fri|sat|sun)\)", re.IGNORECASE)
-_CJK_TIME = re.compile(r"(\d+)[時时点](?:(\d+)分)?")
+_CJK_TIME = re.compile(r"(午前|上午|午後|下午)? ?(\d+)(?:[時时点](?:(\d+)分?|(半))?|:(\d\d)(?!:))")
 
 
 def local(moment: float, zone: tzinfo) -> datetime:
@@ -26,10 +36,20 @@ def day(moment: float, zone: tzinfo) -> str:
 
 
 def parse_duration(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,6}) ?([a-z]+)", unicodedata.normalize("NFKC", text).strip().lower())
-    if not match or match[2] not in _UNITS:
+    """In seconds: 10m, 1.5h, 1h30m, 2 hours, 30分."""
+    spelled = unicodedata.normalize("NFKC", text).strip().lower()
+    amounts = re.findall(_AMOUNT, spelled) if re.fullmatch(f"(?:{_AMOUNT}){{1,5}}", spelled) else []
+    if not amounts or any(unit not in _UNITS for _, unit in amounts):
         raise BadInput(f"{text!r} is not a length of time; write it like 10m, 1h, 2d or 1w.")
-    return int(match[1]) * _UNITS[match[2]]
+    return round(sum(float(number) * _UNITS[unit] for number, unit in amounts))
+
+
+def _western_time(time: re.Match[str]) -> str:
+    half_of_day, hour, minutes, half_past, after_colon = time.groups()
+    if after_colon and not half_of_day:
+        return time[0]
+    hours = int(hour) + 12 * (half_of_day in ("午後", "下午") and int(hour) < 12)
+    return f" {hours}:{int(minutes or after_colon or (30 if half_past else 0)):02}"
 
 
 def _parse_spelled(text: str) -> datetime:
@@ -48,10 +68,11 @@ def _parse_spelled(text: str) -> datetime:
 def parse_moment(text: str, zone: tzinfo, *, end: bool = False) -> float:
     """A date or time as people write it. A bare date means its start or, with `end`, the start of the next day."""
     spelled = _CJK_DATE.sub(r"\1/\2/\3 ", _WEEKDAY.sub(" ", unicodedata.normalize("NFKC", text)))
-    spelled = _CJK_TIME.sub(lambda time: f"{time[1]}:{time[2] or '00'}", spelled).strip()
+    spelled = _CJK_TIME.sub(_western_time, spelled).strip()
+    if relative := _RELATIVE_DAY.match(spelled):
+        date = datetime.now(zone).date() - timedelta(days=_DAYS_AGO[relative[1].lower()])
+        spelled = f"{date} {spelled[relative.end() :]}".strip()
     try:
-        if spelled.lower() in ("today", "yesterday"):
-            spelled = str(datetime.now(zone).date() - timedelta(days=spelled.lower() == "yesterday"))
         moment = datetime.fromisoformat(spelled) if re.match(r"\d{4}-\d\d-\d\d(T|$)", spelled) else None
         moment = moment or _parse_spelled(spelled)
         if not 1900 <= moment.year < 9000:
@@ -65,3 +86,8 @@ def parse_moment(text: str, zone: tzinfo, *, end: bool = False) -> float:
 
 def has_time(text: str) -> bool:
     return bool(re.search(r"\d([:：]\d|[時时点]|T\d| ?[ap]m\b)", text, re.IGNORECASE))
+
+
+def is_relative(text: str) -> bool:
+    """Whether it means another day tomorrow, so that no file may be dated by it."""
+    return bool(_RELATIVE_DAY.match(unicodedata.normalize("NFKC", text).strip()))

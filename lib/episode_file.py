@@ -12,7 +12,6 @@ from lib.text import clip, fingerprint, nfc, one_line
 
 _DATED_PATH = re.compile(r"(\d{4}-\d\d-\d\d)(?:/(\d\d)(\d\d)(\d\d)_)?")
 _TIME_ORDERED_UUID = re.compile(r"[\da-f]{8}-[\da-f]{4}-7", re.IGNORECASE)
-_NO_DATE = ("", "unknown", "today", "yesterday")  # the last two would mean another day on each machine
 _LONGEST_DATE = 80
 _LATEST = 2**37
 
@@ -38,7 +37,7 @@ def _parsed(text: str, key: str, zone: tzinfo) -> float:
 
 def _moment(meta: dict[str, Any], key: str, zone: tzinfo) -> float | None:
     text = text_of(meta, key)
-    return None if text.lower() in _NO_DATE else _parsed(text, key, zone)
+    return None if text.lower() in ("", "unknown") or clock.is_relative(text) else _parsed(text, key, zone)
 
 
 def _start(path: str, meta: dict[str, Any], zone: tzinfo, modified: float) -> float:

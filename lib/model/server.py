@@ -2,16 +2,13 @@
 
 import json
 import os
-import queue
-import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
 import httpx
 
+from lib import http
 from lib.model.call import Call, ModelFailure, answer_tokens, cause_of
 from lib.model.client import json_object
 
@@ -41,7 +38,8 @@ class Server(NamedTuple):
         """`instead` has, for each field that some servers refuse, the fields to send in its place."""
         give_up, waits, instead = call.timeout and time.monotonic() + call.timeout, 0, dict(instead)
         while (response := self._send(call, headers, body, give_up)).status_code != 200:
-            status, said, wait = response.status_code, _complaint(response), _retry_after(response)
+            status, said = response.status_code, _complaint(response)
+            wait = http.retry_after(response.headers)
             refused = next((field for field in instead if field in body and field in said), None)
             if status in (400, 422) and refused and cause_of(said) == "failed":
                 body = {field: value for field, value in body.items() if field != refused} | instead.pop(refused)
@@ -65,35 +63,23 @@ class Server(NamedTuple):
                 "setup", f"{self.title} has no such model or path ({detail}); check `model` and `base_url`."
             )
         failure = call.failure(self.title, f"{status} {said}", f"set {self.key_variable} to a valid key", status)
-        failure.retry_after = wait
+        failure.retry_after = wait and min(wait, _LONGEST_PAUSE_SECONDS)
         return failure
 
     def _send(self, call: Call, headers: Mapping[str, str], body: Json, give_up: float | None) -> httpx.Response:
-        """httpx limits each read, which a trickling server never trips; so the request runs where we can leave it."""
-        outcome: queue.SimpleQueue[httpx.Response | Exception] = queue.SimpleQueue()
         local = self.url.host in ("localhost", "127.0.0.1", "::1")  # never through a proxy
-
-        def request() -> None:
-            try:
-                outcome.put(client.post(self.url, json=body, headers=headers))
-            except Exception as error:
-                outcome.put(error)
-
-        # Loading the certificates is slow, and plain HTTP has no use for them.
-        with httpx.Client(timeout=call.timeout, trust_env=not local, verify=self.url.scheme == "https") as client:
-            threading.Thread(target=request, daemon=True).start()
-            try:
-                response = outcome.get(timeout=give_up and max(0, give_up - time.monotonic()))
-            except queue.Empty:
+        seconds = give_up and max(0, give_up - time.monotonic())
+        try:
+            # Loading the certificates is slow, and plain HTTP has no use for them.
+            with httpx.Client(timeout=call.timeout, trust_env=not local, verify=self.url.scheme == "https") as client:
+                return http.within(seconds, lambda: client.post(self.url, json=body, headers=headers))
+        except (httpx.HTTPError, TimeoutError) as error:
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not local:
+                raise call.offline(self.title, str(error)) from None
+            if isinstance(error, httpx.TimeoutException | TimeoutError):
                 raise call.timed_out(self.title) from None
-        if isinstance(response, httpx.ConnectError | httpx.ConnectTimeout) and not local:
-            raise call.offline(self.title, str(response))
-        if isinstance(response, httpx.TimeoutException):
-            raise call.timed_out(self.title)
-        if isinstance(response, Exception):
-            message = f"{self.title} did not answer ({call.quotable(str(response))}); start it, or check `base_url`."
-            raise ModelFailure("failed", message, sent=not isinstance(response, httpx.ConnectError))
-        return response
+            message = f"{self.title} did not answer ({call.quotable(str(error))}); start it, or check `base_url`."
+            raise ModelFailure("failed", message, sent=not isinstance(error, httpx.ConnectError)) from None
 
 
 def locate(call: Call, vendor: str, default: str, path: str) -> Server:
@@ -124,13 +110,3 @@ def _complaint(response: httpx.Response) -> str:
     error = body.get("error") or body.get("message") or body.get("detail") or response.reason_phrase
     said = error.get("message", error) if isinstance(error, dict) else error
     return said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
-
-
-def _retry_after(response: httpx.Response) -> float | None:
-    """Seconds, from either form of the header."""
-    header = response.headers.get("retry-after", "")
-    with suppress(ValueError):
-        is_number = header.replace(".", "", 1).isdecimal()
-        seconds = float(header) if is_number else parsedate_to_datetime(header).timestamp() - time.time()
-        return min(max(seconds, 0), _LONGEST_PAUSE_SECONDS)
-    return None

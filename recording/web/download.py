@@ -1,11 +1,10 @@
 """One HTTP exchange, bounded in size and in time, and what either route makes of it."""
 
-import threading
-from concurrent.futures import Future
 from typing import NamedTuple
 
 import httpx
 
+from lib import http
 from lib.errors import Problem
 
 MAX_BYTES = 10 * 2**20
@@ -27,26 +26,15 @@ class Page(NamedTuple):
 class Reply(NamedTuple):
     status: int
     headers: httpx.Headers
-    charset: str | None
     data: bytes
 
 
 def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] | None = None) -> Reply:
     """Errors name `who` and never the URL or a header, which may hold credentials."""
-    reply = Future[Reply]()
-
-    def exchange(client: httpx.Client) -> None:
-        try:
-            request = client.build_request("POST" if post else "GET", url, headers=headers, json=post)
-            reply.set_result(_follow(who, client, request))
-        except Exception as error:
-            reply.set_exception(error)
-
     try:
-        # httpx's timeout starts again with each byte, and does not cover a name lookup. A thread can be abandoned.
         with httpx.Client(timeout=SECONDS, headers={"User-Agent": "episodic"}) as client:
-            threading.Thread(target=exchange, args=(client,), daemon=True).start()
-            return reply.result(SECONDS)
+            request = client.build_request("POST" if post else "GET", url, headers=headers, json=post)
+            return http.within(SECONDS, lambda: _follow(who, client, request))
     except (httpx.TimeoutException, TimeoutError):
         raise FetchFailed(f"{who} did not finish answering within {SECONDS} seconds; try again later.") from None
     except httpx.ConnectError as error:
@@ -60,7 +48,7 @@ def _follow(who: str, client: httpx.Client, request: httpx.Request) -> Reply:
     for _ in range(MAX_REDIRECTS + 1):
         response = client.send(request, stream=True)
         if not response.next_request:
-            return Reply(response.status_code, response.headers, response.charset_encoding, _read(who, response))
+            return Reply(response.status_code, response.headers, _read(who, response))
         response.close()
         request = response.next_request
     raise FetchFailed(f"{who} redirected more than {MAX_REDIRECTS} times; check the address in a browser.")

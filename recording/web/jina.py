@@ -5,12 +5,12 @@ import re
 import socket
 import time
 from collections.abc import Callable
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 import msgspec
 from dotenv import dotenv_values
 
+from lib import http
 from lib.errors import BadInput
 from lib.text import clip, one_line
 from recording.web import address
@@ -113,21 +113,13 @@ def _ask_patiently(url: str, tell: Callable[[str], None]) -> Reply:
         reply = _ask(url)
         if reply.status not in _WORTH_RETRYING:
             return reply
-        wait = max(retry_after(reply.headers.get("retry-after", ""), time.time()), attempt * PAUSE_SECONDS)
+        wait = max(http.retry_after(reply.headers) or 0, attempt * PAUSE_SECONDS)
         waited += wait
         if waited > MAX_WAIT_SECONDS:
             raise FetchFailed(f"Jina Reader answered {reply.status}; try again in {wait:.0f} seconds, or use --direct.")
         tell(f"Jina Reader answered {reply.status}; trying again in {wait:.0f} s.")
         time.sleep(wait)
     return _ask(url)
-
-
-def retry_after(header: str, now: float) -> float:
-    """The seconds that a Retry-After header asks for, as a number or as a date."""
-    try:
-        return float(header) if header[:1].isdigit() else max(0, parsedate_to_datetime(header).timestamp() - now)
-    except ValueError:
-        return 0
 
 
 def _decode(reply: Reply) -> _Answer:

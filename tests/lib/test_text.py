@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -56,10 +56,33 @@ def test_a_date_is_read_however_it_is_spelled(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["2026-05-12 14:30", "2026-05-12T05:30:00Z", "2026年5月12日 14時30分", "2026/5/12 2:30pm"]
+    "text",
+    [
+        "2026-05-12 14:30",
+        "2026-05-12T05:30:00Z",
+        "2026年5月12日 14時30分",
+        "2026/5/12 2:30pm",
+        "2026年5月12日(火) 午後2時半",
+        "2026年5月12日下午2:30",
+    ],
 )
 def test_a_time_is_in_the_stores_zone_unless_it_names_one(text):
     assert clock.iso(clock.parse_moment(text, TOKYO, end=True), TOKYO) == "2026-05-12T14:30:00+09:00"
+
+
+@pytest.mark.parametrize("text", ["Yesterday 21:00", "昨日の午後9時", "昨天21点"])
+def test_a_day_may_be_named_from_today(text):
+    earliest = datetime.now(TOKYO).date()
+    moment = clock.local(clock.parse_moment(text, TOKYO), TOKYO)
+    assert earliest <= moment.date() + timedelta(days=1) <= datetime.now(TOKYO).date()
+    assert (moment.hour, moment.minute, clock.is_relative(text)) == (21, 0, True)
+
+
+def test_a_length_of_time_is_read_as_people_type_it():
+    assert {clock.parse_duration(text) for text in ("90m", "1h30m", "1.5 Hours", "1時間30分", "９０分钟")} == {5400}
+    for text in ("90", "1 month", "-1h", "1h and a bit"):
+        with pytest.raises(BadInput, match="10m"):
+            clock.parse_duration(text)
 
 
 @pytest.mark.parametrize("text", ["01/02/2026", "May 12", "2026-13-45", "soon", "", "9" * 40])

@@ -4,7 +4,6 @@ import pytest
 
 from lib.errors import BadInput
 from recording.web.address import is_private, parse
-from recording.web.jina import retry_after
 
 PRIVATE = """localhost LOCALHOST. app.localhost nas nas.local wiki.corp a.internal r.home.arpa 127.0.0.1 127.1 0
 2130706433 0x7f000001 0177.0.0.1 １２７.０.０.１ 127。0。0。1 %31%32%37.0.0.1 10.1.2.3:8080 172.16.0.9
@@ -54,8 +53,3 @@ def test_two_spellings_of_an_address_are_one_page_and_two_addresses_are_not():
     assert parse("HTTPS://Example.com:443/棚#top").identity == parse("https://example.com/%e6%a3%9a").identity
     ends = ["aB", "Ab", "aB?p=2", "aB#/one", "aB#/two"]
     assert len({parse(f"https://example.com/{end}").identity for end in ends}) == len(ends)
-
-
-def test_retry_after_is_seconds_or_a_date():
-    headers = ["7", "Thu, 01 Jan 1970 00:01:00 GMT", "soon", ""]
-    assert [retry_after(header, now=20) for header in headers] == [7, 40, 0, 0]

@@ -171,12 +171,13 @@ def test_direct_signs_in_and_follows_redirects_but_keeps_no_credential(machine, 
     ("media", "head", "codec"),
     [
         ("text/html; charset=Shift_JIS", "", "cp932"),
+        ("text/html", "", "cp932"),
         ("text/html", '<meta charset="shift_jis">', "cp932"),
         ("text/html", '<meta http-equiv="Content-Type" content="text/html; charset=gb2312">', "gb18030"),
         ("text/html; charset=iso-8859-1", "", "utf-8-sig"),
     ],
 )
-def test_direct_reads_the_declared_charset(memory, server, media, head, codec):
+def test_direct_reads_a_page_in_the_charset_that_a_browser_would(memory, server, media, head, codec):
     server.replies = [(200, {"Content-Type": media}, HTML.format(head, PROSE).encode(codec))]
     assert memory.episodes.get(save_page(memory, server.url, direct=True).id).body == PROSE + "\n"
 
@@ -188,7 +189,6 @@ def test_direct_reads_the_declared_charset(memory, server, media, head, codec):
         ((200, {}, b"<html><body></body></html>"), "empty"),
         ((200, {}, b""), "empty"),
         ((200, {"Content-Type": "application/pdf"}, b"%PDF"), "application/pdf"),
-        ((200, {}, PROSE.encode("cp932")), "charset"),
         ((200, {"Content-Encoding": "gzip"}, gzip.compress(bytes(11 * 2**20))), "more than 10 MiB"),
         ((302, {"Location": "/"}, b""), "redirected"),
     ],
