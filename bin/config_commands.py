@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from bin.install import settings
-from lib import config, wake
+from lib import config
 from lib.errors import StoreAway
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.places import places
 from lib.redaction import redact
 from lib.toml_edit import spelled, write_local
+from lib.work import wake
 
 _STORE_PATIENCE_SECONDS = 2
 app = typer.Typer(rich_markup_mode=None)

@@ -8,14 +8,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from bin.tasks import TASKS
-from lib import database, desktop, health, locks, recovery, scanning, wake
+from lib import database, desktop, health, locks, recovery
 from lib.errors import BadSettings, Problem, StoreAway
 from lib.memory import Memory
 from lib.model import PAUSE_SECONDS
 from lib.model.call import ModelFailure
-from lib.queue import Job
-from lib.share import FileRefused
-from lib.tasks import Chore, Handler, Later, Task, resolve
+from lib.store import scanning
+from lib.store.share import FileRefused
+from lib.work import wake
+from lib.work.queue import Job
+from lib.work.tasks import Chore, Handler, Later, Task, resolve
 
 STORE_RETRY_SECONDS = 60
 LEAST_FREE_BYTES = 16 * 2**20

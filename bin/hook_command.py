@@ -6,13 +6,15 @@ import sys
 
 from bin.drain import drain
 from bin.tasks import TASKS
-from lib import layout, locks, wake
+from lib import locks
 from lib.files import write_atomic
+from lib.formats import layout
 from lib.memory import Memory
 from lib.model.call import OWN_CALL_VARIABLE
 from lib.output import warn
 from lib.places import places
-from lib.tasks import Priority
+from lib.work import wake
+from lib.work.tasks import Priority
 from session import regenerate
 
 

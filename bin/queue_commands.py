@@ -1,9 +1,10 @@
 """Commands that set the queue going."""
 
 from bin.drain import drain
-from lib import jobs, staging, wake
 from lib.memory import Memory
 from lib.output import warn
+from lib.store import jobs, staging
+from lib.work import wake
 
 
 def flush() -> None:

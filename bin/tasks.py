@@ -1,7 +1,7 @@
 """All background work. Each part lists its own; the worker sees only this."""
 
-from lib import jobs as lib_jobs
-from lib.tasks import Task
+from lib.store import jobs as lib_jobs
+from lib.work.tasks import Task
 from recall import jobs as recall_jobs
 from recall.control import jobs as control_jobs
 from recall.suggest import jobs as suggest_jobs

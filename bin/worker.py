@@ -7,9 +7,10 @@ import signal
 import time
 from contextlib import suppress
 
-from lib import locks, wake
+from lib import locks
 from lib.errors import BadSettings
 from lib.places import ROOT, Places, places
+from lib.work import wake
 
 POLL_SECONDS = 0.25
 UNREAD_SECONDS = 10
@@ -47,7 +48,7 @@ def _work(home: Places) -> bool:
     from bin.tasks import TASKS
     from lib import health
     from lib.memory import Memory
-    from lib.tasks import Handler
+    from lib.work.tasks import Handler
 
     health.start_log(home)
     _load_capture_code()

@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 import msgspec
 from msgspec.structs import replace
 
-from lib import edits, pauses
+from lib import pauses
+from lib.formats import edits
 from lib.memory import Memory
 from lib.text import fingerprint, fold
 

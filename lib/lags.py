@@ -3,12 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from lib import gate, publishing, saving, scanning
-from lib.edits import Edit
+from lib import gate
 from lib.files import TEMPORARY
+from lib.formats.edits import Edit
 from lib.gate import Lag, Tombstone
 from lib.memory import Memory
-from lib.share import FileRefused
+from lib.store import publishing, saving, scanning
+from lib.store.share import FileRefused
 
 _FOLDER = "edits/tombstone"
 _TOLERANCE_SECONDS = 2

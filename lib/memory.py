@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
-from lib import config, layout, machine, staging, store_settings
+from lib import config, machine
 from lib.catalog import tables
 from lib.catalog.episodes import Episodes
-from lib.episode import Episode
 from lib.errors import BadInput, StoreAway
 from lib.files import write_atomic
+from lib.formats import layout, store_settings
+from lib.formats.episode import Episode
+from lib.formats.store_settings import StoreSettings
 from lib.notes import Notes
 from lib.places import Places, places
-from lib.queue import Queue
-from lib.queue_file import open_database
-from lib.store_settings import StoreSettings
+from lib.store import staging
+from lib.work.queue import Queue
+from lib.work.queue_file import open_database
 
 if TYPE_CHECKING:
-    from lib.share import Share
+    from lib.store.share import Share
 
 USUAL_NAS = Path("/Volumes/memory")
 
@@ -126,7 +128,7 @@ class Memory:
 
     def reload_settings(self, share: "Share") -> None:
         from lib.catalog import mirror
-        from lib.share import FileRefused
+        from lib.store.share import FileRefused
 
         copy = self.places.state / store_settings.NAME
         data = share.read(store_settings.NAME)
@@ -158,7 +160,7 @@ class Memory:
         return msgspec.structs.replace(self.settings, language="ja") if inherited else self.settings
 
     def _reach(self, root: Path) -> "Share":
-        from lib.share import Share
+        from lib.store.share import Share
 
         return Share(root, self.config.mount_canary_filename, self.places.state, patient=self.hurry)
 

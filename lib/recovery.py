@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from lib import database, queue_file
+from lib import database
 from lib.catalog import tables
+from lib.work import queue_file
 
 
 def recover(state: Path) -> None:

@@ -13,7 +13,7 @@ from lib import buckets
 from lib.buckets import Level, Period
 from lib.catalog import changes, tables
 from lib.catalog.episodes import Episodes
-from lib.episode import RETIRED, Episode
+from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
 from lib.text import fingerprint, fold, nfc
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from lib import clock, edits, knowledge
+from lib import clock, knowledge
 from lib.files import write_atomic
+from lib.formats import edits
 from lib.knowledge import statements
 from lib.knowledge.outline import HEADINGS, interleaved, outline
 from lib.memory import Memory

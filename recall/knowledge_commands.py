@@ -6,14 +6,15 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lib import clock, saving
+from lib import clock
 from lib import knowledge as base
 from lib.errors import BadInput
-from lib.freshness import freshen
 from lib.knowledge.folding import Action
 from lib.knowledge.outline import outline
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json
+from lib.store import saving
+from lib.store.freshness import freshen
 from recall import knowledge_text, projects
 
 _DONE = {"pin": "Pinned", "unpin": "Unpinned", "retire": "Retired", "restore": "Restored"}

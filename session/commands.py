@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from lib import model, wake
+from lib import model
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
+from lib.work import wake
 from session import importing, recorder, repository
 from session import project as projects
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.progress import track
 
-from lib import locks, publishing, scanning
+from lib import locks
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
+from lib.store import publishing, scanning
 from session import readers, recorder, reporting, state, sweep
 from session.recorder import SIZEABLE_BYTES, Outcome
 from session.source import SUMMARIZE, Source

@@ -1,6 +1,6 @@
 """Background work on sessions."""
 
-from lib.tasks import Chore, Handler, Priority, Task
+from lib.work.tasks import Chore, Handler, Priority, Task
 from session.source import RECORD, SUMMARIZE, SWEEP_SECONDS
 
 TASKS: list[Task] = [

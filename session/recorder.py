@@ -9,13 +9,15 @@ from typing import Literal
 
 import msgspec
 
-from lib import clock, database, layout, model, saving
+from lib import clock, database, model
 from lib.errors import BadInput, BadSettings
+from lib.formats import layout
 from lib.gate import Gate
 from lib.memory import Memory
-from lib.queue import Job
-from lib.tasks import Later
+from lib.store import saving
 from lib.text import slug
+from lib.work.queue import Job
+from lib.work.tasks import Later
 from session import project, readers, repository, snapshot, state, turns, writer
 from session.events import Place, Transcript, Turn
 from session.outline import Outline

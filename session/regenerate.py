@@ -5,7 +5,7 @@ from typing import Any
 
 from lib.errors import BadInput
 from lib.memory import Memory
-from lib.queue import Job
+from lib.work.queue import Job
 from session import inbox, recorder, state
 from session.source import SUMMARIZE
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from lib import clock
+from lib.formats.segments import Segment
+from lib.formats.store_settings import Language
 from lib.knowledge import item_id
 from lib.markdown import code, inline
-from lib.segments import Segment
-from lib.store_settings import Language
 from lib.text import clip, one_line
 from session.outline import Outline
 from session.summarizer import standing

@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lib import desktop, facts, model
+from lib import desktop, model
 from lib.errors import BadInput
+from lib.formats import facts
+from lib.formats.segments import Segment
 from lib.gate import Gate
 from lib.memory import Memory
 from lib.model.call import ModelFailure
-from lib.queue import Job
-from lib.segments import Segment
+from lib.work.queue import Job
 from session import condense, project, readers, recorder, snapshot, state, summarizer, writer
 from session.condense import Piece
 from session.events import Transcript

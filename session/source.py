@@ -5,8 +5,8 @@ from typing import Self
 import msgspec
 
 from lib.memory import Memory
-from lib.queue import Job
 from lib.text import fingerprint
+from lib.work.queue import Job
 from session.readers import HOOKED, Found
 from session.repository import Repository
 

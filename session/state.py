@@ -2,8 +2,8 @@
 
 import msgspec
 
-from lib import layout
-from lib.episode import Episode
+from lib.formats import layout
+from lib.formats.episode import Episode
 from lib.memory import Memory
 from session.repository import Repository
 

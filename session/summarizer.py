@@ -6,11 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from lib import facts, knowledge, model, saving
+from lib import knowledge, model
+from lib.formats import facts
+from lib.formats.segments import Segment, Summary
+from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.memory import Memory
 from lib.model.call import ModelFailure
-from lib.segments import Segment, Summary
-from lib.store_settings import LANGUAGE_NAMES
+from lib.store import saving
 from lib.text import clip, fingerprint, one_line
 from session.condense import Piece
 

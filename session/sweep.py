@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from lib import wake
 from lib.errors import Problem
 from lib.memory import Memory
+from lib.work import wake
 from session import readers
 from session.source import IDLE_SECONDS, RECORD, SWEEP_SECONDS, Source
 

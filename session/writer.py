@@ -3,9 +3,11 @@
 import time
 from typing import Any
 
-from lib import clock, layout, saving
+from lib import clock
+from lib.formats import layout
+from lib.formats.segments import Segment
 from lib.memory import Memory
-from lib.segments import Segment
+from lib.store import saving
 from lib.text import one_line, slug
 from session import project, report
 from session.outline import Outline

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from bin import cli
 from lib.config import Config
+from lib.formats.store_settings import StoreSettings
 from lib.places import ROOT
-from lib.store_settings import StoreSettings
 
 PAGES = [ROOT / "README.md", *ROOT.glob("references/*.md"), *ROOT.glob("skills/*/*.md")]
 APP = cli.build()

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from lib import facts
-from lib.episode import Episode
+from lib.formats import facts
+from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.text import fingerprint
 

@@ -4,8 +4,9 @@ import re
 
 import msgspec
 
-from lib import clock, facts, segments
-from lib.episode import Episode
+from lib import clock
+from lib.formats import facts, segments
+from lib.formats.episode import Episode
 from lib.knowledge import item_id
 from lib.memory import Memory
 from lib.text import clip, one_line

@@ -8,11 +8,13 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lib import clock, model, scanning, wake
+from lib import clock, model
 from lib.errors import BadInput, Problem, StoreAway
 from lib.memory import Memory
 from lib.output import warn
+from lib.store import scanning
 from lib.text import split_list
+from lib.work import wake
 from wiki import cards, reading, tables, upkeep
 from wiki.answers import Named
 from wiki.people import commands as people_commands

@@ -11,10 +11,10 @@ from typing import cast
 from lib import database
 from lib.catalog import changes
 from lib.errors import StoreAway
-from lib.freshness import last_scan
 from lib.knowledge import statements
 from lib.memory import Memory
-from lib.share import FileRefused
+from lib.store.freshness import last_scan
+from lib.store.share import FileRefused
 from lib.text import fingerprint
 from wiki import notes, replacing, seal, shelving, stale, tables
 from wiki.harvest import Draft

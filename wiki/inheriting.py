@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from lib import edits, facts, layout, publishing, saving
+from lib.formats import edits, facts, layout
 from lib.gate import Tombstone
 from lib.memory import Memory
+from lib.store import publishing, saving
 from lib.text import fingerprint
 from wiki import notes, project_names, seal
 from wiki.answers import Heirloom, Inherited

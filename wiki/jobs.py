@@ -1,6 +1,6 @@
 """Background work on the wiki."""
 
-from lib.tasks import Chore, Handler, Priority, Task
+from lib.work.tasks import Chore, Handler, Priority, Task
 
 READ, OVERVIEW, VERIFY, SUMMARIZE_PERIOD = "wiki-read", "wiki-overview", "wiki-verify", "period-summary"
 SUMMARIZE_AGAIN = "session.again"

@@ -10,9 +10,10 @@ from typing import Any
 
 import msgspec
 
-from lib import edits, publishing, saving
-from lib.facts import type_name
+from lib.formats import edits
+from lib.formats.facts import type_name
 from lib.memory import Memory
+from lib.store import publishing, saving
 from lib.text import fingerprint
 from wiki import seal
 from wiki.seal import Sheet

@@ -2,10 +2,12 @@
 
 from msgspec.structs import replace
 
-from lib import facts, model, removal, saving
+from lib import model
+from lib.formats import facts
 from lib.memory import Memory
-from lib.queue import Job
+from lib.store import removal, saving
 from lib.text import clip, fingerprint, one_line
+from lib.work.queue import Job
 from wiki import engine, shelves
 from wiki.answers import Overview
 from wiki.entries import Entries

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from lib import clock, markdown
 from lib.catalog.changes import Change
+from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.memory import Memory
-from lib.store_settings import LANGUAGE_NAMES
 
 if TYPE_CHECKING:
     import jinja2

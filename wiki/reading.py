@@ -5,12 +5,13 @@ from typing import Any
 
 import msgspec
 
-from lib import clock, model, saving
-from lib.episode import Episode
+from lib import clock, model
 from lib.errors import BadInput
+from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.queue import Job
+from lib.store import saving
 from lib.text import clip, clip_middle, fingerprint
+from lib.work.queue import Job
 from wiki import answers, engine, overviews, shelves
 from wiki.answers import Account, Article, Named
 from wiki.jobs import OVERVIEW, READ, SUMMARIZE_AGAIN

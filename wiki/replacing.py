@@ -5,9 +5,10 @@ Both return False if it held any: the catalog then has news, and the page must b
 
 import time
 
-from lib import front_matter, health
+from lib import health
 from lib.catalog import mirror
 from lib.errors import BadInput
+from lib.formats import front_matter
 from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import inheriting, notes, seal

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from lib import front_matter
+from lib.formats import front_matter
 from lib.places import ROOT
 from lib.text import fingerprint, nfc
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lib.segments import Decision
+from lib.formats.segments import Decision
 
 BULLET = re.compile(r"(?P<indent>[ \t]*)(?:[-*+]|\d+[.)]) +(?:\[(?P<tick>[ xX])\] +)?(?P<text>.+)")
 LABELLED = re.compile(r"(?i)(decision|decided|to-?do|action|next|決定事?項?|アクション|宿題|决定|待办)[:：] *(.+)")

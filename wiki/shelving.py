@@ -10,7 +10,7 @@ import msgspec
 
 from lib import database
 from lib.catalog.changes import Change
-from lib.episode import RETIRED, Episode
+from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import answers, cards, project_names, shelves, stale

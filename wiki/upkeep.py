@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
-from lib import locks, publishing, scanning, wake
-from lib.episode import text_of
+from lib import locks
 from lib.errors import BadInput, StoreAway
+from lib.formats.episode import text_of
 from lib.memory import Memory
 from lib.output import warn
+from lib.store import publishing, scanning
 from lib.text import fingerprint
+from lib.work import wake
 from wiki import engine, inheriting, seal
 from wiki.people import claims, identifying
 from wiki.people.registry import Entity

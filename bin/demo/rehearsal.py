@@ -13,9 +13,9 @@ from pathlib import Path
 
 import tomli_w
 
-from lib import running
 from lib.errors import Problem
 from lib.places import ROOT, Places
+from lib.work import running
 
 EXAMPLE = Path(__file__).parent / "example"
 _HOOKS = {

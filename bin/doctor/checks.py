@@ -10,10 +10,11 @@ import msgspec
 
 from bin.demo.rehearsal import EXAMPLE, rehearsal
 from bin.install import clients, semantic, settings
-from lib import health, model, pauses, status, wake
+from lib import health, model, pauses, status
 from lib.errors import Problem
 from lib.files import TEMPORARY, write_atomic
 from lib.memory import Memory
+from lib.work import wake
 
 Verdict = Literal["ok", "warning", "failed"]
 Said = Iterator[tuple[Verdict, str]]

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from lib.memory import Memory
-from lib.share import Share
+from lib.store.share import Share
 from wiki import engine, tables
 
 

@@ -11,13 +11,16 @@ from bin.doctor import checks, preview
 from bin.doctor.checks import Finding, Said, Verdict
 from bin.drain import drain
 from bin.tasks import TASKS
-from lib import database, layout, locks, queue_file, recovery, removal, scanning
+from lib import database, locks, recovery
 from lib.catalog import tables
 from lib.files import TEMPORARY
+from lib.formats import layout
 from lib.memory import Memory
-from lib.share import Stamp
-from lib.tasks import Chore, Priority
+from lib.store import removal, scanning
+from lib.store.share import Stamp
 from lib.text import nfc
+from lib.work import queue_file
+from lib.work.tasks import Chore, Priority
 from wiki import tables as wiki_tables
 
 ABANDONED_SECONDS = 2 * 86400

@@ -8,12 +8,13 @@ from typing import Annotated, Any
 import typer
 
 from bin.install import clients, removal, settings, steps, store
-from lib import config, health, wake
+from lib import config, health
 from lib.errors import BadInput, Problem, StoreAway
 from lib.files import write_atomic
 from lib.memory import Memory
 from lib.output import warn
 from lib.toml_edit import write_local
+from lib.work import wake
 
 _CONFIG_HEADER = b"# episodic's settings for this machine. `episodic config` lists them all.\n"
 

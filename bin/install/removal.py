@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bin.install import clients, schedule, scripts
-from lib import launcher, running
+from lib import launcher
 from lib.catalog import tables
 from lib.errors import Problem
 from lib.memory import Memory
+from lib.work import running
 from recall.clients import disconnect_all
 
 _DISPOSABLE_STATE = (f"{tables.NAME}*", "alert-*", "briefs", "inbox", "logs", "wake")

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, get_args
 
 import msgspec
 
-from lib import config, entry_types, store_settings
+from lib import config
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.errors import BadInput
+from lib.formats import entry_types, store_settings
+from lib.formats.store_settings import StoreSettings
 from lib.memory import Memory
 from lib.places import Places
-from lib.store_settings import StoreSettings
 from lib.text import clean
 
 STORE_KEYS = tuple(key for key in StoreSettings.__struct_fields__ if key != "format")

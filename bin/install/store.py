@@ -5,11 +5,14 @@ from pathlib import Path
 
 import msgspec
 
-from lib import layout, locks, running, saving, store_settings
+from lib import locks
 from lib.errors import BadInput, StoreAway
+from lib.formats import layout, store_settings
 from lib.memory import Memory
-from lib.share import FileRefused, Share
+from lib.store import saving
+from lib.store.share import FileRefused, Share
 from lib.toml_edit import edited, write_local
+from lib.work import running
 
 _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lib import database
-from lib.layout import Area
+from lib.formats.layout import Area
 
 
 class Change(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
-from lib.episode import RETIRED, Episode
+from lib.formats.episode import RETIRED, Episode
 from lib.text import fold, nfc
 
 

@@ -5,10 +5,11 @@ from datetime import tzinfo
 
 import msgspec
 
-from lib import database, edits, episode_file, facts, layout
+from lib import database
 from lib.catalog import changes
-from lib.episode import Episode
 from lib.errors import BadInput
+from lib.formats import edits, episode_file, facts, layout
+from lib.formats.episode import Episode
 from lib.text import fingerprint, fold, nfc
 
 LABELS = {

@@ -5,7 +5,7 @@ from typing import Literal, cast
 
 import msgspec
 
-from lib import edits, segments
+from lib.formats import edits, segments
 from lib.knowledge import statements
 from lib.knowledge.statements import Statement
 from lib.memory import Memory

@@ -2,9 +2,9 @@
 
 import msgspec
 
+from lib.formats.segments import Term
 from lib.knowledge import statements
 from lib.memory import Memory
-from lib.segments import Term
 from lib.text import fold, one_line
 
 

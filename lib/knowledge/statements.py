@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from lib import segments
 from lib.catalog import changes, tables
-from lib.episode import RETIRED, Episode
+from lib.formats import segments
+from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
 from lib.text import fingerprint, one_line
 

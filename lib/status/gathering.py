@@ -9,15 +9,16 @@ from typing import Any
 
 import msgspec
 
-from lib import launcher, model, pauses, staging
+from lib import launcher, model, pauses
 from lib.errors import BadSettings, StoreAway
-from lib.freshness import last_scan
 from lib.memory import Memory
 from lib.notes import Notes
 from lib.places import Places
-from lib.queue import Queue
-from lib.queue_file import open_database
-from lib.running import worker_pid
+from lib.store import staging
+from lib.store.freshness import last_scan
+from lib.work.queue import Queue
+from lib.work.queue_file import open_database
+from lib.work.running import worker_pid
 
 _STORE_PATIENCE_SECONDS = 2
 Fields = dict[str, Any]

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from lib.errors import BadInput
-from lib.freshness import freshen
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
+from lib.store.freshness import freshen
 from recall.clients import connecting
 from recall.clients.known import Client, clients
 from recall.clients.sources import every

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lib.memory import Memory
 from lib.output import warn
-from lib.wake import wake
+from lib.work.wake import wake
 from recall.clients import entry
 from recall.clients.known import Client, clients
 from recall.clients.settings_files import LeftAlone

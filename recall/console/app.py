@@ -14,8 +14,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from lib import wake
 from lib.places import Places
+from lib.work import wake
 from recall.console import rendering
 from recall.console.access import Access, Guard
 from recall.console.pages import overview, privacy, reading, search, sources, summaries, timeline, types

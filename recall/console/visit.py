@@ -13,9 +13,9 @@ from starlette.responses import RedirectResponse, Response
 
 from lib import database, health, pauses, recovery
 from lib.errors import BadInput, Problem
-from lib.freshness import freshen
 from lib.memory import Memory
 from lib.places import Places
+from lib.store.freshness import freshen
 from lib.text import clean, nfc
 from recall.console import rendering
 from recall.console.access import Access

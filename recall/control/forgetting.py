@@ -4,9 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
-from lib import locks, scanning, wake
+from lib import locks
 from lib.errors import StoreAway
 from lib.memory import Memory
+from lib.store import scanning
+from lib.work import wake
 from recall.control import purge, tombstones
 from recall.control.selection import Plan
 from recording.activity import forgetting as activity

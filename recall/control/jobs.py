@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from lib.tasks import Chore, Priority, Task, resolve
+from lib.work.tasks import Chore, Priority, Task, resolve
 
 if TYPE_CHECKING:
     from lib.memory import Memory

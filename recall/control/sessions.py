@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from lib import facts, layout
 from lib.errors import BadInput
+from lib.formats import facts, layout
+from lib.formats.segments import Segment
 from lib.gate import Gate, Range
 from lib.memory import Memory
-from lib.segments import Segment
 from recall.control.tombstones import ANY_FACT, Forgotten, overlaps, project_names
 from session import project, readers, recorder, repository, snapshot, state, turns
 from session.events import Place, Transcript, Turn

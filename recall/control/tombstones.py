@@ -10,14 +10,16 @@ from typing import Any
 
 import msgspec
 
-from lib import clock, gate, layout, publishing, saving
-from lib.edits import Edit
-from lib.episode import Episode
+from lib import clock, gate
 from lib.errors import BadInput
-from lib.facts import Fact, type_name
+from lib.formats import layout
+from lib.formats.edits import Edit
+from lib.formats.episode import Episode
+from lib.formats.facts import Fact, type_name
+from lib.formats.segments import Segment
 from lib.gate import AFTER, Gate, Range, Tombstone, project_mark
 from lib.memory import Memory
-from lib.segments import Segment
+from lib.store import publishing, saving
 from lib.text import fingerprint
 from session.readers import lines
 from wiki import loose_notes, tables

@@ -5,9 +5,10 @@ import stat
 import time
 from contextlib import suppress
 
-from lib import layout, removal
 from lib.errors import StoreAway
+from lib.formats import layout
 from lib.memory import Memory
+from lib.store import removal
 
 _SHARED = stat.S_IRWXG | stat.S_IRWXO
 

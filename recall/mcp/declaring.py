@@ -11,10 +11,10 @@ from mcp.types import ToolAnnotations
 
 from lib import database, recovery
 from lib.errors import Problem
-from lib.freshness import freshen
 from lib.memory import Memory
 from lib.places import places
 from lib.redaction import redact
+from lib.store.freshness import freshen
 from lib.text import clean
 
 MAX_CHARACTERS = 24_000

@@ -6,8 +6,8 @@ from typing import Any
 from mcp.server import MCPServer
 
 from lib import clock
-from lib.episode import Episode, items_of, text_of
 from lib.errors import BadInput
+from lib.formats.episode import Episode, items_of, text_of
 from lib.memory import Memory
 from lib.redaction import redact
 from lib.text import clip, one_line, split_list

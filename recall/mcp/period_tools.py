@@ -10,12 +10,14 @@ import msgspec
 from mcp.server import MCPServer
 from pydantic import Field
 
-from lib import buckets, clock, entry_types, wake
+from lib import buckets, clock
 from lib.buckets import Level, Period
 from lib.errors import BadInput
+from lib.formats import entry_types
+from lib.formats.periods import Request
 from lib.memory import Memory
-from lib.periods import Request
 from lib.timeline import Scope, Timeline
+from lib.work import wake
 from recall.mcp import timeline_json as answers
 from recall.mcp.declaring import declare
 from recall.mcp.timeline_json import Json, Offset

@@ -9,9 +9,9 @@ from pydantic import Field
 
 from lib import clock
 from lib.buckets import Period
-from lib.episode import Episode
+from lib.formats.episode import Episode
+from lib.formats.periods import SECTIONS
 from lib.memory import Memory
-from lib.periods import SECTIONS
 from lib.text import clip
 from recall.mcp.declaring import MAX_CHARACTERS
 from recall.timeline.entries import entry

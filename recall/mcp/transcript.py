@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import msgspec
 
 from lib import clock
-from lib.episode import Episode
 from lib.errors import BadInput
+from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.redaction import redact
 from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult

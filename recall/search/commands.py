@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from lib.errors import BadInput
-from lib.freshness import last_scan
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
+from lib.store.freshness import last_scan
 from lib.text import clean, split_list
 from recall.search import dates, engine, index, printing
 
@@ -102,7 +102,7 @@ def show(
     format: FormatOption = Format.markdown,
 ) -> None:
     """Print an episode, a wiki page or a knowledge item."""
-    from lib import front_matter
+    from lib.formats import front_matter
     from recall.search import showing
 
     with Memory() as memory:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lib import segments
-from lib.episode import RETIRED, Episode, items_of, text_of
 from lib.errors import BadInput
+from lib.formats import segments
+from lib.formats.episode import RETIRED, Episode, items_of, text_of
 from lib.memory import Memory
 from lib.text import clip, fingerprint
 from recall.search import pages

@@ -8,8 +8,8 @@ from itertools import islice
 import msgspec
 
 from lib.errors import BadInput
-from lib.freshness import freshen
 from lib.memory import Memory
+from lib.store.freshness import freshen
 from lib.text import fold, one_line
 from recall.search import hits, index, ranking, snippets, tables
 from recall.search.filters import Filters

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from lib import markdown
-from lib.episode import text_of
+from lib.formats.episode import text_of
 from lib.memory import Memory
 from recall.search import pages
 from recall.search.snippets import Marks

@@ -42,7 +42,7 @@ def prepare_for_search(memory: Memory) -> None:
     _apply(memory, [change for change in newest if not _is_heavy(memory, change)], give_up)
     catch_up(memory, give_up, light_only=True)
     if is_behind(memory):
-        from lib.wake import wake
+        from lib.work.wake import wake
 
         wake(memory.places)
 

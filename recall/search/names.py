@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from lib.episode import items_of
+from lib.formats.episode import items_of
 from lib.memory import Memory
 from recall.search.filters import Filters, where
 

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from lib.episode import text_of
+from lib.formats.episode import text_of
 from lib.memory import Memory
 from lib.text import nfc, one_line
 
@@ -24,7 +24,7 @@ def read(memory: Memory, path: str) -> Page | None:
     """Without the wiki's bookkeeping. Raises BadInput if its front matter cannot be read."""
     if not (row := memory.db.execute("SELECT data FROM pages WHERE path = ?", (path,)).fetchone()):
         return None
-    from lib import front_matter
+    from lib.formats import front_matter
 
     meta, body = front_matter.parse(row[0])
     folder = path.split("/")[1].removesuffix(".md")

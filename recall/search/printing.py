@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from lib import clock, markdown
-from lib.episode import Episode, items_of
+from lib.formats.episode import Episode, items_of
 from lib.memory import Memory
 from lib.text import clip, one_line
 from recall.search.hits import Hit

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Collection
 
-from lib.episode import RETIRED, Episode
-from lib.freshness import freshen
+from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
+from lib.store.freshness import freshen
 from recall.search.filters import project_name, scope_names
 from recall.search.tables import as_json
 

@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from lib.episode import Episode
 from lib.errors import BadInput
-from lib.freshness import freshen
+from lib.formats.episode import Episode
 from lib.memory import Memory
+from lib.store.freshness import freshen
 from lib.text import clean, nfc
 from recall.search import index, pages
 

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from lib.errors import BadInput
-from lib.freshness import freshen
 from lib.markdown import code, inline
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
+from lib.store.freshness import freshen
 from recall.suggest import suggestions
 from recall.suggest.suggestions import Suggestion
 

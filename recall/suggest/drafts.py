@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from lib import front_matter, model
+from lib import model
+from lib.formats import front_matter
+from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.markdown import code, fenced, inline
 from lib.memory import Memory
 from lib.model.call import ModelFailure
 from lib.redaction import redact
-from lib.store_settings import LANGUAGE_NAMES
 from lib.text import clip, one_line
 from recall.suggest import suggestions
 from recall.suggest.suggestions import Suggestion

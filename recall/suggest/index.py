@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lib import database
 from lib.catalog import changes, tables
-from lib.episode import RETIRED, Episode
 from lib.errors import BadInput
+from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
 from lib.text import fingerprint
 from recall.suggest import mining, steps

@@ -1,6 +1,6 @@
 """Background work on suggestions."""
 
-from lib.tasks import Chore, Priority, Task
+from lib.work.tasks import Chore, Priority, Task
 
 TASKS: list[Task] = [
     Chore("recall.suggest.index:follow", Priority.POLISH),

@@ -7,10 +7,10 @@ import typer
 from lib import buckets
 from lib.buckets import Level
 from lib.errors import BadInput
-from lib.freshness import freshen
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json
-from lib.wake import wake
+from lib.store.freshness import freshen
+from lib.work.wake import wake
 from recall.timeline import text, views
 
 ProjectOption = Annotated[str, typer.Option(help="Only this project.", show_default=False)]

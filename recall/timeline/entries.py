@@ -7,10 +7,10 @@ import msgspec
 
 from lib import clock
 from lib.buckets import Period
-from lib.episode import Episode
+from lib.formats.episode import Episode
+from lib.formats.segments import Decision
 from lib.memory import Memory
 from lib.redaction import redact
-from lib.segments import Decision
 from lib.text import clip, one_line
 from lib.timeline import stretches, type_of
 from wiki import answers, sections

@@ -9,9 +9,9 @@ import msgspec
 from lib import buckets, knowledge
 from lib.buckets import ALWAYS, Period
 from lib.catalog.episodes import Episodes
-from lib.episode import Episode
+from lib.formats.episode import Episode
+from lib.formats.segments import Decision
 from lib.memory import Memory
-from lib.segments import Decision
 from lib.timeline import Scope, Timeline
 from recall.timeline.entries import Entry, entry
 

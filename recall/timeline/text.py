@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from lib.formats.periods import Line
+from lib.formats.segments import Decision
 from lib.markdown import inline
-from lib.periods import Line
-from lib.segments import Decision
 from lib.timeline import Scope
 from recall.suggest import suggestions
 from recall.timeline.entries import Entry

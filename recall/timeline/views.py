@@ -8,9 +8,10 @@ from itertools import groupby, islice
 
 import msgspec
 
-from lib import buckets, clock, entry_types
+from lib import buckets, clock
 from lib.buckets import ALWAYS, Level, Period
 from lib.errors import BadInput
+from lib.formats import entry_types
 from lib.memory import Memory
 from lib.text import clean, fold, nfc, split_list
 from lib.timeline import EVERYTHING, Scope, Timeline

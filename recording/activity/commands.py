@@ -12,7 +12,7 @@ from lib import clock
 from lib.errors import BadInput, Problem
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
-from lib.wake import wake
+from lib.work.wake import wake
 from recording.activity import jobs, lists, sources, state
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Record the apps and pages that you use (opt-in).")

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 
 import msgspec
 
-from lib import edits, saving
 from lib.catalog import changes
-from lib.episode import Episode
+from lib.formats import edits
+from lib.formats.episode import Episode
 from lib.gate import Gate, Tombstone
 from lib.memory import Memory
+from lib.store import saving
 from lib.text import fingerprint
 from recording.activity import apps, stretches
 from recording.activity.events import Event, Span, outside

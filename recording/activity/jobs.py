@@ -3,7 +3,7 @@
 import shutil
 from typing import TYPE_CHECKING
 
-from lib.tasks import Chore, Handler, Priority, Task
+from lib.work.tasks import Chore, Handler, Priority, Task
 
 if TYPE_CHECKING:
     from lib.memory import Memory

@@ -8,8 +8,8 @@ import msgspec
 from lib.errors import Problem
 from lib.gate import Gate
 from lib.memory import Memory
-from lib.queue import Job
 from lib.text import fingerprint
+from lib.work.queue import Job
 from recording.activity import forgetting, sources, state, stretches, summaries
 from recording.activity.events import Event, Span, outside
 from recording.activity.jobs import READ

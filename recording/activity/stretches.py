@@ -14,10 +14,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from lib import clock, front_matter, layout, saving
-from lib.episode import Episode
+from lib import clock
+from lib.formats import front_matter, layout
+from lib.formats.episode import Episode
 from lib.markdown import inline
 from lib.memory import Memory
+from lib.store import saving
 from lib.text import clip, fingerprint
 from recording.activity.events import Event, Span, merged
 

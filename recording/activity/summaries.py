@@ -6,15 +6,15 @@ from pathlib import Path
 import msgspec
 
 from lib import clock, model
-from lib.episode import Episode
 from lib.errors import Problem
+from lib.formats.episode import Episode
+from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.gate import Gate
 from lib.memory import Memory
-from lib.queue import Job
 from lib.redaction import redact
-from lib.store_settings import LANGUAGE_NAMES
-from lib.tasks import Later
 from lib.text import clip, one_line
+from lib.work.queue import Job
+from lib.work.tasks import Later
 from recording.activity import state, stretches
 from recording.activity.jobs import SUMMARIZE
 from recording.activity.stretches import Document

@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterable
 from datetime import datetime
 
-from lib import clock, entry_types, layout
+from lib import clock
 from lib.errors import BadInput
+from lib.formats import entry_types, layout
 from lib.memory import Memory
 from lib.text import nfc, one_line, slug
 from recording import records

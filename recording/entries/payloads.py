@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from lib import markdown
-from lib.episode import Episode
 from lib.errors import BadInput
+from lib.formats.episode import Episode
 from lib.redaction import SECRET, redact
 from lib.text import clip, one_line
 

@@ -8,15 +8,17 @@ from typing import Any
 
 import msgspec
 
-from lib import clock, entry_types, saving
+from lib import clock
 from lib.buckets import LEVELS
-from lib.entry_types import KIND, EntryType, TypeChange
-from lib.episode import RETIRED
 from lib.errors import BadInput
-from lib.freshness import freshen
+from lib.formats import entry_types
+from lib.formats.entry_types import KIND, EntryType, TypeChange
+from lib.formats.episode import RETIRED
 from lib.gate import Gate, Tombstone
 from lib.memory import Memory
-from lib.removal import remove_episodes
+from lib.store import saving
+from lib.store.freshness import freshen
+from lib.store.removal import remove_episodes
 from lib.text import fold, one_line, split_list
 
 MAX_NAME_CHARACTERS = 64

@@ -6,10 +6,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from lib import locks
-from lib.episode import RETIRED, Episode
 from lib.errors import BadInput
-from lib.freshness import freshen
+from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
+from lib.store.freshness import freshen
 from lib.text import clip, nfc, one_line
 from recording import records
 from recording.web import address, jina

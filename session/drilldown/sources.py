@@ -10,7 +10,7 @@ from session import readers
 from session.events import Transcript
 
 if TYPE_CHECKING:
-    from lib.episode import Episode
+    from lib.formats.episode import Episode
     from lib.memory import Memory
 
 
@@ -18,8 +18,8 @@ def open_source(name: str, *, outputs: bool = True) -> Transcript:
     file = Path(os.path.expanduser(name))
     if os.path.isfile(file) and file.suffix != ".md":
         return readers.open_transcript(file, outputs=outputs)
+    from lib.formats.layout import session_id
     from lib.gate import Gate
-    from lib.layout import session_id
     from lib.memory import Memory
     from session import turns
 
@@ -34,7 +34,7 @@ def open_source(name: str, *, outputs: bool = True) -> Transcript:
 
 
 def _session(memory: "Memory", name: str) -> Transcript:
-    from lib import layout
+    from lib.formats import layout
 
     is_snapshot = name.endswith((".jsonl", ".jsonl.zst"))
     try:

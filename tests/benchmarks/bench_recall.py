@@ -19,7 +19,7 @@ import tomllib
 from collections import defaultdict
 from pathlib import Path
 
-from lib import front_matter
+from lib.formats import front_matter
 from lib.text import fingerprint
 from recall.search.engine import Filters, search
 from tests.benchmarks.harness import Figure, machine_in

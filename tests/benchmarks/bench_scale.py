@@ -19,11 +19,11 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from lib import episode_file, front_matter, layout
 from lib.catalog import tables
-from lib.facts import Fact, type_name
+from lib.formats import episode_file, front_matter, layout
+from lib.formats.facts import Fact, type_name
+from lib.formats.segments import Decision, Lesson, Segment, Summary, Term
 from lib.places import ROOT
-from lib.segments import Decision, Lesson, Segment, Summary, Term
 from lib.text import fingerprint
 from tests.benchmarks.bench_search import FREQUENCIES, QUESTION, WORDS
 from tests.benchmarks.harness import Figure, cost, machine_in

@@ -23,7 +23,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from lib import front_matter
+from lib.formats import front_matter
 from lib.places import ROOT
 from recall.search.semantic import model
 from tests.benchmarks.harness import Figure, NotMeasured, machine_in, median_seconds, peak_mib

@@ -12,8 +12,9 @@ from functools import partial
 
 import msgspec
 
-from lib import buckets, database, layout, timeline
+from lib import buckets, database, timeline
 from lib.catalog import changes
+from lib.formats import layout
 from lib.text import fingerprint
 from lib.timeline import EVERYTHING, Scope
 from recall.timeline import views

@@ -16,8 +16,9 @@ from datetime import UTC
 
 import msgspec
 
-from lib import episode_file, front_matter, scanning
-from lib.facts import Fact
+from lib.formats import episode_file, front_matter
+from lib.formats.facts import Fact
+from lib.store import scanning
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
 from tests.support.model import Model
 from tests.support.wiki import pages, record, save

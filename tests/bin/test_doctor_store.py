@@ -6,8 +6,8 @@ import msgspec
 import pytest
 
 from bin.doctor import survey
-from lib import saving
 from lib.files import TEMPORARY
+from lib.store import saving
 from tests.support.machine import DATA
 from tests.support.wiki import edit, pages, save
 

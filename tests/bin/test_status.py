@@ -1,8 +1,9 @@
 import os
 import time
 
-from lib import health, saving, status
+from lib import health, status
 from lib.places import ROOT
+from lib.store import saving
 
 
 def test_status_names_all_that_waits_and_all_that_went_wrong(machine):

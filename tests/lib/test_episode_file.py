@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import episode_file, front_matter
 from lib.errors import BadInput
+from lib.formats import episode_file, front_matter
 from lib.places import ROOT
 from lib.text import clean, one_line
 from tests.support.machine import DATA
@@ -69,7 +69,7 @@ import resource
 resource.setrlimit(resource.RLIMIT_DATA, (256 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from datetime import UTC
-from lib import episode_file
+from lib.formats import episode_file
 from lib.errors import BadInput
 head = "---\\n{}\\n---\\nbody".format
 laughs = "a0: &a0 [x, x]\\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\\n" for n in range(60))

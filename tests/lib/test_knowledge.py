@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import knowledge, saving
+from lib import knowledge
 from lib.catalog import mirror
 from lib.knowledge import PLAYBOOK, Ruling, item_id
+from lib.store import saving
 from tests.support.lessons import lesson, remove, save_session
 
 OLD, NEW = "The pool holds 10 connections.", "The pool holds 20 connections."

@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from lib import edits, layout, saving, scanning, staging
+from lib.formats import edits, layout
+from lib.store import saving, scanning, staging
 from tests.support.wiki import pages, save
 
 

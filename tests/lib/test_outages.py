@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from bin.drain import drain
-from lib import publishing, saving, scanning, share, share_process, staging
 from lib.catalog import mirror
 from lib.errors import StoreAway
-from lib.tasks import Chore, Handler, Priority
+from lib.store import publishing, saving, scanning, share, share_process, staging
+from lib.work.tasks import Chore, Handler, Priority
 from tests.support.machine import make_store
 from tests.support.model import wait_until
 from tests.support.wiki import pages, record, save
@@ -125,7 +125,10 @@ def test_an_unreadable_staged_file_holds_back_no_other(machine):
     bad.unlink()
     bad.symlink_to(bad.name)
     save(machine, 1)
-    tasks = [Chore("lib.publishing:publish_waiting", Priority.PUBLISH), Handler("x", f"{__name__}:stage_another", 9)]
+    tasks = [
+        Chore("lib.store.publishing:publish_waiting", Priority.PUBLISH),
+        Handler("x", f"{__name__}:stage_another", 9),
+    ]
     with machine.memory(hurry=True) as memory:
         memory.queue.put("x")
         [trouble] = drain(memory, tasks)

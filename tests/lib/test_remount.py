@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from lib import remount
 from lib.errors import Problem
+from lib.store import remount
 
 
 def program(machine, name, body):

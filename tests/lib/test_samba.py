@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lib import share as share_module
 from lib.places import ROOT
+from lib.store import share as share_module
 from tests.support import samba
 from tests.support.crowd import crowd
 from tests.support.machine import make_store

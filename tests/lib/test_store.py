@@ -4,8 +4,9 @@ import unicodedata
 import msgspec
 import pytest
 
-from lib import edits, facts, publishing, saving, scanning
 from lib.catalog import changes
+from lib.formats import edits, facts
+from lib.store import publishing, saving, scanning
 from tests.support.machine import DATA
 
 PATH = "raw/minutes/2026-05-01/100000_がいよう-abcdef.md"

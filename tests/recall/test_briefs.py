@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from lib import saving
+from lib.formats.layout import session_id
 from lib.knowledge import Ruling, item_id
-from lib.layout import session_id
 from lib.places import ROOT
+from lib.store import saving
 from tests.support.lessons import lesson, remove, teach
 
 

@@ -9,8 +9,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lib import front_matter
 from lib.errors import BadInput
+from lib.formats import front_matter
 from lib.places import ROOT
 from recording import records
 from recording.diary import save_diary

@@ -3,7 +3,7 @@ import re
 
 import zstandard
 
-from lib import front_matter, layout
+from lib.formats import front_matter, layout
 from lib.places import ROOT
 from tests.support.clients import install_clients
 

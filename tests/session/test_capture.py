@@ -6,8 +6,8 @@ import httpx
 import pytest
 import zstandard
 
-from lib import segments
 from lib.errors import BadInput
+from lib.formats import segments
 from lib.places import ROOT
 from session import regenerate
 from tests.support.machine import DATA

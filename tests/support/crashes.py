@@ -17,10 +17,12 @@ import psutil
 
 from bin import worker
 from bin.tasks import TASKS
-from lib import front_matter, health, layout, publishing, saving, share_process, staging
+from lib import health
 from lib.catalog import mirror
 from lib.errors import StoreAway
 from lib.files import TEMPORARY
+from lib.formats import front_matter, layout
+from lib.store import publishing, saving, share_process, staging
 from tests.support.model import wait_until
 from tests.support.sessions import Session
 from tests.support.wiki import pages, record

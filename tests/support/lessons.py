@@ -2,8 +2,10 @@
 
 import msgspec
 
-from lib import clock, layout, saving
-from lib.segments import Segment, Summary
+from lib import clock
+from lib.formats import layout
+from lib.formats.segments import Segment, Summary
+from lib.store import saving
 from lib.text import fingerprint
 
 DAY = 86400

@@ -13,7 +13,7 @@ import tomli_w
 from filelock import FileLock
 
 from bin.drain import drain
-from lib import front_matter
+from lib.formats import front_matter
 from lib.memory import Memory
 from lib.places import ROOT, Places
 

@@ -1,6 +1,6 @@
 """Episodes and pages written straight into a store, as another machine or a user's editor would."""
 
-from lib import front_matter
+from lib.formats import front_matter
 from lib.text import fingerprint
 from recall.search.engine import Filters, search
 

@@ -2,8 +2,10 @@
 
 from datetime import datetime
 
-from lib import clock, layout, saving
-from lib.segments import Segment, Summary
+from lib import clock
+from lib.formats import layout
+from lib.formats.segments import Segment, Summary
+from lib.store import saving
 
 
 def set_store(machine, timezone="UTC", private_kinds=(), language="en"):

@@ -12,7 +12,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
-from lib import layout, pauses, people
+from lib import pauses, people
+from lib.formats import layout
 from tests.support.control import announce, forget, parrot, save
 from tests.support.machine import Machine, make_store
 from tests.support.sessions import Session

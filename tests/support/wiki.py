@@ -4,7 +4,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
-from lib import front_matter, layout, saving
+from lib.formats import front_matter, layout
+from lib.store import saving
 from lib.text import fingerprint
 
 START = datetime(2026, 4, 1, 9, tzinfo=UTC)

@@ -6,8 +6,9 @@ from unittest.mock import Mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import knowledge, publishing
-from lib.share import Share
+from lib import knowledge
+from lib.store import publishing
+from lib.store.share import Share
 from lib.text import fingerprint
 from tests.support.lessons import lesson, remove, teach
 from tests.support.machine import make_store

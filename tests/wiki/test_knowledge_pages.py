@@ -4,8 +4,8 @@ from urllib.parse import unquote
 import pytest
 from markdown_it import MarkdownIt
 
-from lib import saving
 from lib.knowledge import Ruling, item_id
+from lib.store import saving
 from tests.support.lessons import lesson, remove, teach
 from wiki import knowledge_pages
 

@@ -1,4 +1,4 @@
-from lib.share import Share
+from lib.store.share import Share
 from recording.minutes import save_minutes
 
 PAGE = "wiki/minutes/202605.md"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lib.episode import items_of, text_of
+from lib.formats.episode import items_of, text_of
 from lib.memory import Memory
 from lib.people import key
 from wiki.people import names

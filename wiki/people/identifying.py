@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from lib.episode import items_of
+from lib.formats.episode import items_of
 from lib.memory import Memory
 from lib.people import bare, key
 from lib.text import slug

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from lib.episode import Episode
+from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.people import key
 from lib.text import clip, fold

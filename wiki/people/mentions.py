@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 from msgspec.structs import replace
 
-from lib.episode import Episode
+from lib.formats.episode import Episode
 from lib.people import bare, key
 from lib.text import clip, fold, slug
 from wiki.answers import Account, Inherited, Named, Org, Person

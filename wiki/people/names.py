@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from lib.episode import Episode
+from lib.formats.episode import Episode
 from lib.people import bare, key
 from lib.text import clip, fold, one_line
 

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from lib import clock, facts, markdown
-from lib.episode import items_of, text_of
+from lib import clock, markdown
+from lib.formats import facts
+from lib.formats.episode import items_of, text_of
 from lib.memory import Memory
 from lib.people import key
 from lib.text import clip, one_line

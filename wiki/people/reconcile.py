@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from lib import saving
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.people import key
+from lib.store import saving
 from wiki.people import names, registry
 from wiki.people.registry import Entity, Identity
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import msgspec
 
-from lib import edits
+from lib.formats import edits
 from lib.memory import Memory
 from lib.text import fingerprint
 

@@ -2,12 +2,14 @@
 
 import time
 
-from lib import facts, model, saving
+from lib import model
+from lib.formats import facts
 from lib.memory import Memory
 from lib.model.call import ModelFailure
 from lib.output import warn
-from lib.queue import Job
+from lib.store import saving
 from lib.text import fingerprint
+from lib.work.queue import Job
 from wiki import answers, shelves
 from wiki.answers import OrgCheck
 from wiki.jobs import VERIFY

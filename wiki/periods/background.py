@@ -10,16 +10,18 @@ from typing import Literal
 
 import msgspec
 
-from lib import buckets, clock, database, edits, health, layout, wake
+from lib import buckets, clock, database, health
 from lib.catalog import changes, tables
 from lib.errors import BadInput, Problem
-from lib.facts import Fact, type_name
+from lib.formats import edits, layout
+from lib.formats.facts import Fact, type_name
+from lib.formats.periods import PeriodSummary, Request
 from lib.gate import Tombstone
 from lib.memory import Memory
-from lib.periods import PeriodSummary, Request
-from lib.queue import Job
 from lib.text import fingerprint
 from lib.timeline import Scope, Timeline
+from lib.work import wake
+from lib.work.queue import Job
 from wiki.jobs import SUMMARIZE_PERIOD
 from wiki.periods import stored, summarizing
 from wiki.periods.summarizing import Answer

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lib import clock, model, segments
+from lib import clock, model
 from lib.buckets import Period
-from lib.episode import Episode
+from lib.formats import segments
+from lib.formats.episode import Episode
+from lib.formats.periods import Content
+from lib.formats.segments import Segment
 from lib.memory import Memory
-from lib.periods import Content
 from lib.redaction import redact
-from lib.segments import Segment
 from lib.text import clip, fingerprint, one_line
 from lib.timeline import Timeline, stretches, type_of
 

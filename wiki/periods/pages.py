@@ -6,10 +6,11 @@ A family of the page engine. A key is a fact's subject or, for a list, a month's
 from collections.abc import Iterator
 from functools import cache
 
-from lib import buckets, clock, facts
+from lib import buckets, clock
 from lib.catalog.changes import Change
+from lib.formats import facts
+from lib.formats.periods import PeriodSummary
 from lib.memory import Memory
-from lib.periods import PeriodSummary
 from lib.text import slug
 from wiki import stale
 from wiki.page import Page, link, words

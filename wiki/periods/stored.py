@@ -6,13 +6,14 @@ from datetime import datetime
 
 import msgspec
 
-from lib import buckets, clock, facts
+from lib import buckets, clock
 from lib.buckets import Level, Period
 from lib.catalog import changes, tables
-from lib.episode import RETIRED
-from lib.facts import Fact
+from lib.formats import facts
+from lib.formats.episode import RETIRED
+from lib.formats.facts import Fact
+from lib.formats.periods import Line, PeriodSummary, Request
 from lib.memory import Memory
-from lib.periods import Line, PeriodSummary, Request
 from lib.timeline import Scope, Timeline
 from wiki.periods import material
 

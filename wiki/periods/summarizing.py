@@ -6,14 +6,15 @@ from functools import partial
 
 import msgspec
 
-from lib import buckets, model, saving
+from lib import buckets, model
 from lib.buckets import Period
 from lib.errors import BadInput, Problem
-from lib.facts import Fact, type_name
+from lib.formats.facts import Fact, type_name
+from lib.formats.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.memory import Memory
 from lib.model.call import answer_tokens
-from lib.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.redaction import redact
+from lib.store import saving
 from lib.text import clean, nfc, one_line
 from lib.timeline import Scope, Timeline
 from wiki.page import prompt

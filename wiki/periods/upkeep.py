@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 
-from lib import buckets, entry_types, model, timeline
+from lib import buckets, model, timeline
 from lib.buckets import Period
 from lib.catalog import tables
+from lib.formats import entry_types
+from lib.formats.periods import Request
 from lib.memory import Memory
-from lib.periods import Request
 from lib.text import fingerprint
 from lib.timeline import Scope, Timeline
 from wiki.jobs import SUMMARIZE_PERIOD

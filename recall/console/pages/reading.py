@@ -9,8 +9,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from lib.episode import Episode, items_of
 from lib.errors import BadInput
+from lib.formats.episode import Episode, items_of
 from lib.text import clip_middle, one_line
 from lib.timeline import type_of
 from recall.console import prose

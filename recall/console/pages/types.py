@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from lib import entry_types
 from lib.buckets import ALWAYS, LEVELS
 from lib.errors import BadInput, Problem
+from lib.formats import entry_types
 from lib.text import split_list
 from lib.timeline import Scope, Timeline
 from recall.console.visit import Missing, Visit, go_to

@@ -10,13 +10,14 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Literal
 
-from lib import lags, removal, scanning
+from lib import lags
 from lib.catalog import changes, tables
 from lib.errors import StoreAway
-from lib.facts import type_name
+from lib.formats.facts import type_name
+from lib.formats.segments import Segment
 from lib.gate import Tombstone
 from lib.memory import Memory
-from lib.segments import Segment
+from lib.store import removal, scanning
 from lib.text import fingerprint
 from recall.control import sessions, tombstones
 from recall.control.purge import copies, derived, shortening

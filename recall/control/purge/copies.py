@@ -6,11 +6,13 @@ import time
 from contextlib import suppress
 from urllib.parse import unquote
 
-from lib import episode_file, layout, locks, staging
+from lib import locks
 from lib.catalog.mirror import MAX_SNAPSHOT_BYTES
 from lib.errors import BadInput
 from lib.files import TEMPORARY
-from lib.share import Stamp
+from lib.formats import episode_file, layout
+from lib.store import staging
+from lib.store.share import Stamp
 from lib.text import fingerprint, nfc
 from recall.control import sessions
 from recall.control.tombstones import Forgotten, name_hash

@@ -3,9 +3,9 @@
 import os
 import sqlite3
 
-from lib import removal
 from lib.knowledge import statements
 from lib.memory import Memory
+from lib.store import removal
 from recall import briefs
 from recall.search import index
 from recall.suggest import index as suggestions

@@ -4,12 +4,14 @@ import itertools
 from contextlib import suppress
 from typing import NamedTuple
 
-from lib import episode_file, facts, front_matter, gate, layout, publishing, removal, saving, segments
-from lib.episode import Episode
+from lib import gate
 from lib.errors import BadInput, StoreAway
+from lib.formats import episode_file, facts, front_matter, layout, segments
+from lib.formats.episode import Episode
+from lib.formats.segments import Segment
 from lib.gate import Range, Tombstone
 from lib.memory import Memory
-from lib.segments import Segment
+from lib.store import publishing, removal, saving
 from recall.control import sessions
 from recall.control.sessions import Session
 from recall.control.tombstones import Forgotten, name_hash, overlaps

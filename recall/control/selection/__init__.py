@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from lib import clock
-from lib.episode import Episode
 from lib.errors import BadInput
+from lib.formats.episode import Episode
 from lib.gate import Gate, ProjectRange, Tombstone, project_mark
 from lib.knowledge import statements
 from lib.memory import Memory

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import msgspec
 
 from lib import words
-from lib.facts import type_name
+from lib.formats.facts import type_name
+from lib.formats.segments import Segment
 from lib.gate import Tombstone
 from lib.memory import Memory
-from lib.segments import Segment
 from recall.control.sessions import Session
 from recall.control.tombstones import ANY_FACT, name_hash
 from session.events import Turn

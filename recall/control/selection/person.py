@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-from lib import edits, people
-from lib.episode import Episode
-from lib.facts import type_name
+from lib import people
+from lib.formats import edits
+from lib.formats.episode import Episode
+from lib.formats.facts import type_name
+from lib.formats.segments import Segment
 from lib.gate import Tombstone
 from lib.memory import Memory
-from lib.segments import Segment
 from lib.text import fold
 from recall.control.tombstones import name_hash
 from wiki import notes

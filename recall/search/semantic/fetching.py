@@ -8,7 +8,7 @@ from lib import health
 from lib.errors import Problem
 from lib.memory import Memory
 from lib.places import ROOT
-from lib.wake import wake
+from lib.work.wake import wake
 from recall.search.semantic import model
 
 _RETRY_SECONDS = 3600

@@ -6,8 +6,10 @@ import tomllib
 import pytest
 
 from bin.install import schedule
-from lib import launcher, running, saving
+from lib import launcher
 from lib.places import ROOT
+from lib.store import saving
+from lib.work import running
 from session.source import Source
 from tests.support.machine import DATA, make_store
 from tests.support.model import wait_until

@@ -8,13 +8,15 @@ import time
 
 import pytest
 
-from lib import database, layout, publishing, saving
+from lib import database
 from lib.buckets import Period
 from lib.catalog import tables
-from lib.periods import Request
-from lib.segments import Segment, Summary
-from lib.share import Share
-from lib.share_process import Agent
+from lib.formats import layout
+from lib.formats.periods import Request
+from lib.formats.segments import Segment, Summary
+from lib.store import publishing, saving
+from lib.store.share import Share
+from lib.store.share_process import Agent
 from recall.control import forgetting, selection, tombstones
 from recording.activity import stretches
 from recording.activity.events import Event

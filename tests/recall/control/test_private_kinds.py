@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from bin import cli
-from lib.periods import Request
+from lib.formats.periods import Request
 from recall.mcp import server
 from tests.support import tools
 from tests.support.control import parrot, record, save

@@ -4,9 +4,10 @@ import shutil
 import pytest
 from mcp import StdioServerParameters
 
-from lib import layout, saving
 from lib.catalog import tables
+from lib.formats import layout
 from lib.places import ROOT
+from lib.store import saving
 from recall.mcp.declaring import MAX_CHARACTERS, declare
 from recall.mcp.server import build
 from session import snapshot

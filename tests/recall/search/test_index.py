@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from lib import layout, saving
 from lib.catalog import tables as catalog
+from lib.formats import layout
 from lib.knowledge import Ruling
+from lib.store import saving
 from recall.search import index, tables
 from session import snapshot
 from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn

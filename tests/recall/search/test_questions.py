@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lib import saving
+from lib.store import saving
 from recall.search import keywords, ranking
 from tests.benchmarks.harness import machine_in
 from tests.support.notes import hits, put, titles

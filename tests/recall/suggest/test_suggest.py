@@ -1,6 +1,7 @@
 import pytest
 
-from lib import front_matter, removal
+from lib.formats import front_matter
+from lib.store import removal
 from recall.suggest import drafts, index, mining, steps, suggestions
 from tests.support.activity import INVOICING, RELEASE, WEEK, browse, invoicing, release, week, work
 from tests.support.control import announce, command

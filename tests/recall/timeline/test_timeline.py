@@ -5,10 +5,11 @@ from datetime import UTC, date, datetime, timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import buckets, front_matter
+from lib import buckets
 from lib.catalog import changes, mirror
+from lib.formats import front_matter
+from lib.formats.segments import Decision, Verdict
 from lib.knowledge import item_id
-from lib.segments import Decision, Verdict
 from lib.timeline import EVERYTHING, Timeline
 from recall.timeline import text, views
 from recall.timeline.standup import standup

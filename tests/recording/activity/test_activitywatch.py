@@ -5,7 +5,7 @@ import time
 import pytest
 
 from bin.drain import drain
-from lib import publishing
+from lib.store import publishing
 from recording.activity import forgetting, lists, state, summaries
 from tests.support.activity import MORNING, recorded, seen, traces
 from tests.support.control import command

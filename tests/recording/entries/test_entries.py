@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lib import entry_types
 from lib.errors import BadInput
+from lib.formats import entry_types
 from lib.gate import Gate
 from lib.redaction import redact
 from recording.entries import payloads, schemas, series

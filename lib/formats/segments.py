@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from lib import facts
-from lib.episode import Episode
+from lib.formats import facts
+from lib.formats.episode import Episode
 
 KnowledgeKind = Literal["fix", "gotcha", "decision", "fact", "command", "preference"]
 

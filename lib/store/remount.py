@@ -12,7 +12,7 @@ from urllib.parse import SplitResult, urlsplit
 from lib import config
 from lib.errors import Problem, StoreAway
 from lib.memory import Memory
-from lib.share import HUNG
+from lib.store.share import HUNG
 
 DEADLINE_SECONDS = 30.0
 _SMB_PORT = 445

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lib import machine
 from lib.errors import BadInput, StoreAway
 from lib.files import TEMPORARY
-from lib.share_process import Agent
+from lib.store.share_process import Agent
 
 DEADLINE_SECONDS = 10.0
 SLOWEST_BYTES_PER_SECOND = 256 * 1024

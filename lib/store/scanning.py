@@ -6,12 +6,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from lib import database, front_matter, layout, locks, staging
+from lib import database, locks
 from lib.catalog import mirror
 from lib.files import TEMPORARY
-from lib.freshness import last_scan
+from lib.formats import front_matter, layout
 from lib.memory import Memory
-from lib.share import FileRefused, Share, Stamp
+from lib.store import staging
+from lib.store.freshness import last_scan
+from lib.store.share import FileRefused, Share, Stamp
 
 _RESTS_PER_SCAN = 10
 _LONGEST_REST_SECONDS = 1800

@@ -8,12 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from lib import clock, episode_file, front_matter, layout, locks, staging
+from lib import clock, locks
 from lib.catalog import mirror
-from lib.episode import Episode
 from lib.errors import BadInput, StoreAway
+from lib.formats import episode_file, front_matter, layout
+from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.share import FileRefused, Share
+from lib.store import staging
+from lib.store.share import FileRefused, Share
 from lib.text import fingerprint
 
 _SLICE_SECONDS = 5

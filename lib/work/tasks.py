@@ -4,7 +4,7 @@ import pkgutil
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from lib.queue import MAX_TRIES
+from lib.work.queue import MAX_TRIES
 
 
 class Priority(IntEnum):

@@ -9,11 +9,14 @@ from typing import TypeVar
 
 import msgspec
 
-from lib import edits, facts, front_matter, gate, layout, locks, publishing, staging, wake
+from lib import gate, locks
 from lib.catalog import mirror
 from lib.errors import Problem
 from lib.files import write_atomic
+from lib.formats import edits, facts, front_matter, layout
 from lib.memory import Memory
+from lib.store import publishing, staging
+from lib.work import wake
 
 T = TypeVar("T")
 PUBLISH_WAIT_SECONDS = 1.0

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from lib import database, locks, staging
+from lib import database, locks
 from lib.catalog import mirror
 from lib.errors import StoreAway
 from lib.memory import Memory
+from lib.store import staging
 
 _BATCH_FILES = 200
 

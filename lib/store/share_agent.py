@@ -1,6 +1,6 @@
 """The child process that makes every system call on the store, so that a hung one can be abandoned.
 
-`lib.share` runs this text after that of `lib.files`, with no import path. It answers each marshalled
+`lib.store.share` runs this text after that of `lib.files`, with no import path. It answers each marshalled
 `(seconds, operation, *arguments)` on standard input with `(errno, value)` on standard output. Every save and flush
 waits for it to start, which `pickle` and `typing` would make twice as slow.
 """

@@ -21,14 +21,14 @@ def freshen(memory: Memory) -> None:
     if scanned is None and _fill(memory):
         return
     if scanned is None or not 0 <= time.time() - scanned < SCAN_EVERY_SECONDS:
-        from lib.wake import wake
+        from lib.work.wake import wake
 
         with suppress(OSError):  # a full disk is no reason not to read
             wake(memory.places)
 
 
 def _fill(memory: Memory) -> bool:
-    from lib import scanning, share
+    from lib.store import scanning, share
 
     if (memory.places.state / share.HUNG).exists():
         scanning.scan_staging(memory)

@@ -3,11 +3,11 @@
 import sqlite3
 import time
 from contextlib import suppress
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import msgspec
 
-from lib.facts import decoder, type_name
+from lib.formats.facts import decoder, type_name
 
 T = TypeVar("T")
 
@@ -36,5 +36,5 @@ def every(db: sqlite3.Connection, shape: type[T], *, published: bool = False) ->
     found: list[Edit[T]] = []
     for (data,) in db.execute(query, (type_name(shape), not published)):
         with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
-            found.append(decoder(Edit, shape).decode(data))
+            found.append(decoder(Edit, cast(type, shape)).decode(data))
     return found

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from lib import edits
 from lib.buckets import LEVELS
 from lib.errors import BadInput
+from lib.formats import edits
 from lib.memory import Memory
 from lib.text import fold
 

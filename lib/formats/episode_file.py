@@ -5,9 +5,10 @@ from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
-from lib import clock, front_matter, layout
-from lib.episode import Episode, items_of, text_of
+from lib import clock
 from lib.errors import BadInput
+from lib.formats import front_matter, layout
+from lib.formats.episode import Episode, items_of, text_of
 from lib.text import clip, fingerprint, nfc, one_line
 
 _DATED_PATH = re.compile(r"(\d{4}-\d\d-\d\d)(?:/(\d\d)(\d\d)(\d\d)_)?")

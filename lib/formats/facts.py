@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import suppress
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 
@@ -44,5 +44,5 @@ def about(db: sqlite3.Connection, shape: type[T], subject: str, *, published: bo
     found: dict[str, Fact[T]] = {}
     for fingerprint, data in db.execute(query, (type_name(shape), subject, not published)):
         with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
-            found[fingerprint] = decoder(Fact, shape).decode(data)
+            found[fingerprint] = decoder(Fact, cast(type, shape)).decode(data)
     return dict(sorted(found.items(), key=lambda item: (item[1].at, item[0])))

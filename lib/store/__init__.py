@@ -1,0 +1,1 @@
+"""How a file travels: saving stages it, publishing moves it to the share, and scanning brings others' files here."""
