@@ -1,11 +1,11 @@
 """episodic beside Interlatch and MemPalace, wherever they do the same job.
 
 Each comes with its own environment, an empty HOME, no language model and no telemetry, and gets the same Claude Code
-transcripts. Ours is as installed by default, with keyword search; bench_search and bench_recall have its hybrid search.
+transcripts. Ours is measured as installed by default, with keyword search, and with `semantic`, which adds vectors.
 
 MemPalace downloads its default model, all-MiniLM-L6-v2, from Chroma's own server. Here its `openai-compat` setting gets
 that model's int8 form from a server on loopback, so its search time and memory leave out loading a model, which favours
-it, and its import includes embedding on one core, which the others do not do. For the sets that are not in English it
+it, and its import includes embedding on one core, as does ours with `semantic`. For the sets that are not in English it
 gets our multilingual model. The one that it recommends for those, EmbeddingGemma, is not measured.
 
 Speed: 1,000 one-turn sessions of 105 made-up words. Import is one run, until searchable. Searches and hooks are medians
@@ -34,11 +34,12 @@ from lib.places import ROOT
 from tests.benchmarks import bench_recall, embedding_server
 from tests.benchmarks.bench_search import WORDS, episode, seconds
 from tests.benchmarks.harness import Figure, NotMeasured, machine_in, median_seconds, peak_mib
-from tests.benchmarks.peers import Episodic, Interlatch, MemPalace, environment
+from tests.benchmarks.peers import Episodic, EpisodicSemantic, Interlatch, MemPalace, environment
 from tests.support.model import wait_until
 from tests.support.tools import schemas, talk
 
 SESSIONS, ROUNDS, QUESTIONS, DOCUMENTS, WORD = 1000, 7, 150, 300, WORDS[1000]
+TOOLS = (Episodic, EpisodicSemantic, Interlatch, MemPalace)
 SETS = {"locomo": "LoCoMo", "jsquad": "JSQuAD", "cmrc2018": "CMRC", "xquad-mixed": "XQuAD, cross-language"}
 
 
@@ -65,13 +66,10 @@ def _mib(files):
 
 
 def size(kind):
-    if kind is not Episodic:
-        yield Figure("Installed size", _mib(environment(*kind.requirements).rglob("*")), "MiB")
-        return
-    tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")
-    tree = _mib(ROOT / name for name in tracked)
-    for label, extra in (("", []), (" with semantic search", [ROOT / "requirements-semantic.txt"])):
-        yield Figure(f"Installed size{label}", tree + _mib(environment(*kind.requirements, *extra).rglob("*")), "MiB")
+    files = list(environment(*kind.requirements).rglob("*"))
+    if issubclass(kind, Episodic):
+        files += map(ROOT.joinpath, subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0"))
+    yield Figure("Installed size", _mib(files), "MiB")
 
 
 def _hook_seconds(machine, command, payload):
@@ -157,7 +155,7 @@ def _side_by_side(rows):
 
 def measure(scratch):
     with embedding_server.serving() as url:
-        tools = {kind: partial(_set_up, kind, scratch, url) for kind in (Episodic, Interlatch, MemPalace)}
+        tools = {kind: partial(_set_up, kind, scratch, url) for kind in TOOLS}
         yield from _side_by_side(_rows("Size", kind, size(kind)) for kind in tools)
         with ThreadPoolExecutor(2) as pool:  # recall is not timed
             runs = [

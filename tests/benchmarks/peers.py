@@ -11,6 +11,7 @@ from mcp import StdioServerParameters
 
 from lib.places import ROOT
 from lib.text import fingerprint
+from recall.search.semantic import model
 from tests.benchmarks.embedding_server import embedder
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -66,6 +67,17 @@ class Episodic(Tool):
             return [episode.meta["session_id"][:8] for episode in found]
 
 
+class EpisodicSemantic(Episodic):
+    name, requirements = "episodic with `semantic`", [*Episodic.requirements, ROOT / "requirements-semantic.txt"]
+
+    def __init__(self, machine, **_):
+        super().__init__(machine)
+        machine.configure(semantic=True)
+        machine.env["XDG_CACHE_HOME"] = os.environ["XDG_CACHE_HOME"]
+        with machine.memory() as memory:
+            model.prepare(memory)
+
+
 class Interlatch(Tool):
     name, requirements = "Interlatch", ["interlatch==0.29.1"]
 
@@ -92,12 +104,12 @@ class MemPalace(Tool):
         self.mcp = [self.program.with_name("mempalace-mcp")]
         hook = [self.program, "hook", "run", "--harness", "claude-code", "--hook"]
         self.hooks = {"SessionStart": [*hook, "session-start"], "Stop": [*hook, "stop"]}
-        embedder(model := ENGLISH_MODEL if is_english else MULTILINGUAL_MODEL)
+        embedder(name := ENGLISH_MODEL if is_english else MULTILINGUAL_MODEL)
         machine.env |= {
             "ANONYMIZED_TELEMETRY": "False",
             "MEMPALACE_EMBEDDING_MODEL": "openai-compat",
             "MEMPALACE_EMBEDDING_API_URL": url,
-            "MEMPALACE_EMBEDDING_API_MODEL": model,
+            "MEMPALACE_EMBEDDING_API_MODEL": name,
         }
         (machine.home / ".cache").mkdir(exist_ok=True)
         (machine.home / ".cache/chroma").touch()  # should it fall back on its own model, it fails before downloading
