@@ -62,6 +62,6 @@ def parse(data: bytes) -> StoreSettings:
 
 
 def dump(settings: StoreSettings) -> bytes:
-    import tomli_w
+    import tomlkit
 
-    return tomli_w.dumps(msgspec.to_builtins(settings)).encode()
+    return tomlkit.dumps(msgspec.to_builtins(settings)).encode()

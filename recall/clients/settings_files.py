@@ -76,9 +76,9 @@ class SettingsFile:
 
     def to_paste(self, entry: Entry) -> str:
         if self.path.suffix == ".toml":
-            import tomli_w
+            import tomlkit
 
-            return tomli_w.dumps({self.section: {NAME: entry}})
+            return tomlkit.dumps({self.section: {NAME: entry}})
         return snippet(self.extra | entry, self.section)
 
     def _servers(self, values: dict[str, Any]) -> dict[str, Any]:
