@@ -23,7 +23,8 @@ _PROJECT = "A project's name or path, or `global` for the playbook. By default, 
 
 def _as_json(memory: Memory, item: base.Item) -> dict[str, object]:
     shown = {"project": item.project or projects.GLOBAL, "updated": clock.iso(item.updated, memory.zone)}
-    return msgspec.structs.asdict(item) | shown | {"witnesses": len(item.sources)}
+    fields = {name: value for name, value in msgspec.structs.asdict(item).items() if name != "closed_at"}
+    return fields | shown | {"witnesses": len(item.sources)}
 
 
 def _rule(memory: Memory, action: Action, item_id: str, project: str) -> base.Item:

@@ -10,11 +10,10 @@ from typing import NamedTuple, get_args
 from lib import clock
 from lib.formats.segments import Segment
 from lib.formats.store_settings import Language
-from lib.knowledge import item_id
+from lib.knowledge import item_id, left_standing
 from lib.markdown import code, inline
 from lib.text import clip, one_line
 from session.outline import Outline
-from session.summarizer import standing
 
 MOST_LINES = 40
 """In a list that code fills. What a model wrote is never cut."""
@@ -84,7 +83,7 @@ def _commits(outline: Outline, words: Words) -> list[str]:
 def _decisions(segments: list[Segment], words: Words) -> list[str]:
     """Those that stand come first."""
     made = {item_id("decision", one.what): one for s in segments for one in s.summary.decisions if one.what.strip()}
-    holding, lines = standing(segments), []
+    holding, lines = left_standing(segments), []
     for key, one in sorted(made.items(), key=lambda item: item[0] not in holding):
         lines.append(f"- {inline(one.what)}" if key in holding else f"- **{words.overturned}**: {inline(one.what)}")
         details = {words.reason: one.reason, words.evidence: one.evidence}
@@ -111,7 +110,7 @@ def report(outline: Outline, segments: list[Segment], language: Language, zone: 
             words.overview: [inline(summaries[-1].overview)],
             words.done: _by_day(done, zone) or _requests(outline, words),
             words.decisions: _decisions(segments, words),
-            words.threads: _bullets(text for kind, text in standing(segments).values() if kind == "thread"),
+            words.threads: _bullets(text for kind, text in left_standing(segments).values() if kind == "thread"),
             words.files: _files(outline, notes, words),
             words.notes: remarks + [f"- {words.shortened}"] * any(segment.shortened for segment in segments),
         },

@@ -31,18 +31,6 @@ def budget(memory: Memory) -> int:
     return min(MOST_TOKENS, model.room(memory, INSTRUCTIONS, Summary) * 2 // 3)
 
 
-def standing(segments: list[Segment]) -> dict[str, tuple[str, str]]:
-    """The kind and text of what the session has stated and has not closed or overturned since, by id."""
-    items: dict[str, tuple[str, str]] = {}
-    for said in (segment.summary for segment in segments):
-        closed = {one.id for one in said.verdicts if one.action != "confirm"} | {one.replaces for one in said.knowledge}
-        stated: list[tuple[str, str]] = [(lesson.kind, lesson.text) for lesson in said.knowledge]
-        stated += [("decision", one.what) for one in said.decisions] + [("thread", text) for text in said.open_threads]
-        items = {key: item for key, item in items.items() if key not in closed}
-        items |= {knowledge.item_id(kind, text): (kind, text) for kind, text in stated}
-    return items
-
-
 def interleaved(*lists: Iterable[str]) -> list[str]:
     """The first of each, then the second of each, and so on, without repeats."""
     return list(dict.fromkeys(filter(None, itertools.chain.from_iterable(itertools.zip_longest(*lists)))))
@@ -53,7 +41,7 @@ def _known(memory: Memory, episode_id: str, project: str, earlier: list[Segment]
 
     The session's own items are taken from its segments, since they join the knowledge only once its report is written.
     """
-    own = dict(reversed(standing(earlier).items()))
+    own = dict(reversed(knowledge.left_standing(earlier).items()))
     related = {
         item.id: (item.kind, item.text)
         for item in knowledge.related(memory, project, text)

@@ -40,11 +40,13 @@ class Account(msgspec.Struct, frozen=True):
     decisions: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
     feelings: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
 
 
 class Article(msgspec.Struct, frozen=True):
     summary: str = ""
     theme: str = ""
+    keywords: tuple[str, ...] = ()
 
 
 class Overview(msgspec.Struct, frozen=True):

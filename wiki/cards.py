@@ -32,8 +32,8 @@ class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
     summary: str = ""
     read: bool = False
     details: dict[str, list[str]] = {}
-    decisions: list[tuple[str, str, str]] = []
-    """What, why, and the id of its item in the project's knowledge."""
+    decisions: list[tuple[str, str, str, str]] = []
+    """The day, what, why, and the id of its item in the project's knowledge. The latest day comes first."""
     threads: list[str] = []
     theme: str = ""
     url: str = ""
@@ -99,11 +99,14 @@ def _add_session(memory: Memory, episode: Episode, card: Card) -> None:
     if (last := clock.day(episode.end, memory.zone)) != card.day:
         card.until = last
     if parts := segments.of(memory.db, episode):
-        made = dict.fromkeys((d.what, d.reason) for part in parts for d in part.summary.decisions if one_line(d.what))
-        card.decisions = [(_short(what), _short(why), item_id("decision", what)) for what, why in made]
+        made = {
+            (one.what, one.reason): clock.day(part.end, memory.zone) for part in parts for one in part.summary.decisions
+        }
+        dated = [(day, _short(what), _short(why), item_id("decision", what)) for (what, why), day in made.items()]
+        card.decisions = sorted((one for one in dated if one[1]), key=lambda one: one[0], reverse=True)
     elif not episode.is_digest:  # a predecessor's report
         listed = sections.of(episode.body)
-        card.decisions = [(_plain(decision.what), _plain(decision.reason), "") for decision in listed.decisions]
+        card.decisions = [(card.day, _plain(one.what), _plain(one.reason), "") for one in listed.decisions]
         card.threads = [] if card.inherited else list(map(_plain, listed.threads))
 
 

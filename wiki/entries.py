@@ -50,7 +50,8 @@ class Entries:
             return f"**{self.say['retired']}**"
         successor = self._items.get(item.successor)
         instead = f": {markdown.inline(successor.text)}" if successor else ""
-        return f"**{self.say['overturned']}** ({dated_link(self.memory, item.closed_by, self.path)}){instead}"
+        when = dated_link(self.memory, item.closed_by, self.path, item.closed_at)
+        return f"**{self.say['overturned']}** ({when}){instead}"
 
     def reversals_of(self, episode_ids: Iterable[str]) -> list[str]:
         return [item + self.reversal(item) for episode in episode_ids for item in self._retired.get(episode, ())]

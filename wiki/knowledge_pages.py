@@ -78,6 +78,7 @@ def _knowledge_base(memory: Memory, project: str) -> Iterator[Page]:
         "sections": sections,
         "texts": {item.id: item.text for item in items},
         "cite": _citer(memory, path),
+        "closing": lambda item: dated_link(memory, item.closed_by, path, item.closed_at),
         "command": f"episodic knowledge {shlex.quote(project or 'global')}",
     }
     episodes = {episode for item in items for episode in (*item.sources, item.closed_by) if episode}

@@ -1,8 +1,10 @@
 """The paragraph that opens a project's, a person's or an organisation's page."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
-from lib import model
+from lib import knowledge, model
 from lib.formats import facts
 from lib.memory import Memory
 from lib.store import removal, saving
@@ -19,7 +21,7 @@ DEBOUNCE_SECONDS = 120
 MOST_ENTRIES = 20
 LEAST_ENTRIES = {"projects": 2, "people": 3, "orgs": 3}
 """With fewer, the page's own lines say it all."""
-_ENTRY_CHARACTERS = 400
+_ENTRY_CHARACTERS = 700
 _OVERVIEW_CHARACTERS = 1000
 
 
@@ -34,14 +36,17 @@ def shown(memory: Memory, shelf: str, *, published: bool = True) -> facts.Fact[O
     return None
 
 
-def _material(memory: Memory, shelf: str) -> dict[str, str]:
-    """A line for each of the latest episodes that a model has read."""
+def _material(memory: Memory, shelf: str, items: Sequence[knowledge.Item] = ()) -> dict[str, str]:
+    """A line for each of the latest episodes that a model has read. `items` tell what of a project's still holds."""
     entries, lines = Entries(memory, shelf, ""), {}
+    holding = [item for item in items if item.status == "active"]
     for card in shelves.newest(memory, shelf, MOST_ENTRIES):
         if card.kind == "session":
-            said = [card.summary, *(what for what, *_ in card.decisions)]
+            threads = [item.text for item in holding if item.kind == "thread" and item.sources[0] == card.id]
+            said = [card.summary, *(f"Still open: {text}" for text in (*threads, *card.threads))]
+            said += [what for _, what, _, key in card.decisions if not key or any(i.id == key for i in holding)]
         else:
-            said = [text for mention in entries.own(card) for text in (mention.role, mention.context)]
+            said = [text for one in entries.own(card) for text in (one.claim.company, one.role, one.context)]
         if card.read and any(said) and card.kind not in memory.settings.private_kinds:
             line = f"- {card.until or card.day} {card.title}: {' / '.join(filter(None, said))}"
             lines[card.id] = clip(line, _ENTRY_CHARACTERS)
@@ -69,7 +74,8 @@ def write(memory: Memory, job: Job) -> None:
     while engine.follow(memory):
         pass
     shelf = next((shelf for shelf in shelves.names(memory) if fingerprint(shelf) == job.key), "")
-    lines = _material(memory, shelf)
+    folder, _, name = shelf.partition("/")
+    lines = _material(memory, shelf, knowledge.items(memory, name) if folder == "projects" else ())
     if not lines or not model.backend_for(memory, "wiki") or not (job.payload or _is_due(memory, shelf, lines)):
         return
     entity, instructions = registry.get(memory, shelf), prompt(memory, "overview")

@@ -59,11 +59,12 @@ def link(label: str, target: str, origin: str) -> str:
     return markdown.link(label, f"./{path}" if origin == "wiki/index.md" else path)  # as the predecessor's index had it
 
 
-def dated_link(memory: Memory, episode_id: str, origin: str) -> str:
-    """A link to an episode, labelled with its day or, if it was resumed, its first and last."""
+def dated_link(memory: Memory, episode_id: str, origin: str, at: float | None = None) -> str:
+    """A link to an episode, labelled with the day of `at`, or else with the episode's first and last."""
     query = "SELECT start, end, path FROM episodes WHERE id = ? AND current"
     start, end, path = memory.db.execute(query, (episode_id,)).fetchone()
-    return link(" – ".join(dict.fromkeys(clock.day(moment, memory.zone) for moment in (start, end))), path, origin)
+    days = (clock.day(moment, memory.zone) for moment in ((start, end) if at is None else (at,)))
+    return link(" – ".join(dict.fromkeys(days)), path, origin)
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lib.formats.segments import Decision
 
-BULLET = re.compile(r"(?P<indent>[ \t]*)(?:[-*+]|\d+[.)]) +(?:\[(?P<tick>[ xX])\] +)?(?P<text>.+)")
+BULLET = re.compile(r"(?P<indent>[ \t]*)(?:(?:[-*+]|\d+[.)]) +|・ *)(?:\[(?P<tick>[ xX])\] +)?(?P<text>.+)")
 LABELLED = re.compile(r"(?i)(decision|decided|to-?do|action|next|決定事?項?|アクション|宿題|决定|待办)[:：] *(.+)")
 _DONE = re.compile(r"(?i)done|\bdid\b|requests|やったこと|依頼|完成|做了|请求")
 _DECIDED = re.compile(r"(?i)decision|decided|判断|決定|决定|决策")

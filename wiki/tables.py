@@ -30,7 +30,7 @@ CREATE TABLE wiki_namesakes (project TEXT PRIMARY KEY) WITHOUT ROWID;  -- whose 
 CREATE TABLE wiki_cards (
     id TEXT NOT NULL UNIQUE, home TEXT NOT NULL, start REAL NOT NULL, url TEXT NOT NULL,
     unread INTEGER NOT NULL,  -- and it is this machine's to read
-    json BLOB NOT NULL
+    json BLOB NOT NULL  -- a Card
 );
 CREATE INDEX wiki_cards_url ON wiki_cards (url);
 CREATE INDEX wiki_cards_unread ON wiki_cards (start, id) WHERE unread;

@@ -3,7 +3,7 @@
 from lib.knowledge.folding import Item, Ruling, find, find_all, items, threads
 from lib.knowledge.glossary import Entry, glossary
 from lib.knowledge.relevance import related
-from lib.knowledge.statements import PLAYBOOK, item_id, projects
+from lib.knowledge.statements import PLAYBOOK, item_id, left_standing, projects
 
 __all__ = [
     "PLAYBOOK",
@@ -15,6 +15,7 @@ __all__ = [
     "glossary",
     "item_id",
     "items",
+    "left_standing",
     "projects",
     "related",
     "threads",

@@ -38,6 +38,7 @@ class Item(msgspec.Struct, kw_only=True):
     updated: float
     closed_by: str = ""
     """The episode that resolved or contradicted it. A pinned item stays active even so."""
+    closed_at: float = math.inf
     successor: str = ""
     """The id of the item that contradicts it."""
 
@@ -48,7 +49,6 @@ class _Fold:
     def __init__(self, stated: list[Statement], aimed: list[Statement]) -> None:
         self.items: dict[str, Item] = {}
         self.last_witness: dict[str, str] = {}
-        self.closed_at: dict[str, float] = {}
         for statement in stated:
             self._state(statement)
         known = [(statement, self.items[statement.target]) for statement in aimed if statement.target in self.items]
@@ -86,7 +86,7 @@ class _Fold:
 
     def _close(self, item: Item, episode: str, at: float, successor: str, *, resolved: bool) -> None:
         item.status = "resolved" if resolved and item.kind == "thread" else "retired"
-        item.closed_by, item.successor, self.closed_at[item.id] = episode, successor or item.successor, at
+        item.closed_by, item.successor, item.closed_at = episode, successor or item.successor, at
 
     def obey(self, rulings: list[edits.Edit[Ruling]]) -> None:
         retired: set[str] = set()
@@ -99,7 +99,7 @@ class _Fold:
                 retired.add(item.id)
             elif action != "unpin":
                 retired.discard(item.id)
-            if action == "restore" and self.closed_at.get(item.id, math.inf) <= edit.clock:
+            if action == "restore" and item.closed_at <= edit.clock:
                 item.status, item.closed_by, item.successor = "active", "", ""
         for item in self.items.values():
             if item.id in retired:

@@ -61,6 +61,18 @@ def item_id(kind: str, text: str) -> str:
     return fingerprint(kind if kind == "thread" else "", wording(text))[:10]
 
 
+def left_standing(parts: list[segments.Segment]) -> dict[str, tuple[str, str]]:
+    """The kind and text of what these segments stated and have not closed or overturned since, by id."""
+    items: dict[str, tuple[str, str]] = {}
+    for said in (segment.summary for segment in parts):
+        closed = {one.id for one in said.verdicts if one.action != "confirm"} | {one.replaces for one in said.knowledge}
+        stated: list[tuple[str, str]] = [(lesson.kind, lesson.text) for lesson in said.knowledge]
+        stated += [("decision", one.what) for one in said.decisions] + [("thread", text) for text in said.open_threads]
+        items = {key: item for key, item in items.items() if key not in closed}
+        items |= {item_id(kind, text): (kind, text) for kind, text in stated}
+    return items
+
+
 def _stated(base: Statement, kind: str, text: str) -> Statement:
     return base._replace(kind=kind, id=item_id(kind, text), text=one_line(text))
 

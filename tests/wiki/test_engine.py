@@ -211,3 +211,14 @@ def test_a_resumed_session_is_listed_with_its_last_day(machine):
     save(machine, 1, "session", "## Overview\n\nUpgraded.\n", project="shop", **times)
     machine.flush()
     assert "**2026-03-02 09:00 – 2026-03-07**" in pages(machine)["projects/shop.md"]
+
+
+def test_a_resumed_sessions_decisions_and_reversals_have_their_own_days(machine):
+    undone = [{"id": knowledge.item_id("decision", "Use Redis."), "action": "retire"}]
+    days = {"decisions": [{"what": "Use Redis."}]}, {"decisions": [{"what": "Use Postgres."}], "verdicts": undone}, {}
+    teach(machine, "cache", 0, *days)
+    machine.flush()
+    page = pages(machine)["projects/shop.md"]
+    assert re.findall(r"\*\*(\S+)\*\* — Use (\w+)", page) == [("2026-05-29", "Postgres"), ("2026-05-28", "Redis")]
+    assert "overturned** ([2026-05-29]" in page
+    assert "no longer holds ([2026-05-29]" in pages(machine)["knowledge/projects/shop.md"]

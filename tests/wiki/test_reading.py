@@ -1,7 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from lib.knowledge import item_id
 from tests.support.clients import install_clients
+from tests.support.lessons import teach
 from tests.support.machine import ROOT
 from tests.support.model import wait_until
 from tests.support.wiki import broken_links, edit, meta_of, pages, people, save
@@ -195,3 +197,31 @@ def test_the_real_codex_extracts_and_then_checks_an_organisation_by_name_alone(m
     model.answer, before = {"found": False}, pages(machine)
     assert "[not_found]" in machine.run("wiki", "verify-orgs", "--force", "--dry-run", "--only", "ミナト物流").stdout
     assert pages(machine) == before
+
+
+def test_an_overview_is_told_what_still_holds_and_not_what_was_undone(machine, model):
+    decided = [{"what": "Use Redis."}, {"what": "Keep rates an hour."}]
+    teach(machine, "first", 0, {"decisions": decided, "open_threads": ["Deploy it.", "Add an alert."]})
+    closed = [(item_id("decision", "Use Redis."), "retire"), (item_id("thread", "Deploy it."), "resolve")]
+    verdicts = [{"id": key, "action": action} for key, action in closed]
+    teach(machine, "second", 1, {"verdicts": verdicts})
+    machine.use_model(model)
+    model.answer = {"overview": "A shop."}
+    machine.flush(), machine.flush()
+    (call,) = model.calls
+    assert "first / Still open: Add an alert. / Keep rates an hour." in call.text
+    assert "Redis" not in call.text and "Deploy" not in call.text
+
+
+def test_namesakes_at_two_employers_keep_a_page_each(machine, model):
+    machine.use_model(model)
+    met = [("林", "ミナト物流", "総務"), ("林 (北海病院)", "北海病院", "受付")]
+    for number, (name, company, role) in enumerate(met):
+        model.answer = {"people": [{"name": name, "aliases": ["林さん"], "company": company, "role": role}]}
+        save(machine, number, body=f"{company}の林さんと話した。", participants=["林さん"])
+        machine.flush()
+    assert "- 林; of ミナト物流" in model.calls[1].text
+    machine.run("wiki", "reconcile", "--apply")
+    machine.flush()
+    found = [meta_of(machine, f"people/{name}.md") for name in sorted(people(machine))]
+    assert [(meta["company"], meta["mention_count"]) for meta in found] == [("ミナト物流", "1"), ("北海病院", "1")]

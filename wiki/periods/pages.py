@@ -9,6 +9,7 @@ from functools import cache
 from lib import buckets, clock
 from lib.catalog.changes import Change
 from lib.formats import facts
+from lib.formats.episode import Episode
 from lib.formats.periods import PeriodSummary
 from lib.memory import Memory
 from lib.text import slug
@@ -72,9 +73,13 @@ def _page(memory: Memory, summary: Summary) -> Page:
     path, title = _path_and_title(summary)
     episode = cache(memory.public.get)
 
+    def began(cited: Episode) -> float:
+        """In this period, if it was resumed here."""
+        return next((start for start, end in cited.spans if end >= summary.start.timestamp()), cited.start)
+
     def cite(ids: list[str]) -> str:
         found = filter(None, map(episode, ids[:_MOST_CITED]))
-        links = [link(f"{clock.local(e.start, memory.zone):%Y-%m-%d %H:%M}", e.path, path) for e in found]
+        links = [link(f"{clock.local(began(e), memory.zone):%Y-%m-%d %H:%M}", e.path, path) for e in found]
         return ", ".join([*links, "…"] if len(ids) > _MOST_CITED else links)
 
     inputs = list(filter(None, map(episode, summary.inputs[:_MOST_LISTED])))

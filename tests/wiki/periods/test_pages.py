@@ -4,7 +4,7 @@ import pytest
 
 from lib import buckets
 from lib.timeline import EVERYTHING
-from tests.support.timeline import record, remove, set_store
+from tests.support.timeline import record, remove, session, set_store
 from wiki.periods import summarizing
 
 PAGE = "wiki/timeline/2026-W10.md"
@@ -64,3 +64,14 @@ def test_days_and_hours_are_reached_from_the_index_through_their_month(machine, 
             file.unlink()
         machine.flush()
     assert not days.exists()
+
+
+def test_a_resumed_session_is_cited_by_its_time_in_the_period(machine, model):
+    machine.use_model(model)
+    model.answer = {"overview": "Synced.", "decisions": [{"text": "Use WAL", "sources": [1]}]}
+    with machine.memory() as memory:
+        session(memory, {"2026-02-20T09:00/2026-02-20T10:00": {}, "2026-03-03T14:00/2026-03-03T15:00": {}})
+        period = buckets.parse("2026-W10", memory.zone)
+        summarizing.summarize(memory, summarizing.request_for(memory, period, EVERYTHING))
+    machine.flush()
+    assert "Use WAL ([2026-03-03 14:00]" in (machine.store / PAGE).read_text()
