@@ -9,6 +9,7 @@ from lib import clock
 from lib.buckets import Period
 from lib.formats.episode import Episode
 from lib.formats.segments import Decision
+from lib.knowledge import item_id, left_standing
 from lib.memory import Memory
 from lib.redaction import redact
 from lib.text import clip, one_line
@@ -19,7 +20,7 @@ from wiki.periods.material import segments_in
 _OVERVIEW_CHARACTERS = 300
 _OPENING_CHARACTERS = 4000
 _UNSTRUCTURED = ("web", "diary")
-_TOLD_BY_A_MODEL = ("minutes", "web")
+_TOLD_BY_A_MODEL = ("minutes", "web", "diary")
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,11 +48,13 @@ def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
     spans = [span for span in stretches(episode, memory.zone) if period.meets(*span)] or [
         Period(period.start, period.start)
     ]
-    if summaries := [segment.summary for segment in segments_in(memory, episode, period)]:
+    title = episode.title
+    if parts := segments_in(memory, episode, period):
+        summaries, holding = [part.summary for part in parts], left_standing(parts)
         overview = summaries[-1].overview
         done = [text for summary in summaries for text in summary.done]
-        decisions = [decision for summary in summaries for decision in summary.decisions]
-        threads = [text for summary in summaries for text in summary.open_threads]
+        decisions = [one for said in summaries for one in said.decisions if item_id("decision", one.what) in holding]
+        threads = [text for kind, text in holding.values() if kind == "thread"]
     else:
         # A report without segments dates nothing, so its details go where it ends.
         is_told_here = episode.kind not in _UNSTRUCTURED and not episode.items("segments") and episode.end <= period.end
@@ -61,14 +64,17 @@ def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
         overview = _overview(episode, body)
         if episode.kind in _TOLD_BY_A_MODEL and (read := answers.reading(memory, episode, published=False)):
             overview = one_line(read.summary) or overview
-            if episode.kind == "minutes":  # the user's own headings and labels go before the model's reading
-                decisions, threads = decisions or list(map(Decision, read.decisions)), threads or list(read.actions)
+            if episode.kind == "minutes":  # the user's own headings and labels go first, unless they mark only some
+                decisions = max(decisions, list(map(Decision, read.decisions)), key=len)
+                threads = max(threads, list(read.actions), key=len)
+            elif episode.kind == "diary" and not episode.text("title"):
+                title = clip(one_line(read.title), 80) or title
     return Entry(
         id=episode.id,
         kind=episode.kind,
         type=type_of(episode),
         project=episode.project,
-        title=episode.title,
+        title=title,
         start=clock.local(spans[0].start, memory.zone),
         end=clock.local(max(span.end for span in spans), memory.zone),
         minutes=round(sum(span.end - span.start for span in spans) / 60),

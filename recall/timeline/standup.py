@@ -82,7 +82,7 @@ def _by_project(memory: Memory, work: Timeline, day: Period) -> list[ProjectDay]
             work=grouped[name][-MAX_ENTRIES:],
             more=max(0, len(grouped[name]) - MAX_ENTRIES),
             decisions=list(dict.fromkeys(decision for done in grouped[name] for decision in done.decisions)),
-            open_threads=_threads(memory, name, grouped[name]),
+            open_threads=_threads(memory, name, grouped[name], day),
         )
         for name in order
     ]
@@ -97,7 +97,7 @@ def _places(memory: Memory, work: Timeline, day: Period) -> list[Place]:
             at=done.end,
             branch=_branch(work.episodes.get(done.id)),
             last=done,
-            open_threads=_threads(memory, done.project, grouped[done.project]),
+            open_threads=_threads(memory, done.project, grouped[done.project], day),
         )
         for done in sorted(last, key=lambda done: -done.end.timestamp())[:MAX_PLACES]
     ]
@@ -108,10 +108,10 @@ def _branch(episode: Episode | None) -> str:
     return "" if branch in ("unknown", "HEAD") else branch  # what agents write outside a repository
 
 
-def _threads(memory: Memory, project: str, entries: list[Entry]) -> list[str]:
-    """The day's own threads that nothing has closed since, then the project's other open ones, newest first."""
+def _threads(memory: Memory, project: str, entries: list[Entry], day: Period) -> list[str]:
+    """The day's own threads that nothing has closed since, then the project's older open ones, newest first."""
     known = sorted(knowledge.threads(memory, project), key=lambda item: -item.updated)
     stated = {knowledge.item_id("thread", text): text for done in entries for text in done.open_threads}
     closed = {item.id for item in known if item.status != "active"}
-    every = stated | {item.id: item.text for item in known}
+    every = stated | {item.id: item.text for item in known if item.updated < day.end}
     return [text for item_id, text in every.items() if item_id not in closed][:MAX_THREADS]

@@ -205,3 +205,30 @@ def test_the_worker_builds_a_large_timeline_in_slices(machine, monkeypatch):
         assert upkeep.catch_up(memory) and changes.pending(memory.db, "timeline")
         assert upkeep.catch_up(memory) and not changes.pending(memory.db, "timeline")
         assert not upkeep.catch_up(memory)
+
+
+def test_a_day_tells_neither_what_it_undid_nor_what_came_up_later(machine):
+    morning = {"decisions": (Decision("Use Redis"),), "open_threads": ("Add a test", "Deploy")}
+    undone = Verdict(item_id("decision", "Use Redis"), "retire"), Verdict(item_id("thread", "Add a test"), "resolve")
+    evening = {"decisions": (Decision("Use Postgres"),), "verdicts": undone}
+    with machine.memory() as memory:
+        session(memory, {"2026-03-02T09:00/2026-03-02T10:00": morning, "2026-03-02T17:00/2026-03-02T18:00": evening})
+        session(memory, {"2026-03-20T09:00/2026-03-20T10:00": {"open_threads": ("Handle holidays",)}})
+        (entry,) = look(memory, "2026-03-02").entries
+        (shop,) = standup(memory, day=buckets.parse("2026-03-02", memory.zone)).projects
+    assert entry.decisions == shop.decisions == [Decision("Use Postgres")]
+    assert entry.open_threads == shop.open_threads == ["Deploy"]
+
+
+def test_one_labelled_decision_hides_no_other_and_a_diary_has_its_heading(machine, model):
+    machine.use_model(model)
+    model.answer = {"title": "A run", "summary": "Ran far.", "decisions": ["SMSにする。", "正午に送る。"]}
+    with machine.memory() as memory:
+        minutes = "・決定: SMSにする\n・送信は正午にする\n・宿題: 文面"
+        record(memory, "2026-03-02 09:00", minutes, kind="minutes", host=memory.host)
+        record(memory, "2026-03-02 21:00", "Ran along the river.", kind="diary", host=memory.host)
+    machine.flush()
+    with machine.memory() as memory:
+        meeting, diary = look(memory, "2026-03-02").entries
+    assert (len(meeting.decisions), meeting.open_threads) == (2, ["文面"])
+    assert (diary.title, diary.overview, diary.decisions) == ("A run", "Ran far.", [])
