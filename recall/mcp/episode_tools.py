@@ -31,8 +31,7 @@ def _heading(title: str, *notes: str) -> str:
 
 
 def _hit(memory: Memory, hit: Hit, *, with_path: bool) -> str:
-    day = "" if hit.start is None else clock.day(hit.start, memory.zone)
-    notes = [f"id {hit.id}", hit.kind, day, hit.project, f"path {memory.file_of(hit.path)}" if with_path else ""]
+    notes = [f"id {hit.id}", hit.kind, hit.days, hit.project, f"path {memory.file_of(hit.path)}" if with_path else ""]
     return f"{_heading(hit.title, *notes)}\n{'In the transcript: ' * hit.from_transcript}{_short(hit.snippet, 600)}"
 
 

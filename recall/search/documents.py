@@ -70,8 +70,8 @@ def _reading(memory: Memory, episode: Episode) -> str:
     if answer is None:
         return ""
     if isinstance(answer, answers.Article):
-        return f"{answer.summary}\n{answer.theme}"
-    lines = ["" if episode.text("title") else answer.title, answer.summary]
+        return "\n".join([answer.summary, ", ".join([answer.theme, *answer.keywords])])
+    lines = ["" if episode.text("title") else answer.title, answer.summary, ", ".join(answer.keywords)]
     lines += [*answer.decisions, *answer.points, *answer.actions, *answer.feelings]
     for person in answer.people:
         who = ", ".join(filter(None, (person.name, person.role, person.company)))

@@ -82,12 +82,15 @@ def _quoted(
     worthy = [key for key, score in matched.items() if tables.part_of(key) is not Part.READING or score > own]
     in_text = sorted(set(worthy) - {head}, key=lambda key: (-matched[key], key))
     openings = (tables.passage_id(document, part) for part in (Part.BODY, Part.SAID))
-    for key in in_text or [next((key for key in openings if _text(memory, key)), head)]:
+    opening = next((key for key in openings if _text(memory, key)), head)
+    for key in in_text or [opening]:
         passage, part = _text(memory, key), tables.part_of(key)
         if not hits.may_quote(memory, hit, part, passage):
             continue
         if head in matched and not in_text and key != head:
             passage = _with_matching_labels(passage, _text(memory, head), query)
+        elif part is Part.READING and hit.kind == "session":  # its further keywords
+            passage = _with_matching_labels(_text(memory, opening), f"\n{passage}", query)
         score = hit.score * (matched[key] / matched[in_text[0]] if in_text else 1)
         yield msgspec.structs.replace(hit, score=score, from_transcript=part >= Part.SAID), passage
 
@@ -98,7 +101,7 @@ def _with_matching_labels(opening: str, head: str, query: Query) -> str:
     each = labels.split(", ")
     in_title, *in_labels = (marks for _, marks in snippets.make([title, *each], query.terms))
     matching = [label for label, marks in zip(each, in_labels, strict=True) if marks and not in_title]
-    return f"{', '.join(matching)} — {opening}" if matching else opening
+    return f"{', '.join(matching)} —\n{opening}" if matching else opening  # a heading must begin its line
 
 
 def _text(memory: Memory, passage: int) -> str:

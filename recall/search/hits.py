@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from lib import markdown
+from lib import clock, markdown
 from lib.formats.episode import text_of
 from lib.memory import Memory
 from recall.search import pages
@@ -24,6 +24,8 @@ class Hit(msgspec.Struct, kw_only=True):
     status: str
     start: float | None
     """None for a page."""
+    days: str
+    """Its day or, if it was resumed, its first and last."""
     meta: dict[str, Any]
     """The front matter; for a knowledge item, its kind, status, project and sources."""
     cites: list[str] = []
@@ -51,6 +53,8 @@ def describe(memory: Memory, document: int) -> Hit | None:
         return None
     name, meta, cites = row["name"], msgspec.json.decode(row["meta"]), msgspec.json.decode(row["cites"])
     common = {key: row[key] for key in ("kind", "title", "project", "start")}
+    edges = () if row["start"] is None else (row["start"], row["end"])
+    common["days"] = " – ".join(dict.fromkeys(clock.day(edge, memory.zone) for edge in edges))
     if row["area"] == "episode":
         episode = memory.visible.at(name)
         if not episode:

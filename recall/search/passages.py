@@ -21,9 +21,10 @@ def split(text: str) -> Iterator[str]:
     """Text added at the end changes only the last passage, so a growing session is indexed once."""
     held, size = "", 0
     for line in text.splitlines(keepends=True):
+        room = SIZE * 2 if line.startswith("  - ") else SIZE  # a reason stays with its decision
         for piece in _pieces(line):
             length = len(piece.encode())
-            if size + length > SIZE and size > SIZE // 4:
+            if size + length > room and size > SIZE // 4:
                 yield from filter(None, [held.strip()])
                 held, size = "", 0
             held, size = held + piece, size + length

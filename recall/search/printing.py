@@ -7,7 +7,7 @@ import msgspec
 from lib import clock, markdown
 from lib.formats.episode import Episode, items_of
 from lib.memory import Memory
-from lib.text import clip, one_line
+from lib.text import clip
 from recall.search.hits import Hit
 
 
@@ -48,11 +48,10 @@ def _tags(meta: dict[str, Any]) -> str:
 
 
 def hit_markdown(memory: Memory, number: int, hit: Hit) -> str:
-    day = "" if hit.start is None else clock.day(hit.start, memory.zone)
     kind = markdown.inline(hit.kind) + " (transcript)" * hit.from_transcript
     lines = [
         f"### {number}. {_title(hit.title)}  _(score: {hit.score:.3f})_",
-        _fields(id=markdown.code(hit.id), kind=kind, date=day, project=markdown.inline(hit.project)),
+        _fields(id=markdown.code(hit.id), kind=kind, date=hit.days, project=markdown.inline(hit.project)),
         _fields(path=markdown.code(str(memory.file_of(hit.path)))),
         _fields(status=markdown.inline(hit.status), tags=_tags(hit.meta)),
         _fields(snippet=hit.highlighted() or "…"),
@@ -61,8 +60,8 @@ def hit_markdown(memory: Memory, number: int, hit: Hit) -> str:
 
 
 def _minutes(episode: Episode) -> str:
-    worked = round(sum(end - start for start, end in episode.spans) / 60)
-    return episode.text("duration_minutes") or (str(worked) if worked else "")
+    """Without the breaks."""
+    return str(round(sum(end - start for start, end in episode.spans) / 60) or "")
 
 
 def episode_json(memory: Memory, episode: Episode) -> dict[str, str]:
@@ -76,7 +75,7 @@ def episode_json(memory: Memory, episode: Episode) -> dict[str, str]:
         "ended_at": clock.iso(episode.end, memory.zone),
         "title": episode.title,
         "project": episode.project,
-        "duration_minutes": _minutes(episode),
+        "duration_minutes": episode.text("duration_minutes") or _minutes(episode),
         "tags": _as_text(episode.items("tags")),
         "status": episode.status,
         "path": str(memory.file_of(episode.path)),
@@ -84,7 +83,7 @@ def episode_json(memory: Memory, episode: Episode) -> dict[str, str]:
 
 
 def episode_markdown(memory: Memory, number: int, episode: Episode) -> str:
-    length = f", {one_line(minutes)} min" if (minutes := _minutes(episode)) else ""
+    length = f", {minutes} min" if (minutes := _minutes(episode)) else ""
     ended = f"{clock.local(episode.end, memory.zone):%Y-%m-%d %H:%M}{length}"
     about = {"kind": markdown.inline(episode.kind), "project": markdown.inline(episode.project)}
     lines = [

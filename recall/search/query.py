@@ -19,7 +19,8 @@ _OUTCOME = (
     r"(?i)\bwe (?:agreed?|decided?|settled?|end(?:ed)? up)\b|\b(?:in the end|eventually)\b|結局|最終的|合意|最终|결국"
 )
 _WHY = r"(?i)\bwhy\b|なぜ|どうして|理由|[为為]什|왜"
-_HAPPENED = r"(?i)\b(?:work(?:ed|ing)?|happen(?:ed)?)\b|(?:作業|仕事)(?=[をはし])|我们?|[做干]了?|뭐|했\w*"
+_WORK = r"(?i)\bwork(?:ed|ing)?\b|(?:作業|仕事)(?=[をはし])"
+_HAPPENED = _WORK + r"|\bhappen(?:ed)?\b|我们?|[做干]了?|뭐|했\w*"
 _WHO = r"[誰谁]|是|何者|누구\w*"
 _HONORIFIC = r"(?<=[^\sぁ-ん皆沢])さん|(?<=\w)-san\b"
 
@@ -68,6 +69,8 @@ def parse(memory: Memory, text: str) -> Query:
         found += _further(found, re.sub(filler, " ", text), 0.8 if re.search(r"\d{4}", text) else 0.25)
     elif not _can_match(found):
         found = terms.of(text, function_words=True)
+    if periods and not has_subject and not kinds and re.search(_WORK, text):
+        kinds = ["session", "minutes"]
     named = names.find(memory, text)
     asks_who = named and not _can_match(terms.of(re.sub(_WHO, " ", names.without(text, named))))
     return Query(

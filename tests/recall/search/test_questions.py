@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from lib.store import saving
 from recall.search import keywords, ranking
 from tests.benchmarks.harness import machine_in
+from tests.support.lessons import teach
 from tests.support.notes import hits, put, titles
 from tests.support.timeline import set_store
 from wiki.answers import Account, Article, Person, reading_name
@@ -34,11 +35,13 @@ def month(tmp_path_factory):
         put(machine, "Session cookie", "The session cookie expired early.", "session", "2026-05-06")
         put(machine, "Delivery", "A webhook may arrive twice. Retries need a limit.", "web", "2026-05-07")
         put(machine, "Evening", "Walked by the river.", "diary", "2026-05-07")
+        put(machine, "Lint", "Tidied imports.", "session", "2026-05-09T09:00:00Z")
+        put(machine, "Supper", "Made soup.", "diary", "2026-05-09T21:00:00Z")
         machine.flush()
         ren = Person("高橋蓮", aliases=("高橋さん", "Ren Takahashi"), context="Writes the manual.")
-        read(machine, "定例", Account((ren,), (), summary="Shipping freezes over New Year."))
+        read(machine, "定例", Account((ren,), (), summary="Shipping freezes over New Year.", keywords=("runbook",)))
         read(machine, "Call", Account((ren,), ()))
-        read(machine, "Delivery", Article("Handlers must be idempotent."))
+        read(machine, "Delivery", Article("Handlers must be idempotent.", keywords=("冪等",)))
         put(machine, "倉庫の見学", "高橋蓮と棚を見た。", "session", "2026-05-08")
         machine.flush()
         yield machine
@@ -55,6 +58,9 @@ def month(tmp_path_factory):
         ("今の締め時刻は？", "倉庫"),
         ("when is the shipping freeze?", "定例"),
         ("idempotent handlers", "Delivery"),
+        ("冪等とは", "Delivery"),
+        ("who writes the runbook?", "定例"),
+        ("what did I work on on 2026-05-09?", "Lint"),
         ("webhook retries", "Webhook retries"),
         ("that article about webhook retries", "Delivery"),
         ("webhook の記事", "Delivery"),
@@ -108,3 +114,21 @@ def test_of_more_matches_than_are_scored_the_fullest_titled_and_newest_are_kept(
     assert titles(machine, "okapi tapir", top=1, scope=["minutes"]) == ["Both"]
     assert titles(machine, "okapi", top=2, scope=["minutes"]) == ["Okapi", "a12"]
     assert titles(machine, "okapi on 2026-03-01", top=1, scope=["minutes"]) == ["a1"]
+
+
+def test_a_resumed_session_shows_its_days_its_time_at_work_and_more_than_a_keyword(machine):
+    worked = ["2026-05-28T20:26:40Z/2026-05-28T20:56:40Z", "2026-05-29T20:17:40Z/2026-05-29T20:27:40Z"]
+    said = {"keywords": ["okapi", "tapir"]}
+    teach(machine, "Cache", 0, said, {}, body="Rates are cached.", worked=worked, duration_minutes=1441)
+    shown = machine.run("search", "tapir", "--top", "1").stdout
+    assert "2026-05-28 – 2026-05-29" in shown and "— Overview: Rates are cached." in shown and "okapi" not in shown
+    assert ", 40 min" in machine.run("recent").stdout
+
+
+def test_a_decision_is_quoted_with_its_own_reason(machine):
+    decisions = (
+        f"- Drop vendor{n}, {'as we said ' * 12}\n  - **Reason**: cause{n} {'and so on ' * 9}" for n in range(4)
+    )
+    put(machine, "Vendors", "\n".join(decisions))
+    machine.flush()
+    assert all(f"cause{n}" in hits(machine, f"vendor{n}")[0].snippet for n in range(4))
