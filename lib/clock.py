@@ -3,7 +3,8 @@
 import functools
 import re
 import unicodedata
-from datetime import datetime, timedelta, tzinfo
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from lib.errors import BadInput
 
@@ -19,8 +20,10 @@ _AMOUNT = r"(\d{1,6}(?:\.\d{1,3})?) ?([^\W\d]+) ?"
 _DAYS_AGO = {"today": 0, "今日": 0, "今天": 0, "yesterday": 1, "昨日": 1, "昨天": 1}
 _RELATIVE_DAY = re.compile(f"^({'|'.join(_DAYS_AGO)})[の的]?", re.IGNORECASE)
 _CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日号일]")
-_WEEKDAY = re.compile(r"\((?:[^ -~]{1,3}|mon|tue|wed|thu|fri|sat|sun)\)", re.IGNORECASE)
+_WEEKDAY = re.compile(r"\((?:[^ -~]{1,3}|mon|tue|wed|thu|fri|sat|sun)\)|.曜日|星期.", re.IGNORECASE)
 _CJK_TIME = re.compile(r"(午前|上午|午後|下午)? ?(\d+)(?:[時时点](?:(\d+)分?|(半))?|:(\d\d)(?!:))")
+_TIME_RANGE = re.compile(r"(?<= )(\d\d?:\d\d)( ?[~〜–—] ?| - |-)(\d\d?:\d\d)(?!:)(.*)")
+_CLOCK_TIME = re.compile(r"\d([:：]\d|[時时点]|T\d| ?[ap]m\b)", re.IGNORECASE)
 
 
 def local(moment: float, zone: tzinfo) -> datetime:
@@ -52,15 +55,28 @@ def _western_time(time: re.Match[str]) -> str:
     return f" {hours}:{int(minutes or after_colon or (30 if half_past else 0)):02}"
 
 
+def _start_of_range(times: re.Match[str]) -> str:
+    """A meeting's `14:00-15:30` would otherwise be read as a time and its offset, as `14:00-05:00` is."""
+    start, dash, end, rest = times.groups()
+    if dash == "-" and end < start.zfill(5):
+        return times[0]
+    if rest:  # "11:30-12:30 pm" does not say when it began
+        raise ValueError(rest)
+    return start
+
+
 def _parse_spelled(text: str) -> datetime:
     from dateutil import parser
 
+    # dateutil takes GMT+9 as POSIX does, for nine hours west.
+    plain = re.sub(r"(?:UTC|GMT)(?=[+-])", "", _TIME_RANGE.sub(_start_of_range, text))
     # A name such as CST means different things on different machines, so only offsets and UTC count.
-    parse = functools.partial(parser.parse, text, tzinfos=lambda _, offset: offset)
-    # Two readings agree only if the text fixes the year, the month and the day, and their order.
+    parse = functools.partial(parser.parse, plain, tzinfos=lambda _, offset: offset)
+    # The readings agree only if the text fixes the year, the month and the day, and their order.
     first = parse(default=datetime(2001, 1, 1))
     second = parse(default=datetime(2002, 3, 2), dayfirst=not text[:4].isdigit())
-    if first != second:
+    third = parse(default=first, yearfirst=True) if re.match(r"\d\d[-/.]?\d", text) else first
+    if not first == second == third:
         raise BadInput(f"The date {text!r} can be read in more than one way; write it as YYYY-MM-DD.")
     return first
 
@@ -77,7 +93,7 @@ def parse_moment(text: str, zone: tzinfo, *, end: bool = False) -> float:
         moment = moment or _parse_spelled(spelled)
         if not 1900 <= moment.year < 9000:
             raise ValueError(text)
-        if end and not has_time(spelled):
+        if end and not (moment.hour or moment.minute or _CLOCK_TIME.search(spelled)):
             moment += timedelta(days=1)
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
     except (ValueError, OverflowError):
@@ -85,7 +101,9 @@ def parse_moment(text: str, zone: tzinfo, *, end: bool = False) -> float:
 
 
 def has_time(text: str) -> bool:
-    return bool(re.search(r"\d([:：]\d|[時时点]|T\d| ?[ap]m\b)", text, re.IGNORECASE))
+    with suppress(BadInput):  # 14h30 and the like show only once they are read
+        return bool(_CLOCK_TIME.search(text) or parse_moment(text, UTC) % 86400)
+    return False
 
 
 def is_relative(text: str) -> bool:

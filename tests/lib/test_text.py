@@ -48,6 +48,9 @@ def test_a_slug_is_one_short_name_that_cannot_pass_for_a_revision(text):
         "2026-05-12 (Tue)",
         "May 12, 2026",
         "12 May 2026",
+        "12-May-26",
+        "2026年5月12日 火曜日",
+        "2026年5月12日星期二",
     ],
 )
 def test_a_date_is_read_however_it_is_spelled(text):
@@ -64,10 +67,21 @@ def test_a_date_is_read_however_it_is_spelled(text):
         "2026/5/12 2:30pm",
         "2026年5月12日(火) 午後2時半",
         "2026年5月12日下午2:30",
+        "2026-05-12 14h30",
+        "20260512 1430",
+        "2026-05-12 14:30-15:30",
+        "2026/5/12 14:30 – 15:30",
+        "2026年5月12日 14時半～15時",
+        "2026-05-12T00:30-05:00",
+        "2026-05-12 00:30:00-05:00",
+        "2026-05-12 03:30-02:00",
+        "2026-05-12 14:30 UTC+9",
+        "Tue May 12 2026 00:30:00 GMT-0500",
     ],
 )
 def test_a_time_is_in_the_stores_zone_unless_it_names_one(text):
     assert clock.iso(clock.parse_moment(text, TOKYO, end=True), TOKYO) == "2026-05-12T14:30:00+09:00"
+    assert clock.has_time(text)
 
 
 @pytest.mark.parametrize("text", ["Yesterday 21:00", "昨日の午後9時", "昨天21点"])
@@ -85,7 +99,9 @@ def test_a_length_of_time_is_read_as_people_type_it():
             clock.parse_duration(text)
 
 
-@pytest.mark.parametrize("text", ["01/02/2026", "May 12", "2026-13-45", "soon", "", "9" * 40])
+@pytest.mark.parametrize(
+    "text", ["01/02/2026", "26-05-12", "260512", "May 12", "2026-05-12 11:30-12:30 pm", "2026-13-45", "", "9" * 40]
+)
 def test_an_ambiguous_or_impossible_date_is_refused_with_the_cure(text):
     with pytest.raises(BadInput, match="YYYY-MM-DD"):
         clock.parse_moment(text, TOKYO)
