@@ -58,6 +58,12 @@ def split_list(text: str) -> list[str]:
     return list(dict.fromkeys(item for part in re.split("[,、，]", text) if (item := one_line(nfc(part)))))
 
 
+def split_names(text: str) -> list[str]:
+    """A list pasted from a calendar has semicolons or lines, and then a comma is part of a name: `Whitlock, Dana`."""
+    parts = [name for part in re.split("[;；\n]", text) if (name := one_line(nfc(part)))]
+    return parts if len(parts) > 1 else split_list("".join(parts))
+
+
 def version_order(text: str) -> list[int]:
     """A key by which 4.10 comes after 4.9."""
     return [int(number) for number in re.findall(r"\d+", text)]

@@ -9,7 +9,7 @@ from lib import clock
 from lib.errors import BadInput
 from lib.formats import front_matter, layout
 from lib.formats.episode import Episode, items_of, text_of
-from lib.text import clip, fingerprint, nfc, one_line
+from lib.text import clip, fingerprint, nfc, one_line, split_names
 
 _DATED_PATH = re.compile(r"(\d{4}-\d\d-\d\d)(?:/(\d\d)(\d\d)(\d\d)_)?")
 _TIME_ORDERED_UUID = re.compile(r"[\da-f]{8}-[\da-f]{4}-7", re.IGNORECASE)
@@ -29,6 +29,23 @@ def _id(path: str, kind: str, meta: dict[str, Any]) -> str:
     return fingerprint(layout.plain(path))
 
 
+def _texts(value: object) -> list[str]:
+    """Obsidian's `[[name]]` is a name, though without quotes YAML makes a list in a list of it."""
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item)]
+    text = value.strip() if isinstance(value, str) else ""
+    return [text[2:-2] if text.startswith("[[") and text.endswith("]]") else text] if text else []
+
+
+def _as_meant(typed: dict[str, Any]) -> dict[str, Any]:
+    meta = {key.lower() if key.istitle() or key.isupper() else key: value for key, value in typed.items()}
+    for key in ("participants", "tags"):
+        value = meta.get(key)
+        if (items := _texts(split_names(value) if isinstance(value, str) else value)) != items_of(meta, key):
+            meta[key] = items
+    return meta
+
+
 def _parsed(text: str, key: str, zone: tzinfo) -> float:
     try:
         return clock.parse_moment(clip(text, _LONGEST_DATE), zone)
@@ -37,7 +54,7 @@ def _parsed(text: str, key: str, zone: tzinfo) -> float:
 
 
 def _moment(meta: dict[str, Any], key: str, zone: tzinfo) -> float | None:
-    text = text_of(meta, key)
+    text = " ".join(_texts(meta.get(key)))
     return None if text.lower() in ("", "unknown") or clock.is_relative(text) else _parsed(text, key, zone)
 
 
@@ -72,9 +89,9 @@ def _title(path: str, meta: dict[str, Any], body: str) -> str:
 def parse(path: str, data: bytes, zone: tzinfo, modified: float = 0.0) -> Episode:
     """Raises BadInput with a clause that says why the file cannot be read."""
     meta, body = front_matter.parse(data)
-    meta = {key.lower() if key.istitle() else key: value for key, value in meta.items()}  # `Date:`, as typed
+    meta = _as_meant(meta)
     folders = path.split("/")[1:-1]
-    kind = text_of(meta, "kind").lower() or (folders[0] if folders else "note")
+    kind = (text_of(meta, "kind") or (folders[0] if folders else "note")).lower()
     if not meta and not body.strip():
         raise BadInput("it is empty")
     start, end, spans = times(path, meta, zone, modified)

@@ -17,7 +17,7 @@ MAX_HEAD_CHARACTERS = 256 * 2**10
 MAX_DEPTH = 20
 
 _HEAD = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
-_OPENING = re.compile(r"\n*---[ \t]*\n[a-z_]+:")
+_OPENING = re.compile(r"\s*---[ \t]*\n[a-z_]+:")
 _FIELD = re.compile(r"([A-Za-z_][\w-]*):(?:[ \t]+(.*))?")
 _BARE = re.compile(r"(?!\d+e\d+$)[\w/][\w./-]*")
 _RESOLVER: Any = yaml.resolver.Resolver()
@@ -56,7 +56,7 @@ def _load_by_line(head: str) -> dict[str, Any]:
             meta.update(_load(field[0]))
         except yaml.YAMLError:
             value = field[2]
-            is_list = value.startswith("[") and value.endswith("]")
+            is_list = value.startswith("[") and value.endswith("]") and not value.startswith("[[")
             meta[field[1]] = [item.strip(" \"'") for item in value[1:-1].split(",")] if is_list else value.strip('"')
     return meta
 
@@ -71,7 +71,7 @@ def parse(data: bytes) -> tuple[dict[str, Any], str]:
         raise BadInput("it is not UTF-8") from None
     if "\0" in text[:2]:  # UTF-16, or the zeros that a power cut leaves
         raise BadInput("it is not UTF-8")
-    match = _HEAD.match(text.lstrip("\n"))
+    match = _HEAD.match(text.lstrip())
     if not match and _OPENING.match(text):
         raise BadInput("its front matter has no closing `---`, so it may have been cut short")
     if not match or not re.search(r"^[\w\"'-]+ ?:", match[1], re.MULTILINE):
@@ -120,7 +120,7 @@ def dump(meta: Mapping[str, object], body: str) -> bytes:
 def amend(data: bytes, **fields: object) -> bytes:
     """The same file with some keys set. Every other line, and the body, keep their bytes."""
     text = data.decode("utf-8-sig", "surrogateescape")
-    match = _HEAD.match(text.lstrip("\r\n"))
+    match = _HEAD.match(text.lstrip())
     head, rest = (match[1], match.string[match.end(1) :]) if match else ("", "---\n\n" + text)
     for key, value in fields.items():
         line = _line(key, value)

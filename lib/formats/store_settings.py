@@ -11,6 +11,7 @@ import msgspec
 
 from lib import config
 from lib.errors import BadSettings
+from lib.text import split_list
 
 FORMAT = 1
 NAME = "store.toml"
@@ -58,7 +59,7 @@ def parse(data: bytes) -> StoreSettings:
         raise BadSettings(
             f"{NAME} names an unknown time zone, {settings.timezone!r}; use one like Asia/Tokyo."
         ) from None
-    return settings
+    return msgspec.structs.replace(settings, private_kinds=tuple(split_list(",".join(settings.private_kinds).lower())))
 
 
 def dump(settings: StoreSettings) -> bytes:

@@ -1,12 +1,11 @@
 """Minutes of a meeting."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from lib.errors import BadInput
 from lib.memory import Memory
-from lib.text import nfc, one_line, split_list
+from lib.text import nfc, one_line, split_names
 from recording import records
 
 
@@ -30,16 +29,7 @@ def save_minutes(
         **dates,
         **records.fresh(now),
         "related_session": one_line(related_session) or None,
-        "participants": _names(participants),
+        "participants": list(dict.fromkeys(name for typed in participants for name in split_names(typed))),
         "tags": records.listed(tags),
     }
     return records.save(memory, records.new("minutes", when, title, meta, records.checked_body(body)), out)
-
-
-def _names(lists: Iterable[str]) -> list[str]:
-    """A list pasted from a calendar has semicolons or lines, and then a comma is part of a name: `Whitlock, Dana`."""
-    names: list[str] = []
-    for typed in lists:
-        parts = [name for part in re.split("[;；\n]", typed) if (name := one_line(nfc(part)))]
-        names += parts if len(parts) > 1 else split_list("".join(parts))
-    return list(dict.fromkeys(names))

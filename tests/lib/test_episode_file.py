@@ -92,7 +92,31 @@ def test_input_past_a_limit_is_refused_with_the_cause_under_a_memory_cap():
     assert all(cause in line and len(line) < 200 for cause, line in zip(causes, said.splitlines(), strict=True)), said
 
 
-def test_capitalized_keys_count():
-    data = b"---\nTitle: Plan\nDate: 2026-11-04\n---\n\nText.\n"
-    episode = episode_file.parse("raw/minutes/2026-11-05/notes.md", data, UTC)
+_TYPED = "---\ntitle: Plan\ndate: 2026-11-04\nparticipants: [Dana, Ren]\n---\n\nText.\n"
+
+
+@pytest.mark.parametrize(
+    ("usual", "typed"),
+    [
+        ("title", "Title"),
+        ("date", "DATE"),
+        ("---\ntitle", " \n---\ntitle"),
+        ("2026-11-04", "[[2026-11-04]]"),
+        ("[Dana, Ren]", "Dana; Ren"),
+        ("[Dana, Ren]", "[[Dana]], [[Ren]]"),
+        ("[Dana, Ren]", '\n  - "[[Dana]]"\n  - [[Ren]]'),
+    ],
+)
+def test_front_matter_is_read_as_people_type_it(usual, typed):
+    episode = episode_file.parse("raw/minutes/2026-11-05/notes.md", _TYPED.replace(usual, typed).encode(), UTC)
     assert (episode.title, episode.start) == ("Plan", datetime(2026, 11, 4, tzinfo=UTC).timestamp())
+    assert (episode.items("participants"), episode.body) == (["Dana", "Ren"], "Text.\n")
+
+
+def test_a_diary_is_private_however_its_folder_and_the_setting_are_capitalized(machine):
+    (machine.store / "store.toml").write_text('private_kinds = ["Web, DIARY"]')
+    for folder in ("Diary", "Minutes"):
+        (machine.store / "raw" / folder).mkdir(parents=True)
+        (machine.store / "raw" / folder / "a.md").write_text("Walked home.")
+    machine.flush()
+    assert [one["kind"] for one in machine.json("recent", "--kind", "all", env={"CLAUDECODE": "1"})] == ["minutes"]
