@@ -19,6 +19,7 @@ from lib.work import wake
 _STORE_PATIENCE_SECONDS = 2
 app = typer.Typer(rich_markup_mode=None)
 Key = Annotated[str, typer.Argument(metavar="KEY", help="A setting, such as backend or jobs.wiki.model.")]
+Value = Annotated[str, typer.Argument(metavar="VALUE", help="A list is a,b or TOML; a table is TOML.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -29,9 +30,8 @@ def show(context: typer.Context, format: FormatOption = Format.markdown) -> None
     with Memory() as memory:
         _reread_store(memory)
         found = settings.everything(memory)
-        for key in settings.ignored(memory.places):
-            cure = "it belongs to the store, so use `episodic config set`" if key in settings.STORE_KEYS else ""
-            warn(f"config.toml has {key!r}, which is ignored; {cure or 'check its spelling'}.")
+        for slip in settings.slips(memory):
+            warn(slip)
     if format is Format.json:
         print_json({key: setting._asdict() for key, setting in found.items()})
         return
@@ -53,13 +53,13 @@ def get(key: Key) -> None:
 
 
 @app.command("set", context_settings={"ignore_unknown_options": True})
-def set_(key: Key, value: Annotated[str, typer.Argument(help="A list is a,b or TOML; a table is TOML.")]) -> None:
+def set_(key: Key, value: Value) -> None:
     """Change a setting, in config.toml or store.toml as befits it."""
     parts = settings.parse_key(key)
-    _write(parts, settings.parse_value(parts, value))
+    _write(parts, checked := settings.parse_value(parts, value))
     if key == "memories_dir":
         warn("Nothing was created or moved; `episodic setup --store DIR` does both.")
-    if key == "semantic":
+    if key == "semantic" and checked:
         warn("This only sets the switch; `episodic setup --semantic` installs what it needs.")
 
 
@@ -67,7 +67,7 @@ def set_(key: Key, value: Annotated[str, typer.Argument(help="A list is a,b or T
 def unset(key: Key) -> None:
     """Return a setting to its default."""
     if key in settings.ignored(places()):
-        write_local(places(), [key], None)
+        write_local(places(), key.split(".", 2), None)
     else:
         _write(settings.parse_key(key), None)
 

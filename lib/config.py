@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta
@@ -122,7 +122,12 @@ def validate(values: dict[str, Any], shape: type[T], source: str) -> T:
     try:
         return msgspec.convert(values, shape, strict=False)
     except msgspec.ValidationError as error:
-        raise BadSettings(f"{source} has a wrong value: {error}; references/settings.md lists what fits.") from None
+        cause, _, key = str(error).partition(" - at `$.")
+        kind = shape.__annotations__.get(key.rstrip("`"))
+        cure = (
+            f"choose from {', '.join(get_args(kind))}" if get_origin(kind) is Literal else "see references/settings.md"
+        )
+        raise BadSettings(f"{source} has a wrong value{key and f' for `{key}'} ({cause}); {cure}.") from None
 
 
 def read_file(path: Path) -> dict[str, Any]:

@@ -35,8 +35,8 @@ class Readiness(msgspec.Struct):
 def configuration(memory: Memory) -> Said:
     pauses.intervals(memory.places)
     yield "ok", str(memory.places.config)
-    if unknown := settings.ignored(memory.places):
-        yield "warning", f"config.toml has keys that are ignored ({', '.join(unknown)}); `episodic config` lists all."
+    for slip in settings.slips(memory):
+        yield "warning", slip
 
 
 def folders(memory: Memory) -> Said:

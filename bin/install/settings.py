@@ -3,6 +3,7 @@
 import difflib
 import functools
 import os
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, get_args
 
 import msgspec
@@ -51,7 +52,7 @@ def parse_value(key: list[str], text: str) -> Any:
     default = getattr(shape(), key[0]) if len(key) == 1 else ""
     value = config.from_typed(text, default, f"The value for {name}")
     nested = functools.reduce(lambda inner, part: {part: inner}, reversed(key), value)
-    checked = config.validate(nested, shape, name)
+    checked = config.validate(nested, shape, "The command")
     if isinstance(checked, StoreSettings):
         store_settings.parse(store_settings.dump(checked))
     return msgspec.json.decode(msgspec.json.encode(getattr(checked, key[0]))) if len(key) == 1 else value
@@ -70,19 +71,34 @@ def everything(memory: Memory) -> dict[str, Setting]:
 
 
 def ignored(places: Places) -> list[str]:
-    """Keys in config.toml that mean nothing there: most are misspelt, or belong in store.toml."""
-    return [key for key in config.read_file(places.config) if key not in Config.__struct_fields__]
+    """Keys in config.toml that mean nothing there: misspelt, store.toml's, or typed at the end and so in a table."""
+    values = config.read_file(places.config)
+    tables = {f"{top}.{name}": table for top in ("backends", "jobs") for name, table in values.get(top, {}).items()}
+    nested = [f"{name}.{key}" for name, table in tables.items() for key in table]
+    return [key for key in values if key not in Config.__struct_fields__] + [key for key in nested if key not in _KEYS]
 
 
-def _check_kinds(memory: Memory, kinds: list[str]) -> None:
+def slips(memory: Memory) -> Iterator[str]:
+    """What was typed into either file and has no effect."""
+    for key in ignored(memory.places):
+        last = key.rpartition(".")[2]
+        cure = f"use `episodic config set {last}`" if last in _KEYS else "check its spelling"
+        yield f"config.toml has {key!r}, which is ignored there; {cure}."
+    for key in config.read_file(memory.places.state / store_settings.NAME):
+        if key not in StoreSettings.__struct_fields__:
+            yield f"store.toml has {key!r}, which is ignored there; it takes {', '.join(STORE_KEYS)}."
+    yield from _unknown_kinds(memory, memory.settings.private_kinds)
+
+
+def _unknown_kinds(memory: Memory, kinds: Iterable[str]) -> Iterator[str]:
     """A misspelt kind would look private and hide nothing."""
     known = {name for name, one in entry_types.every(memory).items() if one.builtin} | {entry_types.KIND}
     known |= {kind for (kind,) in memory.db.execute("SELECT DISTINCT kind FROM episodes")}
-    if unknown := set(kinds) - known:
-        raise BadInput(f"{min(unknown)!r} is not a kind of episode; choose from {', '.join(sorted(known))}.")
+    for kind in sorted(set(kinds) - known):
+        yield f"{kind!r} in private_kinds is not a kind of episode; choose from {', '.join(sorted(known))}."
 
 
 def write_shared(memory: Memory, key: list[str], value: Any) -> None:
-    if key == ["private_kinds"]:
-        _check_kinds(memory, value or [])
+    if key == ["private_kinds"] and (slip := next(_unknown_kinds(memory, value or ()), None)):
+        raise BadInput(slip)
     memory.change_setting(key, value)

@@ -92,7 +92,7 @@ def test_set_get_and_unset(config, key, typed, printed):
     ("key", "typed", "named"),
     [
         ("backnd", "codex", "try backend"),
-        ("backend", "gpt", "gpt"),
+        ("backend", "gpt", "'gpt'); choose from auto, codex"),
         ("daily_call_limit", "-1", ">= 0"),
         ("jobs.wiki.backend", "gpt", "gpt"),
         ("timezone", "JST", "Asia/Tokyo"),
@@ -121,3 +121,13 @@ def test_a_store_setting_needs_the_store(machine, config):
     machine.unplug()
     code, _, error = config("set", "private_kinds", "diary")
     assert code == 1 and "not mounted" in error and not machine.store.exists()
+
+
+def test_what_was_typed_to_no_effect_is_named_with_its_cure(machine, config):
+    machine.configure(jobs={"wiki": {"model": "small", "exclude_projects": ["~/a"]}})  # typed at the file's end
+    (machine.store / "store.toml").write_text('private_kinds = ["diaries"]\ntime-zone = "Asia/Tokyo"\n')
+    misplaced, misspelt, no_kind = config()[2].splitlines()
+    assert "'jobs.wiki.exclude_projects'" in misplaced and "`episodic config set exclude_projects`" in misplaced
+    assert "'time-zone'" in misspelt and "timezone" in misspelt and "'diaries'" in no_kind and "diary" in no_kind
+    assert config("unset", "jobs.wiki.exclude_projects")[0] == 0
+    assert tomllib.loads(machine.places.config.read_text())["jobs"] == {"wiki": {"model": "small"}}
