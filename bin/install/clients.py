@@ -47,7 +47,7 @@ class Client(NamedTuple):
         return (rows[0].get("installLocation") or rows[0].get("root") or "") if rows else None
 
     def add_marketplace(self, tree: Path) -> None:
-        self._run("marketplace", "add", str(tree))
+        self._run("marketplace", "add", "./", cwd=tree)  # Codex takes a # in a path for a git ref
 
     def remove_marketplace(self) -> None:
         self._run("marketplace", "remove", MARKETPLACE)
@@ -68,10 +68,10 @@ class Client(NamedTuple):
         except (ValueError, KeyError, TypeError):
             raise Problem(f"{self.title} did not list its plugins; update it, then try again.") from None
 
-    def _run(self, *arguments: str) -> str:
+    def _run(self, *arguments: str, cwd: Path = Path("/")) -> str:
         shown = f"`{self.name} plugin {' '.join(arguments)}`"
         try:
-            done = programs.run([self.program, "plugin", *arguments], timeout=_DEADLINE_SECONDS, cwd=Path("/"))
+            done = programs.run([self.program, "plugin", *arguments], timeout=_DEADLINE_SECONDS, cwd=cwd)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Problem(f"{shown} did not finish ({health.sentence(error)}); run it by hand to see why.") from None
         if done.returncode:
@@ -105,7 +105,7 @@ def install(client: Client, tree: Path) -> str:
     if ours and not ours.enabled:
         return f"{ours.id} is installed but turned off, so its sessions are not recorded; enable it under /plugins."
     source = client.marketplace()
-    if ours and source != str(tree):
+    if ours and not (source and Path(source).resolve() == tree.resolve()):
         return f"{ours.id} is installed already."
     if source is None:
         client.add_marketplace(tree)

@@ -78,6 +78,15 @@ def test_setup_twice_then_uninstall_leaves_only_the_memories(user, model):
     assert (user.places.state / "pauses.json").exists() and (user.places.state / "machine_id").exists()
 
 
+def test_both_clients_get_the_plugin_from_a_linked_folder_with_a_hash_in_its_name(user):
+    (user.home / "real #1").mkdir()
+    (user.home / "link #1").symlink_to("real #1")
+    user.env["EPISODIC_HOME"] = str(user.home / "link #1")
+    for _ in range(2):  # the second renews Codex's copy
+        assert user.run("setup", "--yes").stdout.count("new sessions are recorded") == 2
+    assert plugins(user) == (["episodic@episodic"], ["episodic@episodic"])
+
+
 def test_the_predecessor_is_noticed_and_neither_joined_nor_removed(user, tmp_path):
     old = tmp_path / "old/.claude-plugin"
     old.mkdir(parents=True)
