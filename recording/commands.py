@@ -35,10 +35,10 @@ def announce(saved: Saved) -> None:
 
 
 def minutes(
-    title: Annotated[str, typer.Option(help="What the meeting was about.")],
+    title: Annotated[str, typer.Option(metavar="TEXT", help="What the meeting was about.")],
     participants: Annotated[list[str] | None, typer.Option(metavar="LIST", help="Names, separated by commas.")] = None,
     tags: Tags = None,
-    related_session: Annotated[str, typer.Option(help="The id of an agent's session that it belongs with.")] = "",
+    related_session: Annotated[str, typer.Option(metavar="ID", help="The agent's session that it belongs with.")] = "",
     date: Date = "",
     from_file: FromFile = None,
     out: Out = None,
@@ -60,7 +60,7 @@ def minutes(
 
 
 def diary(
-    mood: Annotated[str, typer.Option(help="How you feel, in a word or two.")] = "",
+    mood: Annotated[str, typer.Option(metavar="TEXT", help="How you feel, in a word or two.")] = "",
     tags: Tags = None,
     date: Date = "",
     from_file: FromFile = None,
@@ -73,8 +73,8 @@ def diary(
 
 
 def web(
-    url: Annotated[str, typer.Argument(help="An http or https address.")],
-    title: Annotated[str, typer.Option(help="Use this instead of the page's own title.")] = "",
+    url: Annotated[str, typer.Argument(metavar="URL", help="An http or https address.")],
+    title: Annotated[str, typer.Option(metavar="TEXT", help="Use this instead of the page's own title.")] = "",
     tags: Tags = None,
     direct: Annotated[bool, typer.Option("--direct", help="Fetch from this machine, not through Jina Reader.")] = False,
     date: Date = "",

@@ -10,13 +10,10 @@ import typer
 from bin.install import clients, removal, settings, steps, store
 from lib import config, health
 from lib.errors import BadInput, Problem, StoreAway
-from lib.files import write_atomic
 from lib.memory import Memory
 from lib.output import warn
 from lib.toml_edit import write_local
 from lib.work import wake
-
-_CONFIG_HEADER = b"# episodic's settings for this machine. `episodic config` lists them all.\n"
 
 
 def setup(
@@ -26,8 +23,8 @@ def setup(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Take the defaults without asking.")] = False,
     semantic: Annotated[bool, typer.Option("--semantic", help="Add search by meaning, with a local model.")] = False,
     schedule: Annotated[bool, typer.Option("--schedule", help="Add a user timer that runs the worker.")] = False,
-    language: Annotated[str | None, typer.Option(metavar="en|ja|zh", help="The store's headings.")] = None,
-    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="The store's, such as Asia/Tokyo.")] = None,
+    language: Annotated[str | None, typer.Option(metavar="en|ja|zh", help="The wiki's and reports' headings.")] = None,
+    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="For dates, such as Asia/Tokyo.")] = None,
 ) -> None:
     """Choose the store, install the plugin in Claude Code and Codex, and import past sessions. Safe to repeat."""
     typed = {"language": language, "timezone": timezone}
@@ -64,7 +61,7 @@ def uninstall(
     apply: Annotated[bool, typer.Option("--apply", "--yes", help="Do it. Without this, only list what goes.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", hidden=True)] = False,  # the predecessor's flag
 ) -> None:
-    """Remove the plugin, the launcher, timers, MCP entries and environments. The memories stay."""
+    """Remove the plugin, the command, timers, MCP entries and environments. The memories stay."""
     apply = apply and not dry_run
     with Memory(agent=False) as memory:
         if sum(not _tell(_remove(one, apply)) for one in list(removal.entries(memory))):
@@ -122,8 +119,6 @@ def _store_folder(text: str) -> Path:
 
 
 def _settle_store(memory: Memory, shared: dict[str, Any]) -> None:
-    if not memory.places.config.exists():
-        write_atomic(memory.places.config, _CONFIG_HEADER)
     if os.environ.get("MEMORIES_DIR") and "memories_dir" not in config.read_file(memory.places.config):
         write_local(memory.places, ["memories_dir"], str(memory.root))  # a desktop app lacks the variable
     try:

@@ -76,6 +76,5 @@ def vectors(memory: Memory) -> Iterator[str]:
 
 
 def timer(memory: Memory) -> Iterator[str]:
-
     schedule.start(launcher.stable_path(memory.places))
     yield f"Timer: the worker runs every {schedule.MINUTES} minutes ({schedule.installed()[0]})."

@@ -60,7 +60,10 @@ def _troubles(found: Status) -> Iterator[tuple[str, str]]:
     yield from _list("Cannot parse", [f"{file['path']}: {file['error']}" for file in found.unparsable_files])
     yield from _list("Cannot read", found.unreadable_transcripts)
     if found.unknown_records:
-        yield "Skipped", f"transcript records that are damaged or of a kind that is new to us: {found.unknown_records}"
+        yield (
+            "Skipped",
+            f"{found.unknown_records} of the transcripts' lines, as damaged or new to us; the rest was read",
+        )
 
 
 def _list(label: str, items: list[str]) -> Iterator[tuple[str, str]]:

@@ -110,4 +110,5 @@ def _lines(plan: "Plan", *, applied: bool, finished: bool) -> Iterator[str]:
         yield "Nothing was changed. Add --apply to erase; that cannot be undone."
     elif not finished:
         yield "It is gone from this machine. The store is away or read-only, and is cleared later."
-    yield BEYOND_REACH
+    if count or applied:
+        yield BEYOND_REACH

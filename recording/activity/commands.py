@@ -85,7 +85,7 @@ def _terms(memory: Memory, start: float | None) -> str:
     return "\n".join(
         [
             f"App names, window titles, page titles, URLs and time away are read from "
-            f"{clock.iso(start, memory.zone) if start else 'now'} on, out of:",
+            f"{format(clock.local(start, memory.zone), '%Y-%m-%d %H:%M') if start else 'now'} on, out of:",
             *([f"  {source.name}" for source in sources.every(memory)] or ["  (no source was found yet)"]),
             *([] if memory.config.activity_browser_profiles else ["  any Chrome-family profile that is added later"]),
             "Never read: screenshots, audio, keystrokes. Never kept: private windows, paused time, what you exclude.",

@@ -19,7 +19,7 @@ Name = Annotated[str, typer.Argument(metavar="TYPE", help="A type's name, such a
 
 def append(
     name: Name,
-    payload: Annotated[str | None, typer.Argument(help="Any JSON. Without it, standard input is read.")] = None,
+    payload: Annotated[str | None, typer.Argument(metavar="[JSON]", help="By default, standard input.")] = None,
     tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag; may be repeated.")] = None,
     at: Annotated[str, typer.Option(metavar="WHEN", help="When it happened, if not now.")] = "",
 ) -> None:
@@ -47,13 +47,13 @@ def listing(context: typer.Context, format: FormatOption = Format.markdown) -> N
 @app.command()
 def create(
     name: Name,
-    description: Annotated[str, typer.Option(help="What its entries are.")] = "",
+    description: Annotated[str, typer.Option(metavar="TEXT", help="What its entries are.")] = "",
     levels: Annotated[
         str, typer.Option(metavar="LIST", help="The periods by which the timeline groups it.")
     ] = ",".join(LEVELS),
     summary_levels: Annotated[str, typer.Option(metavar="LIST", help="The periods to summarize unasked.")] = "",
     schema: Annotated[str, typer.Option(metavar="JSON|FILE", help="A JSON schema that every payload must fit.")] = "",
-    retention_days: Annotated[int, typer.Option(help="Remove entries older than this; 0 keeps them.")] = 0,
+    retention_days: Annotated[int, typer.Option(metavar="N", help="Remove entries older than this; 0 keeps them.")] = 0,
 ) -> None:
     """Create a type."""
     if schema and not schema.lstrip().startswith("{"):
