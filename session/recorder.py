@@ -90,7 +90,9 @@ def record(
         f"unreadable/{source.path}": time.time() if is_unreadable else None,
         f"{UNKNOWN}{source.key}": unknown or None,
     }
-    with database.transaction(memory.notes.db):
+    with database.transaction(memory.notes.db):  # one commit, since each waits for the disk
+        if recorded:
+            recorded.save(memory)
         for key, value in notes.items():
             memory.notes.delete(key) if value is None else memory.notes.set(key, value)
     return outcome, recorded
@@ -141,7 +143,6 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
     else:
         writer.write_digest(memory, current, outline)
     current.signature = outline.signature
-    current.save(memory)
     return "recorded" if grown else "unchanged", current
 
 
