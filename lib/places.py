@@ -26,17 +26,22 @@ class Places(NamedTuple):
         return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "episodic"
 
 
+def home(variable: str, default: str) -> Path:
+    """Another program's folder, which a variable may move."""
+    return Path(os.environ.get(variable) or default).expanduser()
+
+
 def claude_home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    return home("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    return home("CODEX_HOME", "~/.codex")
 
 
 def places() -> Places:
-    if home := os.environ.get("EPISODIC_HOME"):
-        folder = Path(home).expanduser().absolute()
+    if chosen := os.environ.get("EPISODIC_HOME"):
+        folder = Path(chosen).expanduser().absolute()
         return Places(folder / "config.toml", folder / "state", folder)
     user = Path.home()
     return Places(user / ".config/episodic/config.toml", user / ".local/state/episodic", user / ".local/share/episodic")

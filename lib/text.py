@@ -66,4 +66,4 @@ def split_names(text: str) -> list[str]:
 
 def version_order(text: str) -> list[int]:
     """A key by which 4.10 comes after 4.9."""
-    return [int(number) for number in re.findall(r"\d+", text)]
+    return [int(number) for number in re.findall(r"\d{1,9}", text)]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from lib.formats import front_matter
 from lib.places import ROOT
-from lib.text import fingerprint, nfc
+from lib.text import fingerprint, nfc, version_order
 
 _WIDTH = 6
 _SEAL = re.compile(r"<!-- episodic:seal ([\w+/: ]*?) -->", re.ASCII)
@@ -30,10 +30,10 @@ class Sheet(NamedTuple):
     """The marks of each note that was shown, by its id."""
 
     @property
-    def release(self) -> tuple[int, ...]:
+    def release(self) -> list[int]:
         """Of the program that wrote it; empty for a predecessor's page or a user's own."""
         match = re.fullmatch(r"episodic ([\d.]+).*", str(self.meta.get("generator")))
-        return _numbers(match[1]) if match else ()
+        return version_order(match[1]) if match else []
 
 
 @cache
@@ -41,12 +41,8 @@ def version() -> str:
     return str(json.loads((ROOT / ".claude-plugin/plugin.json").read_bytes())["version"])
 
 
-def _numbers(text: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d{1,9}", text)[:3]))
-
-
 def is_newer(sheet: Sheet) -> bool:
-    return sheet.release > _numbers(version())
+    return sheet.release > version_order(version())
 
 
 def is_for(sheet: Sheet, path: str) -> bool:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lib.config import Config
-from lib.places import claude_home, codex_home
+from lib.places import claude_home, codex_home, home
 from recall.clients.entry import NAME
 from recall.clients.settings_files import LeftAlone, ManagedFile, SettingsFile, load
 from session import readers
-from session.readers.found import home
 
 
 class Client(NamedTuple):

@@ -12,7 +12,6 @@ from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.markdown import code, fenced, inline
 from lib.memory import Memory
 from lib.model.call import ModelFailure
-from lib.redaction import redact
 from lib.text import clip, one_line
 from recall.suggest import suggestions
 from recall.suggest.suggestions import Suggestion
@@ -50,7 +49,7 @@ def _skill_name(text: str) -> str:
 
 def _render(suggestion: Suggestion, words: SkillWords) -> str:
     name = _skill_name(words.name) or _skill_name(" ".join(suggestion.steps[-3:])) or f"workflow-{suggestion.id}"
-    description = one_line(redact(words.description)) or f"Use when asked to go through {', '.join(suggestion.steps)}."
+    description = one_line(words.description) or f"Use when asked to go through {', '.join(suggestion.steps)}."
     purposes = words.purposes if len(words.purposes) == len(suggestion.steps) else [""] * len(suggestion.steps)
     blocks = [
         f"# {name}",
@@ -61,7 +60,7 @@ def _render(suggestion: Suggestion, words: SkillWords) -> str:
         latest, *earlier = dict.fromkeys(occasion.steps[number] for occasion in suggestion.evidence)
         blocks += [
             f"## {number + 1}. {inline(step)}",
-            inline(clip(redact(purpose), 300)),
+            inline(clip(purpose, 300)),
             fenced(latest, "sh" if suggestion.source == "session" else "text"),
             f"This varies; at other times it was {', '.join(map(code, earlier[:2]))}." if earlier else "",
         ]

@@ -11,7 +11,6 @@ from lib.formats.episode import Episode
 from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.gate import Gate
 from lib.memory import Memory
-from lib.redaction import redact
 from lib.text import clip, one_line
 from lib.work.queue import Job
 from lib.work.tasks import Later
@@ -70,9 +69,7 @@ def run(memory: Memory, job: Job) -> None:
         raise Later(6 * 3600)  # reading the past must leave calls for today's sessions
     documents = stretches.documents_of(episode)
     answer = _ask(memory, documents, _calls_note(memory, episode))
-    title, overview = (
-        clip(one_line(redact(text)), size) for text, size in ((answer.title, 100), (answer.summary, 800))
-    )
+    title, overview = clip(one_line(answer.title), 100), clip(one_line(answer.summary), 800)
     if not title or not overview:
         raise Problem("The model's summary of a stretch was empty; `episodic retry` tries again.")
     with state.lock(memory):

@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from lib.errors import BadInput
+from lib.places import home
 from lib.text import fingerprint
 from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
 from session.readers import lines, tool_names
-from session.readers.found import Found, home
+from session.readers.found import Found
 from session.readers.values import Part, local_path, moment, prose, string, table, tables, tagged
 
 _PAUSES = (0, 0.05, 0.1, 0.3, 1)

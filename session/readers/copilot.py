@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lib.places import home
 from lib.text import fingerprint
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript, Unknown
 from session.readers import codex_tools, lines, threads, tool_names
-from session.readers.found import Found, home, in_files
+from session.readers.found import Found, in_files
 from session.readers.values import Part, arguments, is_blank, moment, prose, string, table
 
 _FAMILIES = ("session", "system", "user", "assistant", "tool", "subagent", "skill", "hook", "permission", "abort")

@@ -1,6 +1,5 @@
 """A session as seen from outside, before it is read."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +16,6 @@ class Found(NamedTuple):
     """Changes when the session grows, a subagent's work included."""
     modified: float = 0
     subagents: Sequence[Path] = ()
-
-
-def home(variable: str, usual: str) -> Path:
-    return Path(os.environ.get(variable) or usual).expanduser()
 
 
 def in_files(agent: str, path: Path, session: str, subagents: Sequence[Path] = ()) -> Iterator[Found]:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lib.places import home
 from lib.text import fingerprint
 from session.events import Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
 from session.readers import lines, threads, tool_names
-from session.readers.found import Found, home, in_files
+from session.readers.found import Found, in_files
 from session.readers.values import Part, is_blank, local_path, moment, string, table, tables
 
 _FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
