@@ -46,6 +46,7 @@ class Drain:
                 memory.notes.delete("model-pause")
             with suppress(StoreAway):
                 scanning.scan_rules(memory)
+                health.note_store_back(memory)
             health.clear_alert(memory.places, "settings")
             while any(self._step(task) for task in self.tasks):
                 self.on_step()
@@ -136,7 +137,7 @@ class Drain:
         text = health.sentence(error if isinstance(error, Problem) else f"{what} failed: {error!r}")
         if text not in self.troubles:
             self.troubles[text] = None
-            health.note_error(self.memory, text)
+            health.note_error(self.memory, text, passing=type(error) is StoreAway)
 
 
 def drain(memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], None] = lambda: None) -> list[str]:

@@ -34,9 +34,15 @@ def sentence(error: object) -> str:
     return clip(one_line(redact(str(error))), 400)
 
 
-def note_error(memory: Memory, error: object) -> None:
+def note_error(memory: Memory, error: object, *, passing: bool = False) -> None:
+    """A `passing` one comes of the store's absence, and goes with it."""
     log.warning("%s", sentence(error))
-    memory.notes.set("last-error", {"at": time.time(), "text": sentence(error)})
+    memory.notes.set("last-error", {"at": time.time(), "text": sentence(error), "passing": passing})
+
+
+def note_store_back(memory: Memory) -> None:
+    if memory.notes.get("last-error", {}).get("passing"):
+        memory.notes.delete("last-error")
 
 
 def raise_alert(places: Places, cause: str, error: object) -> None:

@@ -32,6 +32,16 @@ def test_status_names_all_that_waits_and_all_that_went_wrong(machine):
         assert words in shown
 
 
+def test_the_stores_absence_is_no_longer_the_last_error_once_it_is_back(machine):
+    machine.flush()
+    machine.unplug()
+    machine.flush()
+    assert "not mounted" in status.gather(machine.places).last_error["text"]
+    machine.plug_in()
+    machine.flush()
+    assert status.gather(machine.places).last_error is None
+
+
 def test_status_answers_with_a_broken_config(machine):
     with machine.memory() as memory:
         memory.queue.put("example", "waits", delay=60)
