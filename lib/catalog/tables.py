@@ -50,7 +50,9 @@ CREATE TABLE scans (store TEXT PRIMARY KEY, finished REAL NOT NULL);
 CREATE TABLE project_names (key TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE zone (name TEXT NOT NULL);  -- the time zone in which every episode was read, if there is just one
 """
-_VERSION = int(fingerprint(_SCHEMA)[:7], 16)
+_READING = 2
+"""Raise it when the same bytes come to be read differently, so that every file is read again."""
+_VERSION = int(fingerprint(_SCHEMA, str(_READING))[:7], 16)
 
 
 def _open(path: Path) -> sqlite3.Connection | None:

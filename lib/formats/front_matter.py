@@ -19,6 +19,8 @@ MAX_DEPTH = 20
 _HEAD = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 _OPENING = re.compile(r"\s*---[ \t]*\n[a-z_]+:")
 _FIELD = re.compile(r"([A-Za-z_][\w-]*):(?:[ \t]+(.*))?")
+_TIGHT_COLON = re.compile(r"(?mi)^(kind|title|date|participants|project|tags|mood)(?:：|:(?=\S))")
+"""YAML wants a space after the colon, and a Japanese keyboard gives another colon."""
 _BARE = re.compile(r"(?!\d+e\d+$)[\w/][\w./-]*")
 _RESOLVER: Any = yaml.resolver.Resolver()
 _ALWAYS_QUOTED = ("title", "source_url", "mood", "related_session")
@@ -74,14 +76,15 @@ def parse(data: bytes) -> tuple[dict[str, Any], str]:
     match = _HEAD.match(text.lstrip())
     if not match and _OPENING.match(text):
         raise BadInput("its front matter has no closing `---`, so it may have been cut short")
-    if not match or not re.search(r"^[\w\"'-]+ ?:", match[1], re.MULTILINE):
+    head = _TIGHT_COLON.sub(r"\1: ", match[1]) if match else ""
+    if not match or not re.search(r"^[\w\"'-]+ ?:", head, re.MULTILINE):
         return {}, text
-    if len(match[1]) > MAX_HEAD_CHARACTERS:
+    if len(head) > MAX_HEAD_CHARACTERS:
         raise BadInput(f"its front matter is longer than {MAX_HEAD_CHARACTERS} characters")
     try:
-        meta = _load(match[1])
+        meta = _load(head)
     except yaml.YAMLError:
-        meta = _load_by_line(match[1])
+        meta = _load_by_line(head)
     if not isinstance(meta, dict):  # prose between two rules
         return {}, text
     return {str(key): value for key, value in meta.items()}, match.string[match.end() :].removeprefix("\n")

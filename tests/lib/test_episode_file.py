@@ -100,6 +100,8 @@ _TYPED = "---\ntitle: Plan\ndate: 2026-11-04\nparticipants: [Dana, Ren]\n---\n\n
     [
         ("title", "Title"),
         ("date", "DATE"),
+        (": ", ":"),
+        (": ", "："),
         ("---\ntitle", " \n---\ntitle"),
         ("2026-11-04", "[[2026-11-04]]"),
         ("[Dana, Ren]", "Dana; Ren"),
