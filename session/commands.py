@@ -33,7 +33,7 @@ def import_(
     with Memory(agent=False) as memory:
         imported = importing.import_transcripts(memory, paths or ())
         for path in imported.unreadable:
-            warn(f"No conversation could be read from {path}; if it is a transcript, its format is new to us.")
+            warn(f"No conversation could be read from {path}; it is not UTF-8, or not in a format that we know.")
         if unknown := imported.unknown:
             warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s), and read on.")
         counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}
@@ -43,7 +43,7 @@ def import_(
             said = [f"{count} {_OUTCOMES[key]}" for key, count in counts.items() if count or key == "recorded"]
             print(f"Sessions: {', '.join(said)}.")
         if summarize:
-            backlog = importing.backlog(memory, imported.episodes, summarize)
+            backlog = importing.backlog(memory, imported.episodes if paths else None, summarize)
             _summarize(memory, backlog, ask=not yes and sys.stdin.isatty())
         wake.wake(memory.places)
     if paths and imported.counts.keys() == {"unreadable"}:
@@ -65,7 +65,7 @@ def _summarize(memory: Memory, backlog: importing.Backlog, *, ask: bool) -> None
 
 def project(
     name: Annotated[str | None, typer.Argument(help="The name to give it, on every machine.")] = None,
-    path: Annotated[Path, typer.Option(help="A folder in the repository.")] = Path("."),
+    path: Annotated[Path, typer.Option(metavar="DIR", help="A folder in the repository.")] = Path("."),
     format: FormatOption = Format.markdown,
 ) -> None:
     """Show which project a folder belongs to and whether it is recorded, or fix the project's name."""

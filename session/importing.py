@@ -1,5 +1,6 @@
 """Past transcripts become digests, which cost nothing. A model reads them only on request."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from lib.store import publishing, scanning
 from session import readers, recorder, reporting, state, sweep
+from session.readers import lines
 from session.recorder import SIZEABLE_BYTES, Outcome
 from session.source import SUMMARIZE, Source
 
@@ -58,12 +60,15 @@ def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path
 def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     """Records each session in these files and folders or, with none, in every known source."""
     found = _found(memory, paths)
-    foreign = list(_foreign(paths, found))
+    resaved = {one.path for one in found if paths and lines.is_garbled(one.path)}
+    foreign = [*_foreign(paths, found), *sorted(resaved)]
+    found = [one for one in found if one.path not in resaved]
     result = Imported(Counter("unreadable" for _ in foreign), [], foreign, [])
     with locks.hold(memory.places.state, "work"):
         with suppress(StoreAway):
             scanning.scan(memory)  # another machine, or the predecessor, may have recorded or forgotten them
-        for one in track(found, "Importing", console=Console(stderr=True), disable=not found):
+        is_watched = found and sys.stderr.isatty()
+        for one in track(found, "Importing", console=Console(stderr=True), disable=not is_watched):
             source = Source.found(one)
             outcome, recorded = recorder.record(memory, source, summarize=False, found=one)
             result.counts[outcome] += 1
@@ -79,9 +84,10 @@ def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     return result
 
 
-def backlog(memory: Memory, episode_ids: Sequence[str], most: int) -> Backlog:
-    """The newest of these that only have a digest, and what summarizing them would take."""
-    digests = [episode for key in set(episode_ids) if (episode := memory.episodes.get(key)) and episode.is_digest]
+def backlog(memory: Memory, episode_ids: Sequence[str] | None, most: int) -> Backlog:
+    """The newest of these, or of all that this machine recorded, that only have a digest, and what they would take."""
+    ids = state.every_id(memory) if episode_ids is None else episode_ids
+    digests = [episode for key in set(ids) if (episode := memory.episodes.get(key)) and episode.is_digest]
     sizes = {}
     for episode in sorted(digests, key=lambda episode: -episode.end)[:most]:
         if (current := state.load(memory, episode.id)) and (reading := reporting.read(memory, current)):

@@ -25,7 +25,8 @@ def name_of(memory: Memory, repo: Repository) -> str:
     for key in dict.fromkeys((repo.key, Repository(repo.root).key)):  # it may have gained its remote since
         if known := memory.episodes.find(labels={"repository": key}, newest_first=False, limit=1):
             return known[0].project
-    parts = re.split(r"[/\\]+", repo.root if repo.is_git or not repo.remote else repo.remote)
+    place = repo.root if repo.is_git or not repo.remote else repo.remote
+    parts = re.split("/+" if place.startswith("/") else r"[/\\]+", place)  # a transcript may come from Windows
     name = one_line(parts[-1]).lstrip(".").removesuffix(".git") or NO_PROJECT
     owner = (repo.remote.split("/") if repo.remote else parts)[-2:][0]
     candidates = (name, f"{owner}-{name}".strip("-."), f"{name}-{fingerprint(repo.key)[:6]}")

@@ -35,6 +35,10 @@ def load(memory: Memory, episode_id: str) -> State | None:
     return msgspec.convert(memory.notes.get(f"session/{episode_id}"), State | None)
 
 
+def every_id(memory: Memory) -> list[str]:
+    return list(memory.notes.under("session/"))
+
+
 def of_episode(episode: Episode) -> State:
     """For a session that another machine, or the predecessor, recorded."""
     return State(

@@ -11,7 +11,7 @@ from session.drilldown.printing import Format
 from session.drilldown.sources import open_source
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A transcript, a snapshot, an episode or a session id.")]
-Beside = Annotated[int, typer.Option(min=0, max=10**9, help="Messages to show on each side.")]
+Beside = Annotated[int, typer.Option(min=0, max=10**9, metavar="N", help="Messages to show on each side.")]
 As = Annotated[Format, typer.Option("--format", help="json, or else the subcommand's usual form.")]
 NoHeader = Annotated[bool, typer.Option("--no-header", help="Leave out the first line.")]
 Compress = Annotated[bool, typer.Option("--compress", help="Shorten tool calls and their results.")]
@@ -55,7 +55,7 @@ def list_bash(ctx: typer.Context, form: As = Format.csv, no_header: NoHeader = F
 @app.command("list-tools")
 def list_tools(
     ctx: typer.Context,
-    name: Annotated[str | None, typer.Option(help="Only this tool.")] = None,
+    name: Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool.")] = None,
     form: As = Format.csv,
     no_header: NoHeader = False,
 ) -> None:
@@ -103,8 +103,8 @@ def tool(
 @app.command("range")
 def range_(
     ctx: typer.Context,
-    start: Annotated[str, typer.Option("--from", help="HH:MM[:SS], or YYYY-MM-DD HH:MM:SS.")],
-    end: Annotated[str, typer.Option("--to", help="Likewise; it is included.")],
+    start: Annotated[str, typer.Option("--from", metavar="TIME", help="HH:MM[:SS], or YYYY-MM-DD HH:MM:SS.")],
+    end: Annotated[str, typer.Option("--to", metavar="TIME", help="Likewise; it is included.")],
     compress: Compress = False,
     form: As = Format.md,
     no_header: NoHeader = False,

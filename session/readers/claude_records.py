@@ -17,6 +17,7 @@ _BOOKKEEPING = (
     "progress|file-history-snapshot|queue-operation|summary|last-prompt|permission-mode|mode|ai-title|custom-title"
     "|agent-name|atis-latch|worktree-state|frame-link|pr-link|started|result|relocated|bridge-session"
     "|api-request|api-request-route|api-request-blob|api-request-shape|call-started|tools-used|cost-state"
+    "|file-history-delta"
 )
 _SKIPPED = re.compile(
     rb'\{(?:"parentUuid":[^,]*,"isSidechain":\w+,)?(?:"type":"(?:%s)"|"attachment":\{"type":"(?!queued_command"))'

@@ -71,6 +71,12 @@ def head(source: Path | bytes) -> Iterator[dict[str, Any]]:
         yield from filter(None, objects(islice(read(source), _HEAD)))
 
 
+def is_garbled(path: Path) -> bool:
+    """Whether an editor saved it in another encoding than UTF-8. A crash spoils only one line."""
+    spoiled = (line for line in islice(read(path), _HEAD) if line.decode(errors="ignore").encode() != line)
+    return path.suffix == ".jsonl" and len(list(islice(spoiled, 2))) > 1
+
+
 def opening(path: Path) -> bytes:
     """The first few kilobytes, for a look at many files."""
     with path.open("rb", buffering=0) as file:

@@ -102,6 +102,22 @@ def test_import_summarize_shows_the_size_and_takes_the_newest(summarizing, model
     assert ["newer" in call.text for call in model.calls if call.wants("verdicts")] == [True]
 
 
+def test_import_summarize_also_takes_what_was_imported_from_elsewhere(summarizing):
+    elsewhere = Session(summarizing).turn("kept on a stick").file.rename(summarizing.home / "old.jsonl")
+    assert summarizing.run("import", elsewhere).stderr == ""
+    assert "Summarizing 1 session(s)" in summarizing.run("import", "--summarize", "5").stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
+def test_a_transcript_that_was_saved_in_another_encoding_is_refused_by_name(machine, encoding):
+    file = Session(machine).turn("締めを早める", "22時にしました").file
+    text = file.read_text("utf-8")
+    file.write_text(text, encoding)
+    assert "not UTF-8" in machine.run("import", file, code=2).stderr and not machine.episodes()
+    file.write_bytes(text.encode() + "途中".encode()[:-1])
+    assert import_past(machine, file) == {"recorded": 1} and "22時にしました" in only(machine)[2]
+
+
 def test_a_file_that_is_no_transcript_is_named(machine):
     (machine.home / "odd.jsonl").write_text('{"kind": "unheard of"}\n' * 50)
     assert "odd.jsonl" in machine.run("import", "odd.jsonl", code=2).stderr

@@ -64,6 +64,13 @@ def test_a_fixed_name_holds_for_old_and_new_episodes_on_every_machine(machine, n
         project.rename(memory, repository.find(str(folder)), "../x")
 
 
+def test_a_backslash_parts_only_a_windows_path(machine):
+    Session(machine, "/src/a\\d").turn("here")
+    Session(machine, "C:\\src\\shop").turn("there")
+    import_past(machine)
+    assert projects(machine) == {"here": "a\\d", "there": "shop"}
+
+
 @pytest.mark.parametrize("way", ["hook", "sweep", "import"])
 @pytest.mark.parametrize("fence", ["exclude", "include", "ignore file"])
 def test_a_fenced_project_is_not_recorded(machine, way, fence):

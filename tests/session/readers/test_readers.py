@@ -110,7 +110,8 @@ def test_junk_a_bom_and_crlf_change_nothing(tmp_path, part, junk, at):
 @pytest.mark.parametrize("part", ["4444", "17-04-22"])
 def test_damaged_and_unknown_records_are_counted_once_and_bookkeeping_is_not(machine, part):
     path = machine.home / recorded(part).name
-    path.write_bytes(recorded(part).read_bytes() + b'{"type":"hologram","payload":{}}\n\r\n{"torn')
+    bookkeeping = b'{"type":"file-history-delta","trackingPath":"a.py"}\n' * (part == "4444")
+    path.write_bytes(recorded(part).read_bytes() + bookkeeping + b'{"type":"hologram","payload":{}}\n\r\n{"torn')
     with machine.memory() as memory:
         assert importing.import_transcripts(memory, [path]).unknown == [2]
 
