@@ -44,7 +44,7 @@ def _rule(memory: Memory, action: Action, item_id: str, project: str) -> base.It
 
 def knowledge(
     name: Annotated[str, typer.Argument(metavar="[PROJECT]", help=_PROJECT, show_default=False)] = "",
-    project: Annotated[str, typer.Option(help="The same as PROJECT.", show_default=False)] = "",
+    project: Annotated[str, typer.Option(metavar="NAME", help="The same as PROJECT.", show_default=False)] = "",
     everything: Annotated[bool, typer.Option("--all", help="Also show retired items and resolved threads.")] = False,
     pin: Annotated[str, typer.Option(metavar="ID", help="Put an item first; no session can retire it.")] = "",
     unpin: Annotated[str, typer.Option(metavar="ID", help="Undo --pin.")] = "",
@@ -78,7 +78,7 @@ def knowledge(
 
 def glossary(
     term: Annotated[str, typer.Argument(help="A term, an alias, or part of one.", show_default=False)] = "",
-    project: Annotated[str, typer.Option(help="A project's name or path. By default, all of them.")] = "",
+    project: Annotated[str, typer.Option(metavar="NAME", help="A project's name or path; by default, all.")] = "",
     format: FormatOption = Format.markdown,
 ) -> None:
     """Show what your projects' own words mean."""

@@ -19,7 +19,7 @@ from wiki import engine, inheriting, seal
 from wiki.people import claims, identifying
 from wiki.people.registry import Entity
 
-StoreOption = Annotated[str | None, typer.Option(help="Another store than the configured one.")]
+StoreOption = Annotated[str | None, typer.Option(metavar="DIR", help="Another store than the configured one.")]
 UnusedOption = Annotated[str, typer.Option(hidden=True)]
 """A predecessor's flag that is accepted and has no work left to do."""
 

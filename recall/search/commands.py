@@ -39,7 +39,7 @@ def search(
         bool, typer.Option("--include-superseded", help="Also old revisions and whatever was retired.")
     ] = False,
     no_dedupe: Annotated[bool, typer.Option("--no-dedupe", help="A hit for each matching passage.")] = False,
-    low_score_threshold: Annotated[float, typer.Option(help="Warn if the best score is lower.")] = 0.3,
+    low_score_threshold: Annotated[float, typer.Option(metavar="X", help="Warn if the best score is lower.")] = 0.3,
     format: FormatOption = Format.markdown,
 ) -> None:
     """Search episodes, what was said in sessions, wiki pages and knowledge."""
@@ -62,14 +62,15 @@ def search(
             print_json([printing.hit_json(memory, hit) for hit in hits])
         elif hits:
             print("\n\n".join(printing.hit_markdown(memory, number, hit) for number, hit in enumerate(hits, 1)))
+        others = "other words" if memory.config.semantic else "other words (or the record's own language)"
         if last_scan(memory) is None:
             warn("The store has not been read through yet, so results may be missing; `episodic flush` reads it.")
         elif index.is_behind(memory):
             warn("The index is still catching up, so results may be missing; `episodic flush` finishes it.")
         elif not hits:
-            warn("Nothing was found; try other words or fewer filters, or `episodic flush` if a file is new.")
+            warn(f"Nothing was found; try {others} or fewer filters, or `episodic flush` if a file is new.")
         elif hits[0].score < low_score_threshold:
-            warn(f"The best score is low ({hits[0].score:.3f}); other words may find more.")
+            warn(f"The best score is low ({hits[0].score:.3f}); {others} may find more.")
 
 
 def recent(

@@ -50,7 +50,7 @@ def _described(suggestion: Suggestion) -> str:
 @suggest.command()
 def draft(
     suggestion: Id,
-    output: Annotated[Path | None, typer.Option(help="Write it to this new file, or into this folder.")] = None,
+    output: Annotated[Path | None, typer.Option(metavar="PATH", help="A new file or a folder to write to.")] = None,
     no_model: Annotated[bool, typer.Option("--no-model", help="Call no model.")] = False,
 ) -> None:
     """Print a SKILL.md for you to review. Nothing is installed."""

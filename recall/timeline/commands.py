@@ -13,7 +13,7 @@ from lib.store.freshness import freshen
 from lib.work.wake import wake
 from recall.timeline import text, views
 
-ProjectOption = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
+ProjectOption = Annotated[str, typer.Option(metavar="NAME", help="Only this project.", show_default=False)]
 
 
 def _show(format: Format, data: object, markdown: str) -> None:
@@ -27,17 +27,19 @@ def timeline(
     period: Annotated[
         str, typer.Argument(help="Such as 2026, 2026-03, 2026-W10, 2026-03-08, yesterday or last-week.")
     ] = "",
-    since: Annotated[str, typer.Option(help="From this date or time.")] = "",
-    until: Annotated[str, typer.Option(help="Up to this time, or to the end of this date.")] = "",
+    since: Annotated[str, typer.Option(metavar="WHEN", help="From this date or time.")] = "",
+    until: Annotated[str, typer.Option(metavar="WHEN", help="Up to this time, or to the end of this date.")] = "",
     level: Annotated[
         Level | None, typer.Option(help="The size of the buckets; by default it suits the period.")
     ] = None,
-    kind: Annotated[list[str] | None, typer.Option(help="Only this kind of episode; may be repeated.")] = None,
-    type_: Annotated[str, typer.Option("--type", help="Only this type, such as worklog.")] = "",
+    kind: Annotated[list[str] | None, typer.Option(metavar="KIND", help="Only this kind; may be repeated.")] = None,
+    type_: Annotated[str, typer.Option("--type", metavar="TYPE", help="Only this type, such as worklog.")] = "",
     project: ProjectOption = "",
-    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most buckets and entries to list.")] = views.LIMIT,
+    limit: Annotated[
+        int, typer.Option(min=1, max=100_000, metavar="N", help="The most buckets and entries to list.")
+    ] = views.LIMIT,
     summarize: Annotated[bool, typer.Option("--summarize", help="Have a model summarize the period.")] = False,
-    instructions: Annotated[str, typer.Option(help="What the summary should attend to.")] = "",
+    instructions: Annotated[str, typer.Option(metavar="TEXT", help="What the summary should attend to.")] = "",
     no_store: Annotated[bool, typer.Option("--no-store", help="Print the summary without keeping it.")] = False,
     format: FormatOption = Format.markdown,
 ) -> None:
@@ -64,7 +66,7 @@ def timeline(
 
 
 def standup(
-    date: Annotated[str, typer.Option(help="Report on this day instead of the last working one.")] = "",
+    date: Annotated[str, typer.Option(metavar="DATE", help="Report on this day instead of the last working one.")] = "",
     project: ProjectOption = "",
     now: Annotated[bool, typer.Option("--now", help='Only answer "where was I?".')] = False,
     format: FormatOption = Format.markdown,

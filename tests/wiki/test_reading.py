@@ -90,6 +90,7 @@ def test_roles_are_nobody_and_a_surname_with_a_post_is_a_short_form():
     )
     assert all(names.tidy(name, "people") for name in ("阿部", "森川部長", "Dev Patel"))
     assert names.is_short_for("王经理", "王小明") and names.is_short_for("森川部長", "森川直人")
+    assert names.is_short_for("林院長", "林正和")
     assert not names.is_short_for("林", "小林健") and not names.is_short_for("Dan", "Dana Whitlock")
 
 

@@ -42,7 +42,9 @@ def reconcile_(
     kind: KindOption = Kind.both,
     apply: ApplyOption = False,
     canonical_strategy: Annotated[Survivor, typer.Option(help="Which page of a group stays.")] = Survivor.shortest,
-    org_prefixes: Annotated[str, typer.Option(help="More organisations whose name may precede a person's.")] = "",
+    org_prefixes: Annotated[
+        str, typer.Option(metavar="LIST", help="More organisations whose name may precede a person's.")
+    ] = "",
     memories_dir: StoreOption = None,
     now: UnusedOption = "",
     format: FormatOption = Format.markdown,
@@ -123,11 +125,11 @@ def split(
 
 @app.command("verify-orgs")
 def verify_orgs(
-    only: Annotated[str, typer.Option(help="The slug of one organisation.")] = "",
+    only: Annotated[str, typer.Option(metavar="SLUG", help="The slug of one organisation.")] = "",
     force: Annotated[bool, typer.Option("--force", help="Check those again that were checked before.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Search, but keep nothing.")] = False,
-    model_name: Annotated[str, typer.Option("--model", help="The model to search with.")] = "",
-    timeout: Annotated[int, typer.Option(min=0, help="Seconds for each search.")] = 180,
+    model_name: Annotated[str, typer.Option("--model", metavar="NAME", help="The model to search with.")] = "",
+    timeout: Annotated[int, typer.Option(min=0, metavar="N", help="Seconds for each search.")] = 180,
     memories_dir: StoreOption = None,
 ) -> None:
     """Look organisations up with Codex's web search, giving it only their name and category."""
