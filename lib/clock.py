@@ -22,7 +22,8 @@ _RELATIVE_DAY = re.compile(f"^({'|'.join(_DAYS_AGO)})[の的]?", re.IGNORECASE)
 _CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日号일]")
 _WEEKDAY = re.compile(r"\((?:[^ -~]{1,3}|mon|tue|wed|thu|fri|sat|sun)\)|.曜日|星期.", re.IGNORECASE)
 _CJK_TIME = re.compile(r"(午前|上午|午後|下午)? ?(\d+)(?:[時时点](?:(\d+)分?|(半))?|:(\d\d)(?!:))")
-_TIME_RANGE = re.compile(r"(?<= )(\d\d?:\d\d)( ?[~〜–—] ?| - |-)(\d\d?:\d\d)(?!:)(.*)")
+_HOUR = r"(\d\d?)(?::?(\d\d))?(?: ?([ap])\.?m\.?)?"
+_TIME_RANGE = re.compile(rf"(?<= ){_HOUR}( ?[~〜–—] ?| - | to |- ?){_HOUR}(?= |$)", re.IGNORECASE)
 _CLOCK_TIME = re.compile(r"\d([:：]\d|[時时点]|T\d| ?[ap]m\b)", re.IGNORECASE)
 
 
@@ -52,17 +53,20 @@ def _western_time(time: re.Match[str]) -> str:
     if after_colon and not half_of_day:
         return time[0]
     hours = int(hour) + 12 * (half_of_day in ("午後", "下午") and int(hour) < 12)
+    hours = 0 if (half_of_day, hours) == ("午前", 12) else hours
     return f" {hours}:{int(minutes or after_colon or (30 if half_past else 0)):02}"
 
 
 def _start_of_range(times: re.Match[str]) -> str:
     """A meeting's `14:00-15:30` would otherwise be read as a time and its offset, as `14:00-05:00` is."""
-    start, dash, end, rest = times.groups()
-    if dash == "-" and end < start.zfill(5):
+    hour, minutes, half, dash, end, end_minutes, end_half = times.groups("")
+    is_date = dash == " - " and ":" not in times[0].partition(dash)[0] and not half  # April 13, 2026 - 10:00
+    is_offset = dash == "-" and len(end + end_minutes) == 4 and not end_half and 2 < int(end) < min(int(hour), 13)
+    if is_date or is_offset:
         return times[0]
-    if rest:  # "11:30-12:30 pm" does not say when it began
-        raise ValueError(rest)
-    return start
+    if end_half and not half and 0 < int(hour) <= 12:  # 11-1pm begins in the morning
+        half = end_half if int(hour) % 12 <= int(end) % 12 else "p" if end_half in "aA" else "a"
+    return f"{hour}:{minutes or '00'}{half and f' {half}m'}"
 
 
 def _parse_spelled(text: str) -> datetime:

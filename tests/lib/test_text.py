@@ -74,7 +74,13 @@ def test_a_date_is_read_however_it_is_spelled(text):
         "2026年5月12日 14時半～15時",
         "2026-05-12T00:30-05:00",
         "2026-05-12 00:30:00-05:00",
-        "2026-05-12 03:30-02:00",
+        "2026-05-12 00:30 -05:00",
+        "2026-05-12 1430-1530",
+        "2026-05-12 14:30-16",
+        "2026-05-12 14:30-01:00",
+        "May 12, 2026 2:30-3:00 PM",
+        "May 12, 2026 2:30pm to 4pm",
+        "May 12, 2026 - 2:30 PM",
         "2026-05-12 14:30 UTC+9",
         "Tue May 12 2026 00:30:00 GMT-0500",
     ],
@@ -82,6 +88,12 @@ def test_a_date_is_read_however_it_is_spelled(text):
 def test_a_time_is_in_the_stores_zone_unless_it_names_one(text):
     assert clock.iso(clock.parse_moment(text, TOKYO, end=True), TOKYO) == "2026-05-12T14:30:00+09:00"
     assert clock.has_time(text)
+
+
+def test_the_half_of_the_day_is_the_one_meant():
+    hours = {"10:00am-11:00am": 10, "10-11am": 10, "11-1pm": 11, "12-1pm": 12, "11-1am": 23}
+    hours |= {"11:30-12:30 pm": 11, "午前12時": 0, "午後12時": 12}
+    assert {text: clock.local(clock.parse_moment(f"2026-05-12 {text}", TOKYO), TOKYO).hour for text in hours} == hours
 
 
 @pytest.mark.parametrize("text", ["Yesterday 21:00", "昨日の午後9時", "昨天21点"])
@@ -99,9 +111,7 @@ def test_a_length_of_time_is_read_as_people_type_it():
             clock.parse_duration(text)
 
 
-@pytest.mark.parametrize(
-    "text", ["01/02/2026", "26-05-12", "260512", "May 12", "2026-05-12 11:30-12:30 pm", "2026-13-45", "", "9" * 40]
-)
+@pytest.mark.parametrize("text", ["01/02/2026", "26-05-12", "260512", "May 12", "2026-13-45", "", "9" * 40])
 def test_an_ambiguous_or_impossible_date_is_refused_with_the_cure(text):
     with pytest.raises(BadInput, match="YYYY-MM-DD"):
         clock.parse_moment(text, TOKYO)
