@@ -60,7 +60,7 @@ def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path
 def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     """Records each session in these files and folders or, with none, in every known source."""
     found = _found(memory, paths)
-    resaved = {one.path for one in found if paths and lines.is_garbled(one.path)}
+    resaved = {one.path for one in found if lines.is_garbled(one.path)}
     foreign = [*_foreign(paths, found), *sorted(resaved)]
     found = [one for one in found if one.path not in resaved]
     result = Imported(Counter("unreadable" for _ in foreign), [], foreign, [])

@@ -72,9 +72,9 @@ def head(source: Path | bytes) -> Iterator[dict[str, Any]]:
 
 
 def is_garbled(path: Path) -> bool:
-    """Whether an editor saved it in another encoding than UTF-8. A crash spoils only one line."""
-    spoiled = (line for line in islice(read(path), _HEAD) if line.decode(errors="ignore").encode() != line)
-    return path.suffix == ".jsonl" and len(list(islice(spoiled, 2))) > 1
+    """Whether an editor saved it in another encoding than UTF-8. A crash spoils only a character or two."""
+    start = b"".join(islice(read(path), _HEAD)) if path.suffix == ".jsonl" else b""
+    return len(start.decode(errors="replace")) - len(start.decode(errors="ignore")) > 2
 
 
 def opening(path: Path) -> bytes:

@@ -110,10 +110,11 @@ def test_import_summarize_also_takes_what_was_imported_from_elsewhere(summarizin
 
 @pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
 def test_a_transcript_that_was_saved_in_another_encoding_is_refused_by_name(machine, encoding):
-    file = Session(machine).turn("締めを早める", "22時にしました").file
+    file = Session(machine).turn("Move the cut-off", "22時にしました").file
     text = file.read_text("utf-8")
     file.write_text(text, encoding)
-    assert "not UTF-8" in machine.run("import", file, code=2).stderr and not machine.episodes()
+    assert "not UTF-8" in machine.run("import", file, code=2).stderr
+    assert not import_past(machine)["recorded"] and not machine.episodes()
     file.write_bytes(text.encode() + "途中".encode()[:-1])
     assert import_past(machine, file) == {"recorded": 1} and "22時にしました" in only(machine)[2]
 
