@@ -30,7 +30,7 @@ KEPT_ENVIRONMENTS = 3
 _BYTECODE_RULE = "import os, sys; sys.pycache_prefix = os.path.join(sys.prefix, 'bytecode')\n"
 # Importing proves the packages, and compiles just the part of them and of the standard library that we use.
 _WARM_UP = (
-    "import filelock, frontmatter, httpx, jinja2, mcp.server, msgspec, pyzstd, rich.progress, sqlite3, typer;"
+    "import filelock, httpx, jinja2, mcp.server, msgspec, pyzstd, rich.progress, sqlite3, typer, yaml;"
     "import compileall, sys; [compileall.compile_dir(folder, quiet=1) for folder in sys.argv[1:]]"
 )
 _PACKAGES = ("bin", "lib", "recall", "recording", "session", "wiki")

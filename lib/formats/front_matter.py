@@ -7,7 +7,6 @@ from datetime import date, datetime
 from typing import Any
 
 import yaml
-from frontmatter.default_handlers import YAMLHandler
 
 from lib.errors import BadInput
 from lib.text import clean, one_line
@@ -45,7 +44,7 @@ def _check_shape(head: str) -> None:
 
 def _load(head: str) -> Any:
     _check_shape(head)
-    return YAMLHandler().load(head, Loader=_Loader)
+    return yaml.load(head, Loader=_Loader)
 
 
 def _load_by_line(head: str) -> dict[str, Any]:

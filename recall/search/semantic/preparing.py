@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock
 
-from lib import config
+from lib import config, locks
 from lib.errors import Problem
 from lib.text import clip, one_line
 from recall.search.semantic import conversion, tokenizer
@@ -24,8 +23,7 @@ _MAX_TOKENS = 256
 
 
 def prepare(name: str, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"):
+    with locks.hold(target.parent, target.name):
         if works(target):
             return
         unfinished = Path(f"{target}.unfinished")
