@@ -1,12 +1,14 @@
-"""Users' and models' words, made safe to place in the Markdown that we generate."""
+"""Users' and models' words, made safe to place in the Markdown that we generate, and its links read back."""
 
 import re
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from lib.text import one_line
+from lib.text import nfc, one_line
 
 _CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
 _ACTIVE = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|~(?=~)|&(?=#?\w+;)|%(?=%)")
+LINK = re.compile(r"(?<!\\)\]\(<?([^()<>#\n]+\.md)")
+"""To a Markdown file."""
 _OPENS_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=|-]))")
 
 
@@ -36,3 +38,14 @@ def link(label: str, path: str) -> str:
     """A link to a file. Letters of every script stay readable in the target."""
     target = re.sub(r"[^\w./~-]", lambda sign: quote(sign[0]), path)
     return f"[{inline(label)}]({target})"
+
+
+def linked(text: str) -> list[str]:
+    """The Markdown files that it links to, each once."""
+    return list(dict.fromkeys(nfc(unquote(target)) for target in LINK.findall(text)))
+
+
+def cited(text: str) -> list[str]:
+    """The store paths of the episodes among those."""
+    paths = (re.search(r"(?:^|/)(raw/.+)", target) for target in linked(text) if not target.startswith("http"))
+    return list(dict.fromkeys(path[1] for path in paths if path))

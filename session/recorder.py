@@ -30,6 +30,7 @@ SIZEABLE_BYTES = 512 * 1024
 """A client stores its prompts and tools too, so a session with nothing in it can come near this."""
 UNKNOWN = "unknown-records/"
 """The notes that say, for each transcript, how many of its records were skipped as unknown or damaged."""
+UNREADABLE = "unreadable/"
 _MOST_GAP = 6
 
 
@@ -87,7 +88,7 @@ def record(
     is_unreadable = outcome == "unreadable" and os.path.getsize(source.path) > 0
     notes = {
         f"seen/{source.key}": found.stamp if found else "",
-        f"unreadable/{source.path}": time.time() if is_unreadable else None,
+        f"{UNREADABLE}{source.path}": time.time() if is_unreadable else None,
         f"{UNKNOWN}{source.key}": unknown or None,
     }
     with database.transaction(memory.notes.db):  # one commit, since each waits for the disk

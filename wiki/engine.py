@@ -11,6 +11,7 @@ from typing import cast
 from lib import database
 from lib.catalog import changes
 from lib.errors import StoreAway
+from lib.formats import layout
 from lib.knowledge import statements
 from lib.memory import Memory
 from lib.store.freshness import last_scan
@@ -133,7 +134,7 @@ def _mark_lists(memory: Memory, cause: str) -> None:
 def _make(memory: Memory, family: str, key: str, page: Page, before: Row | None) -> bool:
     """False if the file held news, which must be followed before the page is made."""
     addresses = [notes.address(page.path), *page.adopts]
-    shown = notes.on(memory, addresses, notes.kind_of(page.path))
+    shown = notes.on(memory, addresses, layout.page_kind(page.path))
     shown = {name: note for name, note in shown.items() if (note.field, note.value) not in page.overruled}
     stamp, found = page.stamp and fingerprint(page.stamp, *shown), _digest(memory, page.path)
     if stamp and before and (before["stamp"], before["digest"]) == (stamp, found):
@@ -150,8 +151,10 @@ def _make(memory: Memory, family: str, key: str, page: Page, before: Row | None)
         memory.db.execute("REPLACE INTO wiki_pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp, fingerprint(data)))
         noted = (episode for note in shown.values() for episode in note.inputs)
         _record_uses(memory, page.path, {*page.episodes, *addresses, *noted})
-        if not before or tuple(before)[: len(row)] != row or shown:
+        if not before or tuple(before)[: len(row)] != row:
             _mark_lists(memory, family)
+        elif shown and family != LOOSE_NOTES:  # a note may have found its home
+            stale.mark(memory, LOOSE_NOTES, [""])
     return True
 
 

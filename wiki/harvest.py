@@ -1,27 +1,25 @@
 """Finds what a user typed, changed or deleted on a page since it was sealed."""
 
-import posixpath
 import re
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from lib import markdown
+from lib.formats import layout
 from lib.memory import Memory
 from wiki import notes, seal
 from wiki.notes import Note
 from wiki.seal import Sheet
 
-RAW_LINK = re.compile(r"(?<!\\)\]\(<?((?:\.\./)+raw/[^)>]+)>?\)")
 _COMPARED_CHARACTERS = 1000
 
 
 def cited(memory: Memory, text: str) -> list[str]:
     """The ids of the episodes that a piece of a page links to."""
-    paths = (posixpath.normpath("/" + unquote(target).partition("#")[0])[1:] for target in RAW_LINK.findall(text))
-    return list(dict.fromkeys(episode.id for path in paths if (episode := memory.episodes.at(path))))
+    return list(dict.fromkeys(episode.id for path in markdown.cited(text) if (episode := memory.episodes.at(path))))
 
 
 def _rewords(line: str, original: str) -> bool:
@@ -47,7 +45,7 @@ class Harvest:
     def __init__(self, memory: Memory, draft: Draft, live: Sheet) -> None:
         fresh = draft.sheet
         self.memory, self.live, self.known, self.episodes = memory, live, draft.notes, tuple(sorted(draft.episodes))
-        self.blank = Note(page=notes.address(draft.path), kind=notes.kind_of(draft.path))
+        self.blank = Note(page=notes.address(draft.path), kind=layout.page_kind(draft.path))
         self.sealed = (fresh.marks or []) if live.marks is None else live.marks[1:]
         self.shown = fresh.notes if live.marks is None else live.notes
         self.generated = set(self.sealed)
@@ -98,7 +96,7 @@ class Harvest:
             last, text = original or mark, self.originals.pop(original, line)
             if re.match("##? ", text):
                 section, entry, entry_text = last, "", ""
-            elif RAW_LINK.search(text) or text.startswith("#"):
+            elif markdown.cited(text) or text.startswith("#"):
                 entry, entry_text = last, text
             if original:
                 self.missing.discard(original)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from lib import markdown
 from lib.formats import edits, facts, layout
 from lib.gate import Tombstone
 from lib.memory import Memory
@@ -14,7 +15,7 @@ from lib.store import publishing, saving
 from lib.text import fingerprint
 from wiki import notes, project_names, seal
 from wiki.answers import Heirloom, Inherited
-from wiki.harvest import RAW_LINK, cited
+from wiki.harvest import cited
 from wiki.page import words
 
 _PATH = re.compile(r"wiki/(index|references|(?:projects|minutes|diary|people|orgs)/[^/]+)\.md")
@@ -64,14 +65,14 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
             heading, theme = line[3:].strip(), ""
             if not heading.startswith(tuple(_SECTIONS)):  # one that we do not write stays, even with nothing under it
                 yield Block(heading, "", "")
-        elif line.startswith("### ") and heading.startswith("テーマ別") and not RAW_LINK.search(line):
+        elif line.startswith("### ") and heading.startswith("テーマ別") and not markdown.cited(line):
             theme = line[4:].strip()
         elif not line.startswith("# "):
             block = [line]
 
 
 def _cites_forgotten(text: str, forgotten: set[str]) -> bool:
-    stems = (layout.plain(target).rpartition("/")[2].removesuffix(".md") for target in RAW_LINK.findall(text))
+    stems = (layout.plain(target).rpartition("/")[2].removesuffix(".md") for target in markdown.cited(text))
     return any(fingerprint(stem) in forgotten for stem in stems)
 
 
@@ -96,7 +97,7 @@ def inherit(memory: Memory, path: str, sheet: seal.Sheet, data: bytes) -> bool:
     project = sheet.meta.get("project")
     is_project = folder == "projects" and isinstance(project, str)
     home = f"wiki/projects/{project_names.of(memory, str(project))}.md" if is_project else path
-    blank = notes.Note(page=notes.address(home), kind=notes.kind_of(path), inputs=tuple(sorted(inputs)))
+    blank = notes.Note(page=notes.address(home), kind=layout.page_kind(path), inputs=tuple(sorted(inputs)))
     fields = {} if is_profile else {k: v for k, v in sheet.meta.items() if k not in _USUAL_FIELDS}
     notes.keep(memory, _notes(memory, blank, rest, fields), ())
     page = Heirloom(path=path, text=text, meta=sheet.meta, parts=parts)

@@ -51,11 +51,6 @@ def address(path: str) -> str:
     return fingerprint("page", path)
 
 
-def kind_of(path: str) -> str:
-    name = re.split(r"[/.]", path.removeprefix("wiki/").removeprefix("archive/"))[0]
-    return {"references": "web", "projects": "session", "minutes": "minutes", "diary": "diary"}.get(name, "")
-
-
 def standing(memory: Memory) -> dict[str, Note]:
     """Every published note that was not erased, by id, oldest first."""
     erased = {edit.word.note for edit in edits.every(memory.db, Erasure, published=True)}

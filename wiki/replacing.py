@@ -8,13 +8,14 @@ import time
 from lib import health
 from lib.catalog import mirror
 from lib.errors import BadInput
-from lib.formats import front_matter
+from lib.formats import front_matter, layout
 from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import inheriting, notes, seal
 from wiki.harvest import Draft, Harvest
 
-_ATTRIBUTE_CACHE_SECONDS = 1.5
+_REREAD_PAUSES = (0.5, 1, 2, 4)
+"""A mount remembers a size in more than one place, each for a second or so, and for longer under load."""
 
 
 def write(memory: Memory, draft: Draft, data: bytes, last_made: str) -> bool:
@@ -47,7 +48,7 @@ def remove(memory: Memory, path: str) -> bool:
         return True
     if seal.is_newer(sheet) or not (seal.is_for(sheet, path) or inheriting.is_predecessors(path, sheet)):
         return True
-    shown = notes.on(memory, [notes.address(path)], notes.kind_of(path))
+    shown = notes.on(memory, [notes.address(path)], layout.page_kind(path))
     if _holds_news(memory, Draft(path, seal.Sheet({}, [], [], {}), shown, ()), sheet, live):
         return False
     memory.share().remove(path)
@@ -74,5 +75,8 @@ def _is_torn(memory: Memory, path: str, sheet: seal.Sheet, live: bytes) -> bool:
     """A share's client may cut a page that was just replaced to its old size, and its lines must not pass for typed."""
     if sheet.marks is not None or not sheet.release:
         return False
-    time.sleep(_ATTRIBUTE_CACHE_SECONDS)
-    return _read(memory, path) != live
+    for pause in _REREAD_PAUSES:
+        time.sleep(pause)
+        if _read(memory, path) != live:
+            return True
+    return False

@@ -5,13 +5,12 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from bin.doctor import checks, preview
 from bin.doctor.checks import Finding, Said, Verdict
 from bin.drain import drain
 from bin.tasks import TASKS
-from lib import database, locks, recovery
+from lib import database, locks, markdown, recovery
 from lib.catalog import tables
 from lib.files import TEMPORARY
 from lib.formats import layout
@@ -26,7 +25,6 @@ from wiki import tables as wiki_tables
 ABANDONED_SECONDS = 2 * 86400
 """Another machine's temporary file is its work in flight until it is this old. No time zone is wrong by so much."""
 _CURE = "`episodic doctor --store --apply` mends that"
-_LINK = re.compile(r"(?<!\\)\]\(<?([^)<>:#]+\.md)(?:#[^)]*)?>?\)")
 _CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")
 _NOT_PORTABLE = re.compile(r'[\\:*?"<>|]|[ .](/|$)')
 _UPKEEP = (Priority.PURGE, Priority.PUBLISH, Priority.SCAN, Priority.RENDER)
@@ -167,9 +165,9 @@ class Survey:
     def _links(self) -> Iterator[tuple[str, str]]:
         db = self.memory.db
         for path, data in db.execute("SELECT path, data FROM pages ORDER BY path"):
-            for link in dict.fromkeys(_LINK.findall(_CODE.sub("", data.decode(errors="replace")))):
-                target = posixpath.normpath(posixpath.join(posixpath.dirname(path), nfc(unquote(link))))
-                if layout.area(target):
+            for link in markdown.linked(_CODE.sub("", data.decode(errors="replace"))):
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(path), link))
+                if ":" not in link and layout.area(target):
                     yield path, target
         query = """SELECT episodes.path, value FROM episodes, json_each(meta)
                    WHERE key IN ('supersedes', 'superseded_by') AND type = 'text' AND NOT staged ORDER BY 1"""

@@ -1,6 +1,8 @@
 """The catalog's tables, and those that other parts derive from them and keep in the same file."""
 
 import sqlite3
+from contextlib import closing, suppress
+from datetime import UTC
 from pathlib import Path
 
 from lib import database
@@ -78,13 +80,26 @@ def _open_if_sound(path: Path) -> sqlite3.Connection | None:
 
 
 def open_catalog(state: Path) -> sqlite3.Connection:
-    """The catalog; an empty one if it was missing, damaged or of another release."""
+    """The catalog; a new one if it was missing, damaged or of another release."""
     if db := _open_if_sound(state / NAME):
         return db
+    from lib.catalog import mirror
+
     with database.repairing(state):
+        kept: list[sqlite3.Row] = []
         while not (db := _open_if_sound(state / NAME)):
+            kept = _forgettings(state / NAME)
             database.delete(state / NAME)
+        for path, data, staged in kept:
+            mirror.absorb(db, path, data, UTC, staged=staged)
     return db
+
+
+def _forgettings(path: Path) -> list[sqlite3.Row]:
+    """These must hold while the store is away, or what was forgotten would be recorded again."""
+    with suppress(sqlite3.DatabaseError), closing(database.connect(path)) as db:
+        return db.execute("SELECT path, json, staged FROM edits WHERE type IN ('tombstone', 'lag')").fetchall()
+    return []
 
 
 def derive(db: sqlite3.Connection, name: str, schema: str, version: int = 1) -> None:

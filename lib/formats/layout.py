@@ -84,3 +84,9 @@ def snapshot_path(episode_path: str) -> str:
 def snapshot_owner(path: str) -> str:
     """The path of the episode that a snapshot belongs to."""
     return "raw/session/" + re.sub(r"\.jsonl(\.zst)?$", ".md", path.removeprefix("raw/session-source/"))
+
+
+def page_kind(path: str) -> str:
+    """The kind of episode that a wiki page is about; if there is none, the name of its folder."""
+    name = re.split(r"[/.]", path.removeprefix("wiki/").removeprefix("archive/"))[0]
+    return {"references": "web", "projects": "session", "knowledge": "session"}.get(name, name)

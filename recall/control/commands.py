@@ -61,7 +61,7 @@ def forget(
     if any(text is not None and not text.strip() for text in (last, since, until, project, person, app)):
         raise BadInput("A selector is empty; give it a value, or leave it out.")
     with Memory() as memory:
-        if not forgetting.look(memory, settle=apply) and not apply:
+        if not forgetting.look(memory, settle=apply):
             warn("The store is away, so this lists only what this machine knows of.")
         wanted = selection.Selection(
             episodes=tuple(episodes or ()),

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 TASKS: list[Task] = [
     Chore("recall.control.jobs:purge", Priority.PURGE),
     Chore("recall.control.jobs:look_for_copies", Priority.INDEX, every=900),
-    Chore("recall.control.upkeep:expire_snapshots", Priority.INDEX, every=3600),
-    Chore("recall.control.upkeep:keep_private", Priority.IDLE, every=3600),
+    Chore("recall.control.retention:expire_snapshots", Priority.INDEX, every=3600),
+    Chore("recall.control.permissions:keep_private", Priority.IDLE, every=3600),
 ]
 
 

@@ -94,6 +94,17 @@ def episodes_during(memory: Memory, ranges: Sequence[Range]) -> set[str]:
     return {episode_id for episode_id, worked in spans if any(overlaps(worked, *each) for each in ranges)}
 
 
+def span_of(snapshot: bytes) -> Range:
+    """From its first time to its last, without the cost of parsing it."""
+    first, last = math.inf, -math.inf
+    for line in lines.read(snapshot):
+        for timestamp in _TIMESTAMP.findall(line):
+            with suppress(ValueError):
+                at = datetime.fromisoformat(timestamp.decode()).timestamp()
+                first, last = min(first, at), max(last, at)
+    return first, last
+
+
 def ranges_of(stone: Tombstone) -> list[Range]:
     """Whichever project they hold for."""
     return stone.ranges(stone.project.marks if stone.project else ())
@@ -149,17 +160,10 @@ class Forgotten:
 
     def may_be_in(self, snapshot: bytes) -> bool:
         """A quick look for forgotten turns and times, which saves parsing most snapshots."""
-        if not self.gate.turns and not self._ranges:
-            return False
-        first, last = math.inf, -math.inf
-        for line in lines.read(snapshot):
-            if any(turn.decode(errors="replace") in self.gate.turns for turn in _TURN_ID.findall(line)):
-                return True
-            for timestamp in _TIMESTAMP.findall(line) if self._ranges else ():
-                with suppress(ValueError):
-                    at = datetime.fromisoformat(timestamp.decode()).timestamp()
-                    first, last = min(first, at), max(last, at)
-        return self.overlaps(first, last)
+        records = lines.read(snapshot) if self.gate.turns else ()
+        if any(turn.decode(errors="replace") in self.gate.turns for line in records for turn in _TURN_ID.findall(line)):
+            return True
+        return bool(self._ranges) and self.overlaps(*span_of(snapshot))
 
     def forbids_fact(self, data: bytes) -> bool:
         fact = ANY_FACT.decode(data)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from lib import markdown
 from lib.errors import BadInput
 from lib.formats import segments
 from lib.formats.episode import RETIRED, Episode, items_of, text_of
@@ -125,7 +126,7 @@ def of_page(memory: Memory, path: str) -> Iterator[Document]:
             spans=(),
             meta=page.meta,
             draws_on=sorted(page.kinds),
-            cites=pages.cited(page.body),
+            cites=markdown.cited(page.body),
             version=fingerprint(page.body),
             read=texts.copy,
         )

@@ -7,7 +7,6 @@ import msgspec
 from lib import clock, markdown
 from lib.formats.episode import text_of
 from lib.memory import Memory
-from recall.search import pages
 from recall.search.snippets import Marks
 from recall.search.tables import Part
 
@@ -76,7 +75,7 @@ def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:
         from wiki import answers
 
         return bool((episode := memory.visible.at(hit.path)) and answers.reading(memory, episode, published=False))
-    return hit.kind != "wiki" or _all_exist(memory, pages.cited(passage))
+    return hit.kind != "wiki" or _all_exist(memory, markdown.cited(passage))
 
 
 def _all_exist(memory: Memory, paths: list[str]) -> bool:

@@ -1,15 +1,13 @@
-"""A wiki page as search reads it: its words, the episodes that it cites, and so the kinds that its words come from."""
+"""A wiki page as search reads it: its words, and the kinds of episode that they come from."""
 
 import re
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
+from lib import markdown
+from lib.formats import layout
 from lib.formats.episode import text_of
 from lib.memory import Memory
-from lib.text import nfc, one_line
-
-_CITED = re.compile(r"\]\(<?[^()\n]*?\b(raw/[^()\n]+?\.md)")
-_KIND_OF_FOLDER = {"projects": "session", "knowledge": "session", "references": "web"}
+from lib.text import one_line
 
 
 class Page(NamedTuple):
@@ -27,20 +25,15 @@ def read(memory: Memory, path: str) -> Page | None:
     from lib.formats import front_matter
 
     meta, body = front_matter.parse(row[0])
-    folder = path.split("/")[1].removesuffix(".md")
     return Page(
         title=one_line(text_of(meta, "title")) or path.rpartition("/")[2].removesuffix(".md"),
         meta={key: value for key, value in meta.items() if key not in ("inputs", "generated")},
         body=re.sub(r"(?s)<!-- episodic:seal.*?-->\n?", "", body),
-        kinds={_KIND_OF_FOLDER.get(folder, folder), *(episode.split("/")[1] for episode in cited(body))},
+        kinds={layout.page_kind(path), *(_kind_of(memory, episode) for episode in markdown.cited(body))},
     )
 
 
-def cited(text: str) -> list[str]:
-    """Episodes' store paths."""
-    return list(dict.fromkeys(nfc(unquote(path)) for path in _CITED.findall(text)))
-
-
-def without_citations(text: str) -> str:
-    """A path holds its episode's title and date, which the reader of the page does not see."""
-    return _CITED.sub(" ", text)
+def _kind_of(memory: Memory, path: str) -> str:
+    """An episode need not be in its kind's folder, which is all that is left to go by once it has gone."""
+    row = memory.db.execute("SELECT kind FROM episodes WHERE path = ?", (path,)).fetchone()
+    return str(row[0]) if row else path.split("/")[1].lower()

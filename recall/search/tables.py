@@ -14,7 +14,7 @@ NAME = "search"
 DOCUMENT_SHIFT = 20
 PART_SHIFT = 17
 WITHIN_DOCUMENT = (1 << DOCUMENT_SHIFT) - 1
-_VERSION = 6
+_VERSION = 7
 """Raise it with any change to `writing._spelled`: a passage is taken out of the index by spelling it again."""
 READINGS = ("account", "article", "segment")
 """The types of the facts that are indexed with their episode."""

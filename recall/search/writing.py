@@ -11,11 +11,11 @@ from itertools import islice
 
 import msgspec
 
-from lib import database, words
+from lib import database, markdown, words
 from lib.memory import Memory
 from lib.redaction import redact
 from lib.text import clean
-from recall.search import documents, names, pages, passages, tables
+from recall.search import documents, names, passages, tables
 from recall.search.documents import Document
 from recall.search.tables import Part
 
@@ -162,7 +162,8 @@ def _passages(part: Part, text: str) -> Iterator[str]:
 
 
 def _spelled(passage: str) -> str:
-    return words.indexed(pages.without_citations(passage))
+    """Without the paths of links, which hold titles and dates that a reader does not see."""
+    return words.indexed(markdown.LINK.sub(" ", passage))
 
 
 def _set_passage(db: sqlite3.Connection, key: int, text: str | None, spelled: str) -> None:

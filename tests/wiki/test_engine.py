@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lib import knowledge
+from lib.places import ROOT
 from lib.store import publishing
 from lib.store.share import Share
 from lib.text import fingerprint
@@ -38,19 +39,41 @@ def test_another_machines_page_read_at_an_old_length_doubles_no_line(machine, ne
     path = save(other, 1)
     other.flush()
     save(machine, 2)
-    read, cuts = Share.read, [-8]
+    read, cuts = Share.read, [-8] * 3
 
-    def torn_once(share, name, *limits):
+    def torn(share, name, *limits):
         data = read(share, name, *limits)
         return data[: cuts.pop()] if name.endswith(MONTH) and cuts else data
 
     with monkeypatch.context() as patch, machine.memory() as memory:
         publishing.publish_waiting(memory)
-        patch.setattr(Share, "read", torn_once)
-        patch.setattr(replacing, "_ATTRIBUTE_CACHE_SECONDS", 0)
+        patch.setattr(Share, "read", torn)
+        patch.setattr(replacing, "_REREAD_PAUSES", (0, 0, 0))
         engine.settle(memory)
     machine.flush()
     assert not cuts and pages(machine)[MONTH].count(path) == 1 and not list(machine.store.glob("edits/note/*"))
+
+
+def test_a_note_typed_over_the_seal_is_kept(machine, monkeypatch):
+    monkeypatch.setattr(replacing, "_REREAD_PAUSES", (0,))
+    path = save(machine, 0)
+    machine.flush()
+    page = machine.store / "wiki" / MONTH
+    page.write_text(re.sub("<!-- episodic:seal.*", "My own remark.", page.read_text()))
+    machine.flush()
+    assert [page.read_text().count(text) for text in ("My own remark.", path, "episodic:seal")] == [1, 1, 1]
+
+
+def test_notes_on_the_index_and_on_a_page_that_has_gone_let_the_wiki_settle(machine):
+    path = save(machine, 0)
+    save(machine, 2000)
+    machine.flush()
+    for page in (machine.store / "wiki" / name for name in ("index.md", MONTH)):
+        page.write_text(f"{page.read_text()}\nMy own remark.\n")
+    machine.flush()
+    (machine.store / path).unlink()
+    machine.call("timeout", "60", ROOT / "bin/episodic", "flush")
+    assert MONTH not in pages(machine) and all("own remark" in pages(machine)[n] for n in ("index.md", "notes.md"))
 
 
 def test_pages_depend_on_neither_the_order_of_episodes_nor_repeated_work(new_machine, tmp_path):

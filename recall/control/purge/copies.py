@@ -4,23 +4,21 @@ import re
 import shutil
 import time
 from contextlib import suppress
-from urllib.parse import unquote
 
-from lib import locks
+from lib import locks, markdown
 from lib.catalog.mirror import MAX_SNAPSHOT_BYTES
 from lib.errors import BadInput
 from lib.files import TEMPORARY
 from lib.formats import episode_file, layout
 from lib.store import staging
 from lib.store.share import Stamp
-from lib.text import fingerprint, nfc
+from lib.text import fingerprint
 from recall.control import sessions
 from recall.control.tombstones import Forgotten, name_hash
 from session import snapshot
 
 _FOLDERS = (*layout.FOLDERS, "trashbox")
 _ABANDONED_SECONDS = 3600
-_LINK = re.compile(r"\]\(<?([^)>#]+\.md)")
 _END_OF_NAME = re.compile(r"[ .(]|_conflict|__r|_\w+_Conflict")
 
 
@@ -79,8 +77,8 @@ def _is_forbidden_episode(forgotten: Forgotten, path: str, data: bytes) -> bool:
 
 
 def _links_to_forgotten(forgotten: Forgotten, page: bytes) -> bool:
-    links = _LINK.findall(page.decode(errors="replace"))
-    return any(name_hash(nfc(unquote(link))) in forgotten.names for link in links)
+    links = markdown.linked(page.decode(errors="replace"))
+    return any(name_hash(link) in forgotten.names for link in links)
 
 
 def clear_machine(forgotten: Forgotten) -> None:

@@ -7,9 +7,10 @@ from lib.knowledge import statements
 from lib.memory import Memory
 from lib.store import removal
 from recall import briefs
+from recall.control.sessions import Session
 from recall.search import index
 from recall.suggest import index as suggestions
-from session import inbox
+from session import inbox, recorder, reporting, state
 from wiki import engine, tables
 from wiki.periods import upkeep
 
@@ -42,6 +43,7 @@ def clear(memory: Memory, *, vacuum: bool) -> bool:
     suggestions.catch_up(memory)
     briefs.prepare(memory)
     index.scrub(memory)
+    tables.prepare(memory)
     # These two lists of work name pages that are gone.
     memory.db.execute("DELETE FROM changes WHERE area = 'page' AND key NOT IN (SELECT path FROM pages)")
     memory.db.execute("DELETE FROM wiki_review WHERE shelf NOT IN (SELECT shelf FROM wiki_shelves)")
@@ -55,6 +57,13 @@ def _clear_messages(memory: Memory) -> None:
     for log in (memory.places.state / "logs").glob("*.log*"):
         os.truncate(log, 0)
     memory.notes.delete("last-error")
+    for prefix in (recorder.UNKNOWN, recorder.UNREADABLE):
+        for key in memory.notes.under(prefix):
+            memory.notes.delete(prefix + key)
+    for episode_id in state.every_id(memory):  # one that waited for its first summary, and names its repository
+        known = None if memory.episodes.get(episode_id) else state.load(memory, episode_id)
+        if known and not reporting.read(memory, known):
+            Session(memory, episode_id).drop_state()
     memory.notes.db.execute("UPDATE jobs SET error = 'The cause was cleared by `episodic forget`.' WHERE error != ''")
 
 

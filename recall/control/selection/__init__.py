@@ -4,16 +4,18 @@ import math
 import os
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from lib import clock
-from lib.errors import BadInput
+from lib.errors import BadInput, StoreAway
 from lib.formats.episode import Episode
 from lib.gate import Gate, ProjectRange, Tombstone, project_mark
 from lib.knowledge import statements
 from lib.memory import Memory
+from lib.store import scanning
 from recall.control import sessions, tombstones
 from recall.control.selection import later_summaries
 from recall.control.selection.person import Person
@@ -66,6 +68,8 @@ def plan(memory: Memory, selection: Selection) -> Plan:
         raise BadInput("Say what to forget: an episode, --last, --since, --until, --project, --person, --app or --all.")
     if selection.app and (selection.episodes or selection.project or selection.person):
         raise BadInput("--app goes only with a range of time; leave out the other selectors.")
+    if selection.person and scanning.has_lost_the_store(memory):
+        raise StoreAway(f"Who is in which episode is not known until {memory.root} has been read again; mount it.")
     return _Planner(memory, selection).plan()
 
 
@@ -127,10 +131,20 @@ class _Planner:
             ids = {key for (key,) in memory.db.execute(query, (self.project,))} & self._near_the_range()
         return (e for e in map(memory.episodes.get, sorted(ids)) if e and self.project in ("", e.project))
 
+    @cached_property
+    def _ahead(self) -> set[str]:
+        """The sessions that may have turns in the range which their episodes' times do not show yet."""
+        ids = {job.key for job in self.memory.queue.all() if job.kind == SUMMARIZE}
+        # A stamp ends in the file's time, and one written well before the range holds nothing of it.
+        query = """SELECT id, data FROM files JOIN snapshots USING (path) JOIN episodes ON episodes.path = owner
+                   WHERE files.staged OR stamp = '' OR CAST(substr(stamp, instr(stamp, ':') + 1) AS REAL) / 1e9 > ?"""
+        rows = self.memory.db.execute(query, (self.range[0] - 86400,)) if self.is_timed else ()
+        return ids | {key for key, data in rows if overlaps([tombstones.span_of(data)], *self.range)}
+
     def _near_the_range(self) -> set[str]:
         """A quick sieve for `_chosen`: those of that time, live sessions, and those that may have been saved then."""
         ids = tombstones.episodes_during(self.memory, [self.range])
-        ids.update(job.key for job in self.memory.queue.all() if job.kind == SUMMARIZE)
+        ids |= self._ahead
         if self.wanted.last:
             # SQLite takes a time without an offset for UTC, hence the day's margin. One that it cannot read passes.
             query = """SELECT id FROM episodes WHERE kind != 'session' AND coalesce(CAST(strftime('%s',
@@ -159,8 +173,7 @@ class _Planner:
 
     def _of_session(self, episode: Episode, *, is_inside: bool) -> tuple[bool, Tombstone] | None:
         """A session that goes by time is not banned by id, since it may go on."""
-        is_live = self.memory.queue.get(SUMMARIZE, episode.id)  # its snapshot is ahead of its times
-        if not is_inside and not is_live:
+        if not is_inside and episode.id not in self._ahead:
             return None
         if not (self.is_named or self.is_timed) and episode.end < self.now:
             return True, Tombstone()

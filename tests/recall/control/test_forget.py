@@ -25,7 +25,7 @@ from session.source import Source
 from tests.support.control import announce, capture, command, forget, parrot, record, save
 from tests.support.machine import DATA
 from tests.support.model import wait_until
-from tests.support.sessions import Session
+from tests.support.sessions import Session, import_past
 from tests.support.traces import holders
 from wiki.periods import summarizing
 
@@ -290,6 +290,35 @@ def test_offline_it_is_gone_here_at_once_and_from_the_store_later_even_without_t
     reader.plug_in()
     reader.flush()
     assert holders(SECRET, reader) == []
+
+
+def test_a_new_releases_catalog_knows_what_was_forgotten_while_the_store_is_away(machine):
+    _, around = straddling(machine)
+    forget(machine, **around)
+    machine.flush()
+    machine.unplug()
+    with machine.memory() as memory:
+        memory.db.execute("PRAGMA user_version = 1")
+    reimport(machine)
+    assert holders(KEPT, machine, store=False) and holders(SECRET, machine, store=False) == []
+    assert "mount it" in command("forget", "--person", "Dana Whitlock", "--apply", code=1)
+
+
+def test_the_list_has_turns_that_only_a_snapshot_holds_yet(reader):
+    record(session := Session(reader).turn(KEPT))
+    session.turn(SECRET, at=time.time() - 30)
+    import_past(reader)
+    assert "in part" in command("forget", "--last", "10m")
+
+
+def test_nothing_is_left_of_a_session_that_waited_for_its_summary_with_no_snapshot(reader):
+    reader.configure(snapshots=False)
+    session = Session(reader, f"/src/{SECRET}").turn(KEPT)
+    session.file.write_text(session.file.read_text() + "damaged\n")
+    with reader.memory() as memory:
+        recorder.record(memory, Source(str(session.file), worked=True), summarize=True)
+    forget(reader, everything=True)
+    assert holders(SECRET, reader) == [] and reader.json("status")["unknown_records"] == 0
 
 
 def test_a_hung_store_is_waited_for_only_once(machine, monkeypatch):

@@ -120,6 +120,15 @@ def test_a_digest_is_found_by_its_own_words_and_its_cut_title_prints_cleanly(mac
     assert "`pytest tests/" in heading and "\\" not in heading
 
 
+def test_a_page_is_as_private_as_the_episodes_it_cites_whatever_their_folder(machine):
+    (machine.store / "raw/journal").mkdir(parents=True)
+    (machine.store / "raw/journal/a.md").write_text("---\nkind: diary\n---\nWalked home.")
+    put_page(machine, "mine.md", "Mine", "okapi [then](../raw/journal/a.md)")
+    (machine.store / "store.toml").write_text('private_kinds = ["diary"]')
+    machine.flush()
+    assert [hit.title for hit in hits(machine, "okapi")] == ["Mine"] and hits(machine, "okapi", agent=True) == []
+
+
 def test_recent_lists_the_newest_revisions_newest_first(inherited):
     listed = inherited.json("recent", "--project", "stock-sync")
     assert [episode["title"] for episode in listed] == ["Sync lag alert", "差分同期の試作"]

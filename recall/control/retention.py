@@ -1,7 +1,5 @@
-"""Hourly chores: old snapshots are removed, and local files are closed to other users."""
+"""Removes snapshots that are older than `snapshot_retention_days`."""
 
-import os
-import stat
 import time
 from contextlib import suppress
 
@@ -9,8 +7,6 @@ from lib.errors import StoreAway
 from lib.formats import layout
 from lib.memory import Memory
 from lib.store import removal
-
-_SHARED = stat.S_IRWXG | stat.S_IRWXO
 
 
 def expire_snapshots(memory: Memory) -> bool:
@@ -30,13 +26,3 @@ def expire_snapshots(memory: Memory) -> bool:
                     memory.share().remove(path)
     removal.remove(memory, [path for path in old if layout.snapshot_owner(path) in owners])
     return bool(owners)
-
-
-def keep_private(memory: Memory) -> bool:
-    """We create nothing that others can read, but the predecessor did, and so may a restored backup."""
-    for top in (memory.places.state, memory.staging):
-        for path in (top, *top.rglob("*")):
-            with suppress(OSError):
-                if (mode := path.lstat().st_mode) & _SHARED and not stat.S_ISLNK(mode):
-                    os.chmod(path, stat.S_IMODE(mode) & ~_SHARED)
-    return False

@@ -1,0 +1,19 @@
+"""Keeps local files closed to other users."""
+
+import os
+import stat
+from contextlib import suppress
+
+from lib.memory import Memory
+
+_SHARED = stat.S_IRWXG | stat.S_IRWXO
+
+
+def keep_private(memory: Memory) -> bool:
+    """We create nothing that others can read, but the predecessor did, and so may a restored backup."""
+    for top in (memory.places.state, memory.staging):
+        for path in (top, *top.rglob("*")):
+            with suppress(OSError):
+                if (mode := path.lstat().st_mode) & _SHARED and not stat.S_ISLNK(mode):
+                    os.chmod(path, stat.S_IMODE(mode) & ~_SHARED)
+    return False
