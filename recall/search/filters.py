@@ -1,6 +1,7 @@
 """Which documents a search may return. Ranking sees no others, so a filter never empties a page of results."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -69,21 +70,22 @@ def _episodes_of(memory: Memory, person: str) -> set[str]:
     return people.episodes_of(memory, person)
 
 
-_last_listed: dict[tuple[object, ...], Allowed] = {}
+@lru_cache(maxsize=4)
+def _kept(*_key: object) -> list[Allowed]:
+    """A place for one listing. The cache cannot wrap the query itself, since each request has its own connection."""
+    return []
 
 
 def allowed(memory: Memory, filters: Filters) -> Allowed:
-    """A server lists them again only when the index or the filters have changed."""
+    """A server keeps the listings of its last few filters until the index changes."""
     condition, values = where(memory, filters)
-    key = (memory.db.execute("SELECT max(value) FROM search_stamp").fetchone()[0], condition, *values)
-    if not (found := _last_listed.get(key)):
+    kept = _kept(memory.db.execute("SELECT max(value) FROM search_stamp").fetchone()[0], condition, *values)
+    if not kept:
         query = f"""SELECT json_group_array(id), json_group_array(size), avg(size)
                     FROM (SELECT id, size FROM search_documents WHERE size AND {condition} ORDER BY end DESC)"""
         documents, sizes, mean = memory.db.execute(query, values).fetchone()
-        found = Allowed(dict(zip(msgspec.json.decode(documents), msgspec.json.decode(sizes), strict=True)), mean)
-        _last_listed.clear()
-        _last_listed[key] = found
-    return found
+        kept.append(Allowed(dict(zip(msgspec.json.decode(documents), msgspec.json.decode(sizes), strict=True)), mean))
+    return kept[0]
 
 
 def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:

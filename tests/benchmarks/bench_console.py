@@ -3,7 +3,8 @@
 Two catalogs hold 10,000 and 100,000 invented entries over the same year, so each day of the larger is ten times as
 full, and the same few sessions, pages and summaries besides. Each page is asked of both in turn, through the whole
 application in this process, opening the catalog every time as the server does. The time is the median of 15.
-The entries are made of twelve words, so a search for one of those matches five in twelve of them.
+The entries are made of twelve words, so a search for one of those matches five in twelve of them. The server lists the
+documents that a search may return once for each state of the index, so the first search after a change is timed apart.
 """
 
 import time
@@ -16,6 +17,7 @@ from lib import database, timeline
 from lib.catalog import changes
 from recall.console import app
 from recall.console.access import Access
+from recall.search import filters
 from recall.search.writing import Writer
 from tests.benchmarks.bench_timeline import fill
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
@@ -49,11 +51,17 @@ def _console(machine, model, count):
         name: f"/timeline?period={YEAR}{rest}" for name, rest in (("year", ""), ("month", "-06"), ("day", "-06-18"))
     }
     pages |= {"hour": f"/timeline?period={YEAR}-06-18T12:00", "search for one of the twelve": "/search?q=deploy"}
-    return {name: partial(_load, client, address) for name, address in pages.items()}
+    loads = {name: partial(_load, client, address) for name, address in pages.items()}
+    return loads | {"search, the first after a change": partial(_load_unprepared, client, pages["search"])}
 
 
 def _load(client, address):
     client.get(address).raise_for_status()
+
+
+def _load_unprepared(client, address):
+    filters._kept.cache_clear()
+    _load(client, address)
 
 
 def measure(scratch):

@@ -10,6 +10,7 @@ from lib.formats import layout
 from lib.knowledge import Ruling
 from lib.store import saving
 from recall.search import index, tables
+from recall.search.engine import Filters, search
 from session import snapshot
 from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn
 from tests.support.lessons import lesson, remove, teach
@@ -153,3 +154,20 @@ def test_searches_and_the_worker_can_index_together(machine):
     with machine.memory() as memory:
         memory.db.execute("INSERT INTO search_words (search_words) VALUES ('integrity-check')")
     assert len(titles(machine, "okapi", top=99)) == 40
+
+
+def test_a_server_lists_documents_once_for_each_filter_until_the_index_changes(machine):
+    def listings(*scopes):
+        with machine.memory() as memory:
+            statements = []
+            memory.db.set_trace_callback(statements.append)
+            for scope in scopes:
+                assert search(memory, "okapi", Filters(scope=scope))
+            return sum("json_group_array(size)" in statement for statement in statements)
+
+    put(machine, "Feeding", "The okapi eats leaves.")
+    machine.flush()
+    assert listings((), ["minutes"], (), ["minutes"]) == 2
+    put(machine, "Moving", "The okapi has a new pen.")
+    machine.flush()
+    assert listings((), ()) == 1
