@@ -48,6 +48,18 @@ def absorb(
     return True
 
 
+def content(db: sqlite3.Connection, path: str) -> bytes | None:
+    """A file's bytes as they were last read, or None if it is unknown or unreadable. A snapshot's are compressed."""
+    area = layout.area(path)
+    if area == "episode":
+        query = "SELECT is_whole, data, body FROM episode_heads JOIN episodes USING (path) WHERE path = ?"
+        row = db.execute(query, (path,)).fetchone()
+        return row and row["data"] + (b"" if row["is_whole"] else row["body"].encode())
+    column = "json" if area in ("fact", "edit") else "data"
+    row = area and db.execute(f"SELECT {column} FROM {area}s WHERE path = ?", (path,)).fetchone()
+    return row[0] if row else None
+
+
 def _set_staged(db: sqlite3.Connection, path: str, staged: bool) -> None:
     """Publishing leaves a file's bytes as they were, so it need not be parsed again."""
     if (area := layout.area(path)) in _CHANGE_KEYS:
@@ -63,6 +75,7 @@ def drop(db: sqlite3.Connection, path: str) -> None:
         area = layout.area(path)
         if area == "episode":
             db.execute("DELETE FROM labels WHERE path = ?", (path,))
+            db.execute("DELETE FROM episode_heads WHERE path = ?", (path,))
             for (episode_id,) in db.execute("DELETE FROM episodes WHERE path = ? RETURNING id", (path,)).fetchall():
                 _elect(db, episode_id)
         elif area == "fact":
@@ -83,7 +96,10 @@ def drop(db: sqlite3.Connection, path: str) -> None:
 def _insert(db: sqlite3.Connection, path: str, data: bytes, zone: tzinfo, staged: bool, modified: float) -> None:
     area = layout.area(path)
     if area == "episode":
-        _insert_episode(db, episode_file.parse(path, data, zone, modified), staged)
+        episode = episode_file.parse(path, data, zone, modified)
+        _insert_episode(db, episode, staged)
+        head = data.removesuffix(episode.body.encode())
+        db.execute("REPLACE INTO episode_heads VALUES (?, ?, ?)", (path, head == data, head))
         db.execute("DELETE FROM zone WHERE name != ?", (str(zone),))
     elif area == "fact":
         fact = facts.decoder(facts.Fact, msgspec.Raw).decode(data)

@@ -28,6 +28,9 @@ CREATE INDEX episodes_end ON episodes (end, path);
 CREATE INDEX episodes_kind ON episodes (kind, start, current);
 CREATE INDEX episodes_project ON episodes (project, start);
 CREATE INDEX episodes_project_kind ON episodes (project, kind, start);
+CREATE TABLE episode_heads (  -- see mirror.content; the whole file if its bytes do not end in the body's
+    path TEXT NOT NULL UNIQUE, is_whole INTEGER NOT NULL, data BLOB NOT NULL
+);
 CREATE TABLE labels (  -- see mirror.LABELS; values are folded
     name TEXT, value TEXT, path TEXT, PRIMARY KEY (name, value, path)
 ) WITHOUT ROWID;
@@ -46,6 +49,11 @@ CREATE TABLE edits (
 );
 CREATE INDEX edits_type ON edits (type, clock, path);
 CREATE TABLE pages (path TEXT NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE vanished (  -- see lib.catalog.vanished; these rows cannot be read from the store again
+    path TEXT NOT NULL, digest TEXT NOT NULL, noticed REAL NOT NULL, modified REAL NOT NULL, episode TEXT NOT NULL,
+    kind TEXT NOT NULL, title TEXT NOT NULL, replaced INTEGER NOT NULL, mass INTEGER NOT NULL, checked TEXT NOT NULL,
+    data BLOB NOT NULL, UNIQUE (path, digest)
+);
 CREATE TABLE changes (seq INTEGER PRIMARY KEY AUTOINCREMENT, area TEXT NOT NULL, key TEXT NOT NULL, UNIQUE (area, key));
 CREATE TABLE followers (name TEXT PRIMARY KEY, version TEXT NOT NULL DEFAULT '', seq INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE scans (store TEXT PRIMARY KEY, finished REAL NOT NULL);
