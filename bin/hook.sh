@@ -31,5 +31,10 @@ worker_is_awake() {
 deliver() {
     save_payload "$1"
     # shellcheck disable=SC2154 # each hook sets $bin
-    worker_is_awake || (trap '' HUP && "$bin/episodic" worker </dev/null >/dev/null &)
+    worker_is_awake || (
+        # Clients wait until our output closes, so the whole subshell lets go of it before the worker starts.
+        exec </dev/null >/dev/null
+        trap '' HUP
+        "$bin/episodic" worker &
+    )
 }
