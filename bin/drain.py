@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from bin.tasks import TASKS
-from lib import database, desktop, health, locks, recovery
+from lib import database, desktop, health, recovery
 from lib.errors import BadSettings, Problem, StoreAway
 from lib.memory import Memory
 from lib.model import PAUSE_SECONDS
 from lib.model.call import ModelFailure
 from lib.store import scanning
 from lib.store.share import FileRefused
-from lib.work import wake
+from lib.work import model_wait, wake
 from lib.work.queue import Job
 from lib.work.tasks import Chore, Handler, Later, Task, resolve
 
@@ -41,7 +41,7 @@ class Drain:
         """Waits for whoever else is working. Raises BadSettings, since nothing may be recorded then."""
         memory = self.memory
         health.start_log(memory.places)
-        with locks.hold(memory.places.state, "work"):
+        with model_wait.hold_for_jobs(memory):
             if memory.hurry:
                 memory.notes.delete("model-pause")
             with suppress(StoreAway):
@@ -97,6 +97,9 @@ class Drain:
                 self._check_before_paying()
                 queue.count_try(job)
             run(self.memory, job)
+        except model_wait.Interrupted:
+            queue.postpone(job, 0)
+            return
         except Later as later:
             queue.postpone(job, later.seconds)
         except (BadSettings, ImportError):

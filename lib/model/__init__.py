@@ -13,7 +13,8 @@ from lib.model import answers
 from lib.model.call import OWN_CALL_MARK, Call, ModelFailure, answer_tokens, in_words
 from lib.model.call import tokens as tokens
 from lib.redaction import redact, redact_secrets
-from lib.text import clean
+from lib.text import clean, fingerprint
+from lib.work import model_wait
 
 T = TypeVar("T")
 PAUSE_SECONDS = 900
@@ -69,14 +70,21 @@ def ask(memory: Memory, job: JobKind, instructions: str, text: str, shape: type[
         raise ModelFailure(pause["cause"], pause["text"], retry_after=pause["until"] - time.time())
     text = f"{OWN_CALL_MARK}\n\n{redact(clean(text))}"
     call = _call(memory.config, job, backend, redact_secrets(clean(instructions)), text, answers.schema_of(shape))
+    call = call._replace(web_search=web_search)
+    question = fingerprint(backend, call.model, call.instructions, call.text)
+    reply = model_wait.reply_to(memory, question, lambda: _complete(memory, backend, call))
+    return answers.parse(reply, shape, call.schema)
+
+
+def _complete(memory: Memory, backend: Backend, call: Call) -> str:
     _count(memory, +1)  # beforehand, so that a call which kills the worker is counted too
     try:
-        reply = _module(backend).complete(call._replace(web_search=web_search))
+        reply: str = _module(backend).complete(call)
     except ModelFailure as failure:
         _settle(memory, backend, failure)
         raise
     _clear_alerts(memory)
-    return answers.parse(reply, shape, call.schema)
+    return reply
 
 
 def drop_moot_alerts(memory: Memory) -> bool:

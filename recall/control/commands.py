@@ -13,6 +13,7 @@ from lib.output import ApplyOption, Format, FormatOption, print_json, warn
 from lib.places import places
 
 if TYPE_CHECKING:
+    from recall.control.forgetting import Outcome
     from recall.control.selection import Item, Plan
 
 
@@ -74,12 +75,13 @@ def forget(
             everything=everything,
         )
         plan = selection.plan(memory, wanted)
-        finished = apply and forgetting.apply(memory, plan, lambda: warn("Waiting for the worker to end its job…"))
+        done = forgetting.erase(memory, plan, lambda: warn("Waiting for the worker to end its job…")) if apply else None
     if output == Format.json:
-        listed = {"episodes": plan.items, "hidden": plan.hidden, "mentions": plan.mentions}
-        print_json({"applied": apply, "finished": finished, **listed, "beyond_reach": forgetting.BEYOND_REACH})
+        told = {"applied": apply, "finished": bool(done and done.finished), "episodes": (done or plan).items}
+        told |= {"hidden": plan.hidden, "mentions": plan.mentions, "beyond_reach": forgetting.BEYOND_REACH}
+        print_json(told | ({"unlisted": done.unlisted, "notes": done.notes} if done else {}))
     else:
-        print(*_lines(plan, applied=apply, finished=finished), sep="\n")
+        print(*_lines(plan, done), sep="\n")
 
 
 def _line(item: "Item") -> str:
@@ -87,28 +89,37 @@ def _line(item: "Item") -> str:
     return f"- {item.id}  {item.date[:16].replace('T', ' ')}  {item.kind}  {item.title}{part}  {item.path}"
 
 
-def _lines(plan: "Plan", *, applied: bool, finished: bool) -> Iterator[str]:
-    from recall.control.forgetting import BEYOND_REACH
-
-    if count := len(plan.items) + plan.hidden:
+def _lines(plan: "Plan", done: "Outcome | None") -> Iterator[str]:
+    unlisted = done.unlisted if done else 0
+    if count := len(plan.items) + plan.hidden + unlisted:
         what = "1 episode, with all drawn from it" if count == 1 else f"{count} episodes, with all drawn from them"
-        yield f"{'Forgot' if applied else 'Would forget'} {what}:"
+        yield f"{'Forgot' if done else 'Would forget'} {what}:"
     else:
         yield "No recorded episode matches."
-    yield from map(_line, plan.items)
+    yield from map(_line, (done or plan).items)
     if plan.hidden:
         yield f"- {plan.hidden} of a private kind"
+    if unlisted:
+        yield f"- {unlisted} of that time that arrived meanwhile"
+    if done and done.notes:
+        yield f"Notes of yours ({done.notes}) were erased."
     if plan.later_summaries:
         yield f"Later summaries that repeat its words ({plan.later_summaries}) are erased, and made again."
     if plan.mentions:
         yield "\nThese repeat some of it, and stay unless you forget them too:"
         yield from map(_line, plan.mentions)
     yield ""
+    yield from _closing_lines(plan, done)
+
+
+def _closing_lines(plan: "Plan", done: "Outcome | None") -> Iterator[str]:
+    from recall.control.forgetting import BEYOND_REACH
+
     if any(stone.end is not None for stone in plan.stones):
         yield "This also covers matching work, up to now, that is not recorded yet or is only on another machine."
-    if not applied:
+    if not done:
         yield "Nothing was changed. Add --apply to erase; that cannot be undone."
-    elif not finished:
+    elif not done.finished:
         yield "It is gone from this machine. The store is away or read-only, and is cleared later."
-    if count or applied:
+    if plan.items or plan.hidden or done:
         yield BEYOND_REACH

@@ -57,12 +57,14 @@ class _Unfinished(Exception):
 
 
 def tidy(memory: Memory) -> None:
-    """Drops the jobs that have expired or lost an input, and all that hold words if part of an episode is forgotten."""
+    """Drops the jobs that have expired, or that may hold forgotten words. All others go on."""
     db = memory.db
 
     def apply(batch: list[changes.Change]) -> None:
-        if any((change.area, change.key) == ("edit", type_name(Tombstone)) for change in batch) and _turns_went(memory):
-            _drop(memory, "started OR json_extract(CAST(request AS TEXT), '$.instructions') != ''")
+        if any((change.area, change.key) == ("edit", type_name(Tombstone)) for change in batch):
+            for edit in edits.every(db, Tombstone):
+                if db.execute("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", (edit.id,)).rowcount:
+                    _drop_forgotten(memory, edit.word)
         for episode in (change.key for change in batch if change.area == "episode"):
             is_input = db.execute("SELECT 1 FROM periodjobs_inputs WHERE episode = ?", (episode,)).fetchone()
             if is_input and not stored.all_public(memory, [episode]):
@@ -73,10 +75,13 @@ def tidy(memory: Memory) -> None:
     _drop(memory, "created < ?", time.time() - KEEP_SECONDS)
 
 
-def _turns_went(memory: Memory) -> bool:
-    """Such a tombstone does not say which episodes it shortens."""
-    stones = [(e.id,) for e in edits.every(memory.db, Tombstone) if e.word.turns or e.word.until is not None]
-    return memory.db.executemany("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", stones).rowcount > 0
+def _drop_forgotten(memory: Memory, stone: Tombstone) -> None:
+    """Drops the jobs that read a session which lost turns, and those with instructions typed in a forgotten range."""
+    for session in stone.shortened:
+        _drop(memory, "id IN (SELECT job FROM periodjobs_inputs WHERE episode = ?)", session)
+    for since, until in stone.ranges():
+        has_words = "json_extract(CAST(request AS TEXT), '$.instructions') != ''"
+        _drop(memory, f"{has_words} AND created >= ? AND created < ?", since, until)
 
 
 def _drop(memory: Memory, where: str, *values: object) -> None:
@@ -106,9 +111,19 @@ def submit(memory: Memory, request: Request, *, store: bool = True) -> Status:
 def enqueue(memory: Memory, job_id: str, request: Request, *, store: bool = True, rank: int = 0) -> None:
     row = (job_id, time.time(), msgspec.json.encode(request), store)
     memory.db.execute("REPLACE INTO periodjobs_all (id, created, request, store) VALUES (?, ?, ?, ?)", row)
+    if request.instructions:  # they may quote an input
+        _record_inputs(memory, job_id, request)
     # A request with no words in it can be kept in the queue too, so that it outlives its row and can be retried.
     payload = {"request": msgspec.to_builtins(request)} if store and not request.instructions else {}
     memory.queue.put(SUMMARIZE_PERIOD, job_id, payload, rank=rank)
+
+
+def _record_inputs(memory: Memory, job_id: str, request: Request) -> None:
+    inputs = Timeline(memory, memory.public, request.scope).fingerprints(request.period)
+    with database.transaction(memory.db):
+        memory.db.executemany(
+            "INSERT OR IGNORE INTO periodjobs_inputs VALUES (?, ?)", [(job_id, key) for key in inputs]
+        )
 
 
 def run(memory: Memory, job: Job) -> None:
@@ -123,9 +138,7 @@ def run(memory: Memory, job: Job) -> None:
     if not row or row["result"]:
         return
     request = msgspec.json.decode(row["request"], type=Request)
-    inputs = Timeline(memory, memory.public, request.scope).fingerprints(request.period)
-    with database.transaction(db):
-        db.executemany("INSERT OR IGNORE INTO periodjobs_inputs VALUES (?, ?)", [(job.key, key) for key in inputs])
+    _record_inputs(memory, job.key, request)
     try:
         fact = summarizing.make(memory, request, _one_new_call(memory, job.key), store=bool(row["store"]))
     except _Unfinished:

@@ -16,6 +16,7 @@ from lib.gate import Gate, ProjectRange, Tombstone, project_mark
 from lib.knowledge import statements
 from lib.memory import Memory
 from lib.store import scanning
+from lib.text import clip, one_line
 from recall.control import sessions, tombstones
 from recall.control.selection import later_summaries
 from recall.control.selection.person import Person
@@ -24,7 +25,7 @@ from recall.control.tombstones import overlaps, project_names, saved_at
 from recording.activity import forgetting as activity
 from session import project, repository
 from session.source import SUMMARIZE
-from wiki import notes
+from wiki import loose_notes, notes
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,6 +40,8 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     person: str = ""
     app: str = ""
     everything: bool = False
+    asked: float | None = None
+    """When the user was first shown the list, if that was earlier than now. A range ends then, so later work stays."""
 
 
 class Item(msgspec.Struct, frozen=True):
@@ -52,19 +55,23 @@ class Item(msgspec.Struct, frozen=True):
 
 class Plan(NamedTuple):
     items: list[Item]
-    hidden: int
-    """How many more are of a private kind, and so not listed to an agent."""
+    hidden_ids: set[str]
+    """Those of a private kind, which are not listed to an agent."""
     mentions: list[Item]
-    """Episodes that stay, though they spell the person's name or state the same knowledge."""
+    """Episodes and notes that stay, though they spell the person's name or state the same knowledge."""
     later_summaries: int
     """How many later summaries repeat its words, and so are erased and made again."""
     stones: list[Tombstone]
     activity: activity.ForgottenActivity | None
     """What to take out of the stretches of activity."""
 
+    @property
+    def hidden(self) -> int:
+        return len(self.hidden_ids)
+
 
 def plan(memory: Memory, selection: Selection) -> Plan:
-    if selection == Selection():
+    if selection == Selection(asked=selection.asked):
         raise BadInput("Say what to forget: an episode, --last, --since, --until, --project, --person, --app or --all.")
     if selection.app and (selection.episodes or selection.project or selection.person):
         raise BadInput("--app goes only with a range of time; leave out the other selectors.")
@@ -75,7 +82,9 @@ def plan(memory: Memory, selection: Selection) -> Plan:
 
 class _Planner:
     def __init__(self, memory: Memory, wanted: Selection) -> None:
-        self.memory, self.wanted, self.now = memory, wanted, time.time()
+        self.memory, self.wanted, self.now = memory, wanted, wanted.asked or time.time()
+        self.meanwhile = (self.now, time.time())
+        """Work of this time stays. What is dated later still comes from a clock that is ahead, and goes."""
         starts = [wanted.since, None if wanted.last is None else self.now - wanted.last]
         self.since = max((start for start in starts if start is not None), default=None)
         self.range = (
@@ -105,7 +114,20 @@ class _Planner:
         listed = {*(episode.id for episode in staying), *(session for stone in repeats for session in stone.shortened)}
         staying += [episode for episode in self._stating_the_same(gone) if episode.id not in listed]
         items, mentions = self._items(taken), self._items([(episode, True) for episode in staying])
-        return Plan(items, len(taken) - len(items), mentions, len(repeats), stones, cut)
+        mentions += self._notes_naming(self.person, gone) if self.person else []
+        hidden = {episode.id for episode, _ in taken} - {item.id for item in items}
+        return Plan(items, hidden, mentions, len(repeats), stones, cut)
+
+    def _notes_naming(self, person: Person, gone: set[str]) -> list[Item]:
+        """The user's notes that stay, each with the page that shows it."""
+        pages = {notes.address(path): path for (path,) in self.memory.db.execute("SELECT path FROM pages")}
+        found = []
+        for edit in person.notes_naming():
+            note, date = edit.word, clock.iso(edit.clock, self.memory.zone)
+            if note.kind not in self.memory.visible.hidden and gone.isdisjoint(note.inputs):
+                title, page = clip(one_line(note.text or str(note.value)), 80), pages.get(note.page, loose_notes.PATH)
+                found.append(Item(edit.id, "note", title, page, date, "whole"))
+        return found
 
     def _stating_the_same(self, gone: set[str]) -> list[Episode]:
         """A model is shown known items, and may say one again. Whether that session knew it too cannot be told."""
@@ -156,6 +178,8 @@ class _Planner:
     def _chosen(self) -> Iterator[tuple[Episode, bool, Tombstone]]:
         """Each episode, whether it goes whole, and the tombstone that names it."""
         for episode in self._candidates():
+            if not self.is_named and self.meanwhile[0] <= episode.start < self.meanwhile[1]:
+                continue
             revisions = self.memory.episodes.revisions(episode.id)
             is_inside = any(overlaps(one.spans, *self.range) for one in revisions)
             if episode.kind == "session":
@@ -175,7 +199,7 @@ class _Planner:
         """A session that goes by time is not banned by id, since it may go on."""
         if not is_inside and episode.id not in self._ahead:
             return None
-        if not (self.is_named or self.is_timed) and episode.end < self.now:
+        if not (self.is_named or self.is_timed) and episode.end < self.now and episode.id not in self._ahead:
             return True, Tombstone()
         session = Session(self.memory, episode.id)
         own = session.turn_ids()
@@ -184,7 +208,8 @@ class _Planner:
         if not session.transcript:
             first = next(iter(session.chain().values()), None)
             return not first or first.end >= self.range[0], Tombstone()
-        refused = set(own).intersection(sessions.refused(session.transcript, Gate.of([], [self.range])))
+        closed = [(self.range[0], self.until), (max(self.range[0], self.meanwhile[1]), self.range[1])]
+        refused = set(own).intersection(sessions.refused(session.transcript, Gate.of([], closed)))
         # By id as well: the clock of the machine that recorded them may be ahead.
         return (len(refused) == len(own), Tombstone(turns=tuple(sorted(refused)))) if refused else None
 

@@ -3,7 +3,6 @@ import itertools
 import json
 import os
 import shutil
-import threading
 import time
 
 import pytest
@@ -17,14 +16,13 @@ from lib.formats.segments import Segment, Summary
 from lib.store import publishing, saving
 from lib.store.share import Share
 from lib.store.share_process import Agent
-from recall.control import forgetting, selection, tombstones
+from recall.control import selection, tombstones
 from recording.activity import stretches
 from recording.activity.events import Event
 from session import importing, recorder
 from session.source import Source
 from tests.support.control import announce, capture, command, forget, parrot, record, save
 from tests.support.machine import DATA
-from tests.support.model import wait_until
 from tests.support.sessions import Session, import_past
 from tests.support.traces import holders
 from wiki.periods import summarizing
@@ -474,17 +472,3 @@ def test_an_interrupted_forgetting_is_finished_by_the_worker_and_loses_nothing(r
         forget(reader, **around)
     reader.flush()
     assert holders(SECRET, reader) == [] and all(word in only(reader)[1] for word in (KEPT, LATER))
-
-
-def test_a_busy_worker_purges_between_two_jobs(reader, model):
-    asked, answer = threading.Event(), threading.Event()
-    model.answer = lambda call: (asked.set(), answer.wait(60), parrot(call))[-1]
-    session = Session(reader).turn(SECRET)
-    reader.allow_worker()
-    session.hook("SessionEnd")
-    assert asked.wait(60)
-    with reader.memory() as memory:
-        plan = selection.plan(memory, selection.Selection(last=7200))
-        assert forgetting.apply(memory, plan, on_wait=answer.set)
-    wait_until(lambda: not reader.processes())
-    assert holders(SECRET, reader) == []

@@ -174,11 +174,15 @@ def test_a_job_keeps_words_out_of_the_queue_and_store_and_expires(machine, calls
     assert not [file for file in machine.home.rglob("*") if file.is_file() and b"zebra" in file.read_bytes()]
 
 
-def test_forgetting_drops_the_words_that_jobs_hold(machine, calls):
+def test_forgetting_drops_the_jobs_that_may_hold_its_words_and_no_others(machine, calls):
     with machine.memory() as memory:
-        record(memory, "2026-03-02 09:00", "value-1", **NOTE)
+        shortened = record(memory, "2026-03-02 09:00", "value-1", **NOTE)
+        record(memory, "2026-03-03 09:00", "value-2", **NOTE)
         background.submit(memory, request(memory, "2026-03-02", "mind the zebra"), store=False)
-        saving.save_edit(memory, Tombstone(turns=("a turn",)))
+        unrelated = background.submit(memory, request(memory, "2026-03-03", "be brief"), store=False)
+        saving.save_edit(memory, Tombstone(turns=("a turn",), shortened=(shortened,), since=1, until=2))
+        assert [job.job_id for job in background.recent(memory)] == [unrelated.job_id]
+        saving.save_edit(memory, Tombstone(since=unrelated.created.timestamp() - 1, until=4e9))
         assert background.recent(memory) == []
 
 
