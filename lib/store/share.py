@@ -4,6 +4,7 @@ import errno
 import math
 import os
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,14 +73,16 @@ class Share:
         """Afterwards, a temporary file of ours that was listed before and is still there is a crash's."""
         self._ask("check", alone=True)
 
-    def list(self, folder: str, *, deep: bool = True) -> dict[str, Stamp]:
+    def list(self, folder: str, *, deep: bool = True, skip: Collection[str] = ()) -> dict[str, Stamp]:
+        """The files in a folder. Folders below it whose name is in `skip` are not opened."""
         files: dict[str, Stamp] = {}
         self.troubles, waiting = {}, [_inside(folder)]
         while waiting:
             found, below, troubles = self._ask("list", waiting[:_FOLDERS_PER_REQUEST])
             files.update(zip(found, map(Stamp._make, found.values()), strict=True))
             self.troubles |= troubles
-            waiting = waiting[_FOLDERS_PER_REQUEST:] + (below if deep else [])
+            below = [path for path in below if deep and path.rpartition("/")[2] not in skip]
+            waiting = waiting[_FOLDERS_PER_REQUEST:] + below
         return files
 
     def close(self) -> None:
