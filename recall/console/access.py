@@ -6,6 +6,7 @@ import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
@@ -16,7 +17,6 @@ from lib import locks
 from lib.errors import BadInput
 from lib.files import write_atomic
 from lib.places import Places
-from lib.text import fingerprint
 from recall.console import rendering
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -34,19 +34,30 @@ _HEADERS = {
 }
 
 
-def token(places: Places) -> str:
+class Token(NamedTuple):
+    value: str
+    origin: str
+    """Says where it came from, and how to revoke it."""
+
+
+def token(places: Places) -> Token:
     """EPISODIC_TOKEN, or else this machine's own, which is made once."""
-    found, source = os.environ.get("EPISODIC_TOKEN", "").strip(), "EPISODIC_TOKEN"
+    found, source, cure = os.environ.get("EPISODIC_TOKEN", "").strip(), "EPISODIC_TOKEN", "change that variable"
     if not found:
         file = places.state / "token"
         with locks.hold(places.state, "token"):
             if not file.exists():
                 write_atomic(file, f"{secrets.token_urlsafe(32)}\n".encode())
             file.chmod(0o600)
-        found, source = file.read_text("utf-8-sig", "replace").strip(), str(file)
+        found, source, cure = file.read_text("utf-8-sig", "replace").strip(), str(file), "delete that file"
     if not re.fullmatch(r"[!-~]{16,512}", found):
         raise BadInput(f"{source} must hold 16 to 512 ASCII characters with no space; mend it, or remove it.")
-    return found
+    return Token(found, f"from {source} (to revoke it, {cure} and restart)")
+
+
+def route_of(request: Request) -> str:
+    """The path without the browser's prefix."""
+    return str(request.scope["path"]).removeprefix(request.scope.get("root_path", ""))
 
 
 def _name_in(address: str) -> str:
@@ -70,16 +81,24 @@ def _same(given: str, wanted: str) -> bool:
 class Access:
     def __init__(self, token: str, names: Iterable[str] = ()) -> None:
         self.token, self.names = token, {*LOOPBACK, *names}
-        self.form_key = self._derived("form")
-        """Every form that changes something carries it. Another site cannot read it."""
+        self.agent_token = self._derived("agent")[:43]
+        """Works only as a bearer token, so an agent that is given it cannot sign in and see private kinds."""
 
     def _derived(self, purpose: str) -> str:
         return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
 
+    def prefix(self, request: Request) -> str:
+        """The secret path under which a browser sees the console, and to which its cookie is limited.
+
+        A browser sends a cookie to every port of a host, but only for addresses under the cookie's path. Another server
+        on the host cannot guess this one. A secret name under .localhost would do too, if every Safari resolved it.
+        """
+        return "/" + self._derived(f"prefix {request.headers['host'].lower()}")[:24]
+
     def cookie(self, request: Request) -> tuple[str, str]:
-        """A browser sends a cookie to every port of a host. So it is named for ours, and is not the token."""
-        address = request.headers["host"].lower()
-        return f"episodic-{fingerprint(address)[:8]}", self._derived(f"cookie {address}")
+        """Its name and value. Neither reveals the token, and another server cannot set one of that name."""
+        prefix = self.prefix(request)
+        return f"episodic-{self._derived(f'name {prefix}')[:8]}", self._derived(f"session {prefix}")
 
     def has_cookie(self, request: Request) -> bool:
         name, value = self.cookie(request)
@@ -87,10 +106,15 @@ class Access:
 
     def has_bearer(self, request: Request) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and _same(given.strip(), self.token)
+        return scheme.lower() == "bearer" and any(_same(given.strip(), one) for one in (self.token, self.agent_token))
+
+    def form_key(self, serial: str = "") -> str:
+        """Every form that changes something carries a new one. Another site can neither read nor make it."""
+        serial = serial or secrets.token_hex(8)
+        return f"{serial}.{self._derived(f'form {serial}')}"
 
     def is_our_form(self, given: str) -> bool:
-        return _same(given, self.form_key)
+        return given.isascii() and _same(given, self.form_key(given.partition(".")[0]))
 
 
 def _is_own_origin(request: Request) -> bool:
@@ -113,23 +137,32 @@ class Guard:
             await send(message)
 
         instead = self._turn_away(Request(scope)) if scope["type"] == "http" else None
-        await (instead or self.app)(scope, receive, send_with_headers)
+        outer = rendering.prefix.set(scope.get("root_path", ""))
+        try:
+            await (instead or self.app)(scope, receive, send_with_headers)
+        finally:
+            rendering.prefix.reset(outer)
 
     def _turn_away(self, request: Request) -> Response | None:
-        access, path = self.access, request.scope["path"]
+        """None if it may pass. A request under the browser's prefix gets that as its `root_path`."""
+        access = self.access
         if _name_in(request.headers.get("host", "")) not in access.names:
             return PlainTextResponse("This host name is not allowed; start `episodic serve` with --allow-host.\n", 421)
         if not _is_own_origin(request):
             return PlainTextResponse("Requests from other sites are refused.\n", 403)
+        prefix = access.prefix(request)
+        if is_prefixed := _same("/".join(request.scope["path"].split("/")[:2]), prefix):
+            request.scope["root_path"] = prefix
+        path = route_of(request)
         if path in _OPEN or access.has_bearer(request):
             return None
         challenge = {"WWW-Authenticate": "Bearer"}
         if path.rstrip("/") == "/mcp":
-            return PlainTextResponse("Send the token of `episodic serve` as `Authorization: Bearer`.\n", 401, challenge)
+            return PlainTextResponse("Send the `Authorization` header that `episodic serve` printed.\n", 401, challenge)
         given = request.query_params.get("token")
         if given and request.method == "GET" and _same(given.strip(), access.token):
             return self._sign_in(request)
-        if access.has_cookie(request):
+        if is_prefixed and access.has_cookie(request):
             return None
         locked = rendering.page("locked", 401, was_wrong=bool(given))
         locked.headers.update(challenge)
@@ -138,7 +171,8 @@ class Guard:
     def _sign_in(self, request: Request) -> Response:
         """Takes the token out of the address bar."""
         rest = {name: value for name, value in request.query_params.items() if name != "token"}
-        response = RedirectResponse(rendering.url(request.scope["path"], **rest), 303)
+        prefix = self.access.prefix(request)
+        response = RedirectResponse(prefix + rendering.url(route_of(request), **rest), 303)
         is_https = request.url.scheme == "https"
-        response.set_cookie(*self.access.cookie(request), _COOKIE_SECONDS, httponly=True, secure=is_https)
+        response.set_cookie(*self.access.cookie(request), _COOKIE_SECONDS, path=prefix, httponly=True, secure=is_https)
         return response

@@ -18,7 +18,8 @@ from lib.places import Places
 from lib.work import wake
 from recall.console import rendering
 from recall.console.access import Access, Guard
-from recall.console.pages import overview, privacy, reading, search, sources, summaries, timeline, types
+from recall.console.forms import Submissions
+from recall.console.pages import forget, overview, privacy, reading, search, sources, summaries, timeline, types
 from recall.console.visit import Console, Handler
 from recall.mcp import server
 
@@ -42,6 +43,7 @@ PAGES: dict[str, Handler] = {
     "/types/{name:path}": types.one,
     "/sources": sources.sources,
     "/privacy": privacy.privacy,
+    "/forget/{id}": forget.show,
 }
 FORMS: dict[str, Handler] = {
     "/suggestions/{id}": timeline.dismiss,
@@ -51,7 +53,8 @@ FORMS: dict[str, Handler] = {
     "/pause": privacy.pause,
     "/resume": privacy.resume,
     "/exclude": privacy.exclude,
-    "/forget": privacy.forget,
+    "/forget": forget.ask,
+    "/forget/{id}": forget.confirm,
 }
 
 
@@ -79,7 +82,7 @@ def build(places: Places, access: Access, *, by_agent: bool, timeline: bool = Fa
     # With no sessions, a restart disturbs no client, and no open stream delays a stop. Guard checks Host and Origin.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp = tools.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
-    console = Console(places, access, by_agent)
+    console = Console(places, access, by_agent, Submissions())
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -14,12 +15,14 @@ from lib import clock
 from lib.text import clean
 
 _KINDS = ("session", "web", "minutes", "diary", "activity", "wiki", "knowledge")
+prefix = ContextVar("prefix", default="")
+"""What every address begins with for the browser that is being answered; see `Access.prefix`."""
 
 
 def url(path: str, /, **query: object) -> str:
     """An address on this server, whatever `path` holds. Empty values are left out."""
     given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
-    return f"/{quote(clean(path).lstrip('/'))}{'?' * bool(given)}{given}"
+    return f"{prefix.get()}/{quote(clean(path).lstrip('/'))}{'?' * bool(given)}{given}"
 
 
 def lang(text: str) -> Markup:

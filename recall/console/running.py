@@ -7,9 +7,11 @@ from urllib.parse import quote
 
 import uvicorn
 
-from lib.errors import Problem
+from lib import machine
+from lib.errors import BadSettings, Problem
 from lib.memory import Memory
 from lib.output import warn
+from lib.places import places
 from recall.console import access, app
 
 _GRACE_SECONDS = 5
@@ -31,11 +33,18 @@ def run(host: str, port: int, further_names: list[str], *, timeline: bool, write
     host = access.host_name(host)
     further = [access.host_name(name) for name in further_names]
     names = [*further, _EVERY_ADDRESS[host]] if host in _EVERY_ADDRESS else [host, *further]  # the link has the first
-    with Memory() as memory:
-        keys = access.Access(access.token(memory.places), names)
-        if memory.agent and memory.settings.private_kinds:
-            warn("An agent started this server, so private kinds are hidden; start it in your terminal to see them.")
-    served = app.build(memory.places, keys, by_agent=memory.agent, timeline=timeline, write=write)
+    home, by_agent = places(), machine.run_by_agent()
+    token = access.token(home)
+    try:
+        with Memory(home) as memory:
+            if by_agent and memory.settings.private_kinds:
+                warn(
+                    "An agent started this server, so private kinds are hidden; start it in your terminal to see them."
+                )
+    except BadSettings as error:
+        warn(f"{error} Until then the console can only pause and resume.")
+    keys = access.Access(token.value, names)
+    served = app.build(home, keys, by_agent=by_agent, timeline=timeline, write=write)
     config = uvicorn.Config(
         served,
         log_level="error",
@@ -49,8 +58,9 @@ def run(host: str, port: int, further_names: list[str], *, timeline: bool, write
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         name = f"[{names[0]}]" if ":" in names[0] else names[0]
         origin = f"http://{name}:{listener.getsockname()[1]}"
-        print(f"Console: {origin}/?token={quote(keys.token, safe='')}")
-        print(f"MCP:     {origin}/mcp (send that token as `Authorization: Bearer`)", flush=True)
+        print(f"Console: {origin}/?token={quote(token.value, safe='')}")
+        print(f"MCP:     {origin}/mcp (send `Authorization: Bearer {keys.agent_token}`)")
+        print(f"Token:   {token.origin}", flush=True)
         if host not in access.LOOPBACK:
             warn("Other machines may reach this address, and nothing is encrypted; use a trusted network or a proxy.")
         uvicorn.Server(config).run([listener])

@@ -2,7 +2,9 @@
 
 import sqlite3
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
@@ -18,7 +20,8 @@ from lib.places import Places
 from lib.store.freshness import freshen
 from lib.text import clean, nfc
 from recall.console import rendering
-from recall.console.access import Access
+from recall.console.access import Access, route_of
+from recall.console.forms import Submissions
 
 T = TypeVar("T")
 MAX_FORM_BYTES = 4 * 2**20
@@ -37,11 +40,20 @@ class Paged(NamedTuple, Generic[T]):
 
 @dataclass
 class Visit:
-    memory: Memory
+    places: Places
+    by_agent: bool
     request: Request
     access: Access
     fields: Fields
     """The form's or, without one, the query's."""
+    opened: ExitStack
+
+    @cached_property
+    def memory(self) -> Memory:
+        """Opened on first use, so that what needs no settings works while they are broken."""
+        memory = self.opened.enter_context(Memory(self.places, agent=self.by_agent))
+        freshen(memory)
+        return memory
 
     def __getitem__(self, name: str) -> str:
         """A part of the path, or a field; empty if there is none."""
@@ -62,11 +74,11 @@ class Visit:
 
     def here(self, **changes: object) -> str:
         """This page's address with some of its query changed."""
-        return rendering.url(self.request.scope["path"], **{**self.request.query_params, "page": "", **changes})
+        return rendering.url(route_of(self.request), **{**self.request.query_params, "page": "", **changes})
 
     def show(self, template: str, error: Problem | None = None, /, **values: object) -> Response:
         """With an `error`, the page comes back with its form still filled in."""
-        paused = pauses.current(self.memory.places)
+        paused = pauses.current(self.places)
         common = {"visit": self, "zone": self.memory.zone, "paused": paused, "error": error and str(error)}
         return rendering.page(template, 400 if error else 200, **common, **values)
 
@@ -75,7 +87,7 @@ Handler = Callable[[Visit], Response]
 
 
 def go_to(path: str, **query: object) -> Response:
-    """After a change, so that reloading does not repeat it."""
+    """How every form that has acted answers, so that reloading does not repeat it."""
     return RedirectResponse(rendering.url(path, **query), 303)
 
 
@@ -87,6 +99,7 @@ class Console(NamedTuple):
     places: Places
     access: Access
     by_agent: bool
+    submissions: Submissions
 
     def endpoint(self, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         async def respond(request: Request) -> Response:
@@ -99,6 +112,8 @@ class Console(NamedTuple):
                 fields = ImmutableMultiDict([(name, str(value)) for name, value in form.multi_items()])
                 if not self.access.is_our_form(fields.get("key", "")):
                     return _problem(403, "This form did not come from the console; load its page again.")
+                act = partial(self._answer, handler, request, fields)
+                return await run_in_threadpool(self.submissions.once, request.scope["path"], fields.multi_items(), act)
             return await run_in_threadpool(self._answer, handler, request, fields)
 
         return respond
@@ -118,6 +133,6 @@ class Console(NamedTuple):
 
     def _handle(self, handler: Handler, request: Request, fields: Fields) -> Response:
         # The bearer token is what agents are given, so whoever sends it is taken for one.
-        with Memory(self.places, agent=self.by_agent or self.access.has_bearer(request)) as memory:
-            freshen(memory)
-            return handler(Visit(memory, request, self.access, fields))
+        by_agent = self.by_agent or self.access.has_bearer(request)
+        with ExitStack() as opened:
+            return handler(Visit(self.places, by_agent, request, self.access, fields, opened))

@@ -21,7 +21,7 @@ from recall.search import filters
 from recall.search.writing import Writer
 from tests.benchmarks.bench_timeline import fill
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
-from tests.support.console import furnish
+from tests.support.console import furnish, sign_in
 from tests.support.model import Model
 
 TOKEN = "an-invented-token"
@@ -46,7 +46,7 @@ def _console(machine, model, count):
     with machine.memory() as memory:
         _fill_and_index(memory, count)
     client = TestClient(app.build(machine.places, Access(TOKEN), by_agent=False), "http://localhost")
-    client.get(f"/?token={TOKEN}")
+    sign_in(client, TOKEN)
     pages |= {
         name: f"/timeline?period={YEAR}{rest}" for name, rest in (("year", ""), ("month", "-06"), ("day", "-06-18"))
     }

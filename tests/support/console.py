@@ -37,9 +37,13 @@ class Server(NamedTuple):
 
     def visitor(self):
         """Has opened the printed link."""
-        client = self.client(follow_redirects=True)
-        client.get(self.link).raise_for_status()
-        return client
+        return sign_in(self.client(follow_redirects=True), self.token)
+
+
+def sign_in(client, token):
+    """Opens the link. Addresses are then taken from where it led, as a browser's are."""
+    client.base_url = client.get(f"/?token={token}").raise_for_status().url
+    return client
 
 
 @contextmanager
@@ -65,6 +69,10 @@ def hidden_fields(page):
 
 def submit(client, action, **fields):
     return client.post(action, data={"key": hidden_fields(client.get("/privacy"))["key"], **fields})
+
+
+def confirm(client, question):
+    return client.post(question.url, data=hidden_fields(question))
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def browser():
 @pytest.fixture
 def open_page(browser):
     def make(server, **options):
-        page = browser.new_page(base_url=server.origin, **options)
+        page = browser.new_page(base_url=str(server.visitor().base_url), **options)
         page.set_default_timeout(120_000)
         page.goto(server.link)
         return page
@@ -44,6 +44,7 @@ def neighbour():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.asked.append(self.path)
+            server.headers += str(self.headers)
             self.send_response(200)
             self.send_header("content-type", "text/html")
             self.end_headers()
@@ -54,6 +55,7 @@ def neighbour():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.page, server.url = [], "", f"http://127.0.0.1:{server.server_port}"
+        server.headers = ""
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
@@ -69,7 +71,7 @@ def test_an_archived_page_runs_no_script_and_loads_no_image(scratch_site, open_p
     machine.flush()
     page = open_page(server, bypass_csp=True)  # the escaping must hold without the policy's help
     for address in (f"/{path}", "/wiki/trap.md", "/", "/timeline?period=2026-03-02", "/search?q=trap"):
-        page.goto(address)
+        page.goto(f".{address}")
         assert "<img src=" in page.inner_text("main")
         assert page.locator("script, img, [href^=javascript]").count() == 0
         assert page.evaluate("window.ran") is None
@@ -80,6 +82,17 @@ def test_an_archived_page_runs_no_script_and_loads_no_image(scratch_site, open_p
     assert guarded.evaluate("window.ran") is None and neighbour.asked == []
     page.set_content(markup)  # with neither, this test would notice
     assert page.evaluate("window.ran") == 1 and "/image" in neighbour.asked
+
+
+def test_another_server_on_the_host_gets_neither_the_cookie_nor_its_path(site, open_page, neighbour):
+    page = open_page(site.server)
+    [cookie] = page.context.cookies()
+    page.evaluate("address => { location = address }", neighbour.url)
+    page.wait_for_url(f"{neighbour.url}/")
+    assert "User-Agent" in neighbour.headers
+    assert "cookie" not in neighbour.headers.lower()
+    assert cookie["path"] not in neighbour.headers + page.evaluate("document.referrer")
+    assert page.goto("./").status == 200
 
 
 def test_a_form_on_another_port_changes_nothing(site, open_page, neighbour):
@@ -97,7 +110,7 @@ def test_every_page_fits_a_phone_has_labels_and_asks_no_other_host(site, open_pa
     page.on("request", lambda request: request.url.startswith(site.server.origin) or troubles.append(request.url))
     unlabelled = "fields => fields.filter(field => !field.labels.length && !field.ariaLabel).map(field => field.name)"
     for address in site.pages.values():
-        assert page.goto(address).status == 200
+        assert page.goto(f".{address}").status == 200
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, address
         assert page.locator("h1").count() == 1
         assert page.eval_on_selector_all("input:not([type=hidden]), select, textarea", unlabelled) == []
@@ -113,7 +126,7 @@ def test_it_follows_the_colour_scheme(site, open_page):
 
 def test_a_year_opens_down_to_one_entry_with_no_script(site, open_page):
     page = open_page(site.server, java_script_enabled=False)
-    assert page.url == f"{site.server.origin}/"
+    assert site.server.token not in page.url
     page.click("nav >> text=Timeline")
     page.locator(".buckets h2 a").first.click()
     page.wait_for_url("**/timeline?period=*")
@@ -134,7 +147,7 @@ def test_an_entry_is_written_and_forgotten_by_keyboard(scratch_site, open_page):
 
     machine, server = scratch_site
     page = open_page(server)
-    page.goto("/types/worklog")
+    page.goto("types/worklog")
     press_on("Skip to the content")
     for _ in range(2):
         page.keyboard.press("Tab")
@@ -144,3 +157,22 @@ def test_an_entry_is_written_and_forgotten_by_keyboard(scratch_site, open_page):
             press_on(label)
     assert page.inner_text("h1") == "Forgot 1 episode"
     assert machine.episodes("entry") == {}
+
+
+def test_double_clicks_and_a_reload_act_once(scratch_site, open_page):
+    def click_twice(label):
+        """The second click comes while the first is on its way."""
+        page.get_by_role("button", name=label).evaluate("b => { b.click(); setTimeout(() => b.click(), 5) }")
+
+    machine, server = scratch_site
+    page = open_page(server)
+    page.goto("types/worklog")
+    page.fill("textarea", "Counted the stock")
+    click_twice("Append")
+    page.click("text=Open the entry")
+    assert len(machine.episodes("entry")) == 1
+    click_twice("Forget this")
+    click_twice("Forget for good")
+    page.wait_for_selector("h1 >> text=Forgot 1 episode")
+    page.reload()
+    assert page.inner_text("h1") == "Forgot 1 episode"

@@ -82,7 +82,7 @@ def test_the_images_commands_serve_record_report_health_and_stop(root):
         check = json.loads(image["HEALTHCHECK"].partition(" CMD ")[2].replace(image["EXPOSE"], port))
         assert subprocess.run(check, **as_user).returncode == 0
         local = server.visitor()
-        assert local.get("/health", headers={"Host": "nas.example:8900"}).status_code == 200
+        assert server.client().get("/health", headers={"Host": "nas.example:8900"}).status_code == 200
         assert "Saved." in submit(local, "/types/worklog", payload="From the NAS").text
         assert local.get("/sources").status_code == 200
         [file] = wait_until(lambda: list(Path(image["VOLUME"]).glob("memory/raw/entry/*/*.md")))

@@ -1,6 +1,8 @@
 import html
 import re
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from starlette.testclient import TestClient
@@ -11,9 +13,11 @@ from recall.console import app
 from recall.console.access import Access
 from recording.entries import payloads
 from tests.support.activity import WEEK, browse, invoicing, release, work
-from tests.support.console import hidden_fields, submit
+from tests.support.console import confirm, hidden_fields, sign_in, submit
+from tests.support.control import record, save
 from tests.support.machine import DATA
 from tests.support.notes import put, put_page
+from tests.support.sessions import Session
 from tests.support.timeline import set_store
 
 TOKEN = "an-invented-token"
@@ -22,8 +26,7 @@ TOKEN = "an-invented-token"
 def open_console(machine, *, by_agent=False):
     """In this process, for the tests that change things."""
     client = TestClient(app.build(machine.places, Access(TOKEN), by_agent=by_agent), "http://localhost")
-    client.get(f"/?token={TOKEN}").raise_for_status()
-    return client
+    return sign_in(client, TOKEN)
 
 
 @pytest.fixture
@@ -40,7 +43,9 @@ def crawl(client, start, skip="$^"):
             assert answer.status_code == 200, (address, answer.text)
             found[address] = answer.text
             links = re.findall(r'<a (?![^>]*aria-hidden)[^>]*href="(/[^"#]*)', answer.text)
-            waiting += [html.unescape(link) for link in links if not re.search(skip, link)]
+            assert all(link.startswith(client.base_url.path) for link in links), address
+            routes = [html.unescape(link.replace(client.base_url.path, "/", 1)) for link in links]
+            waiting += [route for route in routes if not re.search(skip, route)]
     return found
 
 
@@ -157,11 +162,49 @@ def test_only_the_list_that_was_seen_is_forgotten(machine, console):
     question = submit(console, "/forget", since="2026-03-01", until="2026-03-31")
     assert "Forget 1 episode?" in question.text and first.exists()
     late = put(machine, "Late", "Three.", date="2026-03-31")
-    again = console.post("/forget", data=hidden_fields(question))
+    again = confirm(console, question)
     assert "The list has changed" in again.text and first.exists() and late.exists()
-    assert "Forgot 2 episodes" in console.post("/forget", data=hidden_fields(again)).text
+    assert "Forgot 2 episodes" in confirm(console, again).text
     assert (first.exists(), late.exists(), kept.exists()) == (False, False, True)
     assert "First" not in console.get("/").text
+
+
+def test_a_form_that_is_sent_twice_at_once_acts_once(machine, console):
+    def send_twice(address, fields):
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(lambda _: console.post(address, data=fields).text, range(2)))
+
+    for saved in (1, 2):  # the same words from a new page are a new entry
+        answers = send_twice("/types/worklog", hidden_fields(console.get("/types/worklog")) | {"payload": "Shipped"})
+        assert ["Saved." in answer for answer in answers] == [True, True]
+        assert len(machine.episodes("entry")) == saved
+    question = submit(console, "/forget", last="10m")
+    answers = send_twice(question.url, hidden_fields(question))
+    assert ["Forgot 2 episodes" in answer for answer in answers] == [True, True]
+
+
+@pytest.mark.parametrize("selector", [{"last": "2h"}, {"since": "2020-01-01"}, {"project": "shop"}])
+def test_work_after_the_list_outlasts_the_confirmation_and_a_reload(machine, console, selector):
+    record(session := Session(machine).turn("Before the list"))
+    question = submit(console, "/forget", **selector)
+    session.turn("After the list", at=time.time())
+    time.sleep(max(0, session.now - time.time()))  # a turn's records are a second apart
+    record(session)
+    save(machine, "A later note", project="shop")
+    done = confirm(console, question)
+    assert "1 went in part" in done.text
+    assert "Forgot 1 episode" in console.get(done.url).text
+    assert "Forgot 1 episode" in confirm(console, question).text
+    machine.flush()
+    assert sorted(meta["title"] for meta, _ in machine.episodes().values()) == ["A later note", "After the list"]
+
+
+def test_a_named_session_that_has_gone_on_is_listed_again(machine, console):
+    record(session := Session(machine).turn("Before the list"))
+    question = submit(console, "/forget", episode=session.id)
+    record(session.turn("After the list"))
+    assert "The list has changed" in confirm(console, question).text
+    assert len(machine.episodes()) == 1
 
 
 def test_an_activity_entry_is_deleted_and_its_app_excluded(machine, console):
@@ -170,7 +213,7 @@ def test_an_activity_entry_is_deleted_and_its_app_excluded(machine, console):
         [stretch] = memory.episodes.find()
     assert "Stop recording Numbers" in console.get(f"/episodes/{stretch.id}").text
     assert "Record again: Numbers" in submit(console, "/exclude", name="Numbers").text
-    console.post("/forget", data=hidden_fields(submit(console, "/forget", episode=stretch.id)))
+    confirm(console, submit(console, "/forget", episode=stretch.id))
     assert console.get(f"/episodes/{stretch.id}").status_code == 404
     with machine.memory() as memory:
         assert memory.config.activity_exclude_apps == ("Numbers",)
