@@ -7,6 +7,7 @@ it holds the file `ready`, so one that a kill left half built is simply built ag
 import fcntl
 import json
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -34,6 +35,25 @@ _WARM_UP = (
     "import compileall, sys; [compileall.compile_dir(folder, quiet=1) for folder in sys.argv[1:]]"
 )
 _PACKAGES = ("bin", "lib", "recall", "recording", "session", "wiki")
+
+# What installers print, and what it means. The first match counts: a bad certificate also reads as a failed connection.
+_CAUSES = {
+    r"No space left on device|Disk quota exceeded": "the disk is full; free some space, or set XDG_CACHE_HOME",
+    r"Permission denied|Read-only file system": "a folder cannot be written; mend its rights, or set XDG_CACHE_HOME",
+    r"CERTIFICATE_VERIFY_FAILED|invalid peer certificate": (
+        "the package server's certificate is not trusted; name your network's own in SSL_CERT_FILE and PIP_CERT"
+    ),
+    r"\b40[137] (?:Unauthorized|Forbidden|Proxy|Client Error)|User for \S+:": (
+        "the package server or proxy refused access; check its login in pip.conf or uv.toml"
+    ),
+    r"Failed to build|Failed building wheel|subprocess-exited-with-error|no (?:usable )?wheels": (
+        "a package has no ready-made build for this system and Python; install Python 3.13"
+    ),
+    r"error sending request|ConnectionError|ProxyError|connection broken by|timed out": (
+        "the package server cannot be reached; check the network and any proxy"
+    ),
+    r"No matching distribution|No solution found": "the package server lacks a release that we need; check your mirror",
+}
 
 
 class BuildFailed(Exception):
@@ -143,14 +163,26 @@ def _outliving_us(work: Callable[[Callable[[], None]], None], when_slow: Callabl
         os._exit(0)
 
 
-def _explain(environment: Path, uv: str) -> str:
+def failure_cause(log: Path) -> str:
+    """Why the log's last step failed, with the cure where one is known."""
+    steps = re.split(r"(?m)^\$ ", log.read_text("utf-8", "replace"))
+    if "-Im ensurepip" in steps[-1].partition("\n")[0]:
+        if len(steps) < 2 or " pip install " not in steps[-2].partition("\n")[0]:
+            return "this Python has no pip; install uv or the package python3-venv"
+        steps.pop()  # pip was only the fallback, so uv's failure is the cause
+    lines = [line.strip() for line in steps[-1].splitlines()[1:] if line.strip() and "non-zero exit" not in line]
+    for sign, cause in _CAUSES.items():
+        if re.search(sign, "\n".join(lines)):
+            return cause
+    errors = [line for line in lines if re.match(r"(?i)\w*error\b", line)] or lines or ["the installer gave no reason"]
+    return re.sub(r"//[^/\s]*@", "//", errors[-1])[:200].rstrip(".")  # without a mirror's password
+
+
+def _explain(environment: Path) -> str:
     log = environment.with_suffix(".log")
     if not log.exists():
         return f"{environment.parent} cannot be written; mend its rights, or set XDG_CACHE_HOME."
-    text = log.read_text("utf-8", "replace")
-    if not uv and "-Im ensurepip" in text and "-Im pip" not in text:
-        return "This Python has no pip; install uv or the package python3-venv, then run `episodic doctor`."
-    return f"The Python environment could not be built; see {log}, check the network, then run `episodic doctor`."
+    return f"The Python environment could not be built: {failure_cause(log)}. Then run `episodic doctor`. Log: {log}"
 
 
 def _raise_alert(alert: Path, reason: str) -> None:
@@ -172,7 +204,7 @@ def main(environment: Path, uv: str, alert: Path, config: Path, arguments: list[
         alert.unlink(missing_ok=True)
         python = str(environment / "bin/python")
         os.execv(python, [python, "-IX", "utf8", str(ROOT / "bin/main.py"), *arguments])
-    _raise_alert(alert, reason := _explain(environment, uv))
+    _raise_alert(alert, reason := _explain(environment))
     sys.exit(f"episodic: {reason}")
 
 

@@ -67,9 +67,19 @@ class Rehearsal:
                 server.wait()
 
     def _call(self, command: list[str], text: str = "") -> str:
-        done = subprocess.run(
-            command, input=text, capture_output=True, encoding="utf-8", env=self._environment, cwd=self.folder
-        )
+        try:
+            done = subprocess.run(
+                command,
+                input=text,
+                capture_output=True,
+                encoding="utf-8",
+                env=self._environment,
+                cwd=self.folder,
+                timeout=_DEADLINE_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            name = Path(command[0]).name
+            raise Problem(f"{name} did not finish in {_DEADLINE_SECONDS} s: {self._last_words()}") from None
         if done.returncode:
             raise Problem(f"{Path(command[0]).name} failed: {done.stderr.strip()}")
         return done.stdout

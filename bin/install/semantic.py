@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import platform
 import sys
 from pathlib import Path
 
@@ -18,9 +19,20 @@ def is_installed() -> bool:
     return all(map(importlib.util.find_spec, _MODULES))
 
 
+def _has_runtime() -> bool:
+    """Whether the pins include onnxruntime here. The same rule as in pyproject.toml."""
+    is_intel_mac = (platform.system(), platform.machine()) == ("Darwin", "x86_64")
+    return sys.version_info < ((3, 14) if is_intel_mac else (3, 15))
+
+
 def install(places: Places) -> None:
     """Only into an environment that is episodic's alone."""
     environment = Path(sys.prefix)
+    if not is_installed() and not _has_runtime():
+        raise Problem(
+            f"Search by meaning needs onnxruntime, which has no build for Python {platform.python_version()} here; "
+            f"install Python 3.13, make {environment} again with it (ours is rebuilt once deleted), and repeat setup."
+        )
     is_tool = any((environment / name).exists() for name in _TOOL_RECEIPTS)
     if not launcher.is_own_environment(places) and not is_tool:
         if is_installed():
@@ -32,5 +44,6 @@ def install(places: Places) -> None:
         with bootstrap.locked(file) as log:
             bootstrap.install(environment, "requirements-semantic.txt", str(programs.find("uv") or ""), log)
     except bootstrap.BuildFailed:
-        raise Problem(f"The packages for semantic search could not be installed; see {file}.") from None
+        cause = bootstrap.failure_cause(file)
+        raise Problem(f"The packages for semantic search could not be installed: {cause}. Log: {file}") from None
     importlib.invalidate_caches()

@@ -2,7 +2,10 @@ import re
 import subprocess
 
 import httpx
+import pytest
 
+from bin.demo import rehearsal
+from lib.errors import Problem
 from lib.places import ROOT
 
 
@@ -32,3 +35,14 @@ def test_the_demo_serves_its_store_until_stopped_and_then_removes_it(machine, tm
             demo.terminate()
             demo.communicate()
     assert demo.returncode == 0 and not list(scratch.iterdir())
+
+
+def test_a_hook_that_never_closes_its_output_ends_the_demo_and_the_doctor_with_an_error(tmp_path, monkeypatch):
+    hook = tmp_path / "bin/session-start.sh"
+    hook.parent.mkdir()
+    hook.write_text("#!/bin/sh\nexec sleep 600\n")
+    hook.chmod(0o755)
+    monkeypatch.setattr(rehearsal, "ROOT", tmp_path)
+    monkeypatch.setattr(rehearsal, "_DEADLINE_SECONDS", 0.2)
+    with rehearsal.rehearsal({}) as stage, pytest.raises(Problem, match="did not finish"):
+        stage.play(min(rehearsal.EXAMPLE.glob("sessions/*.jsonl")))

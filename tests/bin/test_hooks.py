@@ -22,7 +22,7 @@ def timers(machine):
         return [job.due - job.queued for job in memory.queue.all() if job.kind == RECORD]
 
 
-@pytest.mark.parametrize("shell", ["sh", "bash --posix", "busybox sh"])
+@pytest.mark.parametrize("shell", ["dash", "bash --posix", "busybox sh"])
 def test_a_hook_exits_0_and_prints_nothing_whatever_it_gets(machine, shell):
     name, *options = shell.split()
     if not (program := shutil.which(name)):

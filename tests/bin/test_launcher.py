@@ -10,17 +10,20 @@ import sysconfig
 
 import pytest
 
-from lib import launcher
+from bin import bootstrap
 from lib.places import ROOT
 from tests.support.model import wait_until
+from tests.support.shells import SHELLS, release_under
 
 UV = f"""#!/bin/sh
 [ "$1" = pip ] || exit 0
 echo "${{6##*/}}" >>"$HOME/builds"
 while [ -e "$HOME/slow" ]; do /bin/sleep 0.05; done
-[ ! -e "$HOME/offline" ] || exit 1
+[ ! -e "$HOME/offline" ] || {{ echo "error sending request"; exit 1; }}
 cd "${{4%/bin/python}}"/lib/*/site-packages && echo '{sysconfig.get_path("purelib")}' >lent.pth
 """
+
+in_each_shell = pytest.mark.parametrize("tree", SHELLS, indirect=True)
 
 
 def edit(file, old, new):
@@ -29,15 +32,12 @@ def edit(file, old, new):
 
 
 @pytest.fixture
-def tree(machine):
+def tree(request, machine):
     """A release in a folder with a space, on a machine with an empty PATH and no environment yet."""
-    launcher.ensure(machine.places)
-    tree = launcher.tree(machine.places).rename(machine.home / "a plugin")
-    (tree / ".python").unlink()
+    tree = release_under(getattr(request, "param", "bash"), machine)
     # Compiling every dependency is what takes the time, and test_ways_in.py covers it.
-    bootstrap = tree / "bin/bootstrap.py"
-    edit(bootstrap, '"-Ic", _WARM_UP,', '"-Ic", "",')
-    edit(bootstrap, "ensurepip", "no_pip")
+    edit(tree / "bin/bootstrap.py", '"-Ic", _WARM_UP,', '"-Ic", "",')
+    edit(tree / "bin/bootstrap.py", "ensurepip", "no_pip")
     programs = machine.home / "programs"
     programs.mkdir()
     (programs / "python3").symlink_to(os.path.realpath(sys.executable))
@@ -88,26 +88,29 @@ def test_a_killed_build_is_done_again_and_an_update_brings_semantic_back(machine
     wait_until(lambda: builds(machine) == ["requirements.txt"] * 3 + ["requirements-semantic.txt"])
 
 
+@in_each_shell
 def test_a_failed_build_alerts_and_rests_until_the_user_tries(machine, tree):
     (machine.home / "offline").touch()
     for _ in range(3):
         machine.call(tree / "bin/episodic", "worker", code=1)
     assert len(builds(machine)) == 1
     alert = machine.call(tree / "bin/session-start.sh", input="{}").stdout
-    assert "could not be built" in json.loads(alert)["systemMessage"]
+    assert "could not be built: the package server cannot be reached" in json.loads(alert)["systemMessage"]
     (machine.home / "offline").unlink()
     machine.call(tree / "bin/episodic", "config", "path")
     assert not (machine.places.state / "alert-python").exists()
 
 
+@in_each_shell
 def test_a_machine_with_no_python_is_told_so(machine, tree):
     script = tree / "bin/episodic"
-    edit(script, "(3, 11)", "(9, 0)")
+    edit(script, "versions='3.13 3.12 3.11 3.14 3.15'", "versions=3.99")
     edit(script, "first uv run", "first no-uv run")
     assert "No Python 3.11" in machine.call(script, "worker", code=1).stderr
     assert "install one, or uv" in json.loads((machine.places.state / "alert-python").read_text())["systemMessage"]
 
 
+@in_each_shell
 @pytest.mark.parametrize(("version", "is_told"), [("3.10", True), ("3.12", False)])
 def test_the_very_first_session_is_told_of_an_old_python_without_running_it(machine, tree, version, is_told):
     edit(tree / "bin/episodic", "${PATH:+:}$usual", "")
@@ -144,3 +147,21 @@ def test_sync_pending_moves_what_was_staged(machine):
     machine.plug_in()
     machine.call(ROOT / "bin/sync-pending.sh")
     assert len(machine.episodes("diary")) == 1
+
+
+@pytest.mark.parametrize(
+    ("printed", "named"),
+    [
+        ("ERROR: Could not install packages due to an OSError: [Errno 28] No space left on device", "disk is full"),
+        ("connection broken by 'SSLError(CERTIFICATE_VERIFY_FAILED)'\nNo matching distribution", "certificate"),
+        ("connection broken by 'NewConnectionError'\nERROR: No matching distribution found", "cannot be reached"),
+        ("ERROR: Failed building wheel for lxml", "no ready-made build"),
+        ("ERROR: No matching distribution found for lxml==6.2.1", "lacks a release"),
+        ("Traceback:\nModuleNotFoundError: No module named '_sqlite3'", "No module named '_sqlite3'"),
+        ("ERROR: odd answer from https://dana:hush@mirror.example/", "odd answer from https://mirror.example/"),
+    ],
+)
+def test_a_failed_build_names_its_cause(tmp_path, printed, named):
+    log = tmp_path / "log"
+    log.write_text(f"$ python -Im pip install\n{printed}\nCommand returned non-zero exit status 1.\n")
+    assert named in bootstrap.failure_cause(log)

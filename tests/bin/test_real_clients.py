@@ -10,6 +10,7 @@ from session.source import IDLE_SECONDS
 from tests.support.clients import install_clients
 from tests.support.model import wait_until
 from tests.support.sessions import make_repository
+from tests.support.shells import release_under
 
 
 @pytest.fixture
@@ -45,10 +46,10 @@ def test_a_claude_code_session_ends_as_a_summarized_episode(machine, model, repo
     assert not list(machine.home.glob(".codex/sessions/**/*.jsonl"))
 
 
-def test_a_codex_session_ends_as_a_summarized_episode(machine, model, repository):
+def test_a_codex_session_with_bash_as_sh_ends_as_a_summarized_episode(machine, model, repository):
     machine.configure(backend="codex")
     model.script = {"Add a greeting": [[{"text": "The greeting is in."}]]}
-    machine.call("codex", "plugin", "marketplace", "add", ROOT)
+    machine.call("codex", "plugin", "marketplace", "add", release_under("bash", machine))
     machine.call("codex", "plugin", "add", "episodic@episodic")
     machine.call("codex", "exec", "--dangerously-bypass-hook-trust", "Add a greeting", cwd=repository)
     meta, _ = summary_of(machine)
