@@ -1,5 +1,6 @@
 """Mounts the store's share again when its canary is missing. Passwords stay with the system's keychain or fstab."""
 
+import errno
 import os
 import signal
 import socket
@@ -16,6 +17,8 @@ from lib.store.share import HUNG
 
 DEADLINE_SECONDS = 30.0
 _SMB_PORT = 445
+_BONJOUR = ("224.0.0.251", 5353)
+_DENIED = (errno.EHOSTUNREACH, errno.EPERM)
 _PREDECESSOR_SCRIPTS = ("mount-memory-share.sh", "mount_memory_share.py")
 _MOUNT_VOLUME = "on run argv\nmount volume (item 1 of argv)\nend run"
 
@@ -52,11 +55,28 @@ def _command(memory: Memory) -> list[str] | None:
     if not settings.smb_share:
         return None
     share = parse_share(settings.smb_share)
+    host = settings.smb_ping_host or str(share.hostname)
     try:  # away from home there is nothing to report, and macOS would open a dialog
-        socket.create_connection((settings.smb_ping_host or share.hostname, share.port or _SMB_PORT), 3).close()
-    except OSError:
+        socket.create_connection((host, share.port or _SMB_PORT), 3).close()
+    except OSError as error:
+        if _is_lan_denied(host, error):
+            raise StoreAway(
+                f"The share is not mounted again, since macOS seems to deny access to {host}; allow your terminal or "
+                "agent's app in System Settings > Privacy & Security > Local Network."
+            ) from None
         return None
     return mount_command(share, memory.root, sys.platform)
+
+
+def _is_lan_denied(host: str, error: OSError) -> bool:
+    """Whether macOS keeps us off the local network. It then says "no route to host"; an absent server times out."""
+    if sys.platform != "darwin":
+        return False
+    if isinstance(error, socket.gaierror) and host.rstrip(".").endswith(".local"):
+        # The name fails alike when denied and when away. Connecting a UDP socket tells which, and sends nothing.
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            return probe.connect_ex(_BONJOUR) in _DENIED
+    return error.errno in _DENIED
 
 
 def parse_share(text: str) -> SplitResult:

@@ -56,7 +56,7 @@ def read(memory: Memory, *, to_the_end: bool) -> bool:
 def _ask_sources(memory: Memory, progress: Progress, gate: Gate, now: float) -> tuple[list[Event], dict[str, float]]:
     """What they hold, and how far each was read. One that is away keeps its place, and `status` names it."""
     found: list[Event] = []
-    reached = {}
+    reached, denied = {}, []
     for source in sources.every(memory):
         if isinstance(source, browser_history.History):
             source = source._replace(unwatched=gate.closed)
@@ -66,10 +66,13 @@ def _ask_sources(memory: Memory, progress: Progress, gate: Gate, now: float) -> 
         try:
             # A server trims events to the range that it is asked for, which would look like a tab being opened.
             events = list(source.read(min(since, until) - 1, until))
-        except Problem:
+        except Problem as problem:
+            if isinstance(problem, browser_history.Denied):
+                denied.append(str(problem))
             continue
         found += outside(events, [(-math.inf, since), (until, math.inf)])
         reached[source.name] = until
+    state.note_denied(memory, denied)
     return found, reached
 
 

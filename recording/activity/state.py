@@ -39,6 +39,11 @@ def save(memory: Memory, progress: Progress) -> None:
     memory.notes.set(_NOTE, progress)
 
 
+def note_denied(memory: Memory, problems: list[str]) -> None:
+    """Tells `episodic status` which sources the system denied at the last reading."""
+    memory.notes.set("denied/activity", problems)
+
+
 def lock(memory: Memory) -> AbstractContextManager[None]:
     """Held while sources are read, so that nothing is recorded once `disable` has returned."""
     return locks.hold(memory.places.state, "activity")
@@ -58,3 +63,4 @@ def enable(memory: Memory, since: float | None = None) -> None:
 def disable(memory: Memory) -> None:
     with lock(memory):
         memory.notes.delete(_NOTE)
+        note_denied(memory, [])

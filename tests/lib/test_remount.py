@@ -1,3 +1,4 @@
+import errno
 import socket
 from pathlib import Path
 
@@ -79,3 +80,32 @@ def test_each_system_is_asked_in_its_own_way(platform, root, name, last):
 def test_a_misspelt_share_is_explained(typed):
     with pytest.raises(Problem, match="//host/share"):
         remount.parse_share(typed)
+
+
+def fail_connections(machine, monkeypatch, platform, error, bonjour):
+    """No connection is made: the system's answers are played."""
+
+    def refuse(*_):
+        raise error
+
+    monkeypatch.setattr(remount.sys, "platform", platform)
+    monkeypatch.setattr(socket, "create_connection", refuse)
+    monkeypatch.setattr(socket.socket, "connect_ex", lambda *_: bonjour)
+    machine.configure(smb_share="//nas.local/memory")
+    machine.unplug()
+
+
+@pytest.mark.parametrize("error", [OSError(errno.EHOSTUNREACH, "No route to host"), socket.gaierror()])
+def test_a_denied_local_network_names_the_permission(machine, monkeypatch, error):
+    fail_connections(machine, monkeypatch, "darwin", error, errno.EHOSTUNREACH)
+    with pytest.raises(Problem, match="Privacy & Security > Local Network"):
+        attempt(machine)
+
+
+@pytest.mark.parametrize(
+    ("platform", "error"),
+    [("darwin", TimeoutError()), ("darwin", socket.gaierror()), ("linux", OSError(errno.EHOSTUNREACH, "No route"))],
+)
+def test_being_away_from_home_is_no_error(machine, monkeypatch, platform, error):
+    fail_connections(machine, monkeypatch, platform, error, 0)
+    assert not attempt(machine)

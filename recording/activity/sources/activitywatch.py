@@ -17,6 +17,8 @@ from recording.activity.events import Event
 T = TypeVar("T")
 _TIMEOUT = httpx.Timeout(30, connect=2)
 _TYPES = ("currentwindow", "web.tab.current", "afkstatus")
+_BLANKED_WHEN_PRIVATE = ("Google Chrome", "Google Chrome Canary", "Chromium", "Brave Browser")
+"""The Mac watcher sends no `incognito` key. For these apps it sends a URL only if the window is not private."""
 
 
 class _Bucket(msgspec.Struct):
@@ -85,6 +87,8 @@ def _event(reported: _Reported, bucket: str, type_: str) -> Event:
     flag = reported.data.get("incognito")
     private = None if flag is None else flag is not False
     if type_ == "currentwindow":
+        if private is None and reported.text("url") and reported.text("app") in _BLANKED_WHEN_PRIVATE:
+            private = False
         return Event(
             start, end, apps.name(reported.text("app")), reported.text("title"), reported.text("url"), private=private
         )

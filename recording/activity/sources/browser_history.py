@@ -1,7 +1,10 @@
 """Reads the History databases of Chrome-family browsers. Private windows write nothing there."""
 
+import os
 import shutil
 import sqlite3
+import stat
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -39,6 +42,10 @@ WHERE visit_time >= ? AND visit_time < ? AND visits.id NOT IN (SELECT id FROM vi
 """
 
 
+class Denied(Problem):
+    """The system does not let us read a profile, and only the user can change that."""
+
+
 class History(NamedTuple):
     file: Path
     app: str
@@ -67,6 +74,8 @@ class History(NamedTuple):
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder, closing(self._copy(Path(folder))) as db:
                 db.text_factory = lambda data: data.decode(errors="replace")
                 return db.execute(_VISITS, bounds).fetchall()
+        except PermissionError:
+            raise Denied(f"{self.name} may not be read; {_permission_to_grant()}.") from None
         except (OSError, sqlite3.Error) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise Problem(f"{self.name} cannot be read ({cause}); check `activity_browser_profiles`.") from None
@@ -92,6 +101,12 @@ class History(NamedTuple):
         return stamps
 
 
+def _permission_to_grant() -> str:
+    if sys.platform == "darwin":
+        return "give your terminal or agent's app Full Disk Access in System Settings > Privacy & Security"
+    return "give your user the right to read it"
+
+
 def _moment(microseconds: int) -> float:
     return microseconds / 1e6 - _SECONDS_BEFORE_1970
 
@@ -101,19 +116,38 @@ def profiles(memory: Memory) -> list[History]:
     if named := memory.config.activity_browser_profiles:
         files = [file for path in map(config.expand, named) for file in _within(path) or [_file_of(path)]]
     else:
-        patterns = [f"{parent}/{name}" for parent in _PARENTS for names in _FOLDERS.values() for name in names]
-        files = [file for pattern in patterns for folder in Path.home().glob(pattern) for file in _within(folder)]
-        files = list({file.stat().st_ino: file for file in files}.values())  # macOS finds both spellings of a name
+        parents = [parent for pattern in _PARENTS for parent in Path.home().glob(pattern)]
+        folders = [parent / name for parent in parents for names in _FOLDERS.values() for name in names]
+        files = list({_identity(file): file for folder in folders for file in _within(folder)}.values())
     return [History(file, _browser(file), state.scratch(memory)) for file in files]
 
 
 def _within(folder: Path) -> list[Path]:
-    found = [*folder.glob("History"), *sorted(folder.glob("*/History"))]
-    return [file for file in found if file.is_file() and file.parent.name not in _NOT_THE_USERS]
+    """The histories in a browser's folder. A folder that is denied counts as holding one, so that it is reported."""
+    try:
+        profiles = [folder, *sorted(folder.iterdir())]
+    except OSError as error:
+        return [_file_of(folder)] if isinstance(error, PermissionError) else []
+    return [one / "History" for one in profiles if one.name not in _NOT_THE_USERS and _may_exist(one / "History")]
+
+
+def _may_exist(file: Path) -> bool:
+    try:
+        return stat.S_ISREG(file.stat().st_mode)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+
+
+def _identity(file: Path) -> int | str:
+    """Equal for two spellings of one file, since macOS finds both `Chromium` and `chromium`."""
+    try:
+        return file.stat().st_ino
+    except OSError:
+        return str(file).lower()
 
 
 def _file_of(path: Path) -> Path:
-    return path if path.name == "History" or path.is_file() else path / "History"
+    return path if path.name == "History" or os.path.isfile(path) else path / "History"
 
 
 def _browser(file: Path) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from bin.drain import drain
 from lib.store import publishing
-from recording.activity import forgetting, lists, state, summaries
+from recording.activity import forgetting, lists, state, stretches, summaries
 from tests.support.activity import MORNING, recorded, seen, traces
 from tests.support.control import command
 
@@ -286,3 +286,14 @@ def test_a_deleted_entry_does_not_come_back(machine, aw):
 )
 def test_bad_input_is_named(machine, watcher, arguments, cause):
     assert cause in command("activity", *arguments, code=2)
+
+
+def test_the_mac_watchers_chrome_titles_are_kept_and_what_may_be_private_is_not(machine, aw):
+    aw.window(0, 5, "Google Chrome", "料金表", url="https://shop.example/prices")
+    aw.window(5, 7, "", "")  # an incognito window
+    aw.window(7, 9, "Safari", "secret-safari", url="https://secret-safari.example/")
+    aw.window(9, 11, "Google Chrome", "secret-unasked")  # the watcher may not ask Chrome
+    machine.flush()
+    documents = [one for episode in recorded(machine) for one in stretches.documents_of(episode)]
+    assert [(one.title, one.url) for one in documents if one.title] == [("料金表", "https://shop.example/prices")]
+    assert traces(machine, "secret-") == []
