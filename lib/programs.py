@@ -32,6 +32,8 @@ _HOME_FOLDERS = (
     ".nodebrew/current/bin",
 )
 _SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin", "/bin")
+_APP_FOLDERS = ("Applications/Codex.app/Contents/Resources", "Applications/ChatGPT.app/Contents/Resources")
+"""Under `/` or the home folder. The desktop apps bring their own `codex`, and put it on no PATH."""
 _PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID")
 _WATCHDOG = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
 _REAP_SECONDS = 0.5
@@ -42,7 +44,8 @@ def _search_path() -> str:
     folders = [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
     for pattern in _HOME_FOLDERS:
         folders += sorted(map(str, Path.home().glob(pattern)), key=version_order, reverse=True)
-    return os.pathsep.join(dict.fromkeys([*folders, *_SYSTEM_FOLDERS]))
+    apps = [str(root / folder) for root in (Path("/"), Path.home()) for folder in _APP_FOLDERS]
+    return os.pathsep.join(dict.fromkeys([*folders, *_SYSTEM_FOLDERS, *filter(os.path.isdir, apps)]))
 
 
 def find(name: str, configured: str = "") -> Path | None:

@@ -14,12 +14,14 @@ from lib import health, model, pauses, status
 from lib.errors import Problem
 from lib.files import TEMPORARY, write_atomic
 from lib.memory import Memory
+from lib.model import context
 from lib.work import wake
 
 Verdict = Literal["ok", "warning", "failed"]
 Said = Iterator[tuple[Verdict, str]]
 Check = Callable[[Memory], Said]
 _STALE_EVENT_SECONDS = 3600
+_MODEL_SECONDS = 120
 
 
 class Finding(NamedTuple):
@@ -90,8 +92,13 @@ def summarizer(memory: Memory) -> Said:
         return
     was_paused = memory.notes.get("model-pause")
     memory.notes.delete("model-pause")  # the user may have logged in since
-    model.ask(memory, "session", "This is a connection test. Answer with ready set to true.", "Ready?", Readiness)
+    test = "This is a connection test. Answer with ready set to true."
+    model.ask(memory, "session", test, "Ready?", Readiness, deadline=_MODEL_SECONDS)
     yield "ok", f"one small call was answered by {model.account(memory)}"
+    if (held := context.fitted(memory).context_tokens) < memory.config.context_tokens:
+        context.forget(memory)  # the user may have raised it since
+        cure = "give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH=16384)"
+        yield "warning", f"The server last held only {held:,} tokens, so summaries were made from less text; {cure}."
     if was_paused:
         wake.wake(memory.places)
 

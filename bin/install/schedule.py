@@ -10,6 +10,7 @@ from pathlib import Path
 from lib import programs
 from lib.errors import Problem
 from lib.files import write_atomic
+from lib.model.call import TIMER_VARIABLE
 
 MINUTES = 15
 _LABEL = "episodic.worker"
@@ -75,6 +76,7 @@ def _start_launchd(program: Path, variables: dict[str, str]) -> bool:
 def start(program: Path, platform: str = sys.platform) -> None:
     """A timer gets no shell's variables, so those that say where things are go with it. Keys never do."""
     variables = {name: os.environ[name] for name in _PLACE_VARIABLES if os.environ.get(name)}
+    variables[TIMER_VARIABLE] = "1"
     if not (_start_launchd if platform == "darwin" else _start_systemd)(program, variables):
         command = shlex.join([*(f"{name}={value}" for name, value in variables.items()), str(program), "worker"])
         raise Problem(

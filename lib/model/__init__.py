@@ -9,8 +9,17 @@ from typing import Any, TypeVar, get_args
 from lib import clock, database, health, programs
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.memory import Memory
-from lib.model import answers
-from lib.model.call import OWN_CALL_MARK, Call, ModelFailure, answer_tokens, in_words
+from lib.model import answers, context
+from lib.model.call import (
+    OWN_CALL_MARK,
+    TIMER_VARIABLE,
+    Call,
+    ContextOverflow,
+    KeyNotSet,
+    ModelFailure,
+    answer_tokens,
+    in_words,
+)
 from lib.model.call import tokens as tokens
 from lib.redaction import redact, redact_secrets
 from lib.text import clean, fingerprint
@@ -49,7 +58,7 @@ def account(memory: Memory, job: JobKind = "session") -> str:
 
 def room(memory: Memory, instructions: str, shape: type | None = None) -> int:
     """How many tokens of text fit in one call beside these instructions, the answer and its shape's schema."""
-    config = memory.config
+    config = context.fitted(memory)
     fits = config.context_tokens - answer_tokens(config)
     if fits > _CODEX_STDIN_TOKENS and any(backend_for(memory, job) == "codex" for job in get_args(JobKind)):
         fits = _CODEX_STDIN_TOKENS
@@ -57,11 +66,26 @@ def room(memory: Memory, instructions: str, shape: type | None = None) -> int:
     return max(256, fits - tokens(instructions + schema + OWN_CALL_MARK))
 
 
+def answer_room(memory: Memory) -> int:
+    """How many tokens an answer may take."""
+    return answer_tokens(context.fitted(memory))
+
+
 def calls_today(memory: Memory) -> int:
     return int(memory.notes.get("calls", {}).get(_today(memory), 0))
 
 
-def ask(memory: Memory, job: JobKind, instructions: str, text: str, shape: type[T], *, web_search: bool = False) -> T:
+def ask(
+    memory: Memory,
+    job: JobKind,
+    instructions: str,
+    text: str,
+    shape: type[T],
+    *,
+    web_search: bool = False,
+    deadline: float | None = None,
+) -> T:
+    """Asks the job's model. `deadline`, in seconds, shortens the configured timeout."""
     backend = backend_for(memory, job)
     if backend is None:
         raise ModelFailure("none", _NO_MODEL)
@@ -69,8 +93,9 @@ def ask(memory: Memory, job: JobKind, instructions: str, text: str, shape: type[
     if pause and pause["until"] > time.time() and pause.get("backend", backend) == backend:
         raise ModelFailure(pause["cause"], pause["text"], retry_after=pause["until"] - time.time())
     text = f"{OWN_CALL_MARK}\n\n{redact(clean(text))}"
-    call = _call(memory.config, job, backend, redact_secrets(clean(instructions)), text, answers.schema_of(shape))
-    call = call._replace(web_search=web_search)
+    instructions = redact_secrets(clean(instructions))
+    call = _call(context.fitted(memory), job, backend, instructions, text, answers.schema_of(shape))
+    call = call._replace(web_search=web_search, timeout=min(filter(None, (call.timeout, deadline)), default=None))
     question = fingerprint(backend, call.model, call.instructions, call.text)
     reply = model_wait.reply_to(memory, question, lambda: _complete(memory, backend, call))
     return answers.parse(reply, shape, call.schema)
@@ -80,6 +105,8 @@ def _complete(memory: Memory, backend: Backend, call: Call) -> str:
     _count(memory, +1)  # beforehand, so that a call which kills the worker is counted too
     try:
         reply: str = _module(backend).complete(call)
+    except ContextOverflow as overflow:
+        raise context.shrink(memory, call, overflow) from None
     except ModelFailure as failure:
         _settle(memory, backend, failure)
         raise
@@ -125,6 +152,8 @@ def _call(config: Config, job: JobKind, backend: Backend, instructions: str, tex
 def _settle(memory: Memory, backend: Backend, failure: ModelFailure) -> None:
     if not failure.spent:
         _count(memory, -1)
+    if isinstance(failure, KeyNotSet) and os.environ.get(TIMER_VARIABLE):
+        return  # the timer never has the shell's keys, and a hook's worker may
     if failure.cause in ("login", "quota", "offline"):
         until = time.time() + (failure.retry_after or PAUSE_SECONDS)
         pause = {"until": until, "cause": failure.cause, "text": health.sentence(failure), "backend": backend}

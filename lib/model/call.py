@@ -15,19 +15,25 @@ from lib.text import one_line
 
 OWN_CALL_VARIABLE = "EPISODIC_RECORDING_ACTIVE"
 """Set for a client that we start, so that our hooks ignore it."""
+TIMER_VARIABLE = "EPISODIC_TIMER"
+"""Set for a worker that launchd or systemd starts."""
 OWN_CALL_MARK = "[episodic: automated memory job]"
 """Opens every prompt, so that a transcript of one is never recorded."""
 
-Cause = Literal["none", "setup", "login", "quota", "limit", "offline", "too-long", "timeout", "invalid", "failed"]
+Cause = Literal[
+    "none", "setup", "login", "quota", "limit", "offline", "resized", "too-long", "timeout", "invalid", "failed"
+]
 """`none`: no model is wanted or installed. `setup`: one is wanted, and cannot be used as things stand.
-`offline`: no connection could be made to a server on another machine."""
+`offline`: the server cannot be reached, or is not running. `resized`: the server's context proved smaller than we
+thought, and `room` now allows for that."""
 
 _QUOTATION = 16
 _OFFLINE_SECONDS = 300
 _NO_CONNECTION = re.compile(
-    r"error sending request|connection error|unable to connect to api|ENOTFOUND|EAI_AGAIN|E(?:NET|HOST)UNREACH", re.I
+    r"error sending request|connection (?:error|failed)|conn(?:ection)? ?refused|unable to connect to api"
+    r"|ENOTFOUND|EAI_AGAIN|E(?:NET|HOST)UNREACH",
+    re.IGNORECASE,
 )
-_THIS_MACHINE = re.compile(r"//(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 _SIGNS: dict[Cause, str] = {
     "too-long": r"context[ _](?:window|length|size)|(?:prompt|input) is too long|input_too_large|input exceeds",
     "quota": r"hit your .{0,30}limit|usage[ _]limit|quota|rate[ _]limit|too many requests|credit balance|spend limit",
@@ -47,7 +53,23 @@ class ModelFailure(Problem):
     @property
     def blocks_all(self) -> bool:
         """No other call would fare better, so jobs wait without using their tries."""
-        return self.cause in ("none", "setup", "login", "quota", "limit", "offline")
+        return self.cause in ("none", "setup", "login", "quota", "limit", "offline", "resized")
+
+
+class KeyNotSet(ModelFailure):
+    """This process lacks the key's variable. The next worker may have it, so jobs stay due."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("login", message, retry_after=1)
+
+
+class ContextOverflow(ModelFailure):
+    """The server dropped part of the prompt or of the answer, since its context holds only `context_tokens`."""
+
+    def __init__(self, who: str, context_tokens: int) -> None:
+        cure = "give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH=16384)"
+        super().__init__("too-long", f"{who} holds only {context_tokens:,} tokens at a time; {cure}.")
+        self.context_tokens = context_tokens
 
 
 class Call(NamedTuple):
@@ -70,12 +92,12 @@ class Call(NamedTuple):
         return ModelFailure("timeout", f"{who} gave no answer in {self.timeout:g} s; if it is slow, raise {settings}.")
 
     def offline(self, who: str, said: str) -> ModelFailure:
-        message = f"{who} has no connection ({self.quotable(said)}); jobs wait for the network, or for its server."
+        message = f"{who} has no connection ({self.quotable(said)}); jobs wait until the network or the server is back."
         return ModelFailure("offline", message, retry_after=_OFFLINE_SECONDS)
 
-    def failure(self, who: str, said: str, how_to_log_in: str, status: int | None, address: str = "") -> ModelFailure:
-        """What a client's or server's complaint means. `address` is any text that names the server, if one does."""
-        if not status and _NO_CONNECTION.search(said) and not _THIS_MACHINE.search(address):
+    def failure(self, who: str, said: str, how_to_log_in: str, status: int | None) -> ModelFailure:
+        """What a client's or server's complaint means. A local server says 503 while it loads its model."""
+        if status == 503 or (status in (None, 502) and _NO_CONNECTION.search(said)):
             return self.offline(who, said)
         cause = cause_of(said, status)
         what, cure = {

@@ -1,10 +1,10 @@
 """`claude -p`, with no tools, hooks, plugins or saved session."""
 
 import json
-import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from lib.model import answers
 from lib.model.call import Call, cause_of
@@ -23,7 +23,8 @@ def complete(call: Call) -> str:
         required("-p"),
         # Not --bare, which never reads a subscription's login.
         Option(("--safe-mode",), (required("--setting-sources", ""),)),
-        required("--strict-mcp-config"),
+        # Refused where an administrator manages the MCP servers. Their tools are then hidden from the model.
+        Option(("--strict-mcp-config",), (required("--disallowedTools", "mcp__*"),)),
         required("--tools", "WebSearch" if call.web_search else ""),
         *([required("--allowedTools", "WebSearch")] if call.web_search else []),
         *([required("--model", call.model)] if call.model else []),
@@ -39,16 +40,26 @@ def complete(call: Call) -> str:
     variables = _VARIABLES | ({} if call.config.thinking else {"MAX_THINKING_TOKENS": "0"})
     with tempfile.TemporaryDirectory(prefix="episodic-") as empty:
         done = _client(call).run(call, options, prompt, Path(empty), variables)
-    result = json_object(done.stdout)
+    result = _result(done.stdout)
     if result.get("subtype") == "error_max_structured_output_retries":
         raise answers.invalid("had the wrong shape each time")
     said = str(result.get("result") or done.stderr or f"exit status {done.returncode}")
     logged_out = not result and cause_of(done.stdout) == "login"  # some versions say so in plain text, and exit 0
     if done.returncode or result.get("is_error") or logged_out:
         said = done.stdout if logged_out else said
-        address = os.environ.get("ANTHROPIC_BASE_URL", "")
-        raise call.failure("Claude Code", said, "run `claude auth login`", result.get("api_error_status"), address)
+        raise call.failure("Claude Code", said, "run `claude auth login`", result.get("api_error_status"))
     return json.dumps(result["structured_output"]) if "structured_output" in result else str(result.get("result", ""))
+
+
+def _result(printed: str) -> dict[str, Any]:
+    """The final message. With the user's `verbose` setting, it comes in a list of all the messages."""
+    try:
+        value = json.loads(printed)
+    except ValueError:
+        return {}
+    if isinstance(value, list):
+        value = next((one for one in reversed(value) if isinstance(one, dict) and one.get("type") == "result"), {})
+    return value if isinstance(value, dict) else {}
 
 
 def account(call: Call) -> str:

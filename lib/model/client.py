@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 from lib import programs
 from lib.model.call import OWN_CALL_VARIABLE, Call, ModelFailure
 
-_REJECTION = re.compile(r"unknown|unexpected argument|unrecogni[sz]ed|unsupported|invalid (?:type|value)", re.I)
+_REJECTION = re.compile(
+    r"unknown|unexpected argument|unrecogni[sz]ed|unsupported|invalid (?:type|value)|cannot use --", re.I
+)
 
 
 class Option(NamedTuple):

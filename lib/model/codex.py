@@ -8,7 +8,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-from lib.model.call import Call, ModelFailure
+from lib.model.call import Call, KeyNotSet, ModelFailure
 from lib.model.client import Client, Option, json_object, optional, required
 from lib.model.codex_provider import carry_over, user_settings
 from lib.toml_edit import spelled
@@ -69,7 +69,7 @@ def complete(call: Call) -> str:
             text = call.text if with_instructions in accepted else f"{call.text}\n\n{call.instructions}"
             return _SKILL_SIGN.sub("＄", text if with_schema in accepted else text + call.schema_in_words)
 
-        _check(call, _client(call).run(call, options, prompt, empty, variables), settings)
+        _check(call, _client(call).run(call, options, prompt, empty, variables))
         return _DEFUSED_SIGN.sub("$", answer.read_text("utf-8", "replace")) if answer.exists() else ""
 
 
@@ -117,7 +117,7 @@ def _model(call: Call, settings: dict[str, Any]) -> list[Option]:
     return [effort, required("-m", model) if call.model else required("-c", f"model={spelled(model)}")]
 
 
-def _check(call: Call, done: CompletedProcess[str], settings: dict[str, Any]) -> None:
+def _check(call: Call, done: CompletedProcess[str]) -> None:
     """`error` events also report retries that went well, so only a failed turn or the exit status is final."""
     events = [json_object(line) for line in done.stdout.split("\n")]
     failed = [str(event.get("error", {}).get("message")) for event in events if event.get("type") == "turn.failed"]
@@ -129,7 +129,6 @@ def _check(call: Call, done: CompletedProcess[str], settings: dict[str, Any]) ->
         cure = "check `codex_args` and Codex's own config.toml"
         raise ModelFailure("setup", f"Codex refused its settings ({call.quotable(said)}); {cure}.")
     status = re.search(r"status:? (\d{3})\b", said)
-    cure = "set that variable where your agent starts" if "environment variable" in said else "run `codex login`"
-    provider = settings.get("model_providers", {}).get(settings.get("model_provider"))
-    address = f"{provider} {settings.get('openai_base_url')} {call.config.codex_args}"
-    raise call.failure("Codex", said, cure, int(status[1]) if status else None, address)
+    if "missing environment variable" in said.lower():
+        raise KeyNotSet(f"Codex has no key ({call.quotable(said)}); set that variable where your agent starts.")
+    raise call.failure("Codex", said, "run `codex login`", int(status[1]) if status else None)

@@ -1,5 +1,6 @@
 """The few of the user's Codex settings that say which model to reach, and how. The rest are never loaded."""
 
+import os
 from typing import Any
 
 from lib import config
@@ -26,7 +27,18 @@ def user_settings() -> dict[str, Any]:
         settings = config.read_file(codex_home() / "config.toml")
     except BadSettings as error:
         raise ModelFailure("setup", f"Codex's settings cannot be used: {error}") from None
-    return {**settings, **settings.get("profiles", {}).get(settings.get("profile"), {})}
+    settings = {**settings, **settings.get("profiles", {}).get(settings.get("profile"), {})}
+    if catalog := settings.get("model_catalog_json"):
+        settings["model_catalog_json"] = _absolute(catalog)
+    for provider in settings.get("model_providers", {}).values():
+        if auth := provider.get("auth"):
+            auth["cwd"] = _absolute(auth.get("cwd", "."))
+    return settings
+
+
+def _absolute(path: str) -> str:
+    """Codex takes a path in its config.toml from that file's folder, but one in an option from the current folder."""
+    return str(codex_home().absolute() / os.path.expanduser(path))
 
 
 def carry_over(settings: dict[str, Any]) -> tuple[list[Option], dict[str, str]]:

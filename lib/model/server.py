@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import httpx
 
 from lib import http
-from lib.model.call import Call, ModelFailure, answer_tokens, cause_of
+from lib.model import truncation
+from lib.model.call import Call, ContextOverflow, KeyNotSet, ModelFailure, answer_tokens, cause_of
 from lib.model.client import json_object
 
 Json = dict[str, Any]
@@ -21,6 +22,8 @@ _LONGEST_PAUSE_SECONDS = 24 * 3600
 class Server(NamedTuple):
     url: httpx.URL
     key_variable: str
+    is_vendor: bool
+    """OpenAI's or Anthropic's own service, which refuses a prompt that is too long and never cuts it."""
 
     @property
     def key(self) -> str:
@@ -35,7 +38,18 @@ class Server(NamedTuple):
         return f"{model or 'the model'} at {self.url.netloc.decode()}, {payer}"
 
     def post(self, call: Call, headers: Mapping[str, str], body: Json, instead: Mapping[str, Json]) -> Json:
-        """`instead` has, for each field that some servers refuse, the fields to send in its place."""
+        """The server's reply to the whole prompt. Raises ContextOverflow if it read or wrote only a part.
+
+        `instead` has, for each field that some servers refuse, the fields to send in its place.
+        """
+        reply = self._post(call, headers, body, instead)
+        if not self.is_vendor and (
+            size := truncation.context_size(body, reply, lambda probe: self._post(call, headers, probe, instead))
+        ):
+            raise ContextOverflow(self.title, size)
+        return reply
+
+    def _post(self, call: Call, headers: Mapping[str, str], body: Json, instead: Mapping[str, Json]) -> Json:
         give_up, waits, instead = call.timeout and time.monotonic() + call.timeout, 0, dict(instead)
         while (response := self._send(call, headers, body, give_up)).status_code != 200:
             status, said = response.status_code, _complaint(response)
@@ -62,6 +76,8 @@ class Server(NamedTuple):
             return ModelFailure(
                 "setup", f"{self.title} has no such model or path ({detail}); check `model` and `base_url`."
             )
+        if status in (401, 403) and not self.key:
+            return KeyNotSet(f"{self.title} wants a key, and {self.key_variable} is not set; set it.")
         failure = call.failure(self.title, f"{status} {said}", f"set {self.key_variable} to a valid key", status)
         failure.retry_after = wait and min(wait, _LONGEST_PAUSE_SECONDS)
         return failure
@@ -74,12 +90,12 @@ class Server(NamedTuple):
             with httpx.Client(timeout=call.timeout, trust_env=not local, verify=self.url.scheme == "https") as client:
                 return http.within(seconds, lambda: client.post(self.url, json=body, headers=headers))
         except (httpx.HTTPError, TimeoutError) as error:
-            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not local:
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                 raise call.offline(self.title, str(error)) from None
             if isinstance(error, httpx.TimeoutException | TimeoutError):
                 raise call.timed_out(self.title) from None
-            message = f"{self.title} did not answer ({call.quotable(str(error))}); start it, or check `base_url`."
-            raise ModelFailure("failed", message, sent=not isinstance(error, httpx.ConnectError)) from None
+            message = f"{self.title} did not answer ({call.quotable(str(error))}); see its log, or check `base_url`."
+            raise ModelFailure("failed", message) from None
 
 
 def locate(call: Call, vendor: str, default: str, path: str) -> Server:
@@ -92,11 +108,12 @@ def locate(call: Call, vendor: str, default: str, path: str) -> Server:
     if url.scheme not in ("http", "https") or not url.host:
         raise ModelFailure("setup", "`base_url` is not a web address; write it like http://localhost:11434/v1.")
     folder = url.path.rstrip("/").removesuffix(path) or "/v1"
-    server = Server(url.copy_with(path=(folder + path).replace("/v1/v1/", "/v1/")), f"{vendor}_API_KEY")
+    is_vendor = url.host == httpx.URL(default).host
+    server = Server(url.copy_with(path=(folder + path).replace("/v1/v1/", "/v1/")), f"{vendor}_API_KEY", is_vendor)
     if not (server.key.isascii() and server.key.isprintable()):
         raise ModelFailure("login", f"{server.key_variable} holds characters that no key has; set it again.")
-    if url.host == httpx.URL(default).host and not server.key:
-        raise ModelFailure("login", f"{server.key_variable} is not set; set it, or set `base_url` to your own server.")
+    if is_vendor and not server.key:
+        raise KeyNotSet(f"{server.key_variable} is not set; set it, or set `base_url` to your own server.")
     return server
 
 

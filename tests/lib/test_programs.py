@@ -73,3 +73,11 @@ def test_no_child_outlives_its_worker(tmp_path, ending):
         wait_until(pid.exists)
         worker.send_signal(ending)
     assert wait_until(lambda: is_gone(pid), 30)
+
+
+@pytest.mark.parametrize("app", ["Codex.app", "ChatGPT.app"])
+def test_the_desktop_apps_own_codex_is_found(monkeypatch, app):
+    monkeypatch.setenv("PATH", "/nowhere")
+    monkeypatch.setattr(programs, "_SYSTEM_FOLDERS", ())
+    program = script(Path.home() / "Applications" / app / "Contents/Resources/codex")
+    assert programs.find("codex") == program

@@ -12,7 +12,6 @@ from lib.errors import BadInput, Problem
 from lib.formats.facts import Fact, type_name
 from lib.formats.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.memory import Memory
-from lib.model.call import answer_tokens
 from lib.redaction import redact
 from lib.store import saving
 from lib.text import clean, nfc, one_line
@@ -108,7 +107,7 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
 
 
 def _instructions(memory: Memory, request: Request) -> str:
-    lines = max(2, min(60, answer_tokens(memory.config) // _TOKENS_PER_LINE - 2))
+    lines = max(2, min(60, model.answer_room(memory) // _TOKENS_PER_LINE - 2))
     parts = [
         prompt(memory, "period"),
         f"Period: {buckets.name(request.period, memory.zone)}. At most {lines} lines in all.",

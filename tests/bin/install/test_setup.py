@@ -153,7 +153,10 @@ def test_timers_carry_odd_paths_and_no_keys(machine, monkeypatch):
     schedule.start(program, "linux")
     agent, timer, service = schedule.installed()
     assert plistlib.loads(agent.read_bytes())["ProgramArguments"] == [str(program), "worker"]
-    assert plistlib.loads(agent.read_bytes())["EnvironmentVariables"] == {"EPISODIC_HOME": "/a 100%"}
+    assert plistlib.loads(agent.read_bytes())["EnvironmentVariables"] == {
+        "EPISODIC_HOME": "/a 100%",
+        "EPISODIC_TIMER": "1",
+    }
     assert f'ExecStart=/bin/sh "{machine.home}/a \\"b\\" $$c/episodic" worker' in service.read_text()
     assert 'Environment="EPISODIC_HOME=/a 100%%"' in service.read_text() and "secret" not in service.read_text()
     if shutil.which("systemd-analyze"):

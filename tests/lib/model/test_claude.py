@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -67,3 +68,35 @@ assert args[args.index("--setting-sources") + 1] == args[args.index("--tools") +
 print(json.dumps({"structured_output": {"title": "ok"}}))""",
     )
     assert user.ask() == "ok"
+
+
+@pytest.mark.parametrize("settings", [{"verbose": True}, {"viewMode": "verbose"}])
+def test_the_real_claude_answers_in_verbose_mode(user, machine, settings):
+    user.use_real("claude")
+    (machine.home / ".claude").mkdir()
+    (machine.home / ".claude/settings.json").write_text(json.dumps(settings))
+    assert user.ask() == "Rounding"
+
+
+def test_the_real_claude_answers_where_an_administrator_manages_its_servers(user, machine, model):
+    """The managed file lies in /etc, so the client gets a private copy of that folder."""
+    added = machine.home / "etc"
+    (added / "claude-code").mkdir(parents=True)
+    (added / "claude-code/managed-mcp.json").write_text('{"mcpServers": {}}')
+    script = f'mount -t overlay overlay -o "lowerdir={added}:/etc" /etc && exec "$@"'
+    managed = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    if not shutil.which("unshare") or machine.call(*managed, "true", code=None).returncode:
+        pytest.skip("a private mount needs root on Linux")
+    user.use_real("claude")
+    refusal = machine.call(*managed, "claude", "-p", "--strict-mcp-config", "hello", code=1)
+    assert "cannot use --strict-mcp-config" in refusal.stderr
+    user.use_stand_in("claude", f"os.execvp('unshare', [*{managed!r}, 'claude', *args])")
+    assert user.ask() == "Rounding"
+    assert [tool["name"] for tool in model.calls[0].body["tools"]] == ["StructuredOutput"]
+
+
+@pytest.mark.parametrize("backend", ["claude", "codex"])
+def test_a_real_client_whose_local_server_is_stopped_waits(user, machine, model, backend):
+    user.use_real(backend)
+    model.close()
+    assert user.failure().cause == "offline"

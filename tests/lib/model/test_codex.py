@@ -154,3 +154,16 @@ def test_room_keeps_within_what_codex_reads(user, machine):
     machine.configure(context_tokens=2_000_000)
     assert user.ask("   " * user.get(models.room, "")) == "ok"
     assert (user.failure(" " * 1_100_000).cause, user.calls) == ("too-long", 1)
+
+
+def test_relative_paths_in_codexs_settings_start_from_its_own_folder(user, machine):
+    user.use_real("codex")
+    folder = machine.home / ".codex"
+    (folder / "models.json").write_text(machine.call("codex", "debug", "models", "--bundled").stdout)
+    (folder / "token").write_text("#!/bin/sh\necho mock\n: >asked\n")
+    (folder / "token").chmod(0o755)
+    file = folder / "config.toml"
+    file.write_text(file.read_text().replace('env_key = "MOCK_KEY"', 'auth = {command = "./token"}'))
+    add_settings(machine, 'model_catalog_json = "models.json"')
+    assert user.ask() == "Rounding"
+    assert (folder / "asked").exists()

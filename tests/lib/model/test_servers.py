@@ -47,6 +47,8 @@ def test_a_small_models_limits_and_no_thinking_are_passed_on(user, machine, mode
         (400, "Your credit balance is too low", "quota"),
         (400, "max_tokens is too large for the maximum context length", "too-long"),
         (404, "model not found", "setup"),
+        (503, "Loading model", "offline"),
+        (502, "dial tcp: connection refused", "offline"),
         (529, "Overloaded", "failed"),
         (200, "upstream broke", "failed"),
         (422, "bad input: We mended the cart's rounding error.", "failed"),
@@ -105,7 +107,7 @@ def test_a_server_that_is_not_running_costs_no_call(user, machine, backend):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         machine.configure(base_url=f"http://127.0.0.1:{closed.getsockname()[1]}")
-        assert "start it" in str(user.failure())
+        assert user.failure().cause == "offline"
     assert user.calls == 0
 
 
@@ -114,3 +116,11 @@ def test_the_account_says_what_is_missing_without_asking_anyone(user, machine, b
     assert f"{backend.upper()}_API_KEY is not set" in user.get(models.account)
     machine.configure(base_url="localhost:11434")
     assert "not a web address" in user.get(models.account)
+
+
+def test_a_timer_without_the_key_neither_alerts_nor_holds_back_a_worker_that_has_it(user, machine, model, backend):
+    refuse_first(model, Refuse(401))
+    machine.env["EPISODIC_TIMER"] = "1"
+    assert user.failure().retry_after == 1
+    assert not list(machine.places.state.glob("alert-*"))
+    assert user.ask() == "Rounding"
