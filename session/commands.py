@@ -11,7 +11,7 @@ from lib.errors import BadInput
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.work import wake
-from session import importing, recorder, repository
+from session import exclusions, importing, recorder, repository, state
 from session import project as projects
 
 _OUTCOMES: dict[recorder.Outcome, str] = {
@@ -70,12 +70,12 @@ def project(
 ) -> None:
     """Show which project a folder belongs to and whether it is recorded, or fix the project's name."""
     cwd = str(path.expanduser().absolute())
-    repo = repository.find(cwd)
     with Memory() as memory:
+        repo = state.last_seen(memory, repository.find(cwd))
         if name is not None:
             projects.rename(memory, repo, name)
             wake.wake(memory.places)
-        shown, recorded = projects.name_of(memory, repo), projects.is_recorded(memory.config, cwd, repo)
+        shown, recorded = projects.name_of(memory, repo), exclusions.is_recorded(memory, cwd, repo)
     if format is Format.json:
         print_json({"project": shown, "repository": repo.key, "recorded": recorded})
     else:

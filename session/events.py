@@ -81,6 +81,8 @@ class Transcript(NamedTuple):
     events: Callable[[], Iterator[Event]]
     unknown: Collection[tuple[str, int]] = ()
     """Fills as `events()` is read."""
+    continuations: Collection[str] = ()
+    """The ids of the later files that a Codex session went on in."""
 
 
 class Turn(msgspec.Struct, frozen=True):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from rich.console import Console
 from rich.progress import track
 
@@ -14,7 +15,7 @@ from lib import locks
 from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from lib.store import publishing, scanning
-from session import readers, recorder, reporting, state, sweep
+from session import exclusions, gate, readers, recorder, reporting, repository, state, sweep
 from session.readers import lines
 from session.recorder import SIZEABLE_BYTES, Outcome
 from session.source import SUMMARIZE, Source
@@ -57,6 +58,17 @@ def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path
             yield file
 
 
+def _note_exclusions(memory: Memory, found: list[readers.Found]) -> None:
+    """Looks at every session's folder first, since any of them may show that a removed worktree was excluded."""
+    places = set()
+    for one in found:
+        with suppress(BadInput, OSError):
+            if place := gate.first_place(readers.read(one, outputs=False)):
+                places.add((place.cwd, place.remote))
+    for cwd, remote in places:
+        exclusions.is_excluded(memory, cwd, repository.find(cwd, remote))
+
+
 def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     """Records each session in these files and folders or, with none, in every known source."""
     found = _found(memory, paths)
@@ -67,10 +79,15 @@ def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     with locks.hold(memory.places.state, "work"):
         with suppress(StoreAway):
             scanning.scan(memory)  # another machine, or the predecessor, may have recorded or forgotten them
+        _note_exclusions(memory, found)
         is_watched = found and sys.stderr.isatty()
         for one in track(found, "Importing", console=Console(stderr=True), disable=not is_watched):
             source = Source.found(one)
-            outcome, recorded = recorder.record(memory, source, summarize=False, found=one)
+            try:
+                outcome, recorded = recorder.record(memory, source, summarize=False, found=one)
+            except StoreAway as away:  # another machine has recorded it, and its newest turns cannot be read now
+                memory.away, outcome, recorded = away, "unchanged", None
+                msgspec.structs.replace(source, imported=True).queue(memory)
             result.counts[outcome] += 1
             if recorded:
                 result.episodes.append(recorded.id)

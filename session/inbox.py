@@ -21,7 +21,7 @@ _FINISHED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
 
 def collect(memory: Memory) -> bool:
     """The worker's chore."""
-    sweep.installed_at(memory)
+    sweep.agents(memory)  # the first run fixes since when sessions are recorded
     taken = False
     for file in sorted(memory.places.inbox.glob("[!.]*"), key=_arrival):
         event, modified = file.name.partition(".")[0], file.stat().st_mtime

@@ -1,15 +1,14 @@
 """From a transcript to a snapshot and, unless a model is to follow, a digest. No model is called here."""
 
-import functools
 import os
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from lib import clock, database, model
+from lib.catalog import mirror
 from lib.errors import BadInput, BadSettings
 from lib.formats import layout
 from lib.gate import Gate
@@ -18,11 +17,10 @@ from lib.store import saving
 from lib.text import slug
 from lib.work.queue import Job
 from lib.work.tasks import Later
-from session import project, readers, repository, snapshot, state, turns, writer
-from session.events import Place, Transcript, Turn
+from session import exclusions, gate, history, readers, snapshot, split_sessions, state, writer
+from session.events import Place, Transcript
 from session.outline import Outline
-from session.repository import Repository
-from session.source import SUMMARIZE, Source
+from session.source import SUMMARIZE, UNREPORTED, Source
 from session.state import State
 
 Outcome = Literal["recorded", "unchanged", "empty", "excluded", "unreadable"]
@@ -41,20 +39,7 @@ def run(memory: Memory, job: Job) -> None:
     still_for = time.time() - os.path.getmtime(source.path)
     if not memory.hurry and 0 <= still_for < source.quiet:
         raise Later(source.quiet - still_for)
-    record(memory, source, summarize=True)
-
-
-def admitted(memory: Memory, transcript: Transcript, episode_id: str, repo: Repository) -> Iterator[Turn]:
-    """The turns that pass the gate, less those in an excluded folder and those that a fork copied."""
-    is_excluded = functools.cache(lambda cwd: project.is_excluded(memory.config, cwd, repository.find(cwd)))
-    for turn in turns.read(transcript, Gate.load(memory).in_project(project.name_of(memory, repo), repo.key)):
-        is_own = memory.notes.get(f"turn/{turn.id}", episode_id) == episode_id
-        if is_own and not any(is_excluded(event.cwd) for event in turn.events if isinstance(event, Place)):
-            yield turn
-
-
-def _first_place(transcript: Transcript) -> Place | None:
-    return next((event for event in transcript.events() if isinstance(event, Place) and event.cwd), None)
+    record(memory, source, summarize=not source.imported)
 
 
 def _short_id(session: str) -> str:
@@ -68,7 +53,8 @@ def _path(memory: Memory, episode_id: str, session: str, start: float) -> str:
         return layout.plain(known.path)
     stem = f"raw/session/{clock.local(start, memory.zone):%Y-%m-%d/%H%M%S}_{memory.host}_"
     usual = f"{stem}{_short_id(session)}.md"
-    taken = memory.episodes.at(usual) or writer.stored_snapshot(memory, usual)
+    stored = writer.stored_snapshot(memory, usual)  # it may be this session's own, if queue.db was lost
+    taken = memory.episodes.at(usual) or (stored and snapshot.load(stored).session != session)
     return f"{stem}{episode_id[:8]}.md" if taken else usual
 
 
@@ -99,47 +85,61 @@ def record(
     return outcome, recorded
 
 
-def _repository(source: Source, known: State | None, place: Place | None) -> Repository:
-    found = repository.find(place.cwd, place.remote) if place else repository.find(source.cwd)
-    # The folder may have been a worktree, which the hook or an earlier run still saw.
-    earlier = [known and known.repository, source.repository]
-    return next((repo for repo in [found, *earlier] if repo and repo.is_git), found)
+def _copies(memory: Memory, episode_id: str, transcript: Transcript) -> list[Transcript]:
+    """The session's snapshots. Raises StoreAway if another machine wrote the last, since it may have gone on."""
+    owners = (episode_id, *split_sessions.part_ids(transcript))
+    copies = [copy for owner in owners for copy in history.snapshots(memory, owner)]
+    if (episode := memory.episodes.get(episode_id)) and episode.host not in ("", memory.host):
+        path = layout.plain(episode.path)
+        latest = memory.share().read(layout.snapshot_path(path), mirror.MAX_SNAPSHOT_BYTES)
+        if latest and latest != writer.stored_snapshot(memory, path):
+            copies.append(snapshot.load(latest))
+    return copies
 
 
 def _record(memory: Memory, source: Source, transcript: Transcript, summarize: bool) -> tuple[Outcome, State | None]:
     episode_id = layout.session_id(transcript.agent, transcript.session)
-    known, place = state.load(memory, episode_id), _first_place(transcript)
-    repo = _repository(source, known, place)
-    is_wanted = project.is_recorded(memory.config, place.cwd if place else source.cwd, repo)
-    if not is_wanted or not Gate.load(memory).admits_episode(episode_id):
+    if not Gate.load(memory).admits_episode(episode_id):
         return "excluded", None
+    known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
+    copies = _copies(memory, episode_id, transcript)
+    transcript = history.joined(transcript, copies)
+    place = gate.first_place(transcript)
+    repo = gate.repository_of(memory, place, known and known.repository, source.repository, cwd=source.cwd)
+    if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
+        return "excluded", None
+    if episode and not repo.is_git and not repo.remote and episode.text("repository") not in ("", repo.key):
+        repo = msgspec.structs.replace(repo, remote=episode.text("repository"))  # its folder is on another machine
 
     outline = Outline()
-    packed = snapshot.dump(transcript, map(outline.add, admitted(memory, transcript, episode_id, repo)))
+    packed = snapshot.dump(transcript, map(outline.add, gate.admitted(memory, transcript, episode_id, repo)))
     if outline.is_empty:
         is_mute = all(isinstance(event, Place) for event in transcript.events())
         return "unreadable" if is_mute and os.path.getsize(source.path) > SIZEABLE_BYTES else "empty", None
+    if episode and not source.again:
+        if not episode.host and episode.status != "superseded" and outline.end < episode.end + 1:
+            return "unchanged", None  # the predecessor's report covers it all
+        if outline.end < episode.end and max(event.at for event in transcript.events()) < episode.end:
+            return "unchanged", known  # an older copy, and no snapshot has the rest
 
     path = known.path if known else _path(memory, episode_id, transcript.session, outline.start)
     first = State(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)
-    current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo)
-    episode = memory.episodes.get(episode_id)
-    is_inherited = episode and not episode.host and episode.status != "superseded" and outline.end < episode.end + 1
-    if is_inherited and not source.again:
-        return "unchanged", None  # the predecessor's report covers it all
-
+    parts = split_sessions.part_ids(transcript)
+    current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo, parts=parts)
     grown = outline.signature != current.signature or not episode
     with database.transaction(memory.notes.db):
         current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
-        for turn_id in outline.turns:  # a turn belongs to the first session that was seen with it
-            memory.notes.set(f"turn/{turn_id}", episode_id)
-    if grown and _keeps_snapshot(memory, outline.end) and packed != writer.stored_snapshot(memory, path):
+        for turn_id in outline.turns:
+            memory.notes.set(gate.OWNER + turn_id, episode_id)
+    stored = writer.stored_snapshot(memory, path)
+    if (grown or stored) and _keeps_snapshot(memory, outline.end) and packed != stored:
         saving.stage(memory, layout.snapshot_path(path), packed)
     if source.again:
         current.start_again()
     is_due = grown or source.worked or memory.queue.get(SUMMARIZE, episode_id)
     if summarize and is_due and can_summarize(memory):
         delay = 0 if source.ended else _wait(memory, current)
+        memory.notes.set(UNREPORTED + episode_id, True)
         memory.queue.put(SUMMARIZE, episode_id, delay=delay, rank=not source.ended)
     else:
         writer.write_digest(memory, current, outline)

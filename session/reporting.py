@@ -15,11 +15,11 @@ from lib.gate import Gate
 from lib.memory import Memory
 from lib.model.call import ModelFailure
 from lib.work.queue import Job
-from session import condense, project, readers, recorder, snapshot, state, summarizer, writer
+from session import condense, exclusions, gate, history, project, readers, recorder, snapshot, state, summarizer, writer
 from session.condense import Piece
 from session.events import Transcript
 from session.outline import Outline
-from session.source import SUMMARIZE
+from session.source import SUMMARIZE, UNREPORTED
 from session.state import State
 
 
@@ -40,7 +40,8 @@ def _transcript(memory: Memory, current: State) -> Transcript | None:
     if memory.config.snapshots and (packed := writer.stored_snapshot(memory, current.path)):
         return snapshot.load(packed)
     with suppress(BadInput, OSError):
-        return readers.open_transcript(Path(current.transcript), current.session)
+        original = readers.open_transcript(Path(current.transcript), current.session)
+        return history.joined(original, history.snapshots(memory, current.id))
     episode = memory.episodes.get(current.id)
     inherited = episode and memory.episodes.snapshot(episode)
     return snapshot.load(inherited) if inherited else None
@@ -59,7 +60,7 @@ def _read(memory: Memory, current: State, transcript: Transcript, chain: dict[st
     for segment in chain.values():
         covered |= dict.fromkeys(segment.turns, sys.maxsize) | dict.fromkeys(segment.turns[-1:], segment.events)
     outline, pieces = Outline(), []
-    for turn in map(outline.add, recorder.admitted(memory, transcript, current.id, current.repository)):
+    for turn in map(outline.add, gate.admitted(memory, transcript, current.id, current.repository)):
         if piece := condense.piece(turn, covered.get(turn.id, 0), memory.zone):
             pieces.append(piece)
     gone = covered.keys() - set(outline.turns)
@@ -78,7 +79,7 @@ def read(memory: Memory, current: State) -> Reading | None:
         if not transcript or not Gate.load(memory).admits_episode(current.id):
             return None
         reading = _read(memory, current, transcript, chain)
-    is_wanted = project.is_recorded(memory.config, reading.outline.cwd, current.repository)
+    is_wanted = exclusions.is_recorded(memory, reading.outline.cwd, current.repository)
     return reading if is_wanted and not reading.outline.is_empty else None
 
 
@@ -96,6 +97,12 @@ def size(memory: Memory, reading: Reading) -> tuple[int, int]:
 
 def run(memory: Memory, job: Job) -> None:
     """Makes one call, and queues itself again while turns are left, so that capture can go first."""
+    _summarize(memory, job)
+    if not (queued := memory.queue.get(SUMMARIZE, job.key)) or queued.serial == job.serial:
+        memory.notes.delete(UNREPORTED + job.key)
+
+
+def _summarize(memory: Memory, job: Job) -> None:
     if not (current := state.load(memory, job.key)):
         return
     rules = _rules(memory, current)

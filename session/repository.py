@@ -4,7 +4,6 @@ import functools
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -12,7 +11,7 @@ import msgspec
 from lib.text import nfc
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
-_CLIENT_WORKTREE = re.compile(r"/\.claude/worktrees/.*")
+_CLIENT_WORKTREE = re.compile(r"/\.(?:claude/)?worktrees/.*")
 
 
 class Repository(msgspec.Struct, frozen=True):
@@ -21,6 +20,9 @@ class Repository(msgspec.Struct, frozen=True):
     remote: str = ""
     """As `host/owner/name`, with no login."""
     is_git: bool = False
+    """Git's own files said so."""
+    is_denied: bool = False
+    """They may not be read, as under macOS's folder protection, so an empty `remote` means unknown."""
 
     @property
     def key(self) -> str:
@@ -55,19 +57,37 @@ def _plain_remote(url: str) -> str:
 
 
 def _text(file: Path) -> str:
-    with suppress(OSError):
+    """Empty if there is no such file. Raises PermissionError."""
+    try:
         return os.fsdecode(file.read_bytes()).strip()
-    return ""
+    except PermissionError:
+        raise
+    except OSError:
+        return ""
 
 
-def _of_checkout(checkout: Path) -> Repository:
+def _is_checkout(folder: str) -> bool:
+    """Raises PermissionError."""
+    try:
+        os.stat(f"{folder}/.git")
+    except PermissionError:
+        raise
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _of_checkout(checkout: Path, remote: str) -> Repository:
     git = checkout / ".git"
     if os.path.isfile(git):  # a worktree or a submodule
         git = checkout / _text(git).removeprefix("gitdir:").strip()
     shared = _text(git / "commondir")
     common = Path(os.path.realpath(git / shared))
     root = checkout if not shared else common.parent if common.name.startswith(".") else common
-    remotes = dict(_REMOTE.findall(_text(common / "config")))
+    try:
+        remotes = dict(_REMOTE.findall(_text(common / "config")))
+    except PermissionError:
+        return Repository(nfc(str(root)), _plain_remote(remote), is_denied=True)
     url = remotes.get("origin") or next(iter(remotes.values()), "")
     is_relative = url.startswith(".")
     return Repository(nfc(str(root)), "" if is_relative else _plain_remote(url), is_git=True)
@@ -80,6 +100,10 @@ def find(cwd: str, remote: str = "") -> Repository:
     folder, home = os.path.realpath(cwd), _home()
     for candidate in lineage(folder):
         # Dotfiles kept in the home folder do not make everything below it one project.
-        if os.path.exists(f"{candidate}/.git") and (candidate != home or folder == home):
-            return _of_checkout(Path(candidate))
+        try:
+            if (candidate != home or folder == home) and _is_checkout(candidate):
+                return _of_checkout(Path(candidate), remote)
+        except PermissionError:
+            root = candidate if os.path.exists(f"{candidate}/.git") else folder
+            return Repository(nfc(_CLIENT_WORKTREE.sub("", root)), _plain_remote(remote), is_denied=True)
     return Repository(nfc(_CLIENT_WORKTREE.sub("", folder)), _plain_remote(remote))

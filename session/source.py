@@ -12,6 +12,8 @@ from session.repository import Repository
 
 RECORD = "session.record"
 SUMMARIZE = "session.summarize"
+UNREPORTED = "unreported/"
+"""The notes of the sessions that wait for a summary. The sweep queues their jobs again if those are lost."""
 IDLE_SECONDS = 600
 SWEEP_SECONDS = 300
 
@@ -27,6 +29,8 @@ class Source(msgspec.Struct, omit_defaults=True):
     ended: bool = False
     again: bool = False
     """The report is to be written afresh."""
+    imported: bool = False
+    """An import had to leave it for later, so no model reads it."""
     quiet: float = 0
     """For how many seconds the file must have been still."""
 

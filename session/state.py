@@ -5,7 +5,7 @@ import msgspec
 from lib.formats import layout
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from session.repository import Repository
+from session.repository import Repository, lineage
 
 
 class State(msgspec.Struct, kw_only=True):
@@ -21,6 +21,8 @@ class State(msgspec.Struct, kw_only=True):
     """The chain read so far, while it is ahead of the report's."""
     salt: str = ""
     """Changed to have the same turns read afresh."""
+    parts: list[str] = []
+    """The ids under which 4.0.0 would have stored the later files of a Codex session."""
     reports: int = 0
     reported_at: float = 0
 
@@ -37,6 +39,14 @@ def load(memory: Memory, episode_id: str) -> State | None:
 
 def every_id(memory: Memory) -> list[str]:
     return list(memory.notes.under("session/"))
+
+
+def last_seen(memory: Memory, repo: Repository) -> Repository:
+    """For a repository whose settings may not be read now, what they said for an earlier session."""
+    if not repo.is_denied or repo.remote:
+        return repo
+    earlier = (one.repository for one in msgspec.convert(memory.notes.under("session/"), dict[str, State]).values())
+    return next((one for one in earlier if one.is_git and one.remote and one.root in lineage(repo.root)), repo)
 
 
 def of_episode(episode: Episode) -> State:

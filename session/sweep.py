@@ -6,26 +6,41 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
+import msgspec
+
 from lib.errors import Problem
+from lib.files import write_atomic
 from lib.memory import Memory
 from lib.work import wake
 from session import readers
-from session.source import IDLE_SECONDS, RECORD, SWEEP_SECONDS, Source
+from session.source import IDLE_SECONDS, RECORD, SUMMARIZE, SWEEP_SECONDS, UNREPORTED, Source
 
 CONNECTED = "connected"
 """The note of the agents without hooks that are recorded, each with the time when it was connected."""
+_BACKUP = "recorded-since.json"
+"""A copy of `agents` outside queue.db. Without it, losing that file would make waiting sessions part of the past."""
 
 
 def installed_at(memory: Memory) -> float:
     """Transcripts that have been still since before this are the past, which only `import` reads."""
     if (moment := memory.notes.get("installed")) is None:
-        memory.notes.set("installed", moment := time.time())
+        saved: dict[str, float] = {}
+        with suppress(OSError, msgspec.DecodeError):
+            saved = msgspec.json.decode((memory.places.state / _BACKUP).read_bytes(), type=dict[str, float])
+        if connected := {agent: since for agent, since in saved.items() if agent not in readers.HOOKED}:
+            memory.notes.set(CONNECTED, connected | memory.notes.get(CONNECTED, {}))
+        memory.notes.set("installed", moment := saved.get(readers.HOOKED[0], time.time()))
     return float(moment)
 
 
 def agents(memory: Memory) -> dict[str, float]:
     """The agents that are recorded, each with the time since when."""
-    return {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.notes.get(CONNECTED, {})}
+    since = {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.notes.get(CONNECTED, {})}
+    backup, data = memory.places.state / _BACKUP, msgspec.json.encode(since)
+    with suppress(OSError):  # a full disk must not stop `status`
+        if not backup.exists() or backup.read_bytes() != data:
+            write_atomic(backup, data)
+    return since
 
 
 def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
@@ -43,7 +58,10 @@ def sweep(memory: Memory) -> bool:
     found = list(_unannounced(memory))
     for source, delay in found:
         source.queue(memory, delay)
-    return bool(found)
+    lost = [key for key in memory.notes.under(UNREPORTED) if not memory.queue.get(SUMMARIZE, key)]
+    for episode_id in lost:
+        memory.queue.put(SUMMARIZE, episode_id)
+    return bool(found or lost)
 
 
 def hasten(memory: Memory) -> None:

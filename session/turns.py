@@ -1,6 +1,6 @@
-"""Events to turns, through the gate. Whatever reaches a model, an episode or a snapshot comes from here."""
+"""Groups events into redacted turns, and drops the refused ones with the background work that they began."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -17,7 +17,9 @@ _SHORT_TOOL_TEXT = 200
 """The bound after a turn's first _ROOMY_EVENTS events, since a turn is held in memory."""
 
 
-def read(transcript: Transcript, gate: Gate, limit: int = TOOL_TEXT) -> Iterator[Turn]:
+def read(
+    transcript: Transcript, gate: Gate, limit: int = TOOL_TEXT, is_allowed: Callable[[Turn], bool] = bool
+) -> Iterator[Turn]:
     """Each turn opens with its Place, if the agent names one, so that it stands without the turns before it."""
     dropped: set[str] = set()
     # Dictation is followed through dropped turns too: a pause may end between the skill's question and the answer.
@@ -25,7 +27,7 @@ def read(transcript: Transcript, gate: Gate, limit: int = TOOL_TEXT) -> Iterator
         if number == 0 and _is_own_call(turn):
             return
         turn = _without_offspring(turn, dropped) if dropped else turn
-        if turn.events and gate.admits_turn(turn.id, (event.at for event in turn.events)):
+        if turn.events and gate.admits_turn(turn.id, (event.at for event in turn.events)) and is_allowed(turn):
             yield turn
         else:
             dropped.update(event.call for event in turn.events if isinstance(event, ToolCall))

@@ -1,20 +1,24 @@
 """Saves a session's episode, unless the store already says the same."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from lib import clock
-from lib.formats import layout
+from lib.errors import BadInput, StoreAway
+from lib.formats import episode_file, layout, segments
+from lib.formats.episode import Episode
 from lib.formats.segments import Segment
 from lib.memory import Memory
 from lib.store import saving
 from lib.text import one_line, slug
-from session import project, report
+from session import project, report, split_sessions, user_edits
 from session.outline import Outline
 from session.state import State
 from session.summarizer import interleaved
 
 _MOST_TAGS, _MOST_KEYWORDS, _MOST_SPANS = 5, 10, 1000
+_READ_SECONDS = 2
 
 
 def stored_snapshot(memory: Memory, episode_path: str) -> bytes | None:
@@ -42,8 +46,27 @@ def _write(memory: Memory, state: State, outline: Outline, text: report.Text, ch
     covers = int(outline.end), str(outline.messages), list(chain)
     if standing and covers == (standing.end, standing.text("message_count"), standing.items("segments")):
         return False
-    saving.save_episode(memory, state.path, describe(memory, state, outline, text.title, chain), text.body)
+    meta, body = user_edits.with_hashes(describe(memory, state, outline, text.title, chain), text.body), text.body
+    if standing:
+        standing = _latest(memory, standing)
+        meta, body = user_edits.carried_over(standing, segments.of(memory.db, standing), meta, body)
+    saving.save_episode(memory, state.path, meta, body)
+    if state.parts and (whole := memory.episodes.at(state.path)):
+        split_sessions.retire_parts(memory, state.parts, whole)
     return True
+
+
+def _latest(memory: Memory, episode: Episode) -> Episode:
+    """The episode as the store has it now, if that answers promptly: the user may have edited it since the last scan."""
+    with suppress(StoreAway, BadInput):
+        if not episode.staged:
+            share = memory.share(time.monotonic() + _READ_SECONDS)
+            try:
+                data = share.read(episode.path)
+            finally:
+                share.give_up_at = None
+            return episode_file.parse(episode.path, data or b"", memory.zone)
+    return episode
 
 
 def describe(memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]) -> dict[str, Any]:

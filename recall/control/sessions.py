@@ -12,8 +12,9 @@ from lib.formats.segments import Segment
 from lib.gate import Gate, Range
 from lib.memory import Memory
 from recall.control.tombstones import ANY_FACT, Forgotten, overlaps, project_names
-from session import project, readers, recorder, repository, snapshot, state, turns
+from session import project, readers, repository, snapshot, state, turns
 from session.events import Place, Transcript, Turn
+from session.gate import admitted
 from session.source import SUMMARIZE
 
 _OPEN = Gate.of([])
@@ -110,7 +111,7 @@ class Session:
         """A snapshot has passed its own machine's pauses and exclusions; a transcript has yet to."""
         if self.original:
             repo = (self.state or state.of_episode(self.revisions[-1])).repository
-            own = recorder.admitted(self.memory, self.original, self.id, repo)
+            own = admitted(self.memory, self.original, self.id, repo)
             return (turn for turn in own if gate.admits_turn(turn.id, (event.at for event in turn.events)))
         return turns.read(self.copies[0], gate) if self.copies else iter(())
 

@@ -10,6 +10,7 @@ from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.redaction import redact
 from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
+from session.gate import shown
 from session.snapshot import load
 
 _LONGEST = 4000
@@ -36,7 +37,7 @@ def messages(memory: Memory, episode: Episode, include_tools: bool) -> Iterator[
     data = memory.visible.snapshot(memory.visible.get(episode.id) or episode)
     if data is None:
         raise BadInput(f"No transcript is kept for the session {episode.id}; get_session has its report.")
-    for event in load(data).events():
+    for event in shown(memory, load(data), episode.id).events():
         who, text = _said(event, include_tools)
         label = f"{'subagent ' * bool(event.subagent)}{who}, {clock.local(event.at, memory.zone):%Y-%m-%d %H:%M}"
         text = redact(text) if len(text) > _LONGEST else text  # a secret cut in two would pass later

@@ -1,13 +1,13 @@
 """What SOURCE means: a file, read as it is, or a session, read through the gate."""
 
 import os
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lib.errors import BadInput
 from session import readers
-from session.events import Transcript
+from session.events import Event, Transcript
 
 if TYPE_CHECKING:
     from lib.formats.episode import Episode
@@ -18,19 +18,17 @@ def open_source(name: str, *, outputs: bool = True) -> Transcript:
     file = Path(os.path.expanduser(name))
     if os.path.isfile(file) and file.suffix != ".md":
         return readers.open_transcript(file, outputs=outputs)
-    from lib.formats.layout import session_id
-    from lib.gate import Gate
     from lib.memory import Memory
-    from session import turns
+    from session import gate
 
     with Memory() as memory:
-        gate, transcript = Gate.load(memory), _session(memory, name)
-    if not gate.admits_episode(session_id(transcript.agent, transcript.session)):
-        raise BadInput(f"The session {name!r} was forgotten; `episodic recent` shows those that remain.")
-    # With no path, nobody goes back to the file for records that the gate has not seen.
-    return transcript._replace(
-        path=Path(), events=lambda: (e for turn in turns.read(transcript, gate, sys.maxsize) for e in turn.events)
-    )
+        shown = gate.shown(memory, _session(memory, name))
+
+    def events() -> Iterator[Event]:
+        with memory:  # it opens its databases again when they are used
+            yield from shown.events()
+
+    return shown._replace(events=events)
 
 
 def _session(memory: "Memory", name: str) -> Transcript:
@@ -50,14 +48,18 @@ def _session(memory: "Memory", name: str) -> Transcript:
 
 
 def _recorded(memory: "Memory", episode: "Episode") -> Transcript:
-    """The original has whole tool results, so it comes first. The catalog's snapshot serves without it or the share."""
-    from session import snapshot
+    """The original has whole tool results, so it comes first. The catalog's snapshot has what it lacks.
+
+    Of another machine's session only the snapshot is read, since that machine's exclusions are not known here.
+    """
+    from session import history, snapshot
 
     if episode.kind != "session":
         raise BadInput(f"{episode.id} is not a session; `episodic show {episode.id}` prints it.")
-    original = Path(episode.text("source_jsonl")).expanduser()
-    if os.path.isfile(original):
-        return readers.open_transcript(original, episode.text("session_id"))
-    if data := memory.visible.snapshot(episode):
+    original, data = Path(episode.text("source_jsonl")).expanduser(), memory.visible.snapshot(episode)
+    if os.path.isfile(original) and (episode.host in ("", memory.host) or not data):
+        transcript = readers.open_transcript(original, episode.text("session_id"))
+        return history.joined(transcript, [snapshot.load(data)] if data else [])
+    if data:
         return snapshot.load(data)
     raise BadInput(f"The transcript of {episode.id} is gone and no snapshot is kept; `episodic show` has its report.")

@@ -1,4 +1,4 @@
-"""Codex's sessions: which rollouts there are, and which of them are another's subagents."""
+"""Codex's sessions: which rollouts there are, and which of them continue another or are its subagents."""
 
 import re
 from collections import defaultdict
@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from lib.places import codex_home
-from session.events import Event, Transcript, Unknown
+from session.events import Event, Notice, Prompt, Transcript, Unknown
 from session.readers import lines, threads
 from session.readers.codex_rollout import Rollout
-from session.readers.found import UUID, Found, in_files
+from session.readers.found import UUID, Found, continuation, in_files
 from session.readers.values import string, table
 
-_NAME = re.compile(rf"rollout-.*({UUID})\.jsonl(\.zst)?")
+_NAME = re.compile(rf"rollout-.*?({UUID})(_{UUID})?\.jsonl(\.zst)?")
+_EDITED = "The user edited an earlier prompt into this one. That prompt's turn and those after it were taken back."
 _PARENT = re.compile(rb'"parent_thread_id": ?"([^"]+)"')
 _SUBAGENT = re.compile(rb'"source": ?\{ ?"(?:subagent|internal)"')
 _HOUSEKEEPING = re.compile(rb'"subagent": ?(?:\{ ?"other"|"compact"|"memory)')
@@ -32,23 +33,62 @@ def files() -> set[Path]:
 
 
 def sessions(paths: list[Path]) -> Iterator[Found]:
-    family = _Family({*paths, *_neighbours(paths)})
+    split = _split_sessions(paths)
+    every = [*paths, *(path for parts in split.values() for path in parts)]
+    family = _Family({*every, *_neighbours(every)})
     for path in paths:
         if path in family.roots:
-            yield from in_files("codex", path, session := _session(path), family.below(session))
+            parts = split.get(session := _session(path), [path])
+            if session in split:
+                split[session] = []  # its other files yield nothing more
+            if parts:
+                yield from in_files("codex", parts[-1], session, family.below(session), parts[:-1])
 
 
 def read(found: Found, outputs: bool) -> Transcript:
-    own, unknown = _session(found.path), Unknown()
+    own, unknown, parts = _session(found.path), Unknown(), [*found.earlier, found.path]
 
     def thread(file: Path, subagent: str) -> Iterator[Event]:
-        return Rollout(subagent or own, subagent, int(file.stat().st_mtime), unknown).events(lines.read(file))
+        events = Rollout(subagent or own, subagent, int(file.stat().st_mtime), unknown).events(lines.read(file))
+        return _after_edit(events) if continuation(file.name) else events
 
     def events() -> Iterator[Event]:
-        main = thread(found.path, "" if _Family([found.path]).roots else own)
+        main = (event for file in parts for event in thread(file, "" if _Family([file]).roots else own))
         return threads.weave(main, [partial(thread, file, _session(file)) for file in found.subagents])
 
-    return Transcript("codex", found.session or own, found.path, events, unknown)
+    later = [names[1] for file in parts if (names := continuation(file.name))]
+    return Transcript("codex", found.session or own, found.path, events, unknown, later)
+
+
+def _after_edit(events: Iterator[Event]) -> Iterator[Event]:
+    """The turns that were taken back stay, since their work was done. A notice after the new prompt says so."""
+    for event in events:
+        yield event
+        if isinstance(event, Prompt):
+            yield Notice(id=f"{event.id}:edited", at=event.at, text=_EDITED)
+            break
+    yield from events
+
+
+def _split_sessions(paths: list[Path]) -> dict[str, list[Path]]:
+    """The files, oldest first, of each of these sessions that went on in a new file after a message was edited.
+
+    Only the names tell: after an edit of the first message, the header has no `history_base`.
+    """
+    bases = {path.parents[3] if _is_dated(path) else path.parent for path in paths}
+    homes = {base.parent for base in bases if base.name in ("sessions", "archived_sessions")}
+    bases.update(home / name for home in homes for name in ("sessions", "archived_sessions"))
+    by_session = defaultdict(list)
+    for file in {*paths, *(file for base in bases for file in _rollouts(base, ".", "[0-9]*/[0-9]*/[0-9]*"))}:
+        if match := _NAME.fullmatch(file.name):
+            by_session[match[1]].append((match[2] or "", file))  # a file's own id is ordered by time
+    wanted = (parts for parts in by_session.items() if any(own for own, _ in parts[1]))
+    asked = {match[1] for path in paths if (match := _NAME.fullmatch(path.name))}
+    return {session: [file for _, file in sorted(parts)] for session, parts in wanted if session in asked}
+
+
+def _is_dated(path: Path) -> bool:
+    return bool(re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(path.parts[-4:-1])))
 
 
 def _session(path: Path) -> str:
@@ -66,7 +106,7 @@ def _rollouts(base: Path, *folders: str) -> set[Path]:
 
 def _neighbours(paths: list[Path]) -> Iterator[Path]:
     """The rollouts that may be their subagents. Those start later, and perhaps in another day's folder."""
-    dated = {path for path in paths if re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(path.parts[-4:-1]))}
+    dated = set(filter(_is_dated, paths))
     first_day = min((path.name[: len("rollout-2026-01-01")] for path in dated), default="")
     for base in {path.parents[3] for path in dated}:
         yield from (file for file in _rollouts(base, "*/*/*") if file.name >= first_day)

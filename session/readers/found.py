@@ -1,5 +1,6 @@
 """A session as seen from outside, before it is read."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,14 +17,25 @@ class Found(NamedTuple):
     """Changes when the session grows, a subagent's work included."""
     modified: float = 0
     subagents: Sequence[Path] = ()
+    earlier: Sequence[Path] = ()
+    """The files that hold the session's turns before `path`, oldest first."""
 
 
-def in_files(agent: str, path: Path, session: str, subagents: Sequence[Path] = ()) -> Iterator[Found]:
+def continuation(name: str) -> tuple[str, str] | None:
+    """The session's id and the file's own, if this names a file in which Codex went on after a message was edited."""
+    match = re.fullmatch(rf"rollout-.*({UUID})_({UUID})\.jsonl(\.zst)?", name)
+    return (match[1], match[2]) if match else None
+
+
+def in_files(
+    agent: str, path: Path, session: str, subagents: Sequence[Path] = (), earlier: Sequence[Path] = ()
+) -> Iterator[Found]:
     """The session, unless its client has just deleted it."""
     stats = []
-    for file in (path, *subagents):
+    for file in (path, *subagents, *earlier):
         with suppress(OSError):
             stats.append(file.stat())
     if path.is_file() and stats:
         modified = max(stat.st_mtime for stat in stats)
-        yield Found(agent, path, session, f"{sum(stat.st_size for stat in stats)}:{modified:.6f}", modified, subagents)
+        stamp = f"{sum(stat.st_size for stat in stats)}:{modified:.6f}"
+        yield Found(agent, path, session, stamp, modified, subagents, earlier)

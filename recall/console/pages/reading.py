@@ -17,7 +17,7 @@ from recall.console import prose
 from recall.console.visit import Missing, Paged, Visit
 from recall.search import showing
 from recall.search.showing import Shown
-from session import snapshot
+from session import gate, snapshot
 from session.drilldown.listings import main_argument
 from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
 
@@ -120,7 +120,8 @@ def transcript(visit: Visit) -> Response:
     episode = visible.get(_find(visit, visit["id"]).id)
     if not episode or (data := visible.snapshot(episode)) is None:
         raise Missing("No transcript is kept of this; its own page has all that was recorded.")
-    said = filter(None, (_message(event, bool(visit["tools"])) for event in snapshot.load(data).events()))
+    events = gate.shown(visit.memory, snapshot.load(data), episode.id).events()
+    said = filter(None, (_message(event, bool(visit["tools"])) for event in events))
     messages = visit.paged(_MESSAGES, lambda skip, _: islice(said, skip, None))
     render = partial(prose.render, path="")
     return visit.show("transcript", episode=episode, type=episode.kind, messages=messages, render=render)
