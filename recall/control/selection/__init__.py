@@ -23,7 +23,7 @@ from recall.control.selection.person import Person
 from recall.control.sessions import Session
 from recall.control.tombstones import overlaps, project_names, saved_at
 from recording.activity import forgetting as activity
-from session import project, repository
+from session import project, repository, split_sessions
 from session.source import SUMMARIZE
 from wiki import loose_notes, notes
 
@@ -145,7 +145,7 @@ class _Planner:
 
     def _candidates(self) -> Iterator[Episode]:
         memory = self.memory
-        ids = {memory.resolve(reference).id for reference in self.wanted.episodes}
+        ids = {key for reference in self.wanted.episodes for key in split_sessions.resolve_all(memory, reference)}
         if self.person:
             ids = ids & self.person.episodes if self.wanted.episodes else self.person.episodes
         elif not self.wanted.episodes:
