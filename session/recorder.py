@@ -20,6 +20,7 @@ from lib.work.tasks import Later
 from session import exclusions, gate, history, readers, snapshot, split_sessions, state, writer
 from session.events import Place, Transcript
 from session.outline import Outline
+from session.repository import lineage
 from session.source import SUMMARIZE, UNREPORTED, Source
 from session.state import State
 
@@ -105,8 +106,12 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
     copies = _copies(memory, episode_id, transcript)
     transcript = history.joined(transcript, copies)
     place = gate.first_place(transcript)
-    repo = gate.repository_of(memory, place, known and known.repository, source.repository, cwd=source.cwd)
-    if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
+    cwd = place.cwd if place else source.cwd
+    has_stayed = cwd in lineage(source.cwd) or source.cwd in lineage(cwd)  # or the hook saw another repository
+    repo = gate.repository_of(
+        memory, place, known and known.repository, source.repository if has_stayed else None, cwd=cwd
+    )
+    if not exclusions.is_recorded(memory, cwd, repo):
         return "excluded", None
     if episode and not repo.is_git and not repo.remote and episode.text("repository") not in ("", repo.key):
         repo = msgspec.structs.replace(repo, remote=episode.text("repository"))  # its folder is on another machine

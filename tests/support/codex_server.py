@@ -35,6 +35,8 @@ def app_server(machine):
     command = ["codex", "app-server", "--disable", "plugins", "--disable", "apps"]
     with subprocess.Popen(command, cwd=machine.home, env=machine.env, text=True, **pipes) as process:
         server = AppServer(process)
-        server.request("initialize", clientInfo={"name": "test", "version": "1"}, capabilities={"experimentalApi": True})
+        server.request(
+            "initialize", clientInfo={"name": "test", "version": "1"}, capabilities={"experimentalApi": True}
+        )
         server.send(method="initialized")
         yield server
