@@ -11,6 +11,7 @@ from lib import clock, database, model
 from lib.catalog import mirror
 from lib.errors import BadInput, BadSettings
 from lib.formats import layout
+from lib.formats.episode import Episode
 from lib.gate import Gate
 from lib.memory import Memory
 from lib.store import saving
@@ -20,7 +21,7 @@ from lib.work.tasks import Later
 from session import exclusions, gate, history, readers, snapshot, split_sessions, state, writer
 from session.events import Place, Transcript
 from session.outline import Outline
-from session.repository import lineage
+from session.repository import Repository, lineage
 from session.source import SUMMARIZE, UNREPORTED, Source
 from session.state import State
 
@@ -98,34 +99,41 @@ def _copies(memory: Memory, episode_id: str, transcript: Transcript) -> list[Tra
     return copies
 
 
+def _repository(memory: Memory, source: Source, place: Place | None, episode_id: str) -> Repository:
+    known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
+    cwd = place.cwd if place else source.cwd
+    has_stayed = cwd in lineage(source.cwd) or source.cwd in lineage(cwd)  # or the hook saw another repository
+    earlier = known and known.repository, source.repository if has_stayed else None
+    repo = gate.repository_of(memory, place, *earlier, cwd=cwd)
+    if episode and not (repo.is_git or repo.remote) and episode.text("repository") not in ("", repo.key):
+        return msgspec.structs.replace(repo, remote=episode.text("repository"))  # its folder is on another machine
+    return repo
+
+
+def _is_covered(episode: Episode, transcript: Transcript, outline: Outline) -> bool:
+    """Whether the episode is version 3's and has it all, or has later turns that no snapshot has."""
+    if not episode.host:
+        return episode.status != "superseded" and outline.end < episode.end + 1
+    return outline.end < episode.end and max(event.at for event in transcript.events()) < episode.end
+
+
 def _record(memory: Memory, source: Source, transcript: Transcript, summarize: bool) -> tuple[Outcome, State | None]:
     episode_id = layout.session_id(transcript.agent, transcript.session)
     if not Gate.load(memory).admits_episode(episode_id):
         return "excluded", None
     known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
-    copies = _copies(memory, episode_id, transcript)
-    transcript = history.joined(transcript, copies)
-    place = gate.first_place(transcript)
-    cwd = place.cwd if place else source.cwd
-    has_stayed = cwd in lineage(source.cwd) or source.cwd in lineage(cwd)  # or the hook saw another repository
-    repo = gate.repository_of(
-        memory, place, known and known.repository, source.repository if has_stayed else None, cwd=cwd
-    )
-    if not exclusions.is_recorded(memory, cwd, repo):
+    transcript = history.joined(transcript, _copies(memory, episode_id, transcript))
+    repo = _repository(memory, source, place := gate.first_place(transcript), episode_id)
+    if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
         return "excluded", None
-    if episode and not repo.is_git and not repo.remote and episode.text("repository") not in ("", repo.key):
-        repo = msgspec.structs.replace(repo, remote=episode.text("repository"))  # its folder is on another machine
 
     outline = Outline()
     packed = snapshot.dump(transcript, map(outline.add, gate.admitted(memory, transcript, episode_id, repo)))
     if outline.is_empty:
         is_mute = all(isinstance(event, Place) for event in transcript.events())
         return "unreadable" if is_mute and os.path.getsize(source.path) > SIZEABLE_BYTES else "empty", None
-    if episode and not source.again:
-        if not episode.host and episode.status != "superseded" and outline.end < episode.end + 1:
-            return "unchanged", None  # the predecessor's report covers it all
-        if outline.end < episode.end and max(event.at for event in transcript.events()) < episode.end:
-            return "unchanged", known  # an older copy, and no snapshot has the rest
+    if episode and not source.again and _is_covered(episode, transcript, outline):
+        return "unchanged", None
 
     path = known.path if known else _path(memory, episode_id, transcript.session, outline.start)
     first = State(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)

@@ -68,7 +68,7 @@ def _by_shape(old: Episode, segments: list[Segment]) -> Callable[[str, str], boo
 
 
 def _remarks(body: str, is_ours: Callable[[str, str], bool]) -> dict[str, str]:
-    """The user's text, by the heading of ours that it is under. Sections of their own are under the last before them."""
+    """The user's text, by the heading of ours that it is under. Their own sections count as part of the one before."""
     found: dict[str, list[str]] = defaultdict(list)
     heading, in_own_section = "", False
     for line in body.split("\n"):

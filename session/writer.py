@@ -57,7 +57,7 @@ def _write(memory: Memory, state: State, outline: Outline, text: report.Text, ch
 
 
 def _latest(memory: Memory, episode: Episode) -> Episode:
-    """The episode as the store has it now, if that answers promptly: the user may have edited it since the last scan."""
+    """The episode as the store has it now, if that answers promptly: it may have been edited since the last scan."""
     with suppress(StoreAway, BadInput):
         if not episode.staged:
             share = memory.share(time.monotonic() + _READ_SECONDS)
