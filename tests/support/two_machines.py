@@ -16,7 +16,7 @@ from lib import pauses, people
 from lib.formats import layout
 from tests.support.control import announce, forget, parrot, save
 from tests.support.machine import Machine, make_store
-from tests.support.sessions import Session
+from tests.support.sessions import Session, import_past
 from tests.support.traces import holders
 from wiki.people import reconcile
 
@@ -39,6 +39,8 @@ class TwoMachines(RuleBasedStateMachine):
         self.said = {}
         """Each word that must stay, with its episode's id and the time just before it."""
         self.gone = set()
+        self.paused = set()
+        self.session_ids = set()
 
     @initialize(summarized=st.booleans())
     def connect(self, summarized):
@@ -70,12 +72,35 @@ class TwoMachines(RuleBasedStateMachine):
         time.sleep(0.002)
         announce(session)
         episode = layout.session_id("claude", session.id)
-        if pauses.current(machine.places) or episode in self.gone:
+        self.session_ids.add(episode)
+        if pauses.current(machine.places):
+            self.paused.add(word)
+        if word in self.paused or episode in self.gone:
             self.gone.add(word)
         else:
             self.said[word] = (episode, at)
         if flush:
             machine.flush()
+
+    @rule(of=which, on=which, turns=st.integers(1, 3))
+    def import_an_older_transcript(self, of, on, turns):
+        """A backup of a session's first turns. Pauses are one machine's own, so the other is given no paused turn."""
+        file = self.sessions[of].file
+        if not file.exists():
+            return
+        lines = file.read_text().splitlines(keepends=True)[: 2 * turns]
+        if on != of:
+            lines = [line for line in lines if not any(word in line for word in self.paused)]
+        (copy := self.folder / file.name).write_text("".join(lines))
+        import_past(self.machines[on], copy)
+        copy.unlink()
+
+    @rule(on=which)
+    def delete_a_transcript(self, on):
+        """The session goes on in a file that has only its new turns."""
+        self.machines[on].flush()
+        if self.machines[on].store.exists():
+            self.sessions[on].file.unlink(missing_ok=True)
 
     @rule(on=which, people=st.sets(st.sampled_from(PEOPLE), min_size=1))
     def save_minutes(self, on, people):
@@ -117,8 +142,8 @@ class TwoMachines(RuleBasedStateMachine):
     def forget_since(self, on, pick):
         _, since = list(self.said.values())[~pick % len(self.said)]
         # Minutes are dated to the second, so those of the second in which the range begins go too.
-        sessions = {layout.session_id("claude", file.stem) for file in self.folder.glob("*/.claude/projects/*/*")}
-        unsure = {word for word, (key, at) in self.said.items() if key not in sessions and since - 1 < at < since}
+        minutes = {word: at for word, (key, at) in self.said.items() if key not in self.session_ids}
+        unsure = {word for word, at in minutes.items() if since - 1 < at < since}
         forget(self.machines[on], since=since)
         self.drop(lambda _, at: at >= since)
         for word in unsure:
