@@ -68,6 +68,9 @@ class Place(_Event, frozen=True, kw_only=True):
 Event = Prompt | Reply | Thought | ToolCall | ToolResult | Notice | Place
 
 
+DRAFT = "~"
+"""In the ids of a turn that its client is still rewriting. What precedes it is the id of the finished turn."""
+
 Unknown = set[tuple[str, int]]
 """The records that a reader skipped as damaged or of a kind new to it, each by its subagent and its number."""
 

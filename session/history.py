@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from lib.formats import layout
 from lib.memory import Memory
 from session import snapshot, state
-from session.events import Event, Place, Prompt, Transcript
+from session.events import DRAFT, Event, Place, Prompt, Transcript
 
 Placed = tuple[Event, Place | None]
 
@@ -29,10 +29,17 @@ def joined(transcript: Transcript, copies: Iterable[Transcript]) -> Transcript:
 
 def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
     present = {event.id for event, _ in _placed(transcript)}
+    drafts = {name.partition(DRAFT)[0] for name in present if DRAFT in name}
+    finished = set()
     whole_turns: list[list[Placed]] = []
     before: dict[str, list[Placed]] = {}
     after: dict[str, list[Placed]] = defaultdict(list)
     for turn in _turns(copy):
+        name, is_draft, _ = turn[0][0].id.partition(DRAFT)
+        if is_draft and (name in present or name in drafts):
+            continue
+        if name in drafts:
+            finished.add(name)
         missing: list[Placed] = []
         anchor = ""
         for event, place in turn:
@@ -46,18 +53,23 @@ def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
             whole_turns.append(missing)
     if not (whole_turns or before or after):
         return transcript
-    return transcript._replace(events=lambda: _with_places(_merge(transcript, whole_turns, before, after)))
+
+    def events() -> Iterator[Event]:
+        own = (one for one in _placed(transcript) if one[0].id.partition(DRAFT)[0] not in finished)
+        return _with_places(_merge(own, whole_turns, before, after))
+
+    return transcript._replace(events=events)
 
 
 def _merge(
-    transcript: Transcript,
+    own: Iterable[Placed],
     whole_turns: list[list[Placed]],
     before: dict[str, list[Placed]],
     after: dict[str, list[Placed]],
 ) -> Iterator[Placed]:
     """A missing turn goes in by its time. What is missing from a turn goes next to its neighbour in that turn."""
     waiting = deque(whole_turns)
-    for number, (event, place) in enumerate(_placed(transcript)):
+    for number, (event, place) in enumerate(own):
         while waiting and (number == 0 or _opens_turn(event)) and waiting[0][0][0].at < event.at:
             yield from waiting.popleft()
         yield from before.get(event.id, ())

@@ -103,7 +103,7 @@ def _repository(memory: Memory, source: Source, place: Place | None, episode_id:
     known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
     cwd = place.cwd if place else source.cwd
     has_stayed = cwd in lineage(source.cwd) or source.cwd in lineage(cwd)  # or the hook saw another repository
-    earlier = known and known.repository, source.repository if has_stayed else None
+    earlier = known.repository if known else None, source.repository if has_stayed else None
     repo = gate.repository_of(memory, place, *earlier, cwd=cwd)
     if episode and not (repo.is_git or repo.remote) and episode.text("repository") not in ("", repo.key):
         return msgspec.structs.replace(repo, remote=episode.text("repository"))  # its folder is on another machine

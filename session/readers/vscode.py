@@ -7,7 +7,7 @@ from typing import Any
 
 from lib.places import home
 from lib.text import fingerprint
-from session.events import Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
+from session.events import DRAFT, Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
 from session.readers import lines, threads, tool_names
 from session.readers.found import Found, in_files
 from session.readers.values import Part, is_blank, local_path, moment, string, table, tables
@@ -82,7 +82,7 @@ def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
         turn = string(request.get("requestId")) or fingerprint(session, str(number))
         if not request.get("result"):
             # Until then its events are rewritten, not added to. As another turn, each state of it is read afresh.
-            turn += f"~{fingerprint(*(repr(fields) for _, fields in parts))}"
+            turn += DRAFT + fingerprint(*(repr(fields) for _, fields in parts))
         if cwd and not number:
             yield Place(id=f"{turn}@", at=at, cwd=cwd)
         if text := string(table(request.get("message")).get("text")).strip():

@@ -107,6 +107,12 @@ def test_any_two_copies_join_into_their_union_in_order(stored, present, cut):
     assert [event.at for event in history.joined(a, [b]).events()] == sorted({e.at for e in (*a.events(), *b.events())})
 
 
+@pytest.mark.parametrize(("present", "stored", "kept"), [("a", "a~1", "a"), ("a~1", "a", "a"), ("a~2", "a~1", "a~2")])
+def test_a_turn_that_was_read_while_being_rewritten_counts_once(present, stored, kept):
+    a, b = (Transcript("vscode", "s", None, [Prompt(id=name, at=1, text="")].__iter__) for name in (present, stored))
+    assert [event.id for event in history.joined(a, [b]).events()] == [kept]
+
+
 @pytest.mark.parametrize("summarized", [False, True])
 @pytest.mark.parametrize("written_by", ["this release", "4.0.0"])
 def test_revisions_keep_the_users_status_tags_and_remarks(machine, model, summarized, written_by):
