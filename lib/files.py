@@ -29,6 +29,16 @@ def read_back(path: "str | os.PathLike[str]", data: bytes) -> None:
             raise OSError(errno.EIO, "the file read back differently")
 
 
+def _rename(temporary: str, path: "str | os.PathLike[str]", had_target: bool) -> None:
+    """macOS's SMB client deletes the target first. If the rename then fails, it is tried once more."""
+    try:
+        os.replace(temporary, path)
+    except OSError:
+        if not had_target or os.path.lexists(path):
+            raise
+        os.replace(temporary, path)
+
+
 def write_atomic(path: "str | os.PathLike[str]", data: bytes, *, writer: str = "") -> None:
     """On a share, name the `writer`: the temporary file then says whose it is, and is read back before it counts."""
     folder = os.path.dirname(os.path.abspath(path))
@@ -38,6 +48,7 @@ def write_atomic(path: "str | os.PathLike[str]", data: bytes, *, writer: str = "
     if len(changed) > 1:
         os.makedirs(folder, exist_ok=True)
     temporary = os.path.join(folder, f"{TEMPORARY}{writer}-{os.urandom(6).hex()}")
+    had_target = False
     try:
         with open(temporary, "wb") as file:
             file.write(data)
@@ -45,9 +56,10 @@ def write_atomic(path: "str | os.PathLike[str]", data: bytes, *, writer: str = "
             _sync(file.fileno())
         if writer:
             read_back(temporary, data)
-        os.replace(temporary, path)
+        had_target = os.path.lexists(path)
+        _rename(temporary, path, had_target)
     except BaseException:
-        if os.path.lexists(temporary):
+        if os.path.lexists(temporary) and (not had_target or os.path.lexists(path)):  # else it is the only copy
             os.unlink(temporary)
         raise
     for name in changed:

@@ -9,7 +9,7 @@ from sqlite3 import Row
 from typing import cast
 
 from lib import database
-from lib.catalog import changes
+from lib.catalog import changes, vanished
 from lib.errors import StoreAway
 from lib.formats import layout
 from lib.knowledge import statements
@@ -65,6 +65,11 @@ def _check_file(memory: Memory, path: str) -> None:
         stale.mark(memory, made["family"], [made["key"]])
     elif not made and _digest(memory, path):
         memory.db.execute("INSERT OR IGNORE INTO wiki_strays VALUES (?)", (path,))
+
+
+def render_unless_held(memory: Memory) -> bool:
+    """The worker's chore. After a mass disappearance, pages stay as they are until the user has dealt with it."""
+    return follow(memory) if vanished.is_mass(memory.db) else render(memory)
 
 
 def render(memory: Memory) -> bool:

@@ -10,7 +10,7 @@ FAMILIES = [SHELF_PAGES, "wiki.knowledge_pages", "wiki.periods.pages", LOOSE_NOT
 """Modules that fit wiki.page.Family, in the order in which their pages are made."""
 
 TASKS: list[Task] = [
-    Chore("wiki.engine:render", Priority.RENDER),
+    Chore("wiki.engine:render_unless_held", Priority.RENDER),
     Chore("wiki.reading:plan", Priority.INDEX),
     Handler(READ, "wiki.reading:read", Priority.READ, calls_model=True),
     Handler(OVERVIEW, "wiki.overviews:write", Priority.POLISH, calls_model=True),

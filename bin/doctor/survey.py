@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -11,7 +10,7 @@ from bin.doctor.checks import Finding, Said, Verdict
 from bin.drain import drain
 from bin.tasks import TASKS
 from lib import database, locks, markdown, recovery
-from lib.catalog import tables
+from lib.catalog import tables, vanished
 from lib.files import TEMPORARY
 from lib.formats import layout
 from lib.memory import Memory
@@ -22,8 +21,6 @@ from lib.work import queue_file
 from lib.work.tasks import Chore, Priority
 from wiki import tables as wiki_tables
 
-ABANDONED_SECONDS = 2 * 86400
-"""Another machine's temporary file is its work in flight until it is this old. No time zone is wrong by so much."""
 _CURE = "`episodic doctor --store --apply` mends that"
 _CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")
 _NOT_PORTABLE = re.compile(r'[\\:*?"<>|]|[ .](/|$)')
@@ -88,6 +85,8 @@ class Survey:
 
     def contents(self) -> Said:
         db = self.memory.db
+        if files := vanished.every(db):
+            yield "ok", f"files that left the store ({len(files)}) are kept here; `episodic restore` lists them"
         for path, why in db.execute("SELECT path, error FROM files WHERE error IS NOT NULL ORDER BY path").fetchall():
             yield "failed", self._about(path, f"not read: {why}")
         query = "SELECT path, id FROM episodes WHERE NOT current AND status != 'superseded' ORDER BY path"
@@ -103,7 +102,7 @@ class Survey:
         """A machine publishes its answers before their episodes, so only it can tell that one will never come."""
         memory = self.memory
         query = f"""SELECT path FROM facts JOIN fact_inputs USING (path) WHERE type NOT IN {_IRREPLACEABLE}
-                    AND episode NOT IN (SELECT id FROM episodes) GROUP BY path
+                    AND episode NOT IN (SELECT id FROM episodes UNION SELECT episode FROM vanished) GROUP BY path
                     HAVING max(episode = subject)
                     OR count(*) = (SELECT count(*) FROM fact_inputs AS every WHERE every.path = facts.path)"""
         with locks.hold(memory.places.state, "work"):
@@ -130,7 +129,7 @@ class Survey:
         for path, stamp in temporaries.items():
             if share.read(path, 1) is None:
                 continue
-            if not share.is_our_temporary(path) and time.time() - stamp.mtime_ns / 1e9 < ABANDONED_SECONDS:
+            if not scanning.is_abandoned(share, path, stamp):
                 yield "ok", self._about(path, "another machine may be writing it, so it is left alone")
                 continue
             if self.apply:
@@ -144,6 +143,10 @@ class Survey:
             yield self._mendable(str(file), "a temporary file that a crash left", self.apply)
 
     def pages(self) -> Said:
+        vanished.mark_mass(self.memory.db)
+        if vanished.is_mass(self.memory.db):
+            yield "warning", "Pages are left as they are until `episodic restore` has dealt with the vanished files."
+            return
         stale = left = preview.page_changes(self.memory)
         if self.apply and stale:
             with locks.hold(self.memory.places.state, "work"):

@@ -31,6 +31,14 @@ def is_copy(path: str) -> bool:
     return bool(_COPY.search(path))
 
 
+def placeholder_for(path: str) -> str | None:
+    """The path that an iCloud placeholder, `.NAME.icloud`, stands for. None for any other file."""
+    if not path.endswith(".icloud"):
+        return None
+    folder, slash, name = path.removesuffix(".icloud").rpartition("/")
+    return folder + slash + name[1:] if name.startswith(".") else None
+
+
 def is_nameable(path: str) -> bool:
     """False for a name with a control character, or with bytes that are not UTF-8."""
     return not _UNNAMEABLE.search(path)

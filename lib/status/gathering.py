@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from lib import launcher, model, pauses
+from lib.catalog import vanished
 from lib.errors import BadSettings, StoreAway
 from lib.memory import Memory
 from lib.notes import Notes
@@ -46,6 +47,7 @@ class Status(msgspec.Struct):
     last_error: Fields | None = None
     alerts: list[str] = []
     unparsable_files: list[Fields] = []
+    vanished_files: list[Fields] = []
     unreadable_transcripts: list[str] = []
     unknown_records: int = 0
 
@@ -124,6 +126,9 @@ def _read_memory(found: Status, memory: Memory) -> None:
     for path, reason in memory.db.execute("SELECT path, error FROM files WHERE error IS NOT NULL ORDER BY path"):
         if path.split("/")[1] not in memory.visible.hidden:
             found.unparsable_files.append({"path": path, "error": reason})
+    for file in vanished.every(memory.db):
+        shown = "a file of a private kind" if file.is_of(memory.visible.hidden) else file.path
+        found.vanished_files.append({"path": shown, "kept_until": _iso(file.expires)})
     found.backend = model.backend_for(memory, "session") or "none"
     found.calls_today, found.daily_call_limit = model.calls_today(memory), memory.config.daily_call_limit
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 
+from lib.formats import layout
 from lib.status.gathering import Status
 
 _LISTED = 10
@@ -57,6 +58,10 @@ def _troubles(found: Status) -> Iterator[tuple[str, str]]:
     error = found.last_error
     yield "Last error", f"{error['text']} ({_when(error['at'])})" if error else "none"
     yield from _list("Alert", found.alerts)
+    if files := found.vanished_files:
+        until = min(file["kept_until"] for file in files)[:10]
+        yield "Vanished", f"{len(files)} of the store's files, kept here until {until}; see `episodic restore`"
+        yield from _list("", sorted((file["path"] for file in files), key=lambda path: layout.area(path) != "episode"))
     yield from _list("Cannot parse", [f"{file['path']}: {file['error']}" for file in found.unparsable_files])
     yield from _list("Cannot read", found.unreadable_transcripts)
     if found.unknown_records:

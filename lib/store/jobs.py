@@ -8,4 +8,5 @@ TASKS: list[Task] = [
     Chore("lib.store.remount:remount", Priority.PUBLISH, every=300),
     Chore("lib.store.publishing:publish_waiting", Priority.PUBLISH),
     Chore("lib.store.scanning:scan_when_rested", Priority.SCAN, every=SCAN_EVERY_SECONDS),
+    Chore("lib.store.vanishing:review", Priority.SCAN),
 ]

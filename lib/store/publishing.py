@@ -4,14 +4,14 @@ import itertools
 import math
 import os
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from lib import clock, locks
 from lib.catalog import mirror
-from lib.errors import BadInput, StoreAway
-from lib.formats import episode_file, front_matter, layout
+from lib.errors import StoreAway
+from lib.formats import front_matter, layout, versions
 from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.store import staging
@@ -50,7 +50,7 @@ def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_
     share = memory.share(give_up_at)
     patience = max(0, give_up_at - time.monotonic()) if give_up_at else math.inf
     try:
-        with locks.hold(memory.places.state / "locks", f"publish-{fingerprint(path)[:2]}", patience):
+        with lock(memory, path, patience):
             while oldest := _oldest(memory, path, files):
                 _publish_file(memory, share, path, *oldest)
     except locks.Busy:
@@ -60,6 +60,11 @@ def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_
         raise FileRefused(f"A file in {where} cannot be published: {error.strerror}; check its rights.") from None
     finally:
         share.give_up_at = None
+
+
+def lock(memory: Memory, path: str, patience: float = math.inf) -> AbstractContextManager[object]:
+    """Keeps this machine's other processes from publishing the path."""
+    return locks.hold(memory.places.state / "locks", f"publish-{fingerprint(path)[:2]}", patience)
 
 
 def _oldest(memory: Memory, path: str, seen: list[Path] | None) -> tuple[Path, bytes] | None:
@@ -93,52 +98,33 @@ def _place_episode(memory: Memory, share: Share, path: str, data: bytes) -> dict
     if not present:  # a server that lost power can leave the name without the bytes
         share.write(path, data)
         return {path: data}
-    old, new = _parsed(memory, path, present), _parsed(memory, path, data)
-    if present == data or _same_version(old, new):
+    old, new = versions.parsed(path, present, memory.zone), versions.parsed(path, data, memory.zone)
+    if present == data or versions.is_same(old, new):
         return {path: present}
     if old and new and _standing(memory, old) > _standing(memory, new):
-        return {path: present, **_retire(memory, share, path, data, old)}
-    written = _retire(memory, share, path, present, new)
+        return {path: present, **retire(memory, share, path, data, old)}
+    written = retire(memory, share, path, present, new)
     written[path] = front_matter.amend(data, supersedes=next(iter(written)))
     share.write(path, written[path])
     return written
 
 
-def _retire(memory: Memory, share: Share, path: str, data: bytes, successor: Episode | None) -> dict[str, bytes]:
-    when = clock.local(_updated(memory, successor) or time.time(), memory.zone)
+def retire(memory: Memory, share: Share, path: str, data: bytes, successor: Episode | None) -> dict[str, bytes]:
+    """Keeps a version of an episode as its next `__rN`. Returns that file's path and bytes."""
+    when = clock.local(versions.updated(successor, memory.zone) or time.time(), memory.zone)
     retired = front_matter.amend(data, status="superseded", superseded_at=when, superseded_by=path)
-    version = _parsed(memory, path, data)
+    version = versions.parsed(path, data, memory.zone)
     for number in itertools.count(1):
         name = layout.revised(path, number)
         if not (present := share.read(name, size=len(data))):
             share.write(name, retired)
             break
-        if present == retired or _same_version(_parsed(memory, name, present), version):  # an interrupted run's work
-            return {name: present}
+        if present == retired or versions.is_same(versions.parsed(name, present, memory.zone), version):
+            return {name: present}  # an interrupted run's work
     return {name: retired}
-
-
-def _parsed(memory: Memory, path: str, data: bytes) -> Episode | None:
-    try:
-        return episode_file.parse(path, data, memory.zone)
-    except BadInput:
-        return None
-
-
-def _same_version(a: Episode | None, b: Episode | None) -> bool:
-    marks = ("status", "supersedes", "superseded_at", "superseded_by")
-    unmarked = [{key: value for key, value in e.meta.items() if key not in marks} for e in (a, b) if e]
-    return bool(a and b and a.body == b.body and unmarked[0] == unmarked[1])
-
-
-def _updated(memory: Memory, episode: Episode | None) -> float:
-    try:
-        return clock.parse_moment(episode.text("updated_at"), memory.zone) if episode else 0
-    except BadInput:
-        return 0
 
 
 def _standing(memory: Memory, episode: Episode) -> tuple[bool, float, float]:
     """A digest never supersedes a summary. Ours arrive in order; a predecessor's are ordered by their times."""
-    times = (math.inf, math.inf) if episode.host else (episode.end, _updated(memory, episode))
+    times = (math.inf, math.inf) if episode.host else (episode.end, versions.updated(episode, memory.zone))
     return not episode.is_digest, *times

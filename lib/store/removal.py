@@ -1,14 +1,34 @@
 """Takes files out of staging, the store and the catalog. Safe to interrupt at any step, and to repeat."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import msgspec
 
 from lib import database, locks
-from lib.catalog import mirror
+from lib.catalog import mirror, vanished
 from lib.errors import StoreAway
 from lib.memory import Memory
-from lib.store import staging
+from lib.store import publishing, saving, staging
+from lib.text import fingerprint
 
 _BATCH_FILES = 200
+
+
+class Expiry(msgspec.Struct, frozen=True, kw_only=True):
+    """An edit that tells other machines that files were removed on purpose, so that they keep no copy."""
+
+    paths: tuple[str, ...]
+    """The fingerprint of each."""
+
+
+def expire(memory: Memory, paths: Sequence[str]) -> None:
+    """Removes files that a retention setting no longer wants."""
+    if paths:
+        edit = saving.save_edit(memory, Expiry(paths=tuple(map(fingerprint, paths))), fingerprint(*sorted(paths)))
+        with suppress(StoreAway):
+            publishing.publish(memory, edit.path)
+        remove(memory, paths)
 
 
 def remove_episodes(memory: Memory, ids: Collection[str]) -> bool:
@@ -24,6 +44,7 @@ def remove(memory: Memory, paths: Sequence[str]) -> bool:
     unstage(memory, paths)
     # The store comes before the catalog, or a scan in between would bring the files back.
     finished = _unpublish(memory, paths)
+    vanished.discard_current(memory.db, paths)
     drop(memory, paths)
     return finished
 

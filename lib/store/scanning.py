@@ -7,14 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from lib import database, locks
-from lib.catalog import mirror
+from lib.catalog import mirror, vanished
 from lib.files import TEMPORARY
 from lib.formats import front_matter, layout
 from lib.memory import Memory
-from lib.store import staging
+from lib.store import staging, vanishing
 from lib.store.freshness import last_scan
-from lib.store.share import FileRefused, Share, Stamp
+from lib.store.share import NOT_DOWNLOADED, FileRefused, Share, Stamp
 
+ABANDONED_SECONDS = 2 * 86400
+"""Another machine's temporary file is its work in flight until it is this old. No time zone is wrong by so much."""
 _RESTS_PER_SCAN = 10
 _LONGEST_REST_SECONDS = 1800
 _SETTLED_SECONDS = 3
@@ -38,15 +40,21 @@ def scan_when_rested(memory: Memory) -> bool:
 def scan(memory: Memory, *, tidy: bool = True, give_up_at: float | None = None) -> bool:
     """True if anything changed. With the store away, nothing is pruned.
 
-    With `tidy`, the temporary files that this machine's crashes left in the store are removed.
+    With `tidy`, the temporary files that crashes left in the store are removed.
     """
     changed = scan_staging(memory)
     share = memory.share(give_up_at)
     memory.reload_settings(share)
     share.give_up_at = None
     changed |= mirror.follow_zone(memory.db, memory.zone)
+    kept = set(vanished.every(memory.db))
     for folder in layout.FOLDERS:
         changed |= _Folder(memory, share, folder).scan(tidy)
+    if not kept.issuperset(vanished.every(memory.db)):  # another machine may have forgotten them during this scan
+        _Folder(memory, share, "edits").scan(tidy=False)
+    vanishing.discard_unneeded(memory)
+    if tidy:
+        _remove_temporaries(share, share.list("", deep=False))
     if last_scan(memory) is None:
         memory.notes.set(f"scanned/{memory.root}", True)
     memory.db.execute("REPLACE INTO scans VALUES (?, ?)", (str(memory.root), time.time()))
@@ -61,7 +69,10 @@ def scan_rules(memory: Memory) -> None:
         scan_staging(memory)
         memory.share()
         mirror.follow_zone(memory.db, memory.zone)
+        kept = set(vanished.every(memory.db))
         scan_folder(memory, "edits")
+        if not kept.issuperset(vanished.every(memory.db)):  # how much is gone decides whether pages are rewritten
+            scan(memory)
 
 
 def scan_folder(memory: Memory, folder: str, give_up_at: float | None = None) -> None:
@@ -106,6 +117,20 @@ def _absorb_staged(memory: Memory, path: str, seen: list[Path]) -> bool:
     return mirror.absorb(memory.db, path, data, memory.zone, staged=True, stamp=stamp, modified=status.st_mtime)
 
 
+def is_abandoned(share: Share, path: str, stamp: Stamp) -> bool:
+    """Whether it is a temporary file that a crash left. Call `share.await_own_writes` before acting on that."""
+    is_old = time.time() - stamp.mtime_ns / 1e9 > ABANDONED_SECONDS
+    return f"/{TEMPORARY}" in f"/{path}" and (is_old or share.is_our_temporary(path))
+
+
+def _remove_temporaries(share: Share, found: dict[str, Stamp]) -> None:
+    if left := [path for path, stamp in found.items() if TEMPORARY in path and is_abandoned(share, path, stamp)]:
+        share.await_own_writes()
+        for path in left:
+            with suppress(FileRefused):
+                share.remove(path)
+
+
 class _Folder:
     """One scan of one of the store's top folders. A user's save may change the catalog at any point of it."""
 
@@ -125,11 +150,11 @@ class _Folder:
         for path, why in closed.items():
             if layout.is_nameable(path) and not layout.is_hidden(path):
                 self._note_refusal(path, why)
-        if tidy and (ours := [path for path in found if TEMPORARY in path and self._share.is_our_temporary(path)]):
-            self._share.await_own_writes()
-            with suppress(FileRefused):
-                for path in ours:
-                    self._share.remove(path)
+        for path in filter(None, map(layout.placeholder_for, found)):
+            if path not in found and layout.area(path):
+                self._note_refusal(path, NOT_DOWNLOADED)
+        if tidy:
+            _remove_temporaries(self._share, found)
         return changed
 
     def _add(self, found: dict[str, Stamp]) -> bool:
@@ -145,13 +170,23 @@ class _Folder:
             except FileRefused as error:
                 self._note_refusal(path, str(error))
                 continue
-            if data is not None:
+            if data is not None and not self._mends_tombstone(path, data):
                 batch.append((path, stamp, kept, data))
                 size += len(data)
             if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
                 changed |= self._absorb(batch)
                 batch, size = [], 0
         return self._absorb(batch) | changed if batch else changed
+
+    def _mends_tombstone(self, path: str, data: bytes) -> bool:
+        """True if the file is a tombstone that has lost its end, and the catalog's copy was staged in its place."""
+        known = mirror.content(self._memory.db, path) if vanishing.is_forgetting(path) else None
+        is_cut = bool(known and known.strip() != data.strip() and known.startswith(data.strip(b"\0")))
+        return is_cut and vanishing.stage_again(self._memory, path)
+
+    def _known_time(self, path: str) -> float:
+        """The file's time at the last scan; 0 if no scan has seen this version."""
+        return int(self._known[path][0].partition(":")[2] or 0) / 1e9
 
     def _stamp_to_keep(self, path: str, stamp: Stamp) -> str:
         """A file may change again within the same tick, so a recent time is only noted, as `?…`, and not trusted.
@@ -172,15 +207,21 @@ class _Folder:
             for path, stamp, kept, data in batch:
                 if self._is_as_listed(path):
                     modified = stamp.mtime_ns / 1e9
+                    if path in self._known:
+                        before = self._known_time(path)
+                        vanishing.keep_if_newer(self._memory, path, data, before, is_backdated=modified < before)
                     changed |= mirror.absorb(db, path, data, zone, staged=False, stamp=kept, modified=modified)
         return changed
 
     def _drop(self, path: str) -> bool:
         with suppress(FileRefused):
-            # A listing can miss a file that another machine is replacing just then.
+            # A listing can miss a file that another machine is replacing just then. A placeholder's read is refused.
             if path.endswith("/") or self._share.read(path, 1) is None:
+                if vanishing.is_forgetting(path) and vanishing.stage_again(self._memory, path):
+                    return True
                 with database.transaction(self._memory.db):
                     if self._is_as_listed(path):
+                        vanishing.keep_missing(self._memory, path, self._known_time(path))
                         mirror.drop(self._memory.db, path)
                         return True
         return False

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from lib import machine
 from lib.errors import BadInput, StoreAway
 from lib.files import TEMPORARY
+from lib.store.share_agent import DENIED, EVICTED
 from lib.store.share_process import Agent
 
 DEADLINE_SECONDS = 10.0
@@ -21,6 +22,7 @@ WARY_SECONDS = 30
 PROBE_SECONDS = 1.0
 HUNG = "share-hung"
 """The file in the state folder that says so. It holds the pid of the process that saw the hang."""
+NOT_DOWNLOADED = "iCloud has taken it off this disk; in Finder, choose Download Now on the store's folder"
 _FOLDERS_PER_REQUEST = 16
 
 
@@ -62,6 +64,11 @@ class Share:
     def write(self, path: str, data: bytes) -> None:
         """Whole or not at all, and read back."""
         self._ask("write", _inside(path), data, self._writer, size=3 * len(data))
+
+    def backdate(self, path: str, modified: float) -> None:
+        """Sets a file's time, where the share allows that."""
+        with suppress(FileRefused):
+            self._ask("backdate", _inside(path), modified)
 
     def remove(self, path: str) -> None:
         self._ask("remove", _inside(path))
@@ -129,9 +136,22 @@ class Share:
             (self._state / HUNG).unlink(missing_ok=True)
         if code == errno.ENODEV:
             raise StoreAway(f"The store at {self.root} is not mounted (it has no {self._canary}); mount it.")
+        # macOS can let us see the canary and still refuse to open anything, and then says EPERM.
+        if code == DENIED or (code == errno.EPERM and request[0] == "read" and "/" not in str(request[1])):
+            raise StoreAway(f"Access to the store at {self.root} is denied ({value}). {_permission(self.root)}")
+        if code == EVICTED:
+            raise FileRefused(f"A file of the store at {self.root} cannot be read: {NOT_DOWNLOADED}.")
         if code:
             raise FileRefused(f"The store at {self.root} refused to {request[0]}: {value}; check its space and rights.")
         return value
+
+
+def _permission(root: Path) -> str:
+    grant = "Files & Folders > Network Volumes, or " if root.is_relative_to("/Volumes") else "Files & Folders, or "
+    return (
+        f"On macOS, open System Settings > Privacy & Security, and grant {grant}Full Disk Access, to the app that runs "
+        "episodic (your terminal, editor or agent). Otherwise check the folder's rights."
+    )
 
 
 def _inside(path: str) -> str:

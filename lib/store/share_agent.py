@@ -18,6 +18,8 @@ if __name__ != "__main__":
 
     from lib.files import read_back, write_atomic
 
+DENIED, EVICTED = -1, -2
+"""Codes beside errno's: the store's own folder is closed to us; a file has only an iCloud placeholder."""
 _CONTENDED = (errno.EIO, errno.EEXIST, errno.EBUSY, errno.ESTALE, errno.ENOENT)
 _PAUSES = (0.05, 0.2, 0.6, 1.5)  # longer in all than the second for which a client remembers a replaced file
 _spelled: dict[str, str] = {}
@@ -37,16 +39,39 @@ def _find(root: str, path: str) -> str:
     return os.path.join(parent, name)
 
 
-def _require(root: str, canary: str) -> None:
-    if not os.path.isfile(os.path.join(root, canary)):
-        raise OSError(errno.ENODEV, "no canary")
+def _placeholder(path: str) -> str:
+    """What iCloud leaves in the place of a file that it has taken off the disk."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name}.icloud")
 
 
-def _read(path: str, limit: int) -> bytes | None:
+def _has_canary(root: str, canary: str) -> bool:
+    """Raises PermissionError if we may not look, which is not the same as an unmounted share."""
+    if any(os.path.isfile(os.path.join(root, name)) for name in (canary, _placeholder(canary))):
+        return True
     try:
-        with open(path, "rb") as file:
+        os.stat(os.path.join(root, canary))
+    except OSError as error:
+        if isinstance(error, PermissionError):
+            raise
+    return False
+
+
+def _require(root: str, canary: str) -> None:
+    try:
+        if not _has_canary(root, canary):
+            raise OSError(errno.ENODEV, "no canary")
+    except PermissionError as error:
+        raise OSError(DENIED, error.strerror) from None
+
+
+def _read(root: str, path: str, limit: int) -> bytes | None:
+    try:
+        with open(_find(root, path), "rb") as file:
             return file.read(limit) if 0 <= limit < os.fstat(file.fileno()).st_size else file.read()
     except (FileNotFoundError, NotADirectoryError):
+        if os.path.lexists(_find(root, _placeholder(path))):
+            raise OSError(EVICTED, "not downloaded") from None
         return None
 
 
@@ -92,26 +117,36 @@ def _write(root: str, path: str, data: bytes, writer: str) -> None:
         read_back(target, data)
 
 
+def _backdate(root: str, path: str, modified: float) -> None:
+    os.utime(_find(root, path), (modified, modified))
+
+
 def _remove(root: str, path: str) -> None:
-    for _spelling in range(2):
-        try:
-            os.unlink(_find(root, path))
-        except FileNotFoundError:
-            return
+    for name in (path, _placeholder(path)):
+        for _spelling in range(2):
+            try:
+                os.unlink(_find(root, name))
+            except OSError as error:
+                if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
+                    raise
+                break
+
+
+_CHANGES: "dict[str, Any]" = {"write": _write, "backdate": _backdate, "remove": _remove}
 
 
 def _perform(root: str, canary: str, operation: str, *arguments: "Any") -> "Any":
     if operation == "create":
         os.makedirs(root, mode=0o700, exist_ok=True)
-        return None if os.path.isfile(os.path.join(root, canary)) else _write(root, canary, b"", *arguments)
+        return None if _has_canary(root, canary) else _write(root, canary, b"", *arguments)
     try:
         if operation == "read":
-            return _read(_find(root, arguments[0]), arguments[1])
+            return _read(root, *arguments)
         if operation == "list":
             return _list(root, *arguments)
         if operation != "check":
             _require(root, canary)
-            (_write if operation == "write" else _remove)(root, *arguments)
+            _CHANGES[operation](root, *arguments)
         return None
     finally:  # a share that has just left looks empty, and its bare mount point takes writes
         _require(root, canary)

@@ -17,7 +17,7 @@ TASKS: list[Task] = [
 
 def _has_tombstones(memory: "Memory") -> bool:
     """Until something is forgotten, the purge is not even imported."""
-    return bool(memory.db.execute("SELECT 1 FROM edits WHERE type = 'tombstone'").fetchone())
+    return bool(memory.db.execute("SELECT 1 FROM edits WHERE type IN ('tombstone', 'forgottenactivity')").fetchone())
 
 
 def purge(memory: "Memory") -> bool:

@@ -24,5 +24,5 @@ def expire_snapshots(memory: Memory) -> bool:
             for path in memory.share().list(folder, deep=False):
                 if layout.revision(path) and layout.snapshot_owner(layout.plain(path)) in owners:  # the predecessor's
                     memory.share().remove(path)
-    removal.remove(memory, [path for path in old if layout.snapshot_owner(path) in owners])
+    removal.expire(memory, [path for path in old if layout.snapshot_owner(path) in owners])
     return bool(owners)

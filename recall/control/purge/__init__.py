@@ -20,7 +20,7 @@ from lib.memory import Memory
 from lib.store import removal, scanning
 from lib.text import fingerprint
 from recall.control import sessions, tombstones
-from recall.control.purge import copies, derived, shortening
+from recall.control.purge import copies, derived, shortening, vanished_files
 from recall.control.sessions import Session
 from recall.control.tombstones import Forgotten
 
@@ -69,7 +69,7 @@ def run(memory: Memory, *, just_scanned: bool = False) -> bool:
         todo.add("derived")
         todo.finish("store")
     seen: set[str] = set()
-    while _erase_files(memory, seen) or ("derived" in todo and _renew_pages(memory)):
+    while _erase_vanished(memory, seen) or _erase_files(memory, seen) or ("derived" in todo and _renew_pages(memory)):
         pass
     if "derived" not in todo:
         return False
@@ -114,6 +114,12 @@ def _renew_pages(memory: Memory) -> bool:
         Todo(memory).add("store")
         derived.hide_pages(memory)
         return False
+
+
+def _erase_vanished(memory: Memory, seen: set[str]) -> bool:
+    if went := vanished_files.check(memory, lambda: _erase_files(memory, seen)):
+        Todo(memory).add("derived")
+    return went
 
 
 def _erase_files(memory: Memory, seen: set[str]) -> bool:

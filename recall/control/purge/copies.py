@@ -39,7 +39,7 @@ def _judge(forgotten: Forgotten, path: str, stamp: Stamp) -> None:
     db, share, version = forgotten.memory.db, forgotten.memory.share(), fingerprint(path, str(stamp))
     if db.execute("SELECT 1 FROM purge_allowed WHERE file = ?", (version,)).fetchone():
         return
-    if _has_forgotten_name(forgotten, path) or _is_forbidden(
+    if _has_forgotten_name(forgotten, path) or is_forbidden(
         forgotten, path, share.read(path, MAX_SNAPSHOT_BYTES, stamp.size) or b""
     ):
         share.remove(path)
@@ -54,7 +54,7 @@ def _has_forgotten_name(forgotten: Forgotten, path: str) -> bool:
     return any(fingerprint(name[: end.start()]) in forgotten.names for end in _END_OF_NAME.finditer(name))
 
 
-def _is_forbidden(forgotten: Forgotten, path: str, data: bytes) -> bool:
+def is_forbidden(forgotten: Forgotten, path: str, data: bytes) -> bool:
     with suppress(BadInput, ValueError, RecursionError):
         if ".jsonl" in path:
             session = sessions.Session(forgotten.memory, sessions.identify(data), [path])
@@ -89,7 +89,7 @@ def clear_machine(forgotten: Forgotten) -> None:
         for path, files in staging.waiting(memory.staging).items():
             is_held = memory.db.execute("SELECT 1 FROM files WHERE path = ? AND error IS NULL", (path,)).fetchone()
             for file in files[:-1] if is_held else files:  # the catalog knows only the newest version
-                if _is_forbidden(forgotten, path, file.read_bytes()):
+                if is_forbidden(forgotten, path, file.read_bytes()):
                     file.unlink()
     gate = forgotten.on_host(memory.host).gate
     for folder in state.glob("pending/*/"):  # the predecessor's unfinished work holds whole conversations

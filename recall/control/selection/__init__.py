@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from lib import clock
+from lib.catalog import vanished
 from lib.errors import BadInput, StoreAway
 from lib.formats.episode import Episode
 from lib.gate import Gate, ProjectRange, Tombstone, project_mark
@@ -25,7 +26,7 @@ from recall.control.tombstones import overlaps, project_names, saved_at
 from recording.activity import forgetting as activity
 from session import project, repository, split_sessions
 from session.source import SUMMARIZE
-from wiki import loose_notes, notes
+from wiki import engine, loose_notes, notes
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
@@ -77,7 +78,10 @@ def plan(memory: Memory, selection: Selection) -> Plan:
         raise BadInput("--app goes only with a range of time; leave out the other selectors.")
     if selection.person and scanning.has_lost_the_store(memory):
         raise StoreAway(f"Who is in which episode is not known until {memory.root} has been read again; mount it.")
-    return _Planner(memory, selection).plan()
+    with vanished.included(memory.db, memory.zone) as has_vanished:
+        while has_vanished and engine.follow(memory):
+            pass
+        return _Planner(memory, selection).plan()
 
 
 class _Planner:

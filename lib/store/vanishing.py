@@ -1,0 +1,106 @@
+"""Decides what to do when a file leaves the store or goes back to an older version, and when it counts as back."""
+
+import re
+import time
+
+from lib import database, health, locks
+from lib.catalog import mirror, vanished
+from lib.catalog.vanished import Vanished
+from lib.files import write_atomic
+from lib.formats import edits, layout, versions
+from lib.memory import Memory
+from lib.store import staging
+from lib.store.removal import Expiry
+from lib.text import fingerprint
+
+FORGETTING_EDITS = ("tombstone", "lag", "forgottenactivity")
+"""The types of edit that are published again without asking."""
+_GENERATED = re.compile(rb"(?m)episodic:seal|^(generator|updated_at|mention_count|source_count|slug):")
+"""A page of ours or of version 3, which is made again and need not be kept."""
+_VERSION_KEYS = ("updated_at", "supersedes", "summary")
+"""An edit by hand leaves these as they were."""
+_ALERT = "vanished"
+
+
+def is_forgetting(path: str) -> bool:
+    return layout.area(path) == "edit" and path.split("/")[1] in FORGETTING_EDITS
+
+
+def stage_again(memory: Memory, path: str) -> bool:
+    """Stages the catalog's copy of a tombstone that the store has lost. False if it has none."""
+    with locks.hold(memory.places.state, "staging"):
+        if (data := mirror.content(memory.db, path)) is None:
+            return False
+        write_atomic(staging.file_for(memory.staging, path), data)
+        mirror.absorb(memory.db, path, data, memory.zone, staged=True)
+    return True
+
+
+def keep_missing(memory: Memory, path: str, modified: float) -> None:
+    """Call it before the catalog drops a file that is no longer in the store."""
+    if (data := mirror.content(memory.db, path)) and not _is_generated(path, data):
+        vanished.keep(memory.db, path, data, modified)
+
+
+def keep_if_newer(memory: Memory, path: str, found: bytes, modified: float, *, is_backdated: bool) -> None:
+    """Call it before the catalog takes a changed file. `is_backdated` says that the file's time has gone back."""
+    known = mirror.content(memory.db, path)
+    if not known or known == found or _is_generated(path, known):
+        return
+    if versions.is_older(path, found, known, memory.zone, if_tied=is_backdated):
+        vanished.keep(memory.db, path, known, modified, replaced=True)
+
+
+def _is_generated(path: str, data: bytes) -> bool:
+    return layout.area(path) == "page" and bool(_GENERATED.search(data))
+
+
+def review(memory: Memory) -> bool:
+    """The worker's chore. It comes after the purge, so that what another machine forgot raises no alert."""
+    db = memory.db
+    if db.execute("SELECT 1 FROM vanished").fetchone():
+        discard_unneeded(memory)
+        vanished.mark_mass(db)
+    if vanished.is_mass(db):
+        health.raise_alert(memory.places, _ALERT, _announcement(vanished.every(db)))
+    else:
+        health.clear_alert(memory.places, _ALERT)
+    return False
+
+
+def _announcement(files: list[Vanished]) -> str:
+    return (
+        f"Files have vanished from the store ({len(files)}). This machine keeps them until "
+        f"{time.strftime('%Y-%m-%d', time.localtime(min(file.expires for file in files)))}, and leaves the wiki as it "
+        "is. `episodic restore` lists them; add --apply to put them back, or --discard --apply to let them go."
+    )
+
+
+def discard_unneeded(memory: Memory) -> None:
+    """Discards the kept files that are back, were removed by a retention setting, or have been kept long enough."""
+    db, now = memory.db, time.time()
+    if not (files := vanished.every(db)):
+        return
+    expired = {name for edit in edits.every(db, Expiry) for name in edit.word.paths}
+    vanished.discard(db, [file for file in files if file.expires < now or fingerprint(file.path) in expired])
+    with database.transaction(db):  # or the purge could revive a file meanwhile, which would then seem back
+        if candidates := vanished.with_counterpart(db):
+            digests = {digest for (digest,) in db.execute("SELECT digest FROM files WHERE error IS NULL")}
+            vanished.discard(db, [file for file in candidates if file.digest in digests or _is_back(memory, file)])
+
+
+def _is_back(memory: Memory, file: Vanished) -> bool:
+    """Whether the catalog has a file that takes its place: a revision, a moved or edited copy, or a later answer."""
+    db, zone, data = memory.db, memory.zone, vanished.content(memory.db, file) or b""
+    if file.episode:
+        kept = versions.parsed(file.path, data, zone)
+        revisions = memory.episodes.revisions(file.episode)
+        if not kept or any(versions.is_same(one, kept) for one in revisions):
+            return bool(kept)
+        edited = (one for one in revisions if all(one.text(key) == kept.text(key) for key in _VERSION_KEYS))
+        return not file.replaced and any(layout.revision(one.path) == layout.revision(file.path) for one in edited)
+    if file.path.startswith("facts/overview/"):  # whoever saves a page's overview removes the one before
+        subject = file.path.rpartition("/")[2].partition(".")[0]
+        return bool(db.execute("SELECT 1 FROM facts WHERE (type, subject) = ('overview', ?)", (subject,)).fetchone())
+    present = mirror.content(db, file.path)
+    return present is not None and not versions.is_older(file.path, present, data, zone)
