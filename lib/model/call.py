@@ -6,6 +6,7 @@ A back end is a module with `complete(call) -> str`, which returns JSON text or 
 
 import json
 import re
+import sys
 from typing import Any, Literal, NamedTuple
 
 from lib.config import Config
@@ -93,6 +94,8 @@ class Call(NamedTuple):
 
     def offline(self, who: str, said: str) -> ModelFailure:
         message = f"{who} has no connection ({self.quotable(said)}); jobs wait until the network or the server is back."
+        if sys.platform == "darwin" and re.search("no route to host|EHOSTUNREACH", said, re.IGNORECASE):
+            message += " If it is running, allow your app in System Settings > Privacy & Security > Local Network."
         return ModelFailure("offline", message, retry_after=_OFFLINE_SECONDS)
 
     def failure(self, who: str, said: str, how_to_log_in: str, status: int | None) -> ModelFailure:

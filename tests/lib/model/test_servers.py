@@ -3,7 +3,9 @@ import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from lib import model as models
@@ -124,3 +126,12 @@ def test_a_timer_without_the_key_neither_alerts_nor_holds_back_a_worker_that_has
     assert user.failure().retry_after == 1
     assert not list(machine.places.state.glob("alert-*"))
     assert user.ask() == "Rounding"
+
+
+def test_a_mac_that_denies_the_local_network_names_the_permission(user, monkeypatch, backend):
+    def denied(*_, **__):
+        raise httpx.ConnectError("[Errno 65] No route to host")
+
+    monkeypatch.setattr(httpx.Client, "post", denied)
+    monkeypatch.setattr("lib.model.call.sys", SimpleNamespace(platform="darwin"))
+    assert "Local Network" in str(user.failure())
