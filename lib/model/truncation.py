@@ -31,12 +31,10 @@ def context_size(body: Json, reply: Json, send: Callable[[Json], Json]) -> int |
 
 def _counts(reply: Json) -> tuple[int, int]:
     """The tokens of the prompt and of the answer, in OpenAI's or Anthropic's terms."""
-    match reply.get("usage"):
-        case {"prompt_tokens": int(read), **rest}:
-            return read, rest.get("completion_tokens") or 0
-        case {"input_tokens": int(read), **rest}:
-            return read + (rest.get("cache_read_input_tokens") or 0), rest.get("output_tokens") or 0
-    return 0, 0
+    usage = reply.get("usage")
+    counts = {key: value for key, value in usage.items() if isinstance(value, int)} if isinstance(usage, dict) else {}
+    read = counts.get("prompt_tokens", counts.get("input_tokens", 0) + counts.get("cache_read_input_tokens", 0))
+    return read, counts.get("completion_tokens", counts.get("output_tokens", 0))
 
 
 def _is_round(count: int) -> bool:
