@@ -91,7 +91,9 @@ def show(visit: Visit) -> Response:
         visit.fields = question.fields
         return privacy(visit, error)
     told = {"wanted": question.wanted, "is_present": is_present, "reach": forgetting.BEYOND_REACH}
-    return visit.show("forget", plan=plan, listed=_LISTED, checksum=_checksum(plan), **told)
+    return visit.show(
+        "forget", plan=plan, listed=_LISTED, no_title=selection.NO_TITLE, checksum=_checksum(plan), **told
+    )
 
 
 def confirm(visit: Visit) -> Response:

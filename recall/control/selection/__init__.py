@@ -24,9 +24,11 @@ from recall.control.selection.person import Person
 from recall.control.sessions import Session
 from recall.control.tombstones import overlaps, project_names, saved_at
 from recording.activity import forgetting as activity
-from session import project, repository, split_sessions
+from session import project, repository, split_sessions, state
 from session.source import SUMMARIZE
 from wiki import engine, loose_notes, notes
+
+NO_TITLE = "(not summarized yet)"
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
@@ -120,7 +122,22 @@ class _Planner:
         items, mentions = self._items(taken), self._items([(episode, True) for episode in staying])
         mentions += self._notes_naming(self.person, gone) if self.person else []
         hidden = {episode.id for episode, _ in taken} - {item.id for item in items}
+        items += self._awaiting_a_report()
         return Plan(items, hidden, mentions, len(repeats), stones, cut)
+
+    def _awaiting_a_report(self) -> Iterator[Item]:
+        """This machine's sessions that are recorded, but have no episode yet. The range takes their turns too."""
+        memory = self.memory
+        if self.is_named or self.wanted.app or "session" in memory.visible.hidden:
+            return
+        for key in state.every_id(memory):
+            known = None if memory.episodes.get(key) else state.load(memory, key)
+            if not known or self.project not in ("", project.name_of(memory, known.repository)):
+                continue
+            times = [[event.at for event in turn.events] for turn in Session(memory, key).kept()]
+            if taken := [turn for turn in times if any(self.range[0] <= at < self.until for at in turn)]:
+                date, is_whole = clock.iso(min(taken[0]), memory.zone), len(taken) == len(times)
+                yield Item(key, "session", NO_TITLE, known.path, date, "whole" if is_whole else "part")
 
     def _notes_naming(self, person: Person, gone: set[str]) -> list[Item]:
         """The user's notes that stay, each with the page that shows it."""
