@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from lib.formats import layout
 from lib.formats.episode import Episode
 from lib.formats.segments import Segment
 from lib.gate import AFTER
@@ -13,9 +14,11 @@ from lib.text import fingerprint, fold, slug
 from session.report import WORDS
 
 HASHES = "generated"
-"""The front-matter key with a short hash of each line and tag that we wrote. The rest is the user's."""
+"""The front-matter key with short hashes of the lines that we wrote, `-`, and those of our tags."""
 _DIGITS = 6
 _NOT_CARRIED = (HASHES, AFTER, "host", "superseded_at", "superseded_by")
+_LISTS = {f"## {name}" for w in WORDS.values() for name in (w.done, w.decisions, w.threads, w.files)}
+_HEADINGS = _LISTS | {f"## {name}" for w in WORDS.values() for name in (w.overview, w.notes)}
 
 
 def _hash(text: str) -> str:
@@ -24,44 +27,65 @@ def _hash(text: str) -> str:
 
 
 def with_hashes(meta: dict[str, Any], body: str) -> dict[str, Any]:
-    texts = [*filter(str.strip, body.split("\n")), *(f"tag {tag}" for tag in meta["tags"])]
-    return meta | {HASHES: "".join(dict.fromkeys(map(_hash, texts)))}
+    groups = filter(str.strip, body.split("\n")), meta["tags"]
+    return meta | {HASHES: "-".join("".join(dict.fromkeys(map(_hash, texts))) for texts in groups)}
 
 
-def carried_over(old: Episode, segments: list[Segment], meta: dict[str, Any], body: str) -> tuple[dict[str, Any], str]:
-    """The new front matter and body, with the user's changes to `old`, which was made from `segments`."""
+def _split(hashes: str) -> set[str]:
+    return {hashes[at : at + _DIGITS] for at in range(0, len(hashes), _DIGITS)}
+
+
+def carried_over(
+    old: Episode, segments: list[Segment], meta: dict[str, Any], body: str, *, forgetting: bool = False
+) -> tuple[dict[str, Any], str]:
+    """The new front matter and body, with the user's changes to `old`, which was made from `segments`.
+
+    When `forgetting`, nothing that may be our text stays. So if the user changed a line of ours, or that cannot be
+    told, only the sections that they added are kept.
+    """
     if not old.host:  # version 3's file is all a model's, and stays as an older revision
-        return meta | ({"status": old.status} if old.status == "deprecated" else {}), body
-    if written := old.text(HASHES):
-        hashes = {written[at : at + _DIGITS] for at in range(0, len(written), _DIGITS)}
-        remarks = _remarks(old.body, lambda _heading, line: _hash(line) in hashes)
-        removed = {tag for tag in meta["tags"] if _hash(f"tag {tag}") in hashes} - set(old.items("tags"))
-        added = [tag for tag in old.items("tags") if _hash(f"tag {tag}") not in hashes]
-    elif len(segments) == len(old.items("segments")):
-        remarks, removed = _remarks(old.body, _by_shape(old, segments)), set()
-        ours = {slug(tag, "") for segment in segments for tag in segment.summary.tags}
-        added = [tag for tag in old.items("tags") if tag not in ours]
-    else:  # without its segments, a forgotten line could pass for the user's
-        remarks, removed, added = {}, set(), []
+        return with_hashes(meta, body) | ({"status": old.status} if old.status == "deprecated" else {}), body
+    lines, tags = map(_split, old.text(HASHES).partition("-")[::2])
+    is_known = bool(lines) or len(segments) == len(old.items("segments"))
+    is_intact = bool(lines) and lines <= set(_in_our_sections(old.body))
+    if not is_known or (forgetting and not is_intact):
+        remarks = _remarks(old.body, lambda _heading, line: not line.startswith("## ") or line in _HEADINGS)
+    else:
+        remarks = _remarks(old.body, (lambda _, line: _hash(line) in lines) if lines else _by_shape(old, segments))
+    if forgetting:
+        remarks = {heading: _without(text, lines - {_hash("")}) for heading, text in remarks.items()}
+
+    ours = tags if lines else {_hash(slug(tag, "")) for segment in segments for tag in segment.summary.tags}
+    added = [tag for tag in old.items("tags") if is_known and _hash(tag) not in ours]
     # A tag that the user added stays theirs, even if a model comes up with it too.
     generated = [tag for tag in meta["tags"] if tag not in added]
+    kept = [tag for tag in generated if _hash(tag) not in tags or tag in old.items("tags")]
     meta = with_hashes(meta | {"tags": generated}, body)
-    tags = [*(tag for tag in generated if tag not in removed), *added]
     others = {key: value for key, value in old.meta.items() if key not in meta and key not in _NOT_CARRIED}
-    return meta | {"status": old.status, "tags": tags} | others, _with_remarks(body, remarks)
+    status = meta["status"] if layout.revision(old.path) else old.status
+    return meta | {"status": status, "tags": kept + added} | others, _with_remarks(body, remarks)
+
+
+def _in_our_sections(body: str) -> Iterator[str]:
+    """The hashes of their lines."""
+    for number, section in enumerate(re.split(r"\n(?=## )", body)):
+        if number == 0 or section.partition("\n")[0] in _HEADINGS:
+            yield from map(_hash, section.split("\n"))
+
+
+def _without(text: str, hashes: set[str]) -> str:
+    return "\n".join(line for line in text.split("\n") if _hash(line) not in hashes)
 
 
 def _by_shape(old: Episode, segments: list[Segment]) -> Callable[[str, str], bool]:
     """Tells our lines in a file without hashes, as 4.0.0 wrote them. Most lists are taken to be wholly ours."""
     every = list(WORDS.values())
-    lists = {f"## {name}" for words in every for name in (words.done, words.decisions, words.threads, words.files)}
-    headings = lists | {f"## {name}" for words in every for name in (words.overview, words.notes)}
     said = [inline(text) for segment in segments for text in (segment.summary.overview, *segment.summary.notes)]
-    known = set(map(_hash, [old.title, *headings, *said, *(text for w in every for text in (w.digest, w.shortened))]))
+    known = set(map(_hash, [old.title, *_HEADINGS, *said, *(text for w in every for text in (w.digest, w.shortened))]))
     openings = tuple(start for w in every for start in (f"{w.request}: ", f"{w.outcome}: ", f"- {w.commit} `", "- …"))
 
     def is_ours(heading: str, line: str) -> bool:
-        is_listed = heading in lists and bool(re.match(r"- |  - \*\*|### \d{4}-", line))
+        is_listed = heading in _LISTS and bool(re.match(r"- |  - \*\*|### \d{4}-", line))
         return is_listed or _hash(line) in known or line.startswith(openings if heading else "# ")
 
     return is_ours

@@ -46,7 +46,8 @@ def _write(memory: Memory, state: State, outline: Outline, text: report.Text, ch
     covers = int(outline.end), str(outline.messages), list(chain)
     if standing and covers == (standing.end, standing.text("message_count"), standing.items("segments")):
         return False
-    meta, body = user_edits.with_hashes(describe(memory, state, outline, text.title, chain), text.body), text.body
+    meta = describe(memory, state, outline, text.title, chain)
+    meta, body = user_edits.with_hashes(meta, text.body), text.body
     if standing:
         standing = _latest(memory, standing)
         meta, body = user_edits.carried_over(standing, segments.of(memory.db, standing), meta, body)

@@ -15,6 +15,7 @@ from session.events import Prompt, Reply, Transcript
 from session.source import SUMMARIZE, Source
 from tests.support.control import announce, command, forget, parrot, record
 from tests.support.sessions import Session, import_past
+from tests.support.traces import holders
 
 
 def prompts(machine):
@@ -137,6 +138,25 @@ def test_revisions_keep_the_users_status_tags_and_remarks(machine, model, summar
     lines = [line for line in body.splitlines() if line.strip("`")]
     assert len(lines) == len(set(lines))
     assert "It was about zqfirst." not in body
+
+
+@pytest.mark.parametrize("changes_our_line", [False, True])
+def test_forgetting_a_turn_keeps_the_users_words_and_none_of_ours(machine, changes_our_line):
+    session = Session(machine).turn("kept")
+    since = session.now + 0.5
+    record(session.turn("zqregretted"))
+    (file,) = machine.store.glob("raw/session/*/*.md")
+    text = front_matter.amend(file.read_bytes(), tags=["mine"]).decode()
+    (line,) = (line for line in text.splitlines() if "zqregretted" in line)
+    text = text.replace(line, f"{line} (oops)") if changes_our_line else text
+    file.write_text(text + "- A remark.\n\n## Mine\n\nMy section.\n" + f"{line}\n")
+    machine.flush()
+    forget(machine, since=since)
+    ((meta, body),) = machine.episodes("session").values()
+    assert meta["tags"] == ["mine"]
+    assert body.endswith("## Mine\n\nMy section.\n")
+    assert changes_our_line or "- A remark." in body
+    assert not holders("zqregretted", machine)
 
 
 def test_a_tag_that_the_user_removed_stays_removed(machine, model):

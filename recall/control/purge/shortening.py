@@ -15,7 +15,7 @@ from lib.store import publishing, removal, saving
 from recall.control import sessions
 from recall.control.sessions import Session
 from recall.control.tombstones import Forgotten, name_hash, overlaps
-from session import recorder, report, snapshot, state, writer
+from session import recorder, report, snapshot, state, user_edits, writer
 from session.outline import Outline
 from session.source import SUMMARIZE
 
@@ -142,8 +142,10 @@ def _episode(session: Session, outline: Outline, staying: dict[str, Segment]) ->
     meta["source_snapshot"] = layout.snapshot_path(known.path) if session.snapshots else None
     if old:
         meta |= {key: old.text(key) or None for key in ("project", "repository", "agent")}
-        meta["status"] = "deprecated" if old.status == "deprecated" else "active"
-    return front_matter.dump(meta | gate.stamp(memory, meta), text.body)
+        meta, body = user_edits.carried_over(old, segments.of(memory.db, old), meta, text.body, forgetting=True)
+    else:
+        meta, body = user_edits.with_hashes(meta, text.body), text.body
+    return front_matter.dump(meta | gate.stamp(memory, meta), body)
 
 
 def _in_store(memory: Memory, path: str) -> Episode | None:
