@@ -50,5 +50,6 @@ def retire_parts(memory: Memory, ids: list[str], whole: Episode) -> None:
         if part.status == "active" and part.end <= whole.end and (part.is_digest or not whole.is_digest):
             now = clock.local(time.time(), memory.zone)
             marks = {"status": "superseded", "superseded_by": whole.path, "superseded_at": now, "updated_at": now}
-            saving.stage(memory, part.path, front_matter.dump(part.meta | marks, part.body))
+            # Publishing takes two files that differ only in their status for one version, hence `part_of`.
+            saving.stage(memory, part.path, front_matter.dump(part.meta | marks | {"part_of": whole.id}, part.body))
             memory.notes.delete(f"session/{part.id}")

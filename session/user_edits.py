@@ -22,8 +22,8 @@ _HEADINGS = _LISTS | {f"## {name}" for w in WORDS.values() for name in (w.overvi
 
 
 def _hash(text: str) -> str:
-    """Of the words alone, so that an editor may change the bullets and the spacing."""
-    return fingerprint("".join(re.findall(r"[^\W_]", fold(text))))[:_DIGITS]
+    """Leaves out what an editor's formatter may change: spacing, bullets, emphasis and escapes."""
+    return fingerprint(re.sub(r"[\s*_+\\-]", "", fold(text)))[:_DIGITS]
 
 
 def with_hashes(meta: dict[str, Any], body: str) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def _by_shape(old: Episode, segments: list[Segment]) -> Callable[[str, str], boo
     """Tells our lines in a file without hashes, as 4.0.0 wrote them. Most lists are taken to be wholly ours."""
     every = list(WORDS.values())
     said = [inline(text) for segment in segments for text in (segment.summary.overview, *segment.summary.notes)]
-    known = set(map(_hash, [old.title, *_HEADINGS, *said, *(text for w in every for text in (w.digest, w.shortened))]))
+    known = set(map(_hash, [*_HEADINGS, *said, *(text for w in every for text in (w.digest, w.shortened))]))
     openings = tuple(start for w in every for start in (f"{w.request}: ", f"{w.outcome}: ", f"- {w.commit} `", "- …"))
 
     def is_ours(heading: str, line: str) -> bool:
