@@ -17,7 +17,7 @@ from lib.memory import Memory
 from lib.store.freshness import last_scan
 from lib.store.share import FileRefused
 from lib.text import fingerprint
-from wiki import notes, replacing, seal, shelving, stale, tables
+from wiki import conflict_copies, notes, replacing, seal, shelving, stale, tables
 from wiki.harvest import Draft
 from wiki.jobs import FAMILIES, INDEX, LOOSE_NOTES
 from wiki.page import Family, Page, fill
@@ -109,7 +109,7 @@ def _steps(memory: Memory, failed: dict[object, Exception]) -> Iterator[tuple[ob
 
 def settle(memory: Memory) -> None:
     """Brings every page up to date now. The caller holds the worker's lock."""
-    while render(memory):
+    while render(memory) or conflict_copies.take_notes(memory):
         pass
 
 
@@ -145,6 +145,9 @@ def _make(memory: Memory, family: str, key: str, page: Page, before: Row | None)
     if stamp and before and (before["stamp"], before["digest"]) == (stamp, found):
         return True
     lines = re.sub(r"\n{3,}", "\n\n", fill(memory, page)).strip("\n").split("\n")
+    if notes.keep(memory, notes.own_parts(shown, lines), ()):
+        return False
+    shown = notes.to_show(shown, lines)
     sheet = notes.weave({"title": page.title, **page.meta}, lines, shown)
     data = seal.dump(sheet, page.path, fingerprint(page.stamp, *sorted(page.episodes), *shown))
     if fingerprint(data) != found:

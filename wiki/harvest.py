@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,23 +9,14 @@ from msgspec.structs import replace
 from lib import markdown
 from lib.formats import layout
 from lib.memory import Memory
-from wiki import notes, seal
+from wiki import notes, outdated, own_words, seal
 from wiki.notes import Note
 from wiki.seal import Sheet
-
-_COMPARED_CHARACTERS = 1000
 
 
 def cited(memory: Memory, text: str) -> list[str]:
     """The ids of the episodes that a piece of a page links to."""
     return list(dict.fromkeys(episode.id for path in markdown.cited(text) if (episode := memory.episodes.at(path))))
-
-
-def _rewords(line: str, original: str) -> bool:
-    """Whether most of `original` survives in `line`."""
-    old, new = (re.sub(r"\]\([^)]*\)", "", text)[:_COMPARED_CHARACTERS] for text in (original, line))
-    runs = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
-    return sum(run.size for run in runs if run.size > 2) > len(old) / 2
 
 
 class Draft(NamedTuple):
@@ -44,14 +34,17 @@ class Harvest:
 
     def __init__(self, memory: Memory, draft: Draft, live: Sheet) -> None:
         fresh = draft.sheet
+        live = live._replace(links={**fresh.links, **live.links})
+        live, separated = _separate(memory, live, set(fresh.marks or ()))
         self.memory, self.live, self.known, self.episodes = memory, live, draft.notes, tuple(sorted(draft.episodes))
         self.blank = Note(page=notes.address(draft.path), kind=layout.page_kind(draft.path))
         self.sealed = (fresh.marks or []) if live.marks is None else live.marks[1:]
         self.shown = fresh.notes if live.marks is None else live.notes
-        self.generated = set(self.sealed)
-        self.marks = {n: seal.mark(line) for n, line in enumerate(live.lines) if line.strip()}
+        self.generated = {*self.sealed, *(fresh.marks or ())}
+        self.marks = seal.line_marks(live)
         self.values = seal.values(live.meta)
-        self.missing = self.generated - {*self.marks.values(), *self.values}
+        self.missing = set(self.sealed) - {*self.marks.values(), *self.values}
+        self.separated = separated
         # A missing line that we would still generate may have been reworded, not deleted.
         self.originals = {m: line for line in fresh.lines if self.missing and (m := seal.mark(line)) in self.missing}
         self.untouched: set[int] = set()  # the numbers of the lines of notes that stand as they were shown
@@ -68,7 +61,8 @@ class Harvest:
             for name, old in self.known.items()
             if name not in self.shown and any(old.trail == n.trail and old.text in n.text != old.text for n in added)
         ]
-        return added, [*(self.broken if self.live.marks is not None else ()), *outgrown]
+        is_one_version = self.live.marks is not None and not self.live.is_mixed
+        return added, [*(self.broken if is_one_version else ()), *outgrown]
 
     def _is_intact(self, marks: list[str]) -> bool:
         numbers, found = list(self.marks), list(self.marks.values())
@@ -85,7 +79,7 @@ class Harvest:
         for number, mark in self.marks.items():
             line = self.live.lines[number]
             is_typed = number not in self.untouched and mark not in self.generated
-            original = next((m for m, text in self.originals.items() if is_typed and _rewords(line, text)), "")
+            original = self._original_of(line) if is_typed else ""
             if is_typed and not original:
                 block.append(number)
                 continue
@@ -105,20 +99,46 @@ class Harvest:
                 yield replace(self.blank, text=line, trail=trail, replaces=True, inputs=tuple(inputs))
         yield from self._note(block, (section, entry, last), entry_text)
 
+    def _original_of(self, line: str) -> str:
+        """The mark of the generated line that this one rewords or adds to; empty if there is none."""
+        if parts := own_words.addition(line, self.originals):
+            return seal.mark(parts.generated)
+        return next((mark for mark, text in self.originals.items() if own_words.rewords(line, text)), "")
+
     def _note(self, block: list[int], steps: tuple[str, str, str], entry_text: str) -> Iterator[Note]:
         if not block:
             return
         text = "\n".join(self.live.lines[block[0] : block[-1] + 1])
         inputs = cited(self.memory, text)
         for old in filter(None, map(self.known.get, self.broken)):
-            if any(_rewords(text, line) for line in old.text.split("\n")):
+            if any(own_words.rewords(text, line) for line in old.text.split("\n")):
                 inputs += old.inputs
-        after = self.sealed.index(steps[-1]) + 1 if steps[-1] else 0
-        if not inputs and (self.missing - self.originals.keys()).intersection(self.sealed[after : after + 1]):
+        after = self.sealed.index(steps[-1]) + 1 if steps[-1] in self.sealed else 0
+        outdated_marks = self.missing.difference(self.originals, self.separated)
+        replaced = outdated_marks.intersection(self.sealed[after : after + 1])
+        if not inputs and any(self._may_reword(text, mark) for mark in replaced):
             # It stands where a line stood that is no longer generated, so it may repeat that line's words.
             inputs = cited(self.memory, entry_text) or list(self.episodes)
         tight = block[0] - 1 in self.marks
         yield replace(self.blank, text=text, trail=_trail(*steps), tight=tight, inputs=tuple(sorted(set(inputs))))
+
+    def _may_reword(self, text: str, mark: str) -> bool:
+        samples = self.live.samples.get(mark)
+        return not samples or any(seal.find_samples(text, samples))
+
+
+def _separate(memory: Memory, live: Sheet, current: set[str]) -> tuple[Sheet, set[str]]:
+    """Puts the user's part of each outdated line on a line of its own, and takes out forgotten words.
+
+    Also returns the marks of the outdated lines that may have been taken out.
+    """
+    found = outdated.replacements(live, current, outdated.ForgottenLinks(memory)) if live.marks else {}
+    lines = []
+    for number, line in enumerate(live.lines):
+        parts = found.get(number)
+        lines += [line] if not parts else [parts.generated, "", parts.typed] if any(parts) else []
+    is_any_taken_out = any(not parts.generated for parts in found.values())
+    return live._replace(lines=lines), set(live.marks or ()) - current if is_any_taken_out else set()
 
 
 def _trail(*steps: str) -> tuple[str, ...]:

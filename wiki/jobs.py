@@ -11,6 +11,7 @@ FAMILIES = [SHELF_PAGES, "wiki.knowledge_pages", "wiki.periods.pages", LOOSE_NOT
 
 TASKS: list[Task] = [
     Chore("wiki.engine:render_unless_held", Priority.RENDER),
+    Chore("wiki.conflict_copies:take_notes", Priority.POLISH, every=900),
     Chore("wiki.reading:plan", Priority.INDEX),
     Handler(READ, "wiki.reading:read", Priority.READ, calls_model=True),
     Handler(OVERVIEW, "wiki.overviews:write", Priority.POLISH, calls_model=True),

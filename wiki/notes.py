@@ -10,12 +10,13 @@ from typing import Any
 
 import msgspec
 
+from lib import markdown
 from lib.formats import edits
 from lib.formats.facts import type_name
 from lib.memory import Memory
 from lib.store import publishing, saving
 from lib.text import fingerprint
-from wiki import seal
+from wiki import own_words, seal
 from wiki.seal import Sheet
 
 TOP = "top"
@@ -39,6 +40,8 @@ class Note(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """It is the user's wording of the trail's last line."""
     inputs: tuple[str, ...] = ()
     """The episodes whose words it may repeat. It goes when one of them does."""
+    part_of: str = ""
+    """The id of a reworded line, of which this note has only the user's own words. It is shown once that is not."""
 
 
 class Erasure(msgspec.Struct, frozen=True):
@@ -54,7 +57,9 @@ def address(path: str) -> str:
 def standing(memory: Memory) -> dict[str, Note]:
     """Every published note that was not erased, by id, oldest first."""
     erased = {edit.word.note for edit in edits.every(memory.db, Erasure, published=True)}
-    return {edit.id: edit.word for edit in edits.every(memory.db, Note, published=True) if edit.id not in erased}
+    found = {edit.id: edit.word for edit in edits.every(memory.db, Note, published=True)}
+    erased |= {note.part_of for name, note in found.items() if name in erased and note.part_of}
+    return {name: note for name, note in found.items() if name not in erased and note.part_of not in erased}
 
 
 def follow(memory: Memory) -> set[str]:
@@ -83,15 +88,48 @@ def on(memory: Memory, addresses: Collection[str], kind: str) -> dict[str, Note]
     return {name: note for name, note in found.items() if allowed(note)}
 
 
-def keep(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> bool:
-    """Publishes at once; True if any of it was new. Ids come from the words, which two machines may both find."""
-    words: list[tuple[str, Note | Erasure]] = []
-    for note in added:
-        content = msgspec.json.encode([note.page, note.text, note.field, note.value, note.trail])
-        names = (fingerprint(content, str(again)) for again in itertools.count())
-        words.append((next(name for name in names if not _is_published(memory, Erasure, name)), note))
+def own_parts(notes: dict[str, Note], lines: list[str]) -> list[Note]:
+    """For each reworded line that lacks one, a note with only the words that the user added, which outlives it."""
+    done = {note.part_of for note in notes.values()}
+    reworded = {name: note for name, note in notes.items() if note.replaces and note.inputs and name not in done}
+    originals = {seal.mark(line): line for line in lines} if reworded else {}
+    found = []
+    for name, note in reworded.items():
+        parts, original = own_words.addition(note.text, note.trail[-1:]), originals.get("".join(note.trail[-1:]))
+        if text := parts.typed if parts else original and own_words.of(note.text, original):
+            inputs = note.inputs if markdown.cited(text) else ()
+            found.append(msgspec.structs.replace(note, text=text, replaces=False, inputs=inputs, part_of=name))
+    return found
+
+
+def to_show(notes: dict[str, Note], lines: list[str]) -> dict[str, Note]:
+    """Chooses between each reworded line and its own part. An addition to a line that has gone is shown alone."""
+    hidden = set()
+    parts = {name: note for name, note in notes.items() if note.part_of in notes}
+    marks = set(map(seal.mark, lines)) if parts else set()
+    for name, part in parts.items():
+        is_alone = marks.isdisjoint(part.trail[-1:]) and own_words.addition(notes[part.part_of].text, part.trail[-1:])
+        hidden.add(part.part_of if is_alone else name)
+    return {name: note for name, note in notes.items() if name not in hidden}
+
+
+def id_of(memory: Memory, note: Note) -> str:
+    """Ids come from the words, which two machines may both find. Words that are typed again get the next id."""
+    content = msgspec.json.encode([note.page, note.text, note.field, note.value, note.trail]) + note.part_of.encode()
+    names = (fingerprint(content, str(again)) for again in itertools.count())
+    return next(name for name in names if not _is_published(memory, Erasure, name))
+
+
+def unsaved(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> list[tuple[str, Note | Erasure]]:
+    """Those of these changes that the store does not have yet, with their ids."""
+    words: list[tuple[str, Note | Erasure]] = [(id_of(memory, note), note) for note in added]
     words += [(name, Erasure(name)) for name in erased if name not in dict(words)]
-    news = [(name, word) for name, word in words if not _is_published(memory, type(word), name)]
+    return [(name, word) for name, word in words if not _is_published(memory, type(word), name)]
+
+
+def keep(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> bool:
+    """Publishes at once; True if any of it was new."""
+    news = unsaved(memory, added, erased)
     for name, word in news:
         publishing.publish(memory, saving.save_edit(memory, word, name).path)
     return bool(news)
@@ -102,18 +140,22 @@ def _is_published(memory: Memory, shape: type, name: str) -> bool:
     return bool(memory.db.execute(query, (f"edits/{type_name(shape)}/{name}.json",)).fetchone())
 
 
+def marks_of(note: Note) -> list[str]:
+    if note.field:
+        return list(seal.values({note.field: note.value}))
+    return [seal.mark(line) for line in note.text.split("\n") if line.strip()]
+
+
 def weave(meta: dict[str, Any], lines: list[str], notes: dict[str, Note]) -> Sheet:
     """The generated page with the notes in their places."""
-    sheet = Sheet(dict(meta), [], seal.marks_of(meta, lines), {})
+    sheet = seal.generated(meta, lines)._replace(lines=[], notes={name: marks_of(notes[name]) for name in notes})
     marks = [seal.mark(line) for line in lines] if notes else []
     slots = [[line] for line in lines]
-    for name, note in notes.items():
+    for note in notes.values():
         if note.field:
-            sheet.notes[name] = list(seal.values({note.field: note.value}))
             sheet.meta[note.field] = _joined(sheet.meta.get(note.field), note.value)
             continue
         text = note.text.split("\n")
-        sheet.notes[name] = [seal.mark(line) for line in text if line.strip()]
         at, exact = _place(lines, marks, note.trail)
         if exact and note.replaces and slots[at][0] == lines[at]:
             slots[at][0] = note.text

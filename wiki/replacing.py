@@ -16,6 +16,9 @@ from wiki.harvest import Draft, Harvest
 
 _REREAD_PAUSES = (0.5, 1, 2, 4)
 """A mount remembers a size in more than one place, each for a second or so, and for longer under load."""
+_UNTIED_PAUSES = (0.5, 1)
+"""For a page of release 4.0.0, whose seal does not show whether it was spliced."""
+_SHORT_PAUSES = (0.1,)
 
 
 def write(memory: Memory, draft: Draft, data: bytes, last_made: str) -> bool:
@@ -29,6 +32,8 @@ def write(memory: Memory, draft: Draft, data: bytes, last_made: str) -> bool:
             if _holds_news(memory, draft, sheet, live):
                 return False
         except (BadInput, UnicodeDecodeError) as error:
+            if _changes_within(memory, path, live, _UNTIED_PAUSES):  # a splice can cut a character in two
+                return False
             why = error if isinstance(error, BadInput) else "it is not UTF-8"
             health.note_error(memory, f"A page in {path.rpartition('/')[0]}/ is not kept up, as {why}; mend it.")
             return True
@@ -65,17 +70,27 @@ def _holds_news(memory: Memory, draft: Draft, sheet: seal.Sheet, live: bytes) ->
     if inheriting.is_predecessors(draft.path, sheet):
         is_new = inheriting.inherit(memory, draft.path, sheet, live)
     else:
-        is_new = _is_torn(memory, draft.path, sheet, live) or notes.keep(
-            memory, *Harvest(memory, draft, sheet).changes()
-        )
+        added, erased = Harvest(memory, draft, sheet).changes()
+        if notes.unsaved(memory, added, erased) and is_misread(memory, draft.path, sheet, live):
+            return True
+        is_new = notes.keep(memory, added, erased)
     return is_new or _read(memory, draft.path) != live
 
 
-def _is_torn(memory: Memory, path: str, sheet: seal.Sheet, live: bytes) -> bool:
-    """A share's client may cut a page that was just replaced to its old size, and its lines must not pass for typed."""
-    if sheet.marks is not None or not sheet.release:
-        return False
-    for pause in _REREAD_PAUSES:
+def is_misread(memory: Memory, path: str, sheet: seal.Sheet, live: bytes) -> bool:
+    """Reads a page again before a note is saved from it; True if it now reads differently.
+
+    A share's client may cut a page that was just replaced to its old size, or splice it from both versions. A page
+    that shows signs of this is watched for longer. If it stays the same, the file itself is like that.
+    """
+    is_cut = sheet.marks is None and bool(sheet.release)
+    if is_cut or b"\0" in live or (sheet.is_mixed and sheet.seals == 1):
+        return _changes_within(memory, path, live, _REREAD_PAUSES)
+    return _changes_within(memory, path, live, _SHORT_PAUSES if sheet.head and not sheet.is_mixed else _UNTIED_PAUSES)
+
+
+def _changes_within(memory: Memory, path: str, live: bytes, pauses: tuple[float, ...]) -> bool:
+    for pause in pauses:
         time.sleep(pause)
         if _read(memory, path) != live:
             return True

@@ -3,18 +3,24 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from lib.formats import front_matter
 from lib.places import ROOT
 from lib.text import fingerprint, nfc, version_order
 
 _WIDTH = 6
+_SAMPLE_CHARACTERS = 12
 _SEAL = re.compile(r"<!-- episodic:seal ([\w+/: ]*?) -->", re.ASCII)
 _OUR_HEAD = re.compile(r"^---[ \t]*\n((?:(?!---).*\n)*?generator: .*\n(?:.*\n)*?)---[ \t]*$", re.MULTILINE)
 _FIELD_LINE = re.compile(r"[ \t]|- |[^\s:#][^:]*:( |$)")
+_LINK = re.compile(r"\[((?:\\.|[^\[\]\\])*)\]\(<?(?!https?:)([^<>\[\]]*?)\.md>?\)")
+_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})[^`]*")
+_CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})")
 OWN_FIELDS = ("generator", "inputs", "generated", "updated_at", "source_count", "mention_count")
 """Never taken for the user's, who would otherwise freeze them by saving a page from an editor that stamps times."""
 
@@ -28,6 +34,19 @@ class Sheet(NamedTuple):
     """One for the path, and for each generated front-matter value and line; None if there is no seal."""
     notes: dict[str, list[str]]
     """The marks of each note that was shown, by its id."""
+    links: Mapping[str, str] = {}
+    """For the mark of each generated line that has links, the line's mark without their targets."""
+    samples: Mapping[str, list[str]] = {}
+    """For the mark of each generated paragraph, the marks of a few characters at its start, middle and end."""
+    head: str = ""
+    """The value of `generated` in the front matter that the seal was written with. Release 4.0.0 left it out."""
+    seals: int = 1
+    """More than one after Git has merged two versions. Their marks are then joined."""
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether it has parts of two versions of the page."""
+        return self.seals > 1 or (bool(self.head) and self.meta.get("generated", self.head) != self.head)
 
     @property
     def release(self) -> list[int]:
@@ -66,37 +85,140 @@ def values(meta: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
     return found
 
 
-def marks_of(meta: Mapping[str, object], lines: Iterable[str]) -> list[str]:
+def generated(meta: Mapping[str, Any], lines: list[str]) -> Sheet:
+    """A page with no notes, and all that its seal says about it."""
     as_read = front_matter.parse(front_matter.dump(meta, ""))[0]
-    return [*values(as_read), *(mark(line) for line in lines if line.strip())]
+    marked = [(mark(line), line) for line in lines if line.strip()]
+    links = {name: _mark_without_targets(line) for name, line in marked if _LINK.search(line)}
+    samples = {name: _samples(line) for name, line in marked if _is_paragraph(line)}
+    return Sheet(dict(meta), lines, [*values(as_read), *(name for name, _ in marked)], {}, links, samples)
+
+
+def _is_paragraph(line: str) -> bool:
+    return len(line) >= _SAMPLE_CHARACTERS and not line.startswith(("#", "- ", " ", "→"))
+
+
+def _samples(line: str) -> list[str]:
+    text = _LINK.sub("", line).strip() or line
+    last = max(0, len(text) - _SAMPLE_CHARACTERS)
+    return [mark(text[at : at + _SAMPLE_CHARACTERS]) for at in (0, last // 2, last)]
+
+
+def find_samples(line: str, samples: list[str]) -> list[int | None]:
+    """Where each of a paragraph's samples ends in this line; None for one that is not in it."""
+    ends = {mark(line[max(0, end - _SAMPLE_CHARACTERS) : end]): end for end in range(len(line), 0, -1)}
+    return [ends.get(sample) for sample in samples]
+
+
+def _mark_without_targets(line: str, except_at: int = -1) -> str:
+    """A label that repeats the file's name goes too, since Obsidian renames it with the file.
+
+    The link that starts at `except_at` is treated the other way, for a rename that changed only one of the two.
+    """
+
+    def label(link: re.Match[str]) -> str:
+        is_name = link[1].replace("\\", "") == _file_name(link)
+        return "[]" if is_name != (link.start() == except_at) else f"[{link[1]}]"
+
+    return mark(_LINK.sub(label, line))
+
+
+def _file_name(link: re.Match[str]) -> str:
+    return unquote(link[2]).rpartition("/")[2]
+
+
+def _with_other_targets(line: str, generated: set[str]) -> Iterator[str]:
+    """The marks without targets that the line may have had. A new label on an unchanged target is the user's."""
+    yield _mark_without_targets(line)
+    for link in _LINK.finditer(line):
+        if mark(line[: link.start(1)] + _file_name(link) + line[link.end(1) :]) not in generated:
+            yield _mark_without_targets(line, link.start())
+
+
+def line_marks(sheet: Sheet) -> dict[int, str]:
+    """The mark of each line that is not blank, by number. A line whose links were rewritten keeps its old mark."""
+    marks = {number: mark(line) for number, line in enumerate(sheet.lines) if line.strip()}
+    present, sealed = set(marks.values()), set(sheet.marks or ()).union(*sheet.notes.values())
+    missing = defaultdict(list)
+    for name in sheet.marks or sheet.links:
+        if name in sheet.links and name not in present:
+            missing[sheet.links[name]].append(name)
+    for number in [number for number, name in marks.items() if missing and name not in sealed]:
+        forms = _with_other_targets(sheet.lines[number], sealed)
+        if names := next(filter(None, map(missing.get, forms)), None):
+            marks[number] = names[0]
+            names[:] = [name for name in names[1:] if name != marks[number]] or names[:1]
+    return marks
 
 
 def dump(sheet: Sheet, path: str, inputs: str) -> bytes:
     body = "\n".join(sheet.lines)
     own = {"generator": f"episodic {version()}", "inputs": inputs, "generated": fingerprint(body)}
-    parts = [
-        mark(path) + "".join(sheet.marks or ()),
-        *(f"{note}:{''.join(marks)}" for note, marks in sheet.notes.items()),
-    ]
-    return front_matter.dump(sheet.meta | own, f"{body}\n\n<!-- episodic:seal {' '.join(parts)} -->\n")
+    sealed = sheet._replace(marks=[mark(path), *(sheet.marks or ())], head=own["generated"])
+    return front_matter.dump(sheet.meta | own, f"{body}\n\n{footer(sealed)}\n")
+
+
+def footer(sheet: Sheet) -> str:
+    """`head` comes last, so that a page which is spliced inside its seal is noticed too."""
+    groups = {
+        **sheet.notes,
+        "links": [name + other for name, other in sheet.links.items()],
+        "samples": [name + "".join(samples) for name, samples in sheet.samples.items()],
+        "head": [sheet.head],
+    }
+    parts = [f"{name}:{text}" for name, marks in groups.items() if (text := "".join(marks)) or name in sheet.notes]
+    return f"<!-- episodic:seal {' '.join([''.join(sheet.marks or ()), *parts])} -->"
+
+
+def reseal(data: bytes, sheet: Sheet) -> bytes:
+    """The same file with this sheet's seal in the place of its own."""
+    text = data.decode()
+    *_, last = _SEAL.finditer(text)
+    return (text[: last.start()] + footer(sheet) + text[last.end() :]).encode()
 
 
 def load(data: bytes) -> Sheet:
     """Raises BadInput or UnicodeDecodeError if the file cannot be read."""
-    text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
+    text = "\n".join(_without_conflict_markers(re.split(r"\r\n?|\n", data.decode("utf-8-sig"))))
     if head := _OUR_HEAD.search(text):  # whatever was typed above the front matter, or inside it, joins the body
         lines = head[1].splitlines(keepends=True)
         fields, prose = ("".join(x for x in lines if bool(_FIELD_LINE.match(x)) == want) for want in (True, False))
         text = f"---\n{fields}---\n{text[: head.start()]}{prose}{text[head.end() :]}"
     meta, body = front_matter.parse(text.encode())
-    seals = list(_SEAL.finditer(body))
-    if not seals:
+    found = list(_SEAL.finditer(body))
+    if not found:
         return Sheet(meta, body.split("\n"), None, {})
-    last = seals[-1]  # an earlier one is somebody's quotation
-    generated, *notes = last[1].split(" ")
-    shown = {note.partition(":")[0]: _split(note.partition(":")[2]) for note in notes}
-    return Sheet(meta, (body[: last.start()] + body[last.end() :]).split("\n"), _split(generated), shown)
+    # An earlier seal with another page's path is somebody's quotation.
+    seals = [seal for seal in found if seal[1][:_WIDTH] == found[-1][1][:_WIDTH]]
+    marks: list[str] = []
+    groups: dict[str, str] = defaultdict(str)
+    for seal in reversed(seals):
+        body = body[: seal.start()] + body[seal.end() :]
+        first, *others = seal[1].split(" ")
+        known = set(marks)
+        marks += [name for name in _split(first) if name not in known]
+        for name, _, value in (other.partition(":") for other in others):
+            groups[name] = groups[name] + value if name in ("links", "samples") else value
+    links = {pair[:_WIDTH]: pair[_WIDTH:] for pair in _split(groups.pop("links", ""), 2)}
+    samples = {row[:_WIDTH]: _split(row[_WIDTH:]) for row in _split(groups.pop("samples", ""), 4)}
+    written_with = groups.pop("head", "")
+    shown = {name: _split(value) for name, value in groups.items()}
+    return Sheet(meta, body.split("\n"), marks, shown, links, samples, written_with, len(seals))
 
 
-def _split(marks: str) -> list[str]:
-    return [marks[at : at + _WIDTH] for at in range(0, len(marks), _WIDTH)]
+def _without_conflict_markers(lines: list[str]) -> Iterator[str]:
+    """Keeps both sides of a Git conflict, and drops their common ancestor. Markers in a code block are quoted text."""
+    fence = part = ""
+    for line in lines:
+        found = _CONFLICT_MARKER.fullmatch(line)
+        marker = found and (found[1] or found[2])[0]
+        if marker and (part or (marker in "<>" and not fence)):
+            part = "" if marker == ">" else marker
+        elif part != "|":
+            if opening := _FENCE.fullmatch(line):
+                fence = ("" if line.strip().startswith(fence) else fence) if fence else opening[1]
+            yield line
+
+
+def _split(marks: str, count: int = 1) -> list[str]:
+    return [marks[at : at + _WIDTH * count] for at in range(0, len(marks), _WIDTH * count)]
