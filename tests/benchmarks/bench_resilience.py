@@ -7,10 +7,16 @@ each of four manners. After every round each acknowledged version must be whole 
 of each series a flush must leave each in the store once, in order, and once on its page.
 
 Samba: three machines in three time zones, each with its own mount (rclone's SMB client) and real workers, save through
-the command line at once. One mount's client is stopped for a third of its saves. The model is a mock.
+the command line at once. One mount's client is stopped for a third of its saves. The model is a mock. Nobody types
+on a page, so every note in the store is a false one, taken from a page that was read wrongly.
+
+With SAMBA_SAVES set, only the Samba part runs, with that many saves:
+
+    SAMBA_SAVES=3000 tests/benchmarks/run resilience
 """
 
 import itertools
+import os
 import random
 import sys
 from collections import Counter
@@ -52,15 +58,19 @@ def errors(scratch):
     yield from _broken("an I/O error", rounds, faults)
 
 
-def on_samba(scratch):
+def on_samba(scratch, saves=EPISODES):
     if why := samba.missing():
         yield NotMeasured("Samba", why)
         return
     with samba.samba(scratch, mounts=3) as share, closing(Model()) as model, ExitStack() as stack:
         make_store(share.folder)
         machines = [stack.enter_context(machine_in(scratch / f"m{n}", m.path)) for n, m in enumerate(share.mounts)]
-        outcome = crowd(machines, share, model, EPISODES, least_hang_seconds=45)
-    yield Figure("Samba: episodes in the store", outcome.episodes, at_least=EPISODES, at_most=EPISODES)
+        outcome = crowd(machines, share, model, saves, least_hang_seconds=45)
+    yield Figure("Samba: episodes in the store", outcome.episodes, at_least=saves, at_most=saves)
+    false_notes = list(share.folder.glob("edits/note/*.json"))
+    for file in false_notes:
+        print(f"A false note: {file.read_text('utf-8')}", file=sys.stderr)
+    yield Figure("Samba: false notes", len(false_notes), at_most=0)
     yield Figure("Samba: episodes not exactly once on one of their pages", outcome.misplaced, at_most=0)
     yield Figure("Samba: model calls paid twice", outcome.paid_twice, at_most=0)
     yield Figure("Samba: pages rewritten once settled", outcome.pages_rewritten, at_most=0)
@@ -69,5 +79,8 @@ def on_samba(scratch):
 
 
 def measure(scratch):
+    if saves := os.environ.get("SAMBA_SAVES"):
+        yield from on_samba(scratch, int(saves))
+        return
     for part in (kills, errors, on_samba):
         yield from part(scratch)
