@@ -30,7 +30,7 @@ def _take_from(memory: Memory, path: str) -> bool:
     copy = seal.load(data := share.read(path, front_matter.MAX_FILE_BYTES + 1) or b"")
     # A copy keeps the page's name, and adds to its end.
     page = next((name for end in range(len(path)) if seal.is_for(copy, name := f"{path[:end]}.md")), path)
-    if page == path or seal.is_newer(copy):
+    if page == path or seal.is_newer(copy) or _is_out_of_date(memory, page):
         return False
     added, _ = Harvest(memory, _draft(memory, page), copy).changes()
     added = [note for note in added if notes.marks_of(note) not in copy.notes.values()]
@@ -43,6 +43,13 @@ def _take_from(memory: Memory, path: str) -> bool:
     if resealed != data and share.read(path) == data:
         share.write(path, resealed)
     return is_new
+
+
+def _is_out_of_date(memory: Memory, page: str) -> bool:
+    """The copy is compared with the page, so it waits until that has been made again."""
+    query = """SELECT 1 FROM wiki_pages LEFT JOIN files USING (path) WHERE path = ? AND (
+               wiki_pages.digest IS NOT files.digest OR (family, key) IN (SELECT family, key FROM wiki_stale))"""
+    return bool(memory.db.execute(query, (page,)).fetchone())
 
 
 def _draft(memory: Memory, page: str) -> Draft:

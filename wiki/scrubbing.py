@@ -37,12 +37,12 @@ class Scrubber:
     @cached_property
     def _current(self) -> Sheet:
         """The seals of all the wiki's pages, joined."""
-        marks, links = [], dict[str, str]()
-        for (data,) in self._memory.db.execute("SELECT data FROM pages JOIN wiki_pages USING (path)"):
+        marks, links = list[str](), dict[str, str]()
+        for path, data in self._memory.db.execute("SELECT path, data FROM pages"):
             with suppress(BadInput, UnicodeDecodeError):
-                page = seal.load(data)
-                marks += page.marks or ()
-                links |= page.links
+                if seal.is_for(page := seal.load(data), path):
+                    marks += page.marks or ()
+                    links |= page.links
         return Sheet({}, [], marks, {}, links)
 
     @cached_property
@@ -54,17 +54,18 @@ class Scrubber:
         current = self._current_marks
         if not sheet.marks:
             return self._scrub_unsealed(sheet) if self._links.may_have_changed("\n".join(sheet.lines)) else data
-        is_page_gone = sheet.marks[0] not in current
+        path_mark, *generated = sheet.marks
+        is_page_gone = path_mark not in current
         if is_page_gone and self._was_forgotten(path, sheet):
             return None
         links = {name: form for name in sheet.marks if (form := sheet.links.get(name, self._current.links.get(name)))}
         sheet = sheet._replace(links=links)
         kept_notes = {name: marks for name, marks in sheet.notes.items() if self._is_saved(name)}
-        going = set(sheet.marks[1:]).union(*sheet.notes.values()).difference(current, *kept_notes.values())
+        going = set(generated).union(*sheet.notes.values()).difference(current, *kept_notes.values())
         lines, meta = self._lines(sheet, going), _without(sheet.meta, going)
         if (lines, meta) == (sheet.lines, sheet.meta):
             return data
-        marks = [sheet.marks[0], *(name for name in sheet.marks[1:] if name not in going)]
+        marks = [path_mark, *(name for name in generated if name not in going)]
         if is_page_gone and set(marks).issuperset([*seal.values(meta), *map(seal.mark, filter(str.strip, lines))]):
             return None
         links = {name: form for name, form in links.items() if name not in going}
