@@ -40,6 +40,8 @@ class TwoMachines(RuleBasedStateMachine):
         """Each word that must stay, with its episode's id and the time just before it."""
         self.gone = set()
         self.paused = set()
+        self.typed = {}
+        """Each renamed page, with the word that was typed on it."""
         self.session_ids = set()
 
     @initialize(summarized=st.booleans())
@@ -112,6 +114,15 @@ class TwoMachines(RuleBasedStateMachine):
         with self.machines[on].memory() as memory:
             reconcile.rule(memory, "people", people.key(names[0]), [people.key(names[1])], same=same)
 
+    @rule(pick=st.integers(0, 20), folder=st.sampled_from(["wiki", "wiki/people", "Archive", ".trash"]))
+    def rename_a_page(self, pick, folder):
+        if pages := sorted(self.pages().keys() - self.typed.keys()):
+            page, renamed = pages[pick % len(pages)], self.store / folder / f"Renamed-{len(self.typed)}.md"
+            renamed.parent.mkdir(exist_ok=True)
+            page.rename(renamed)
+            self.typed[renamed] = self.word()
+            renamed.write_text(f"{renamed.read_text()}\nMy own {self.typed[renamed]}\n")
+
     @rule(on=which)
     def go_offline_or_return(self, on):
         mount = self.machines[on].store
@@ -178,6 +189,8 @@ class TwoMachines(RuleBasedStateMachine):
                 known.append({episode.path: episode.body for episode in memory.episodes.find()})
         assert known[0] == known[1]
         assert [word for word in self.said if word not in "".join(known[0].values())] == []
+        assert [word for page, word in self.typed.items() if word not in page.read_text()] == []
+        assert not list(self.store.glob("edits/note/*"))
         words = sorted(word for word in self.gone if word.startswith("zq"))
         left = {word: found for word in words if (found := holders(word, *self.machines))}
         assert not left, left
