@@ -13,7 +13,8 @@ from lib.errors import BadInput
 from lib.formats import front_matter
 from lib.formats.episode import text_of
 from lib.memory import Memory
-from wiki import notes, outdated, seal
+from lib.store.freshness import last_scan
+from wiki import engine, notes, outdated, seal
 from wiki.seal import Sheet
 
 _FOLDERS = ("", "people/", "orgs/", "projects/", "minutes/", "diary/", "timeline/", "knowledge/", "knowledge/projects/")
@@ -27,12 +28,18 @@ def is_page(sheet: Sheet) -> bool:
 
 
 class Scrubber:
-    """Use it once the wiki's own pages are up to date."""
-
     def __init__(self, memory: Memory, forgotten_pages: Collection[str]) -> None:
         """`forgotten_pages` has the addresses of the pages that were forgotten with their notes."""
         self._memory, self._forgotten_pages = memory, forgotten_pages
         self._links = outdated.ForgottenLinks(memory, shortened=True)
+
+    @cached_property
+    def is_ready(self) -> bool:
+        """Brings the wiki's own pages up to date, since copies are compared with them. False if that must wait."""
+        while engine.render_unless_held(self._memory):
+            pass
+        is_stale = self._memory.db.execute("SELECT 1 FROM wiki_stale").fetchone()
+        return last_scan(self._memory) is not None and not is_stale
 
     @cached_property
     def _current(self) -> Sheet:

@@ -131,6 +131,15 @@ def test_a_moved_page_loses_forgotten_text_and_keeps_what_was_typed(machine, sho
         assert [kept.count(words) for words in (MINE, "Only here.", "Synced.")] == [1, 1, 1]
 
 
+def test_an_earlier_forgetting_leaves_a_page_that_is_renamed_later_as_it_is(machine, shop):
+    forget(machine, shop[0])
+    machine.flush()
+    text = pages(machine)[PROJECT]
+    (machine.store / "wiki" / PROJECT).rename(machine.store / "wiki/Renamed.md")
+    machine.flush()
+    assert pages(machine)["Renamed.md"] == text
+
+
 def test_a_moved_page_keeps_an_overview_of_the_users_own_and_loses_a_reworded_one(machine, shop):
     text, wiki = pages(machine)[PROJECT], machine.store / "wiki"
     (wiki / "own.md").write_text(text.replace(shop[1], MINE))

@@ -134,6 +134,8 @@ def _erase_files(memory: Memory, seen: set[str]) -> bool:
     forgotten = Forgotten(memory)
     stones = [stone.word for stone in forgotten.stones if stone.path in news]
     changed = batch if len(stones) < len(forgotten.stones) else []  # changes matter only to earlier tombstones
+    if copies.any_cites_forgotten(memory, [change.key for change in changed if change.area == "page"]):
+        Todo(memory).add("derived")
     ids = {change.key for change in changed if change.area in ("episode", "snapshot")}
     ids.update(change.key.removeprefix("segment/") for change in changed if change.key.startswith("segment/"))
     ids.update(episode for stone in stones for episode in (*stone.episodes, *stone.shortened))

@@ -20,13 +20,12 @@ from lib.files import TEMPORARY
 from lib.formats import episode_file, layout
 from lib.memory import Memory
 from lib.store import removal, staging
-from lib.store.freshness import last_scan
 from lib.store.share import FileRefused, Stamp
 from lib.text import fingerprint
 from recall.control import sessions
 from recall.control.tombstones import Forgotten
 from session import snapshot
-from wiki import conflict_copies, inheriting, outdated, scrubbing, seal, tables
+from wiki import conflict_copies, index, inheriting, outdated, scrubbing, seal, tables
 
 _FOLDERS = tuple(f"{folder}/" for folder in (*layout.FOLDERS, "trashbox"))
 _UNCHANGEABLE = (".git", ".hg", ".zfs", ".snapshot", ".snapshots", "#snapshot", "@Recently-Snapshot")
@@ -88,7 +87,7 @@ def _judge(forgotten: Forgotten, scrubber: scrubbing.Scrubber, path: str, stamp:
     is_readable = _OUR_FORMAT.search(path.rpartition("/")[2]) and stamp.size <= mirror.MAX_SNAPSHOT_BYTES
     data = (share.read(path, size=stamp.size) if is_readable else None) or b""
     if page := _as_page(data):
-        if last_scan(memory) is None or _is_left_to_the_wiki(path, page):
+        if _is_left_to_the_wiki(path, page) or not scrubber.is_ready:
             return
         kept = scrubber.scrub(path, page, data)
     else:
@@ -142,6 +141,9 @@ def is_forbidden(forgotten: Forgotten, path: str, data: bytes) -> bool:
         for forbids in (forgotten.forbids_fact, forgotten.forbids_edit):
             with suppress(BadInput, ValueError, RecursionError, msgspec.MsgspecError):
                 return forbids(data)
+    elif page := _as_page(data):  # the index has names, but no links to episodes
+        links = outdated.ForgottenLinks(forgotten.memory, shortened=True)
+        return path == index.PATH or links.may_have_changed("\n".join(page.lines))
     else:
         with suppress(BadInput, ValueError, RecursionError):
             return _is_forbidden_episode(forgotten, path, data)
