@@ -8,7 +8,6 @@ from collections.abc import Iterable
 
 import typer
 
-from lib import database
 from lib.errors import BadInput, Problem
 from lib.output import warn
 from lib.places import places
@@ -56,6 +55,8 @@ HIDDEN = {
     "to-markdown": "session.drilldown.commands:to_markdown",
 }
 """Reached through the predecessor's script paths."""
+_READING = ("status", "search", "recent", "show", "timeline")
+"""These change nothing, so they can work on copies of the databases while the disk is full."""
 
 
 def _first_sentence(text: object) -> str | None:
@@ -86,13 +87,11 @@ def _run(arguments: list[str]) -> None:
     app = build(arguments[:1] if arguments and arguments[0] in COMMANDS | HIDDEN else COMMANDS)
     try:
         app(arguments, prog_name="episodic")
-    except sqlite3.DatabaseError as error:
-        if not database.is_damage(error):
-            raise
+    except (sqlite3.DatabaseError, OSError) as error:
         from lib import recovery
 
-        recovery.recover(places().state)
-        app(arguments, prog_name="episodic")
+        only_reads = bool(arguments) and arguments[0] in _READING
+        recovery.retry(places(), error, lambda: app(arguments, prog_name="episodic"), only_reads=only_reads)
 
 
 def run(arguments: list[str]) -> int:

@@ -153,7 +153,7 @@ def drain(memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], N
         if not database.is_damage(error):
             raise
         memory.close()
-        recovery.recover(memory.places.state)
+        recovery.recover(memory.places, memory.local)
         work = Drain(memory, tasks, on_step)
         work.run()
     return list(work.troubles)

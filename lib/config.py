@@ -139,11 +139,12 @@ def read_file(path: Path) -> dict[str, Any]:
         raise BadSettings(f"{path} cannot be read: {error.strerror}; mend or remove it.") from None
 
 
-def load(path: Path) -> Config:
+def load(path: Path, store: str | None = None) -> Config:
+    """`store`, if given, is taken for the value of MEMORIES_DIR."""
     values = read_file(path)
     validate(values, Config, str(path))
     for key in Config.__struct_fields__:
-        if text := os.environ.get(variable(key)):
+        if text := (store if key == "memories_dir" and store is not None else os.environ.get(variable(key))):
             values[key] = from_typed(text, getattr(Config(), key), variable(key))
             validate(values, Config, variable(key))
     return validate(values, Config, str(path))

@@ -1,18 +1,24 @@
 """SQLite on local disk, opened the same way for the catalog and for the queue."""
 
+import errno
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from lib import locks
 
 _PATIENCE_SECONDS = 30
+reads_copies = ContextVar("reads_copies", default=False)
+"""While it is set, a connection is to a copy in memory, so that a command which only reads works on a full disk."""
 
 
 def connect(path: Path) -> sqlite3.Connection:
     """A connection that commits each statement, unless it stands inside `transaction`."""
+    if reads_copies.get():
+        return _copy_in_memory(path)
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     db = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
     db.row_factory = sqlite3.Row
@@ -28,6 +34,28 @@ def connect(path: Path) -> sqlite3.Connection:
             time.sleep(0.01)
     db.execute("PRAGMA secure_delete = ON")
     return db
+
+
+def _copy_in_memory(path: Path) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy.row_factory = sqlite3.Row
+    copy.execute("PRAGMA temp_store = MEMORY")
+    if not path.exists():
+        return copy
+    # Reading a write-ahead log needs an index file, unless another process has made that or we are its only reader.
+    has_log = Path(f"{path}-wal").exists()
+    attempts = [("mode=rw", "NORMAL"), ("mode=rw", "EXCLUSIVE") if has_log else ("immutable=1", "NORMAL")]
+    for option, locking in attempts:
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?{option}", _PATIENCE_SECONDS, uri=True)) as source:
+                source.execute(f"PRAGMA locking_mode = {locking}")
+                source.execute("PRAGMA schema_version")
+                source.backup(copy)
+            break
+        except sqlite3.DatabaseError as error:
+            if not is_full(error) or (option, locking) == attempts[-1]:
+                raise
+    return copy
 
 
 @contextmanager
@@ -55,6 +83,13 @@ def is_damage(error: BaseException) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     is_garbled = isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode to UTF-8")
     return is_garbled or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def is_full(error: BaseException) -> bool:
+    """Whether a full disk explains it. SQLite has other codes for a log or an index file that it cannot make."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    is_refused = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
+    return is_refused or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT)
 
 
 def is_sound(path: Path) -> bool:

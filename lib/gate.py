@@ -63,7 +63,10 @@ class Tombstone(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Lag(msgspec.Struct, frozen=True, kw_only=True):
-    """By this host's clock, the forgetting was over `at` a time before its range ends. Its later work stays."""
+    """By this host's clock, the forgetting was over `at` a time before its range ends. Its later work stays.
+
+    With `at` 0 the range does not hold for the host at all, which brought its work from another store.
+    """
 
     tombstone: str
     host: str
@@ -72,8 +75,14 @@ class Lag(msgspec.Struct, frozen=True, kw_only=True):
 
 def tombstones(db: sqlite3.Connection, host: str) -> list[edits.Edit[Tombstone]]:
     """All of them, as they hold for what this host recorded."""
-    stones = {stone.id: stone for stone in edits.every(db, Tombstone)}
-    for lag in (edit.word for edit in edits.every(db, Lag)):
+    return _with_lags(edits.every(db, Tombstone), edits.every(db, Lag), host)
+
+
+def _with_lags(
+    made: Iterable[edits.Edit[Tombstone]], lags: Iterable[edits.Edit[Lag]], host: str
+) -> list[edits.Edit[Tombstone]]:
+    stones = {stone.id: stone for stone in made}
+    for lag in (edit.word for edit in lags):
         if lag.host == host and (stone := stones.get(lag.tombstone)):
             # A record's time is cut to whole seconds, and one of that very second may be the later.
             clock = min(stone.clock, lag.at - 1)
@@ -104,8 +113,15 @@ class Gate(NamedTuple):
 
     @classmethod
     def load(cls, memory: Memory) -> Self:
-        """For what happens on this machine, since its pauses say nothing of another's work."""
-        return cls.of((edit.word for edit in tombstones(memory.db, memory.host)), pauses.intervals(memory.places))
+        """For what happens on this machine, with its pauses and what was forgotten in the stores that it has left."""
+        places, host = memory.places, memory.host
+        left = _with_lags(edits.kept_on_machine(places, Tombstone), edits.kept_on_machine(places, Lag), host)
+        return cls.of((edit.word for edit in (*tombstones(memory.db, host), *left)), pauses.intervals(places))
+
+    @classmethod
+    def of_store(cls, memory: Memory) -> Self:
+        """For what the store holds already: only its own tombstones count."""
+        return cls.of(edit.word for edit in tombstones(memory.db, memory.host))
 
     def in_project(self, *names: str) -> Self:
         """Also closed where the project with one of these names or repository keys was forgotten."""

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
-from lib import config, machine
-from lib.catalog import tables
+from lib import config, database, machine
 from lib.catalog.episodes import Episodes
 from lib.errors import BadInput, StoreAway
 from lib.files import write_atomic
@@ -18,7 +17,7 @@ from lib.formats.episode import Episode
 from lib.formats.store_settings import StoreSettings
 from lib.notes import Notes
 from lib.places import Places, places
-from lib.store import staging
+from lib.store import local_state, staging
 from lib.work.queue import Queue
 from lib.work.queue_file import open_database
 
@@ -29,10 +28,15 @@ USUAL_NAS = Path("/Volumes/memory")
 
 
 class Memory:
-    def __init__(self, at: Places | None = None, *, agent: bool | None = None, hurry: bool = False) -> None:
-        """`agent` says whether results go to an agent; by default the environment tells. `hurry` marks a flush."""
+    def __init__(
+        self, at: Places | None = None, *, agent: bool | None = None, hurry: bool = False, store: str | None = None
+    ) -> None:
+        """`agent` says whether results go to an agent; by default the environment tells. `hurry` marks a flush.
+
+        `store` takes the place of the variable MEMORIES_DIR; if it is empty, config.toml names the store.
+        """
         self.places = at or places()
-        self.config = config.load(self.places.config)
+        self.config = config.load(self.places.config, store)
         self.agent = machine.run_by_agent() if agent is None else agent
         self.hurry = hurry
         self.away: StoreAway | None = None
@@ -54,13 +58,20 @@ class Memory:
                 self.__dict__.pop(name).close()
 
     @cached_property
+    def local(self) -> local_state.LocalState:
+        """Where this machine keeps what belongs to this store."""
+        chosen = self.config.fallback_dir
+        main_staging = config.expand(chosen) if chosen else self.places.data / "raw-staging"
+        return local_state.find(self.places, self.root, main_staging)
+
+    @cached_property
     def db(self) -> sqlite3.Connection:
         """The catalog."""
-        return tables.open_catalog(self.places.state)
+        return self.local.open_catalog()
 
     @cached_property
     def _local(self) -> sqlite3.Connection:
-        return open_database(self.places.state)
+        return open_database(self.local.queue_folder)
 
     @property
     def queue(self) -> Queue:
@@ -91,7 +102,7 @@ class Memory:
 
     @property
     def staging(self) -> Path:
-        return config.expand(self.config.fallback_dir) if self.config.fallback_dir else self.places.data / "raw-staging"
+        return self.local.staging
 
     @cached_property
     def root(self) -> Path:
@@ -101,7 +112,7 @@ class Memory:
     @cached_property
     def settings(self) -> StoreSettings:
         """store.toml as last seen."""
-        copy = self.places.state / store_settings.NAME
+        copy = self.local.settings
         return store_settings.parse(copy.read_bytes()) if copy.exists() else store_settings.defaults()
 
     @property
@@ -128,19 +139,27 @@ class Memory:
 
     def reload_settings(self, share: "Share") -> None:
         from lib.catalog import mirror
+        from lib.store import scanning, switching
         from lib.store.share import FileRefused
 
-        copy = self.places.state / store_settings.NAME
-        data = share.read(store_settings.NAME)
+        copy, data = self.local.settings, share.read(store_settings.NAME)
+        store_settings.parse(data or b"")  # a file that cannot be trusted never replaces the copy
+        try:
+            has_staging_changed = switching.identify(self.local, share)
+        except switching.OtherStore:
+            self._share = None
+            share.close()
+            raise
         if data is None:
             data = store_settings.dump(self._first_settings(share))
             with suppress(FileRefused):  # a read-only store can still be read
                 share.write(store_settings.NAME, data)
-        if not copy.exists() or copy.read_bytes() != data:
-            store_settings.parse(data)  # a file that cannot be trusted never replaces the copy
+        if not database.reads_copies.get() and (not copy.exists() or copy.read_bytes() != data):
             write_atomic(copy, data)
-        self.__dict__.pop("settings", None)  # another process may have renewed the copy
+        self.settings = store_settings.parse(data)
         mirror.rename_projects(self.db, self.settings.projects)
+        if has_staging_changed:
+            scanning.scan_staging(self)
 
     def change_setting(self, key: Sequence[str], value: object) -> None:
         """Edits store.toml. Raises StoreAway: what all machines must agree on cannot wait in staging."""
@@ -169,6 +188,9 @@ class Memory:
         chosen = self.places.local_store
         if self.places.state.parent == self.places.data:  # EPISODIC_HOME: the folder is the choice, and may move
             return chosen
+        main = local_state.read_main(self.places)
+        if main and not main.configured:  # MEMORIES_DIR named it, and a desktop app lacks the variable
+            return Path(main.root)
         share = self._reach(USUAL_NAS)
         try:
             share.check()

@@ -101,6 +101,8 @@ def _stamp(memory: Memory) -> bytes:
 def prepare(memory: Memory) -> bool:
     """Also runs by the clock, since nothing tells us of a new .episodic-ignore."""
     home = memory.places.state / "briefs"
+    if not memory.local.is_main:  # the hook shows them in any session
+        return False
     if not memory.config.session_brief or "session" in memory.settings.private_kinds:
         shutil.rmtree(home, ignore_errors=True)
         return False

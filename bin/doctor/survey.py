@@ -10,7 +10,7 @@ from bin.doctor.checks import Finding, Said, Verdict
 from bin.drain import drain
 from bin.tasks import TASKS
 from lib import database, locks, markdown, recovery
-from lib.catalog import tables, vanished
+from lib.catalog import vanished
 from lib.files import TEMPORARY
 from lib.formats import layout
 from lib.memory import Memory
@@ -53,13 +53,13 @@ class Survey:
         return f"{self._shown(path)}: {text.rstrip('.')}."
 
     def catalog(self) -> Said:
-        state = self.memory.places.state
-        if not all(database.is_sound(state / name) for name in (tables.NAME, queue_file.NAME)):
+        local = self.memory.local
+        if not all(map(database.is_sound, (local.catalog, local.queue_folder / queue_file.NAME))):
             if not self.apply:
                 yield "failed", f"This machine's catalog or queue is damaged; {_CURE}."
                 return
             self.memory.close()
-            recovery.recover(state)
+            recovery.recover(local.places, local)
             yield "ok", "mended: this machine's damaged catalog or queue was made anew"
         self.memory.share()
         self.memory.db.execute("UPDATE files SET stamp = ''")  # a file can change, and keep its size and time

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 from bin.install import clients, schedule, scripts
 from lib import launcher
-from lib.catalog import tables
 from lib.errors import Problem
 from lib.memory import Memory
 from lib.work import running
 from recall.clients import disconnect_all
 
-_DISPOSABLE_STATE = (f"{tables.NAME}*", "alert-*", "briefs", "inbox", "logs", "wake")
+_DISPOSABLE_STATE = ("catalog.db*", "stores/*/catalog-*.db*", "alert-*", "briefs", "inbox", "logs", "wake")
 
 
 class Removal(NamedTuple):

@@ -84,7 +84,7 @@ def slips(memory: Memory) -> Iterator[str]:
         last = key.rpartition(".")[2]
         cure = f"use `episodic config set {last}`" if last in _KEYS else "check its spelling"
         yield f"config.toml has {key!r}, which is ignored there; {cure}."
-    for key in config.read_file(memory.places.state / store_settings.NAME):
+    for key in config.read_file(memory.local.settings):
         if key not in StoreSettings.__struct_fields__:
             yield f"store.toml has {key!r}, which is ignored there; it takes {', '.join(STORE_KEYS)}."
     yield from _unknown_kinds(memory, memory.settings.private_kinds)

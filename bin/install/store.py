@@ -5,14 +5,17 @@ from pathlib import Path
 
 import msgspec
 
+from bin.install import joining
 from lib import locks
 from lib.errors import BadInput, StoreAway
-from lib.formats import layout, store_settings
+from lib.formats import store_settings
 from lib.memory import Memory
-from lib.store import saving
+from lib.store import local_state, scanning, staging, switching
 from lib.store.share import FileRefused, Share
 from lib.toml_edit import edited, write_local
 from lib.work import running
+from recall.control import purge
+from recording.activity import forgetting as activity
 
 _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 
@@ -30,8 +33,9 @@ def _is_present(share: Share) -> bool:
 
 
 def _was_a_store(memory: Memory, root: Path) -> bool:
-    seen = memory.db.execute("SELECT 1 FROM scans WHERE store = ?", (str(root),)).fetchone()
-    return root != memory.places.local_store and bool(seen or memory.notes.get(f"store/{root}"))
+    state = memory.local._replace(key=local_state.key_of(memory.places, root))
+    seen = state.settings.exists() or memory.notes.get(f"store/{root}") or memory.notes.get(f"scanned/{root}")
+    return root != memory.places.local_store and bool(seen)
 
 
 def prepare(memory: Memory) -> None:
@@ -62,23 +66,65 @@ def switch(memory: Memory, root: Path) -> str:
         memory.notes.set(f"store/{root}", True)
         running.stop_worker(memory.places)
         with locks.hold(memory.places.state, "work"):
-            outcome = "" if root.resolve() == memory.root.resolve() else _leave(memory, old, new)
+            is_replaced = _make_room(memory, new)
+            is_same = not is_replaced and root.resolve() == memory.root.resolve()
+            is_carried = not (is_same or is_replaced) and _is_present(old) and _is_on_this_disk(memory)
+            count = _carry(memory, old, new) if is_carried else 0
+            memory.close()
             write_local(memory.places, ["memories_dir"], str(root))
-    return outcome
+            with Memory(memory.places, agent=False, hurry=True) as joined:
+                state = joined.local
+                if is_carried:
+                    with locks.hold(memory.places.state, local_state.LOCK):
+                        switching.take_over(state, memory.local.aside())
+                        switching.delete(memory.local)
+                joined.share()
+                waiting = [other for other in state.others() if staging.waiting(other.staging)]
+        said = [] if is_same or is_replaced else [_outcome(memory, old, count, is_carried=is_carried)]
+    said += [f"Files for another store wait in {other.staging} until you use that again." for other in waiting]
+    return " ".join(filter(None, said))
 
 
-def _leave(memory: Memory, old: Share, new: Share) -> str:
-    if not _is_present(old):
-        return f"Nothing was copied from {old.root}, which is away." if _was_a_store(memory, old.root) else ""
-    if old.root != memory.places.local_store and old.root.stat().st_dev != memory.places.state.stat().st_dev:
-        return f"Nothing was copied from {old.root}, which is on another disk and may be shared; it stays as it is."
-    _carry_settings(old, new)
-    if not (count := _carry_files(memory, old, new)):
+def _make_room(memory: Memory, new: Share) -> bool:
+    """If another store was known at that path, files its state under its id. True if that was the one in use."""
+    state = memory.local._replace(key=local_state.key_of(memory.places, new.root))
+    if not state.store_id or state.store_id in (switching.ids_of(new) or [state.store_id]):
+        return False
+    memory.close()
+    with locks.hold(memory.places.state, local_state.LOCK):
+        if is_in_use := state.key == memory.local.key:
+            switching.set_aside(state)
+        state.folder.rename(state.folder.with_name(f"{state.key}-{state.store_id}"))
+    return is_in_use
+
+
+def _is_on_this_disk(memory: Memory) -> bool:
+    return memory.root == memory.places.local_store or memory.root.stat().st_dev == memory.places.state.stat().st_dev
+
+
+def _outcome(memory: Memory, old: Share, count: int, *, is_carried: bool) -> str:
+    if count:
+        return (
+            f"Copied {count} file{'' if count == 1 else 's'} from {old.root}. That folder is no longer used, and "
+            "`forget` does not reach it; delete it when you are satisfied."
+        )
+    if is_carried or not memory.local.folder.exists():  # it was empty, was never reached, or is the same store
         return ""
-    return (
-        f"Copied {count} file{'' if count == 1 else 's'} from {old.root}. That folder is no longer used, and `forget` "
-        "does not reach it; delete it when you are satisfied."
-    )
+    if _is_present(old):
+        return f"Nothing was copied from {old.root}, which is on another disk and may be shared; it stays as it is."
+    return f"Nothing was copied from {old.root}, which is away."
+
+
+def _carry(memory: Memory, old: Share, new: Share) -> int:
+    """Forgetting is finished first, since its tombstones stay behind. Returns how many files were copied."""
+    scanning.scan(memory)
+    purge.run(memory, just_scanned=True)
+    while activity.trim(memory):
+        purge.run(memory, just_scanned=True)
+    _carry_settings(old, new)
+    with Memory(memory.places, agent=False, hurry=True, store=str(new.root)) as target:
+        scanning.scan(target)
+        return joining.carry(memory, target)
 
 
 def _carry_settings(old: Share, new: Share) -> None:
@@ -97,19 +143,3 @@ def _carry_settings(old: Share, new: Share) -> None:
             data = edited(data, store_settings.NAME, [key], value)
     if data != theirs:
         new.write(store_settings.NAME, data)
-
-
-def _carry_files(memory: Memory, old: Share, new: Share) -> int:
-    """Nothing is overwritten. Where both have an episode, publishing keeps the lesser as a revision."""
-    count = 0
-    for folder in layout.FOLDERS:
-        for path, stamp in old.list(folder).items():
-            if "/." in path or (data := old.read(path, size=stamp.size)) is None:
-                continue
-            if (present := new.read(path, size=stamp.size)) is None:
-                new.write(path, data)
-                count += 1
-            elif present != data and layout.area(path) == "episode":
-                saving.stage(memory, layout.plain(path), data)
-                count += 1
-    return count

@@ -1,14 +1,18 @@
 """The catalog's tables, and those that other parts derive from them and keep in the same file."""
 
+import json
 import sqlite3
-from contextlib import closing, suppress
-from datetime import UTC
+from contextlib import closing
 from pathlib import Path
 
 from lib import database
+from lib.files import write_atomic
+from lib.formats import front_matter
 from lib.text import fingerprint
 
-NAME = "catalog.db"
+VERSION = 2
+"""Raise it with any change to these tables; 4.0's count as 1. Each version has a file of its own."""
+NAME = f"catalog-{VERSION}.db"
 
 _SCHEMA = """
 CREATE TABLE files (  -- every file that was read, whatever came of it
@@ -60,54 +64,113 @@ CREATE TABLE scans (store TEXT PRIMARY KEY, finished REAL NOT NULL);
 CREATE TABLE project_names (key TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE zone (name TEXT NOT NULL);  -- the time zone in which every episode was read, if there is just one
 """
-_READING = 2
-"""Raise it when the same bytes come to be read differently, so that every file is read again."""
-_VERSION = int(fingerprint(_SCHEMA, str(_READING))[:7], 16)
+_NAME_IN_4_0 = "catalog.db"
+"""In the state folder itself. That release deletes the file if its schema differs, so it is only ever read."""
+_INHERITED = "inherited"
+"""An empty file in the folder of the store that 4.0's catalog mirrors."""
 
 
 def _open(path: Path) -> sqlite3.Connection | None:
-    db = database.connect(path)
-    db.execute("PRAGMA synchronous = NORMAL")
-    if db.execute("PRAGMA user_version").fetchone()[0] == 0:
-        with database.transaction(db):
-            if db.execute("PRAGMA user_version").fetchone()[0] == 0:
-                database.run_script(db, f"{_SCHEMA} PRAGMA user_version = {_VERSION}")
-    if db.execute("PRAGMA user_version").fetchone()[0] == _VERSION:
-        return db
-    db.close()
-    return None
-
-
-def _open_if_sound(path: Path) -> sqlite3.Connection | None:
+    """None if it is damaged, or has not been made yet."""
     try:
-        return _open(path)
+        db = database.connect(path)
+        db.execute("PRAGMA synchronous = NORMAL")
+        if db.execute("PRAGMA user_version").fetchone()[0] == VERSION:
+            return db
+        db.close()
     except sqlite3.DatabaseError as error:
         if not database.is_damage(error):
             raise
     return None
 
 
-def open_catalog(state: Path) -> sqlite3.Connection:
-    """The catalog; a new one if it was missing, damaged or of another release."""
-    if db := _open_if_sound(state / NAME):
+def open_catalog(folder: Path, state: Path) -> sqlite3.Connection:
+    """The catalog in a store's folder. A new one starts with the files that an earlier release's has mirrored."""
+    path = folder / NAME
+    if path.exists() and (db := _open(path)):
         return db
-    from lib.catalog import mirror
-
+    if database.reads_copies.get():
+        return _create(path, next(iter([*earlier(folder), *_of_4_0(state, folder)]), None))
     with database.repairing(state):
-        kept: list[sqlite3.Row] = []
-        while not (db := _open_if_sound(state / NAME)):
-            kept = _forgettings(state / NAME)
-            database.delete(state / NAME)
-        for path, data, staged in kept:
-            mirror.absorb(db, path, data, UTC, staged=staged)
+        if path.exists() and (db := _open(path)):
+            return db
+        database.delete(path)
+        return _create(path, next(iter([*earlier(folder), *inherited(folder, state)]), None))
+
+
+def _create(path: Path, source: Path | None) -> sqlite3.Connection:
+    db = database.connect(path)
+    db.execute("PRAGMA synchronous = NORMAL")
+    try:
+        with database.transaction(db):
+            database.run_script(db, f"{_SCHEMA} PRAGMA user_version = {VERSION}")
+            if source:
+                _copy_mirror(source, db)
+                _supply_heads(db)
+    except sqlite3.DatabaseError as error:
+        db.close()
+        if not (source and database.is_damage(error)):
+            raise
+        return _create(path, None)
     return db
 
 
-def _forgettings(path: Path) -> list[sqlite3.Row]:
-    """These must hold while the store is away, or what was forgotten would be recorded again."""
-    with suppress(sqlite3.DatabaseError), closing(database.connect(path)) as db:
-        return db.execute("SELECT path, json, staged FROM edits WHERE type IN ('tombstone', 'lag')").fetchall()
+def _copy_mirror(source: Path, db: sqlite3.Connection) -> None:
+    """Copies the columns that both catalogs have. No follower is copied, so each derives its tables again."""
+    names = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('followers', 'sqlite_sequence')"
+    columns = "SELECT name FROM pragma_table_info(?)"
+    with closing(database.connect(source)) as old:
+        old.execute("BEGIN")  # the other release may be writing
+        for (table,) in db.execute(names).fetchall():
+            ours, theirs = ({name for (name,) in one.execute(columns, (table,))} for one in (db, old))
+            if common := [f'"{name}"' for name in ours & theirs]:
+                insert = f"INSERT INTO {table} ({', '.join(common)}) VALUES ({', '.join('?' * len(common))})"
+                db.executemany(insert, old.execute(f"SELECT {', '.join(common)} FROM {table}"))
+
+
+def _supply_heads(db: sqlite3.Connection) -> None:
+    """4.0 kept only the values of front matter. Where those do not give back its bytes, the file is read again."""
+    query = """SELECT path, meta, body, digest FROM episodes JOIN files USING (path)
+               WHERE path NOT IN (SELECT path FROM episode_heads)"""
+    for path, meta, body, digest in db.execute(query):
+        data = front_matter.dump(json.loads(meta), body)
+        head = data.removesuffix(body.encode())
+        db.execute("INSERT INTO episode_heads VALUES (?, ?, ?)", (path, head == data, head))
+        if fingerprint(data) != digest:
+            db.execute("UPDATE files SET stamp = '', digest = '' WHERE path = ?", (path,))
+
+
+def earlier(folder: Path) -> list[Path]:
+    """The catalogs that earlier releases keep in a store's folder, newest first."""
+    return [file for version in range(VERSION - 1, 0, -1) if (file := folder / f"catalog-{version}.db").exists()]
+
+
+def inherited(folder: Path, state: Path) -> list[Path]:
+    """4.0's catalog, if it mirrors the store of this folder."""
+    file = state / _NAME_IN_4_0
+    return [file] if (folder / _INHERITED).exists() and file.exists() else []
+
+
+def _of_4_0(state: Path, folder: Path) -> list[Path]:
+    """For a disk that is too full to note whose it is."""
+    is_undecided = not (folder.parent / "main.json").exists() and (state / _NAME_IN_4_0).exists()
+    return [state / _NAME_IN_4_0] if is_undecided else inherited(folder, state)
+
+
+def scanned_by_4_0(state: Path) -> list[str]:
+    """The paths of the stores that 4.0 has read into its catalog. It mirrors the last."""
+    try:
+        if (state / _NAME_IN_4_0).exists():
+            with closing(database.connect(state / _NAME_IN_4_0)) as db:
+                return [store for (store,) in db.execute("SELECT store FROM scans ORDER BY finished")]
+    except sqlite3.DatabaseError as error:
+        if not (database.is_damage(error) or "no such table" in str(error)):
+            raise
     return []
+
+
+def take_over_from_4_0(folder: Path) -> None:
+    write_atomic(folder / _INHERITED, b"")
 
 
 def derive(db: sqlite3.Connection, name: str, schema: str, version: int = 1) -> None:

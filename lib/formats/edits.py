@@ -7,9 +7,13 @@ from typing import Generic, TypeVar, cast
 
 import msgspec
 
+from lib.files import write_atomic
 from lib.formats.facts import decoder, type_name
+from lib.places import Places
 
 T = TypeVar("T")
+FORGETTINGS = ("tombstone", "forgottenactivity", "lag")
+"""The types that erase. They hold only in the store that they were made in, and are never copied to another."""
 
 
 class Edit(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
@@ -37,4 +41,19 @@ def every(db: sqlite3.Connection, shape: type[T], *, published: bool = False) ->
     for (data,) in db.execute(query, (type_name(shape), not published)):
         with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
             found.append(decoder(Edit, cast(type, shape)).decode(data))
+    return found
+
+
+def keep_on_machine(places: Places, path: str, data: bytes) -> None:
+    """Keeps a forgetting from a store that this machine leaves, so that its transcripts do not bring that back."""
+    if not (file := places.state / "forgotten" / path.removeprefix("edits/")).exists():
+        write_atomic(file, data)
+
+
+def kept_on_machine(places: Places, shape: type[T]) -> list[Edit[T]]:
+    """They keep things from being recorded here, as a pause does, and erase nothing."""
+    found: list[Edit[T]] = []
+    for file in sorted(places.state.glob(f"forgotten/{type_name(shape)}/*.json")):
+        with suppress(msgspec.DecodeError):
+            found.append(decoder(Edit, cast(type, shape)).decode(file.read_bytes()))
     return found

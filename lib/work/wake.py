@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+from lib import database
 from lib.places import ROOT, Places
 
 LEASE_SECONDS = 15
@@ -42,6 +43,8 @@ def acknowledge(places: Places) -> None:
 
 def wake(places: Places) -> None:
     """Has the worker look for work soon. Returns at once."""
+    if database.reads_copies.get():  # the disk is too full for it to work
+        return
     places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
     (places.state / "wake").touch()
     if not is_awake(places):

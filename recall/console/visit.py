@@ -125,7 +125,7 @@ class Console(NamedTuple):
             return _problem(404 if isinstance(problem, Missing) else 400 if problem.code == 2 else 503, problem)
         except (OSError, sqlite3.Error) as error:
             if database.is_damage(error):
-                recovery.recover(self.places.state)
+                recovery.recover(self.places)
                 return _problem(503, "The catalog was damaged, and is made anew from the store; load the page again.")
             return _problem(500, f"{error}; `episodic doctor` checks this machine's folders.")
         except Exception as error:

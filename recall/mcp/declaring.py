@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from lib import database, recovery
+from lib import recovery
 from lib.errors import Problem
 from lib.memory import Memory
 from lib.places import places
@@ -35,14 +35,11 @@ def _run(function: Callable[..., str], arguments: dict[str, Any]) -> str:
         return function(memory, **arguments)
 
 
-def _answer(function: Callable[..., str], arguments: dict[str, Any]) -> str:
+def _answer(function: Callable[..., str], arguments: dict[str, Any], read_only: bool) -> str:
     try:
         return _run(function, arguments)
-    except sqlite3.DatabaseError as error:
-        if not database.is_damage(error):
-            raise
-        recovery.recover(places().state)
-        return _run(function, arguments)
+    except (sqlite3.DatabaseError, OSError) as error:
+        return recovery.retry(places(), error, lambda: _run(function, arguments), only_reads=read_only)
 
 
 def declare(
@@ -58,7 +55,7 @@ def declare(
 
     def tool(**arguments: Any) -> str:
         try:
-            return _safe(_answer(function, arguments))
+            return _safe(_answer(function, arguments, read_only))
         except Problem as problem:
             raise ToolError(_safe(str(problem))) from None
         except (OSError, sqlite3.Error) as error:

@@ -9,7 +9,7 @@ import msgspec
 from lib.catalog import changes
 from lib.formats import edits
 from lib.formats.episode import Episode
-from lib.gate import Gate, Tombstone
+from lib.gate import Gate, Lag, Tombstone
 from lib.memory import Memory
 from lib.store import saving
 from lib.text import fingerprint
@@ -37,10 +37,24 @@ def _hash(app: str) -> str:
     return fingerprint("app", apps.key(app))
 
 
-def forgotten(memory: Memory) -> list[ForgottenActivity]:
-    stones = (edit.word for edit in edits.every(memory.db, Tombstone))
-    ranges = [ForgottenActivity(since=stone.since, until=stone.until) for stone in stones if stone.until is not None]
-    return ranges + [edit.word for edit in edits.every(memory.db, ForgottenActivity)]
+def ranges(memory: Memory) -> dict[str, ForgottenActivity]:
+    """All that this store has forgotten of activity, by the id of the edit that says so."""
+    stones = {stone.id: stone.word for stone in edits.every(memory.db, Tombstone)}
+    found = {key: ForgottenActivity(since=one.since, until=one.until) for key, one in stones.items() if one.until}
+    return found | {edit.id: edit.word for edit in edits.every(memory.db, ForgottenActivity)}
+
+
+def forgotten(memory: Memory, host: str) -> list[ForgottenActivity]:
+    """The ranges that hold for what this host recorded."""
+    lags = (edit.word for edit in edits.every(memory.db, Lag))
+    exempt = {lag.tombstone for lag in lags if lag.host == host and not lag.at}
+    return [gone for edit_id, gone in ranges(memory).items() if edit_id not in exempt]
+
+
+def unrecordable(memory: Memory) -> list[ForgottenActivity]:
+    """What this machine must not record, which includes what was forgotten in the stores that it has left."""
+    left = edits.kept_on_machine(memory.places, ForgottenActivity)
+    return forgotten(memory, memory.host) + [edit.word for edit in left]
 
 
 def spared(events: Iterable[Event], gone: list[ForgottenActivity]) -> list[Event]:
@@ -67,7 +81,7 @@ def affected(memory: Memory, gone: ForgottenActivity) -> list[Episode]:
 def forget(memory: Memory, gone: ForgottenActivity) -> None:
     """Replaces each affected stretch by what is left of it. The old one gets a Tombstone, like any episode."""
     saving.save_edit(memory, gone)
-    _replace(memory, affected(memory, gone), forgotten(memory))
+    _trim(memory, affected(memory, gone), is_touched=True)
 
 
 def trim(memory: Memory) -> bool:
@@ -75,15 +89,21 @@ def trim(memory: Memory) -> bool:
     batch = changes.pending(memory.db, _FOLLOWER)
     if not batch:
         return False
-    if gone := forgotten(memory):
+    if ranges(memory):
         if any(change.area == "edit" and change.key in ("tombstone", "forgottenactivity") for change in batch):
             found = memory.episodes.find(kinds=[stretches.KIND], retired=True)
         else:
             changed = (memory.episodes.get(change.key) for change in batch if change.area == "episode")
             found = [episode for episode in changed if episode and episode.kind == stretches.KIND]
-        _replace(memory, _touched(memory, found, gone), gone)
+        _trim(memory, found)
     changes.advance(memory.db, _FOLLOWER, batch[-1].seq)
     return True
+
+
+def _trim(memory: Memory, found: list[Episode], *, is_touched: bool = False) -> None:
+    for host in sorted({episode.host for episode in found}):
+        own, gone = [episode for episode in found if episode.host == host], forgotten(memory, host)
+        _replace(memory, own if is_touched else _touched(memory, own, gone), gone)
 
 
 def _left(episode: Episode, gone: list[ForgottenActivity]) -> list[stretches.Document]:
@@ -101,7 +121,7 @@ def _holds(episode: Episode, gone: list[ForgottenActivity]) -> bool:
 
 
 def _touched(memory: Memory, revisions: list[Episode], gone: list[ForgottenActivity]) -> list[Episode]:
-    gate = Gate.load(memory)
+    gate = Gate.of_store(memory)
     ids = dict.fromkeys(one.id for one in revisions if gate.admits_episode(one.id) and _holds(one, gone))
     return [episode for episode_id in ids if (episode := memory.episodes.get(episode_id))]
 

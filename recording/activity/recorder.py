@@ -43,7 +43,7 @@ def read(memory: Memory, *, to_the_end: bool) -> bool:
             }
             progress.lists = mark
         found, reached = _ask_sources(memory, progress, gate, now)
-        kept = forgetting.spared(keepable(found, lists, gate.closed), forgetting.forgotten(memory))
+        kept = forgetting.spared(keepable(found, lists, gate.closed), forgetting.unrecordable(memory))
         held_from = _record(memory, gate, kept, math.inf if to_the_end else now)
         for name, until in reached.items():
             old = progress.cursor(name)

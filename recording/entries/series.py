@@ -177,7 +177,7 @@ def expire(memory: Memory) -> bool:
 
 
 def _erase(memory: Memory, ids: list[str]) -> None:
-    news = list(filter(Gate.load(memory).admits_episode, ids))
+    news = list(filter(Gate.of_store(memory).admits_episode, ids))
     for at in range(0, len(news), _IDS_PER_TOMBSTONE):
         stone = saving.save_edit(memory, Tombstone(episodes=tuple(news[at : at + _IDS_PER_TOMBSTONE])))
         saving.hand_over(memory, stone.path)

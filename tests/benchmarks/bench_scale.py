@@ -19,7 +19,6 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from lib.catalog import tables
 from lib.formats import episode_file, front_matter, layout
 from lib.formats.facts import Fact, type_name
 from lib.formats.segments import Decision, Lesson, Segment, Summary, Term
@@ -137,6 +136,4 @@ def measure(scratch):
             yield Figure(f"{name}, growth", high.cpu_seconds / low.cpu_seconds, "×", at_most=most)
             yield Figure(f"{name}, memory at {many:,}", high.peak_mib, "MiB")
         for machine, count in ((small, few), (large, many)):
-            yield Figure(
-                f"Catalog, {count:,} episodes", (machine.places.state / tables.NAME).stat().st_size / 2**20, "MiB"
-            )
+            yield Figure(f"Catalog, {count:,} episodes", machine.catalog.stat().st_size / 2**20, "MiB")

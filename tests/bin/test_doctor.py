@@ -6,7 +6,7 @@ def test_doctor_tries_the_hooks_the_store_and_the_model_and_leaves_nothing(machi
     machine.use_model(model)
     verdicts = {finding["check"]: finding["verdict"] for finding in machine.json("doctor")}
     assert [verdicts[check] for check in ("store", "hooks", "model")] == ["ok"] * 3 and len(model.calls) == 1
-    assert sorted(file.name for file in machine.store.iterdir()) == [".mount-canary", "store.toml"]
+    assert sorted(file.name for file in machine.store.iterdir()) == [".mount-canary", ".store-id", "store.toml"]
 
 
 def test_doctor_fails_and_names_each_cure(machine, model):

@@ -214,7 +214,7 @@ def test_a_damaged_catalog_loses_no_save(machine):
     save(machine, 0)
     machine.flush()
     for table in ("files", "edits_type"):
-        spoil(machine.places.state / "catalog.db", table)
+        spoil(machine.catalog, table)
     machine.run("diary", input="Typed just once")
     assert machine.flush() == [] and len(bodies(machine)) == 2 and "Record 0" in pages(machine)["minutes/202604.md"]
 
@@ -241,7 +241,7 @@ def test_an_answer_is_not_paid_for_again_after_a_crash_or_a_lost_catalog(machine
     machine.flush()
     assert sum(call.wants("people") for call in model.calls) == 1
     machine.unplug()
-    (machine.places.state / "catalog.db").unlink()
+    machine.catalog.unlink()
     save(machine, 1)
     with machine.memory() as memory:
         memory.queue.put("wiki-read", record(1)[1]["id"])

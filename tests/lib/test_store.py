@@ -98,7 +98,7 @@ def test_a_users_file_is_read_whatever_the_case_of_its_ending(machine):
 def test_a_damaged_catalog_is_filled_again(machine):
     save(machine, "kept")
     machine.flush()
-    (machine.places.state / "catalog.db").write_bytes(b"damage" * 1000)
+    machine.catalog.write_bytes(b"damage" * 1000)
     machine.run("flush")
     with machine.memory() as memory:
         assert memory.resolve("abcdef").body == "kept"

@@ -50,6 +50,10 @@ class Machine:
         lease.write_text(f"{os.getpid()}\n")
         os.utime(lease, (time.time() + 86400,) * 2)
 
+    @property
+    def catalog(self):
+        return self.memory().local.catalog
+
     def configure(self, **settings):
         self.config |= settings
         self.places.config.parent.mkdir(parents=True, exist_ok=True)

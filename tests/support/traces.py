@@ -21,7 +21,7 @@ def _readings(file):
     yield str(file).encode() + data
     if data.startswith(_ZSTD):
         yield _unpacked(data)
-    if file.name == "catalog.db":
+    if file.match("catalog*.db"):
         with closing(sqlite3.connect(file)) as db:
             yield from (_unpacked(packed) for (packed,) in db.execute("SELECT data FROM snapshots"))
             if db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'search_words'").fetchone():

@@ -5,7 +5,7 @@ import sqlite3
 
 from lib.knowledge import statements
 from lib.memory import Memory
-from lib.store import removal
+from lib.store import local_state, removal
 from recall import briefs
 from recall.control.sessions import Session
 from recall.search import index
@@ -47,6 +47,7 @@ def clear(memory: Memory, *, vacuum: bool) -> bool:
     # These two lists of work name pages that are gone.
     memory.db.execute("DELETE FROM changes WHERE area = 'page' AND key NOT IN (SELECT path FROM pages)")
     memory.db.execute("DELETE FROM wiki_review WHERE shelf NOT IN (SELECT shelf FROM wiki_shelves)")
+    local_state.drop_outdated_catalogs(memory.local, memory.db)
     if vacuum:
         _clear_messages(memory)
     return _compact(memory.db, vacuum=vacuum) & _compact(memory.notes.db, vacuum=vacuum)

@@ -120,7 +120,7 @@ def test_pages_are_read_with_the_store_away_or_the_catalog_damaged(machine):
     first, second = (console.get(f"/{path}?page={number}").text for number in (1, 2))
     assert len(re.findall(r"Point \d+", first + second)) == 120 and "Point 119" not in first
     machine.plug_in()
-    (machine.places.state / "catalog.db").write_bytes(b"garbage" * 1000)
+    machine.catalog.write_bytes(b"garbage" * 1000)
     assert "Kickoff" in console.get("/").text
 
 

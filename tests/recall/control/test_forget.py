@@ -9,7 +9,6 @@ import pytest
 
 from lib import database
 from lib.buckets import Period
-from lib.catalog import tables
 from lib.formats import layout
 from lib.formats.periods import Request
 from lib.formats.segments import Segment, Summary
@@ -72,7 +71,7 @@ def test_the_command_lists_first_and_erases_only_with_apply(machine):
     machine.flush()
     listing = command("forget", gone.id)
     assert SECRET in listing and "--apply" in listing and "model provider" in listing
-    assert any("catalog.db" in file for file in holders(SECRET, machine))
+    assert any("catalog-" in file for file in holders(SECRET, machine))
 
     done = machine.json("forget", gone.file, "--apply")
     assert ([item["id"] for item in done["episodes"]], done["applied"], done["finished"]) == ([gone.id], True, True)
@@ -284,7 +283,7 @@ def test_offline_it_is_gone_here_at_once_and_from_the_store_later_even_without_t
     assert "The store is away" in command("forget", session.id, "--apply")
     assert holders(SECRET, reader, store=False) == []
     assert reader.flush() and holders(SECRET, reader, store=False) == []
-    database.delete(reader.places.state / tables.NAME)
+    database.delete(reader.catalog)
     reader.plug_in()
     reader.flush()
     assert holders(SECRET, reader) == []

@@ -28,7 +28,7 @@ def test_paused_turns_never_get_in_when_the_session_goes_on_or_is_imported(machi
     assert machine.json("status")["paused"]
     command("resume")
     record(say(session, "zqafter"))
-    for name in ("catalog.db", "queue.db"):
+    for name in ("stores/*/catalog-*.db", "queue.db"):
         for file in machine.places.state.glob(f"{name}*"):
             file.unlink()
     machine.run("import")

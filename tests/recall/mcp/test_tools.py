@@ -4,7 +4,6 @@ import shutil
 import pytest
 from mcp import StdioServerParameters
 
-from lib.catalog import tables
 from lib.formats import layout
 from lib.places import ROOT
 from lib.store import saving
@@ -179,7 +178,7 @@ def test_no_snippet_comes_from_the_middle_of_a_private_stretch(machine, server):
 
 
 def test_a_damaged_catalog_is_rebuilt_within_the_call(machine, server):
-    (machine.places.state / tables.NAME).write_bytes(b"rubbish" * 999)
+    machine.catalog.write_bytes(b"rubbish" * 999)
     assert "make ship" in call(server, "project_knowledge")
 
 

@@ -1,0 +1,79 @@
+"""Copies one store's files into another, so that what either has forgotten erases nothing of the other's."""
+
+from contextlib import suppress
+
+import msgspec
+
+from lib.formats import edits, layout
+from lib.formats.entry_types import TypeChange
+from lib.formats.facts import type_name
+from lib.gate import Lag, Tombstone
+from lib.memory import Memory
+from lib.store import publishing, saving
+from lib.text import fingerprint
+from recall.control.tombstones import overlaps, ranges_of, span_of
+from recording.activity import forgetting as activity
+
+
+def carry(source: Memory, target: Memory) -> int:
+    """Returns how many files were copied. Both catalogs must be current.
+
+    Nothing is overwritten. Where both have an episode, publishing keeps the lesser as a revision.
+    """
+    if not _is_copy(source, target):
+        _exempt(source, target)
+    while publishing.publish_waiting(source):
+        pass
+    old, new, count, staying = source.share(), target.share(), 0, _staying(source, target)
+    cleared = {page: stone.clock for stone in edits.every(target.db, Tombstone) for page in stone.word.pages}
+    for folder in layout.FOLDERS:
+        for path, stamp in old.list(folder).items():
+            if "/." in path or path.startswith(staying) or (data := old.read(path, size=stamp.size)) is None:
+                continue
+            if (present := new.read(path, size=stamp.size)) is None:
+                new.write(path, _dated_after(cleared, data) if path.startswith("edits/note/") else data)
+                count += 1
+            elif present != data and layout.area(path) == "episode":
+                saving.stage(target, layout.plain(path), data)
+                count += 1
+    return count
+
+
+def _is_copy(source: Memory, target: Memory) -> bool:
+    """Whether the user has copied the store, id and all. Then its tombstones hold in both."""
+    return source.local.store_id == target.local.store_id != ""
+
+
+def _staying(source: Memory, target: Memory) -> tuple[str, ...]:
+    """Prefixes of the paths not copied: forgettings, and types that the target defines with its own retention."""
+    if _is_copy(source, target):
+        return ()
+    defined = {edit.word.definition.name for edit in edits.every(target.db, TypeChange)}
+    types = [edit.path for edit in edits.every(source.db, TypeChange) if edit.word.definition.name in defined]
+    return (*(f"edits/{kind}/" for kind in edits.FORGETTINGS), *types)
+
+
+def _exempt(source: Memory, target: Memory) -> None:
+    """Publishes a Lag for each range that the target has forgotten, and each host that brings work of that time."""
+    ranges = [(stone.id, each) for stone in edits.every(target.db, Tombstone) for each in ranges_of(stone.word)]
+    ranges += [(edit_id, gone.span) for edit_id, gone in activity.ranges(target).items()]
+    episodes = source.episodes.find(retired=True) if ranges else []
+    # A snapshot is stored before its session's first report.
+    unreported = "SELECT data FROM snapshots WHERE owner NOT IN (SELECT path FROM episodes)"
+    snapshots = [span_of(data) for (data,) in source.db.execute(unreported)]
+    for edit_id, (since, until) in ranges:
+        hosts = {one.host for one in episodes if overlaps(one.spans, since, until)}
+        if overlaps(snapshots, since, until):
+            hosts.add(source.host)
+        for host in sorted(hosts):
+            lag = Lag(tombstone=edit_id, host=host, at=0)
+            publishing.publish(target, saving.save_edit(target, lag, fingerprint(type_name(Lag), edit_id, host)).path)
+
+
+def _dated_after(cleared: dict[str, float], note: bytes) -> bytes:
+    """A tombstone takes the notes that a page had before it, so one that is brought in must count as later."""
+    with suppress(msgspec.DecodeError):
+        edit = msgspec.json.decode(note, type=edits.Edit[dict[str, object]])
+        if edit.clock < (at := cleared.get(str(edit.word.get("page")), 0)):
+            return msgspec.json.encode(msgspec.structs.replace(edit, clock=at + edit.clock / at))  # in their order
+    return note
