@@ -15,6 +15,8 @@ save_payload() {
     [ -d "$state/inbox" ] || mkdir -p "$state/inbox"
     event=$state/inbox/$1.$$
     while [ -e "$event" ]; do event=$event+; done
+    # The worker that reads it may have been started for another store.
+    [ -z "${MEMORIES_DIR:-}" ] || printf %s "$MEMORIES_DIR" >"$state/inbox/.${event##*/}"
     sleep 1 >/dev/null &
     timer=$!
     { cat <&3 >"$event"; kill -9 "$timer"; } >/dev/null &

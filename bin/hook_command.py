@@ -15,7 +15,7 @@ from lib.output import warn
 from lib.places import places
 from lib.work import wake
 from lib.work.tasks import Priority
-from session import regenerate
+from session import inbox, regenerate
 
 
 def hook() -> None:
@@ -31,7 +31,10 @@ def hook() -> None:
     elif not os.environ.get(OWN_CALL_VARIABLE):
         event = payload.get("hook_event_name")
         name = event if event in ("SessionStart", "UserPromptSubmit", "SessionEnd") else "Stop"
-        write_atomic(places().inbox / f"{name}.{layout.new_id()}", data)
+        file = places().inbox / f"{name}.{layout.new_id()}"
+        if store := os.environ.get("MEMORIES_DIR"):
+            write_atomic(inbox.store_file(file), os.fsencode(store))
+        write_atomic(file, data)
         wake.wake(places())
 
 

@@ -5,12 +5,16 @@ import os
 import pkgutil
 import signal
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
 from lib import locks
 from lib.errors import BadSettings
 from lib.places import ROOT, Places, places
 from lib.work import wake
+
+if TYPE_CHECKING:
+    from lib.memory import Memory
 
 POLL_SECONDS = 0.25
 UNREAD_SECONDS = 10
@@ -44,10 +48,8 @@ def _hold_office(home: Places) -> bool:
 
 
 def _work(home: Places) -> bool:
-    from bin.drain import drain
     from bin.tasks import TASKS
     from lib import health
-    from lib.memory import Memory
     from lib.work.tasks import Handler
 
     health.start_log(home)
@@ -58,12 +60,12 @@ def _work(home: Places) -> bool:
         while True:
             now = time.monotonic()
             unread = {event.name: unread.get(event.name, now) for event in home.inbox.glob("[!.]*")}
-            with Memory(home, agent=False) as memory:
-                drain(memory, on_step=lambda: wake.renew_lease(home))
+            with ExitStack() as opened:
+                memories = _drain_stores(home, opened, kinds)
                 if any(now - since > UNREAD_SECONDS and (home.inbox / name).exists() for name, since in unread.items()):
                     return False  # an event that cannot be taken in must not keep us spinning
                 while not wake.is_wanted(home):
-                    due = memory.queue.next_due(kinds)
+                    due = min(filter(None, (memory.queue.next_due(kinds) for memory in memories)), default=None)
                     if due is None or due > time.time() + LONGEST_WAIT_SECONDS:
                         return True
                     if due <= time.time():
@@ -76,6 +78,32 @@ def _work(home: Places) -> bool:
     except Exception:
         health.log.exception("The worker stopped")
     return False
+
+
+def _drain_stores(home: Places, opened: ExitStack, kinds: list[str]) -> list["Memory"]:
+    """Works on the store that we were started for, the main one, and any that a hook or a command has named."""
+    from bin import drain
+    from lib.memory import Memory
+    from lib.store import local_state
+
+    drained: dict[str, Memory] = {}
+
+    def work_on(store: str | None) -> Memory:
+        memory = opened.enter_context(Memory(home, agent=False, store=store))
+        if memory.local.key not in drained:
+            drained[memory.local.key] = memory
+            drain.drain(memory, on_step=lambda: wake.renew_lease(home))
+        return memory
+
+    requests = wake.asked_for(home)
+    work_on(None)
+    work_on(local_state.main_root(home))
+    for file, store in requests.items():
+        if work_on(store).queue.next_due(kinds) is None:
+            file.unlink(missing_ok=True)
+    if wake.asked_for(home).keys() - requests.keys():  # the wake-up that came with it may have been taken
+        (home.state / "wake").touch()
+    return list(drained.values())
 
 
 def _load_capture_code() -> None:

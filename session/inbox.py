@@ -10,6 +10,8 @@ import msgspec
 
 from lib import health
 from lib.memory import Memory
+from lib.store import local_state
+from lib.work import wake
 from session import repository, sweep
 from session.readers.values import tables
 from session.source import IDLE_SECONDS, RECORD, Source
@@ -21,7 +23,8 @@ _FINISHED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
 
 def collect(memory: Memory) -> bool:
     """The worker's chore."""
-    sweep.agents(memory)  # the first run fixes since when sessions are recorded
+    if memory.local.is_main:
+        sweep.agents(memory)  # the first run fixes since when sessions are recorded
     taken = False
     for file in sorted(memory.places.inbox.glob("[!.]*"), key=_arrival):
         event, modified = file.name.partition(".")[0], file.stat().st_mtime
@@ -32,12 +35,34 @@ def collect(memory: Memory) -> bool:
                 continue
             payload = None
         if isinstance(payload, dict):
-            accept(memory, event, payload, min(modified, time.time()))
+            _route(memory, file, payload, min(modified, time.time()))
         else:
             health.log.warning("A %s hook's payload was not a JSON object", event)
         file.unlink()
+        store_file(file).unlink(missing_ok=True)
         taken = True
     return taken
+
+
+def store_file(event: Path) -> Path:
+    """Holds the value of MEMORIES_DIR, if the hook had one."""
+    return event.with_name(f".{event.name}")
+
+
+def _route(memory: Memory, file: Path, payload: dict[str, Any], at: float) -> None:
+    """Queues the event for the store that its hook was given, whichever store this process works on."""
+    event, named = file.name.partition(".")[0], store_file(file)
+    if memory.local.is_main and not named.exists():
+        accept(memory, event, payload, at)
+        return
+    with Memory(memory.places, agent=False, store=local_state.main_root(memory.places)) as main:
+        store = os.fsdecode(named.read_bytes()) if named.exists() else str(main.root)
+        with Memory(memory.places, agent=False, store=store) as target:
+            if not target.local.is_main and (source := source_of(payload)):
+                main.notes.set(sweep.ELSEWHERE + source.key, target.local.key)
+            accept(target, event, payload, at)
+            if target.local.key != memory.local.key:
+                wake.ask_for(memory.places, store)
 
 
 def _arrival(file: Path) -> tuple[int, int, str]:

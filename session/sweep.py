@@ -17,6 +17,8 @@ from session.source import IDLE_SECONDS, RECORD, SUMMARIZE, SWEEP_SECONDS, UNREP
 
 CONNECTED = "connected"
 """The note of the agents without hooks that are recorded, each with the time when it was connected."""
+ELSEWHERE = "elsewhere/"
+"""The notes of the transcripts whose hooks named another store than the main one, each with that store's key."""
 _BACKUP = "recorded-since.json"
 """A copy of `agents` outside queue.db. Without it, losing that file would make waiting sessions part of the past."""
 
@@ -45,11 +47,14 @@ def agents(memory: Memory) -> dict[str, float]:
 
 def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
     """Each session that has grown and that no job waits for, with the seconds until it counts as quiet."""
+    if not memory.local.is_main:  # any other store gets only the sessions whose hooks name it
+        return
     since, seen = agents(memory), memory.notes.under("seen/")
+    elsewhere = {key for key, store in memory.notes.under(ELSEWHERE).items() if store != memory.local.key}
     for found in readers.discover(list(since)):
         source = Source.found(found, quiet=IDLE_SECONDS)
         has_grown = found.modified > since[found.agent] and seen.get(source.key) != found.stamp
-        if has_grown and not memory.queue.get(RECORD, source.key):
+        if has_grown and source.key not in elsewhere and not memory.queue.get(RECORD, source.key):
             yield source, min(IDLE_SECONDS, found.modified + IDLE_SECONDS - time.time())
 
 

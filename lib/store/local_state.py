@@ -93,6 +93,12 @@ def read_main(places: Places) -> Main | None:
     return None
 
 
+def main_root(places: Places) -> str:
+    """Empty if there is no main store yet."""
+    main = read_main(places)
+    return "" if not main else str(places.local_store) if main.key == "local" else main.root
+
+
 def write_main(places: Places, main: Main) -> None:
     write_atomic(places.state / "stores/main.json", msgspec.json.encode(main))
 

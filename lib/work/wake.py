@@ -4,9 +4,12 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from lib import database
+from lib.files import write_atomic
 from lib.places import ROOT, Places
+from lib.text import fingerprint
 
 LEASE_SECONDS = 15
 
@@ -41,11 +44,24 @@ def acknowledge(places: Places) -> None:
     (places.state / "wake").unlink(missing_ok=True)
 
 
+def ask_for(places: Places, store: str) -> None:
+    """Has the worker also work on this store. It always works on the main one, and on the one it was started for."""
+    write_atomic(places.state / "wanted-stores" / fingerprint(store), os.fsencode(store))
+    (places.state / "wake").touch()
+
+
+def asked_for(places: Places) -> dict[Path, str]:
+    """Those stores, each by the file that asks for it."""
+    return {file: os.fsdecode(file.read_bytes()) for file in sorted(places.state.glob("wanted-stores/[!.]*"))}
+
+
 def wake(places: Places) -> None:
     """Has the worker look for work soon. Returns at once."""
     if database.reads_copies.get():  # the disk is too full for it to work
         return
     places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if store := os.environ.get("MEMORIES_DIR"):
+        ask_for(places, store)
     (places.state / "wake").touch()
     if not is_awake(places):
         null = subprocess.DEVNULL

@@ -96,7 +96,8 @@ def test_a_predecessors_store_is_only_looked_at(machine):
     shutil.copytree(DATA / "predecessor-store/memory", machine.store, dirs_exist_ok=True)
     before = contents(machine)
     assert {check for check, _, _ in troubles()} == {"pages"}
-    assert {file: data for file, data in contents(machine).items() if file.name != "store.toml"} == before
+    ours = [machine.store / "store.toml", *machine.store.glob(".store-id/*")]
+    assert {file: data for file, data in contents(machine).items() if file not in ours} == before
     assert troubles(apply=True) == [] and troubles() == []
 
 

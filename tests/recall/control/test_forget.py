@@ -9,6 +9,7 @@ import pytest
 
 from lib import database
 from lib.buckets import Period
+from lib.catalog import tables
 from lib.formats import layout
 from lib.formats.periods import Request
 from lib.formats.segments import Segment, Summary
@@ -289,15 +290,18 @@ def test_offline_it_is_gone_here_at_once_and_from_the_store_later_even_without_t
     assert holders(SECRET, reader) == []
 
 
-def test_a_new_releases_catalog_knows_what_was_forgotten_while_the_store_is_away(machine):
+def test_a_new_releases_catalog_knows_what_was_forgotten_while_the_store_is_away(machine, monkeypatch):
     _, around = straddling(machine)
     forget(machine, **around)
     machine.flush()
     machine.unplug()
-    with machine.memory() as memory:
-        memory.db.execute("PRAGMA user_version = 1")
+    monkeypatch.setattr(tables, "VERSION", tables.VERSION + 1)
+    monkeypatch.setattr(tables, "NAME", f"catalog-{tables.VERSION}.db")
     reimport(machine)
-    assert holders(KEPT, machine, store=False) and holders(SECRET, machine, store=False) == []
+    assert holders(KEPT, machine, store=False)
+    assert holders(SECRET, machine, store=False) == []
+    database.delete(machine.catalog)
+    database.delete(tables.earlier(machine.catalog.parent)[0])
     assert "mount it" in command("forget", "--person", "Dana Whitlock", "--apply", code=1)
 
 
