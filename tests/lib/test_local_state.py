@@ -127,7 +127,7 @@ def test_forgetting_everything_on_a_new_laptop_erases_nothing_of_the_store_that_
     record(shared)
     save(other, "zqhistory")
     other.flush()
-    own = Session(machine).turn("zqforgotten")
+    own = Session(machine).turn("zqgonexk")
     shutil.copy(shared.file, own.file.parent)  # as when a laptop is set up from the last one
     import_past(machine)
     forget(machine, everything=True)
@@ -139,18 +139,18 @@ def test_forgetting_everything_on_a_new_laptop_erases_nothing_of_the_store_that_
     assert "zqhistory" in text_of(other.store)
     assert "zqshared" in text_of(other.store)
     assert "zqlater" in text_of(other.store)
-    assert holders("zqforgotten", machine, other) == []
+    assert holders("zqgonexk", machine, other) == []
 
 
 def test_what_a_store_has_forgotten_erases_nothing_that_a_laptop_brings(machine, other):
     record(Session(machine).turn("zqsession"))
     save(machine, "zqminutes", "minutes")
     machine.flush()
-    page = machine.store / "wiki/index.md"
+    page = machine.store / "wiki/projects/shop.md"
     page.write_text(page.read_text().replace("\n## ", "\nzqnote\n\n## ", 1))
     machine.flush()
-    save(other, "zqforgotten")
-    other.flush()
+    assert list(machine.store.glob("edits/note/*"))
+    record(Session(other).turn("zqgonexk"))
     forget(other, everything=True)
     command("setup", "--yes", "--store", other.store)
     for one in (machine, other, machine):
@@ -164,14 +164,14 @@ def test_forgetting_before_the_store_was_ever_reached_erases_nothing_unseen(mach
     save(desktop := new_machine("desktop"), "zqhistory")
     desktop.flush()
     machine.unplug()
-    record(Session(machine).turn("zqforgotten"))
+    record(Session(machine).turn("zqgonexk"))
     forget(machine, everything=True)
     machine.plug_in()
     import_past(machine)
     for one in (machine, desktop):
         assert one.flush() == []
     assert "zqhistory" in text_of(machine.store)
-    assert holders("zqforgotten", machine, desktop) == []
+    assert holders("zqgonexk", machine, desktop) == []
 
 
 def test_a_laptops_retention_does_not_replace_that_of_the_store_that_it_joins(machine, other):
