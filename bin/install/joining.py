@@ -7,7 +7,7 @@ import msgspec
 from lib.formats import edits, layout
 from lib.formats.entry_types import TypeChange
 from lib.formats.facts import type_name
-from lib.gate import Lag, Tombstone
+from lib.gate import AFTER, Lag, Tombstone
 from lib.memory import Memory
 from lib.store import publishing, saving
 from lib.text import fingerprint
@@ -20,18 +20,19 @@ def carry(source: Memory, target: Memory) -> int:
 
     Nothing is overwritten. Where both have an episode, publishing keeps the lesser as a revision.
     """
+    cleared: dict[str, str] = {}
     if not _is_copy(source, target):
         _exempt(source, target)
+        cleared = {page: stone.id for stone in edits.every(target.db, Tombstone) for page in stone.word.pages}
     while publishing.publish_waiting(source):
         pass
     old, new, count, staying = source.share(), target.share(), 0, _staying(source, target)
-    cleared = {page: stone.clock for stone in edits.every(target.db, Tombstone) for page in stone.word.pages}
     for folder in layout.FOLDERS:
         for path, stamp in old.list(folder).items():
             if "/." in path or path.startswith(staying) or (data := old.read(path, size=stamp.size)) is None:
                 continue
             if (present := new.read(path, size=stamp.size)) is None:
-                new.write(path, _dated_after(cleared, data) if path.startswith("edits/note/") else data)
+                new.write(path, _exempted(data, cleared) if path.startswith("edits/note/") else data)
                 count += 1
             elif present != data and layout.area(path) == "episode":
                 saving.stage(target, layout.plain(path), data)
@@ -70,10 +71,10 @@ def _exempt(source: Memory, target: Memory) -> None:
             publishing.publish(target, saving.save_edit(target, lag, fingerprint(type_name(Lag), edit_id, host)).path)
 
 
-def _dated_after(cleared: dict[str, float], note: bytes) -> bytes:
-    """A tombstone takes the notes that a page had before it, so one that is brought in must count as later."""
+def _exempted(note: bytes, cleared: dict[str, str]) -> bytes:
+    """Names the tombstone that took the earlier notes of the same page, so that it leaves this one."""
     with suppress(msgspec.DecodeError):
         edit = msgspec.json.decode(note, type=edits.Edit[dict[str, object]])
-        if edit.clock < (at := cleared.get(str(edit.word.get("page")), 0)):
-            return msgspec.json.encode(msgspec.structs.replace(edit, clock=at + edit.clock / at))  # in their order
+        if stone := cleared.get(str(edit.word.get("page"))):
+            return msgspec.json.encode(msgspec.structs.replace(edit, word=edit.word | {AFTER: [stone]}))
     return note

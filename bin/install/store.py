@@ -16,6 +16,7 @@ from lib.toml_edit import edited, write_local
 from lib.work import running
 from recall.control import purge
 from recording.activity import forgetting as activity
+from wiki import engine
 
 _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 
@@ -121,6 +122,7 @@ def _carry(memory: Memory, old: Share, new: Share) -> int:
     purge.run(memory, just_scanned=True)
     while activity.trim(memory):
         purge.run(memory, just_scanned=True)
+    engine.settle(memory)  # takes in what was typed on pages that the new store has too
     _carry_settings(old, new)
     with Memory(memory.places, agent=False, hurry=True, store=str(new.root)) as target:
         scanning.scan(target)

@@ -124,7 +124,7 @@ class Forgotten:
         for stone in self.stones:
             for session in stone.word.shortened:
                 self.shortened[session].append(stone)
-        self._pages = {page: stone.clock for stone in self.stones for page in stone.word.pages}
+        self._pages = {page: stone for stone in self.stones for page in stone.word.pages}
         self._with_range = [stone for stone in self.stones if stone.word.end is not None]
         self._ranges = [each for stone in self._with_range for each in ranges_of(stone.word)]
         self._by_host = {host: self}
@@ -185,7 +185,9 @@ class Forgotten:
             return True
         if any(edit.clock < cut.clock for source in inputs for cut in self.shortened.get(source, ())):
             return True
-        return page in self._pages and (edit.clock < self._pages[page] or not self._has_page(page))
+        if not (stone := self._pages.get(page)) or stone.id in _listed(edit.word, AFTER):  # or from another store
+            return False
+        return edit.clock < stone.clock or not self._has_page(page)
 
     def _has_page(self, address: str) -> bool:
         """A forgotten name can come up again, and what is typed on its new page stays."""

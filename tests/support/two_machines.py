@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
+from bin.install import store
 from lib import pauses, people
 from lib.formats import layout
 from tests.support.control import announce, forget, parrot, save
@@ -122,6 +123,27 @@ class TwoMachines(RuleBasedStateMachine):
             page.rename(renamed)
             self.typed[renamed] = self.word()
             renamed.write_text(f"{renamed.read_text()}\nMy own {self.typed[renamed]}\n")
+
+    @rule(forgets=st.booleans())
+    def join_with_a_new_laptop(self, forgets):
+        """It has tried episodic on a store of its own."""
+        home = Path(tempfile.mkdtemp(dir=self.folder))
+        laptop, first, brought = Machine(home, make_store(home / "own store")), self.word(), self.word()
+        tried = Session(laptop).turn(first)
+        import_past(laptop, tried.file)
+        if forgets:
+            forget(laptop, everything=True)
+            self.gone.add(first)
+        at = time.time()
+        self.said[brought] = (save(laptop, brought, "minutes").id, at)
+        with laptop.memory(hurry=True) as memory:
+            store.switch(memory, self.store)
+        import_past(laptop, tried.file)
+        laptop.flush()
+        laptop.shut_down()
+        if not forgets:
+            self.said[first] = (episode := layout.session_id("claude", tried.id), tried.now - 1)
+            self.session_ids.add(episode)
 
     @rule(on=which)
     def go_offline_or_return(self, on):
