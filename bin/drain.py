@@ -20,6 +20,8 @@ from lib.work.queue import Job
 from lib.work.tasks import Chore, Handler, Later, Task, resolve
 
 STORE_RETRY_SECONDS = 60
+OUTAGE_SECONDS = 2 * 3600
+"""How long a job keeps the worker waiting for a model's server. After that, the next worker tries."""
 LEAST_FREE_BYTES = 16 * 2**20
 
 
@@ -106,6 +108,10 @@ class Drain:
             queue.postpone(job, 0, parked=True)
             raise
         except Exception as error:
+            if isinstance(error, ModelFailure) and error.cause == "resized":  # the job is done again at once, in less
+                health.note_error(self.memory, error)
+                queue.postpone(job, 0)
+                return
             self._settle(handler, job, error)
         else:
             queue.finish(job)
@@ -126,7 +132,8 @@ class Drain:
         if isinstance(error, StoreAway) or is_disk_full or database.is_damage(error):
             queue.postpone(job, STORE_RETRY_SECONDS, parked=True)
         elif isinstance(error, ModelFailure) and error.blocks_all:
-            queue.postpone(job, error.retry_after or PAUSE_SECONDS, parked=True)
+            stays_awake = error.cause == "offline" and time.time() - job.queued < OUTAGE_SECONDS
+            queue.postpone(job, error.retry_after or PAUSE_SECONDS, parked=not stays_awake)
         elif queue.fail(job, health.sentence(error), handler.max_tries):
             text = f"A {job.kind} job failed for good; see `episodic status`."
             desktop.notify(self.memory.config, text, failure=True)

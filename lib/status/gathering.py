@@ -49,6 +49,7 @@ class Status(msgspec.Struct):
     unparsable_files: list[Fields] = []
     vanished_files: list[Fields] = []
     unreadable_transcripts: list[str] = []
+    denied: list[str] = []
     unknown_records: int = 0
 
 
@@ -105,6 +106,7 @@ def _read_queue(found: Status, home: Places) -> None:
         if (pause := notes.get("model-pause")) and pause["until"] > time.time():
             found.model_pause = {"until": _iso(pause["until"]), "cause": pause["cause"], "text": pause["text"]}
         found.unreadable_transcripts = list(notes.under("unreadable/"))
+        found.denied = [problem for problems in notes.under("denied/").values() for problem in problems]
         found.unknown_records = sum(notes.under("unknown-records/").values())
 
 

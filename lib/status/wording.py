@@ -64,6 +64,7 @@ def _troubles(found: Status) -> Iterator[tuple[str, str]]:
         yield from _list("", sorted((file["path"] for file in files), key=lambda path: layout.area(path) != "episode"))
     yield from _list("Cannot parse", [f"{file['path']}: {file['error']}" for file in found.unparsable_files])
     yield from _list("Cannot read", found.unreadable_transcripts)
+    yield from _list("Denied", found.denied)
     if found.unknown_records:
         yield (
             "Skipped",

@@ -246,7 +246,7 @@ def test_a_long_time_offline_makes_no_dead_letter(summarizing, monkeypatch):
         Session(summarizing).turn("on a plane").hook()
         assert "no connection" in summarizing.flush()[0]
     with summarizing.memory() as memory:
-        assert {(job.state, job.tries) for job in memory.queue.all()} == {("parked", 0)}
+        assert {(job.state, job.tries) for job in memory.queue.all()} == {("waiting", 0)}
     assert only(summarizing)[1]["summary"] == "digest"
 
 

@@ -1,8 +1,11 @@
+import errno
+import os
 import shutil
 import sqlite3
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -94,3 +97,30 @@ def test_a_copy_left_by_a_killed_worker_goes_even_when_disabled(machine):
         (state.scratch(memory) / "History").write_text("secret-copy")
     machine.flush()
     assert traces(machine, "secret-copy") == []
+
+
+def test_a_denied_profile_is_named_in_status_until_it_can_be_read(machine, monkeypatch):
+    folder = machine.home / "Library/Application Support/Google/Chrome"
+    (folder / "Default").mkdir(parents=True)
+    machine.configure(activitywatch_url="")
+
+    def denying(real):
+        def call(path, *arguments, **options):
+            if str(path).startswith(str(folder)):
+                raise PermissionError(errno.EPERM, "Operation not permitted")
+            return real(path, *arguments, **options)
+
+        return call
+
+    with machine.memory() as memory:
+        state.enable(memory, MORNING)
+    with monkeypatch.context() as mac:
+        mac.setattr(browser_history, "sys", SimpleNamespace(platform="darwin"))
+        for name in ("listdir", "scandir", "stat"):
+            mac.setattr(os, name, denying(getattr(os, name)))
+        machine.flush()
+    shown = machine.run("status").stdout
+    assert "Chrome's history" in shown
+    assert "Full Disk Access" in shown
+    machine.flush()
+    assert machine.json("status")["denied"] == []
