@@ -2,36 +2,53 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 from lib.redaction import Span
+from lib.redaction.labels import PASSWORDS, STEMS, Kind, is_open_key, kind_of
+from lib.redaction.rules import Rule, compiled
+from lib.redaction.values import (
+    ALGORITHM,
+    ATTRIBUTE,
+    LINE_START,
+    NAME,
+    PATH,
+    UUID,
+    has_digit,
+    is_harmless,
+    is_key_like,
+    is_password_like,
+    is_stand_in,
+)
 
-Manner = Literal["shell", "argument", "assignment", "field", "sentence", "neighbour"]
-"""How a value is tied to its label: `PWD=x` or `--pwd x`; `pwd=x`; `pwd = x`; `pwd: x`; `pwd is x`; `pwd x`.
+Manner = Literal["shell", "argument", "assignment", "field", "sentence", "neighbour", "nearby"]
+"""How a value is tied to its label: `PWD=x` or `--pwd x`; `pwd=x`; `pwd = x`; `pwd: x`; `pwd is x`; `pwd x`; otherwise.
 
 The further along, the likelier that it is code or prose, and the more it must look like a secret.
 """
 
-_CJK_PASSWORDS = ("パスワード", "ﾊﾟｽﾜｰﾄﾞ", "パスフレーズ", "暗証番号", "合言葉", "密码", "密碼", "口令", "비밀번호")
-_CJK_KEYS = ("トークン", "シークレット", "キー", "秘密鍵", "密钥", "秘钥", "密鑰", "私钥", "金鑰", "令牌")
-_KEY_KINDS = ("api", "access", "secret", "private", "auth", "account", "encryption", "signing", "master", "license")
-_KEY_KIND = re.compile(rf"(?:{'|'.join(_KEY_KINDS)}|app|client|subscription|role)[ _-]?\Z|[?&]\Z")
-_PASSWORDS = ("pass", "pwd", "secret", *_CJK_PASSWORDS)
-
-_AFTER_LABEL = (
-    r"(?P<rest>word|wd|phrase|code|s)??(?:[_-]?(?:\d{1,2}|prod|production|dev|test|live|staging|value|base|data))?"
-    r"""(?P<closing>[\\"'`*\]」】]{0,4}+)"""
-    r"(?:(?:: ?(?:str|string|&str))?(?P<sign>[ \t　]{0,20}+(?::=|=>|=(?![=~])|:(?!:)|[：＝]))(?:\*\*(?= ))?"
-    r"|(?P<verb> ?(?:[はがを是为為][:：、]?)| (?:is|was):? )|(?P<space>[ 　]|(?=[「『])))[ \t　]*+"
+_PAIR = (
+    rf"""(?:,?\s{{1,40}}+{LINE_START}\s{{0,40}}+|,)\\?["']?(?:parameter|option_?)?value\\?["']? ?[:=]"""
+    r"|</\w{1,20}>\s{0,40}+<(?:value|string)>(?=[^<\n]{1,200}</)|>(?=[^<\n]{1,200}</)|><!\[cdata\["
+    r"| (?:--type \w+ )?(?:--value|--body|-b|--secret-string)[ =]|(?<=\") \{[^{}]{0,200}?\bdefault *="
 )
-_LABELS = {
-    stem: re.compile(stem + _AFTER_LABEL)
-    for stem in ("pass", "pwd", "secret", "token", "key", "auth", "credential", *_CJK_PASSWORDS, *_CJK_KEYS)
-}
-_ASCII_LABELS = {stem: label for stem, label in _LABELS.items() if stem.isascii()}
+"""From a name to its value, where each is a field of its own, as in `name: DB_PASSWORD` and `value: …`."""
+_NEARBY = (
+    r"""(?:, ?|\(|\)?!? ?(?:\|\||\?\?|or) ?|\)\.(?:fill|type|send_?keys)\(| ===? )(?=["'])|:-|[ \t]{0,40}+[|│→] ?| -> """
+    r"|\t++|  ++|(?: [\w'@./-]{1,40}){0,5}?(?::| is(?: now| still)?:?| was| to| as| -)(?= )"
+    r"|(?:\]?\r?\n|[:：][ \t]*+\r?\n)\s{0,8}+(?:```\w*\n)?|(?:の|的)?[^\x00-\x7f。、，]{1,12}?[はをが是为為成는은를을:：]"
+)
+"""The looser ties: an argument, a default, a table's next cell, a longer sentence, or the next line."""
+_AFTER_LABEL = re.compile(
+    r"(?P<tail>[a-z0-9_-]{0,40}+)(?: ?\([^()\n=\"']{1,30}\)(?= ?[:：は])|（[^（）\n]{1,30}）)?"
+    r"""[\\"'`*\]」】]{0,4}+(?:(?P<nearby>:-(?=[^\s}]{1,200}\})|[:：]\**[ \t]*+\r?\n\s{0,8}+(?:```\w*\n)?)"""
+    r"|(?:: ?(?:str|string|&str)| string)?(?P<sign>[ \t　]{0,20}+(?::=|=>|[?]?=(?![=~])|:(?!:)|[：＝]))(?:\*\*(?= ))?"
+    r"|(?P<verb> ?(?:[はがを是为為는은가를을][:：、]?)| (?:is|was):? (?!now |still ))"
+    rf"|(?P<pair>{_PAIR})|(?P<loose>{_NEARBY})|(?P<space>[ 　]|(?=[「『])|(?<![ -~])))[ \t　]*+"
+)
 _SERVICE_KEY = re.compile(r"""_KEY=\\?["']?([\w+/=-]{16,}+)""", re.ASCII)
-"""`MAILGUN_KEY=…` says nothing of its kind, so the value must look random and the name must not be one of these:"""
-_OPEN_KEYS = ("CACHE", "PUBLIC", "PUB", "PRIMARY", "PARTITION", "SORT", "IDEMPOTENCY", "GPG", "OBJECT", "S3")
+"""`MAILGUN_KEY=…` says nothing of its kind, so the value must look random and the name must not be an open key's."""
 
 _QUOTED = re.compile(
     r"""[bru]?(?:\\{1,7}"((?:[^"\\\n]|\\++[^"\n])++)|"{1,3}((?:[^"\\\n]|\\.)++)|'([^'\n]++)|`([^`\n]++)"""
@@ -42,129 +59,134 @@ _BARE = re.compile(
 )
 _YAML_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(\S[^\n]*+(?:\n\1\S[^\n]*+)*+)")
 _ENOUGH_TO_JUDGE = 120
+_GROUPS = re.compile(r"\d{2,6}(?:[ -]\d{2,6}){1,5}(?![\w.:/-])|[a-z]{4}(?: [a-z]{4}){3}(?=[\r\n\"']|\Z)", re.ASCII)
+"""A code that is written in groups, or an app password."""
+_ONE_TIME_CODE = re.compile(r"\d{4,12}|(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]{4,12}(?:-[A-Za-z\d]{4,8})*")
+_ANY_VALUE = re.compile(r"""[bru]?[\\"'`「『“]|[|>]|\S{3}|\d\d[ -]""")
+_QUANTITY = re.compile(r"\d[\d_,.]{0,10}[kKmM]?")
 
-_STAND_IN = re.compile(
-    r"\[(?:REDACTED|PRIVATE)\]|\$[{(]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)\Z|\{\{|\{[\w.\[\]]*\}?\Z|<[\w -]+>"
-    r"|%(?:s\Z|\(|\w+%)|(?:[*.…•_?-]+|x{3,}|X{3,})\Z|(?i:your)[_ -]"
-)
-_KEYWORDS = re.compile(
-    "none|null|nil|undefined|true|false|yes|no|on|off|str|string|int|bool|boolean|bytes|text|any|secretstr|required"
-    "|optional|empty|missing|invalid|incorrect|wrong|expired|unset|hidden|await|new|include|inherit|read|write|ok"
-    "|pass(?:word|wd)?|pwd|pw|secret|token|value"
-)
-_PATH = re.compile(r"(?:~|\.\.?)/|/(?:[a-z.][a-z0-9._-]*|Users|Volumes)(?:/|\Z)|[A-Z]:\\|https?://")
 _CODE = re.compile(r"[&*!]?[A-Za-z_][\w.:?>-]*(?:[(\[<]|\Z)|[(\[{]", re.ASCII)
-_ATTRIBUTE = re.compile(r"[&*]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w{0,30})+!?")
-_NAME = re.compile(r"[A-Za-z]*(?:_[A-Za-z]+)+|[A-Z]?[a-z]+(?:[A-Z][a-z]+)+")
-_ALGORITHM = re.compile(r"(?:sha|md|argon|aes|base|utf|pbkdf|oauth)-?\d", re.IGNORECASE)
 _CALL = re.compile(
     r"""[&*!]?[A-Za-z_][\w.:?>!-]*[(\[<](?:["'\n]|.*[)\]>,]|[a-z_]*\Z)|[(\[{](?:[\w"'(\[{]*[)\]},]|["'{\s]|\Z)"""
 )
 _NOTHING_FOLLOWS = re.compile(r"""[.)]?[ \t]*(?:[\r\n#&;"'`]|\\[nr"]|\Z|[^\x00-\x7f])""")
-_SENTENCE_ENDS = re.compile(r" ?(?:です|でした|だよ|[。，\n]|\Z)")
+_SENTENCE_ENDS = re.compile(r" ?(?:です|でした|だよ|입니다|이에요|예요|[。，\n]|\Z)")
 
 
-def is_stand_in(value: str) -> bool:
-    """A variable, a template's field, or a mask."""
-    return bool(_STAND_IN.match(value))
-
-
-def find(text: str, lower: str) -> Iterator[Span]:
+def _service_keys(text: str, _: str) -> Iterator[Span]:
     for key in _SERVICE_KEY.finditer(text):
-        if _has_digit(key[1]) and not _PATH.match(key[1]) and not text.endswith(_OPEN_KEYS, 0, key.start()):
+        is_name = re.fullmatch(r"(?:[A-Za-z]{1,15}[_-])+v?\d{1,4}", key[1])
+        if has_digit(key[1]) and not (is_name or PATH.match(key[1]) or is_open_key(text, key.start() + 1)):
             yield key.span(1)
-    for stem, pattern in (_ASCII_LABELS if text.isascii() else _LABELS).items():
-        if stem not in lower:
+
+
+def _find(stem: str, text: str, lower: str) -> Iterator[Span]:
+    at = 0
+    while (start := lower.find(stem, at)) >= 0:
+        at = start + len(stem)
+        label = _AFTER_LABEL.match(lower, at)
+        if not label or not _ANY_VALUE.match(text, label.end()):
             continue
-        at = 0
-        while label := pattern.search(lower, at):
-            span = _secret_after(text, stem, label) if _is_label(lower, stem, label) else None
-            if span:
-                yield span
-            at = span[1] if span else label.end()
+        if (kind := kind_of(text, stem, start, label.end("tail"))) and (span := _secret(text, stem, kind, label)):
+            yield span
+            at = span[1]
 
 
-def _is_label(lower: str, stem: str, label: re.Match[str]) -> bool:
-    start = label.start()
-    if stem == "key":
-        return bool(_KEY_KIND.search(lower, max(0, start - 13), start))
-    if stem == "auth":  # npm's and Docker's, but not `oauth:` or a type's annotation
-        return lower[start - 1 : start] in ("_", '"')
-    if stem == "pass" and label["rest"] in (None, "s"):  # DB_PASS and "pass", but not bypass or `PASS: test_x`
-        before = lower[start - 1 : start]
-        return bool(label["sign"]) and (before in ("_", '"', "'") or (label["sign"] == "=" and not before.isalpha()))
-    return label["rest"] != "s" or stem == "credential"
-
-
-def _manner(text: str, label: re.Match[str]) -> Manner:
-    start, end = label.span()
-    is_flag = text[max(0, start - 30) : start].rpartition(" ")[2].startswith("--")
+def _manner(text: str, start: int, label: re.Match[str]) -> Manner:
+    end = label.end()
+    word = text[max(0, start - 30) : start].rpartition(" ")[2]
     if label["sign"] == "=" and text[end - 1] == "=":
-        return "shell" if is_flag or text[start:end].isupper() else "argument"
+        return "shell" if word.startswith("--") or text[start:end].isupper() else "argument"
     if label["sign"]:
         return "assignment" if "=" in label["sign"] else "field"
-    return "sentence" if label["verb"] else "shell" if is_flag else "neighbour"
+    if label["space"] is not None:
+        is_set = text.endswith((f"ENV {word}", f"setenv {word}", f"setx {word}", f"-x {word}", f"-gx {word}"), 0, start)
+        return "shell" if word.startswith("--") or is_set else "neighbour"
+    return "sentence" if label["verb"] else "field" if label["pair"] else "nearby"
 
 
-def _secret_after(text: str, stem: str, label: re.Match[str]) -> Span | None:
-    at, is_password, manner = label.end(), stem in _PASSWORDS, _manner(text, label)
-    if manner == "neighbour" and stem in ("auth", "credential", "secret"):
-        return None
+def _secret(text: str, stem: str, kind: Kind, label: re.Match[str]) -> Span | None:
+    """The secret that follows a label, if what follows is one."""
+    start, at = label.start() - len(stem), label.end()
+    manner, is_password = _manner(text, start, label), kind == "password"
+    is_loose = manner in ("neighbour", "nearby")
+    if (is_loose and stem in ("auth", "cred", "secret") and not text[start].isupper()) or (
+        stem == "pass" and not label["tail"] and not label["sign"] and not label["pair"] and text[start - 1] != "_"
+    ):
+        kind, is_password = "possible key", False
     if block := _YAML_BLOCK.match(text, at):
-        return block.span(2) if is_password and not is_stand_in(block[2]) else None
+        return block.span(2) if (is_password or is_key_like(block[2])) and not is_stand_in(block[2]) else None
+    if kind in ("password", "code") and manner != "nearby" and (groups := _GROUPS.match(text, at)):
+        if text[at].isdigit() or label["sign"]:
+            return None if re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d-\d\d", groups[0]) else groups.span()
     if quoted := _QUOTED.match(text, at):
-        start, end = quoted.span(quoted.lastindex or 0)
-        stated = manner != "neighbour" or not stem.isascii() or text.endswith("with ", 0, label.start())
-        return (start, end) if _is_quoted_secret(text[start:end], is_password and stated, manner) else None
+        span = quoted.span(quoted.lastindex or 0)
+        value = text[span[0] : span[1]]
+        if kind not in ("password", "key") or manner == "nearby":
+            return span if _stands_out(value, kind, manner) else None
+        stated = manner != "neighbour" or not stem.isascii() or text[max(0, start - 5) : start].lower() == "with "
+        stated = stated or text.startswith("PASSWORD '", start)
+        return span if _is_quoted_secret(value, is_password and stated, manner) else None
     bare = _BARE.match(text, at, at + _ENOUGH_TO_JUDGE)
-    if not bare or not (value := _trimmed(bare[0])) or _is_harmless(value) or (label["space"] and value[0] == "-"):
+    if not bare or not (value := _trimmed(bare[0])) or is_harmless(value) or (label["space"] and value[0] == "-"):
         return None
     if _CALL.match(text, at, at + _ENOUGH_TO_JUDGE) and (manner != "shell" or _CODE.fullmatch(bare[0])):
         return None
     after = text[at + len(value) : at + len(value) + 40]
-    if manner in ("sentence", "neighbour"):
-        secret = _is_spoken_secret(value, after, stem, manner)
+    if kind not in ("password", "key") or manner == "nearby":
+        is_next_line = "\n" in label[0]
+        is_secret = _stands_out(value, kind, manner) and (not is_next_line or _is_whole_line(value, after))
+    elif manner in ("sentence", "neighbour"):
+        is_secret = _is_spoken_secret(value, after, is_password, stem + label["tail"], manner)
     else:
-        secret = _is_assigned_secret(value, after, is_password, manner)
-    return (at, at + len(_trimmed((_BARE.match(text, at) or bare)[0]))) if secret else None
+        is_secret = _is_assigned_secret(value, after, is_password, manner)
+    return (at, at + len(_trimmed((_BARE.match(text, at) or bare)[0]))) if is_secret else None
+
+
+def _is_whole_line(value: str, after: str) -> bool:
+    return not after.partition("\n")[0].strip() and not re.search(r"[=:]\S", value)
 
 
 def _trimmed(value: str) -> str:
     return value if is_stand_in(value) else value.rstrip(".,;:)]}>")
 
 
-def _is_harmless(value: str) -> bool:
-    return bool(is_stand_in(value) or _KEYWORDS.fullmatch(value.lower()) or _PATH.match(value))
-
-
-def _has_digit(value: str) -> bool:
-    return any(map(str.isdigit, value))
+def _stands_out(value: str, kind: Kind, manner: Manner) -> bool:
+    """Whether a value is a secret although its label, or its tie to the label, is weak."""
+    if kind == "code":
+        return bool(_ONE_TIME_CODE.fullmatch(value)) and not ALGORITHM.match(value)
+    if kind in ("key", "possible key"):
+        is_word = bool(compiled(r"[\w+/=.:~-]+", re.ASCII).fullmatch(value))
+        return is_word and (is_key_like(value) or (kind == "key" and manner == "field" and bool(UUID.fullmatch(value))))
+    if manner == "shell" and not is_harmless(value) and not _QUANTITY.fullmatch(value):
+        return len(value) >= 6
+    return is_password_like(value) or (value.isdigit() and 6 <= len(value) <= 12 and not value.endswith("00"))
 
 
 def _looks_random(value: str) -> bool:
-    return (len(value) >= 20 and not _NAME.fullmatch(value)) or (
-        len(value) >= 8 and _has_digit(value) and not value.isdigit()
+    return (len(value) >= 20 and not NAME.fullmatch(value)) or (
+        len(value) >= 8 and has_digit(value) and not value.isdigit()
     )
 
 
 def _is_quoted_secret(value: str, is_password: bool, manner: Manner) -> bool:
     if value[0] in " ),;+" and not _looks_random(value.partition(" ")[0]):  # the quote closed `"Password: "`
         return False
-    if _is_harmless(value):
+    if is_harmless(value) or (not is_password and _QUANTITY.fullmatch(value)):
         return False
     if is_password:
-        is_caption = (" " in value or not value.isascii()) and any(word in value.lower() for word in _PASSWORDS)
+        is_caption = (" " in value or not value.isascii()) and any(word in value.lower() for word in PASSWORDS)
         return not is_caption
-    is_one_word = " " not in value and value.isascii() and not (value.isupper() and _NAME.fullmatch(value))
+    is_one_word = " " not in value and value.isascii() and not (value.isupper() and NAME.fullmatch(value))
     return is_one_word and (_looks_random(value) or len(value) >= (6 if manner == "shell" else 12))
 
 
 def _is_assigned_secret(value: str, after: str, is_password: bool, manner: Manner) -> bool:
     if manner == "shell":
-        return is_password or len(value) >= 6
-    if _ATTRIBUTE.fullmatch(value):
+        return is_password or (len(value) >= 6 and not _QUANTITY.fullmatch(value))
+    if ATTRIBUTE.fullmatch(value):
         return False
-    if _NAME.fullmatch(value):  # a variable's or a type's, unless it ends a line of YAML or is `LikeThis`
+    if NAME.fullmatch(value):  # a variable's or a type's, unless it ends a line of YAML or is `LikeThis`
         ends_field = manner == "field" and not after.partition("\n")[0].strip()
         return is_password and (ends_field or (value[0].isupper() and not value.isupper() and manner != "field"))
     if not is_password:
@@ -173,14 +195,19 @@ def _is_assigned_secret(value: str, after: str, is_password: bool, manner: Manne
     return len(value) >= 4 and (not is_word or manner == "argument" or bool(_NOTHING_FOLLOWS.match(after)))
 
 
-def _is_spoken_secret(value: str, after: str, stem: str, manner: Manner) -> bool:
+def _is_spoken_secret(value: str, after: str, is_password: bool, label: str, manner: Manner) -> bool:
     """In a sentence, only what could not be an ordinary word: `the password is hunter2`, but not `… is wrong`."""
-    if _ATTRIBUTE.fullmatch(value) or _ALGORITHM.match(value):
+    if ATTRIBUTE.fullmatch(value) or ALGORITHM.match(value):
         return False
-    if stem not in _PASSWORDS:
-        shortest = 24 if manner == "neighbour" and stem.isascii() else 12
-        return _has_digit(value) and len(value) >= shortest and "/" not in value[:12]
+    if not is_password:
+        shortest = 24 if manner == "neighbour" and label.isascii() else 12
+        return has_digit(value) and len(value) >= shortest and "/" not in value[:12]
     if manner == "sentence":
-        is_odd = _has_digit(value) or re.search(r"[!@#$%^&*]\w", value)
-        return len(value) >= 4 and bool(is_odd or (not stem.isascii() and _SENTENCE_ENDS.match(after)))
-    return len(value) >= 6 and _has_digit(value) and (not stem.isascii() or value[0].isalpha())
+        is_odd = has_digit(value) or re.search(r"[!@#$%^&*]\w", value)
+        return len(value) >= 4 and bool(is_odd or (not label.isascii() and _SENTENCE_ENDS.match(after)))
+    if value.isdigit():
+        return len(value) >= 4 and (not label.isascii() or label == "passcode" or len(value) >= 6)
+    return len(value) >= 6 and has_digit(value) and (not label.isascii() or value[0].isalpha() or is_password_like(value))
+
+
+RULES: list[Rule] = [(" key ", _service_keys), *((cues, partial(_find, stem)) for stem, cues in STEMS.items())]

@@ -1,10 +1,11 @@
-"""Secrets that give themselves away by their form: vendors' keys, key blocks, and logins in URLs and commands."""
+"""Secrets that give themselves away by their form: vendors' keys, key blocks, and logins in URLs and headers."""
 
 import re
 from collections.abc import Iterator
 
 from lib.redaction import Span
-from lib.redaction.labelled import is_stand_in
+from lib.redaction.rules import RANDOM, Rule, compiled, matching
+from lib.redaction.values import is_stand_in
 
 _RUN = r"[\w-]"
 _ALNUM = "[A-Za-z0-9]"
@@ -47,6 +48,15 @@ _KEYS = {
     "LTAI": rf"{_ALNUM}{{16,}}",  # Alibaba Cloud
     "AKID": rf"{_ALNUM}{{32,}}",  # Tencent Cloud
     "AGE-SECRET-KEY-": "1[A-Z0-9]{50,}",
+    "glsa_": r"\w{30,}",  # Grafana
+    "sntry": r"[su]_[\w+/=]{30,}",  # Sentry
+    "dapi": "[0-9a-f]{32}",  # Databricks
+    "dp.": rf"(?:st|pt|sa|ct)\.(?:\w{{1,30}}\.)?{_ALNUM}{{30,}}",  # Doppler
+    "PMAK-": rf"{_RUN}{{40,}}",  # Postman
+    "tvly-": rf"{_RUN}{{24,}}",  # Tavily
+    "nvapi-": rf"{_RUN}{{30,}}",
+    "pscale_": rf"(?:pw|tkn|oauth)_{_RUN}{{24,}}",
+    "LS0tLS1CRUdJTi": r"[A-Za-z0-9+/]{0,14}?(?:UFJJVkFURS|BSSVZBVEUg|QUklWQVRF)[A-Za-z0-9+/=]+",  # a key block in base 64
     "eyJ": rf"{_RUN}{{8,512}}+\.{_RUN}{{2,}}+(?:\.{_RUN}+)*",  # JWT
 }
 
@@ -58,8 +68,19 @@ def _key_pattern(prefix: str, rest: str) -> str:
     return f"{prefix}(?:(?<!{_ALNUM}{prefix})|{escapes}){rest}"
 
 
-_KEY = re.compile("|".join(_key_pattern(*key) for key in _KEYS.items()), re.ASCII)
-_WORD_BYTES = bytes(ord("x") if re.match(rb"[\w./+=-]", bytes([byte])) else 0 for byte in range(256))
+_BRANCH = re.compile(r"sk(?!-ant-(?:api|oat|admin))(?:[-_](?:(?:[A-Z]?[a-z]{1,20}|[A-Z]{1,8})(?:\d{1,2}[a-z]?)?|\d{1,8})){2,}")
+"""Words and numbers after someone's initials, as in `sk-1234-fix-login-page`."""
+_CUES = {
+    "gh": "ghp |gho |ghu |ghs |ghr ",
+    "gl": "glpat |glptt |gldt |glrt |glcbt |glft |gloas |glsoat |glagent ",
+    "do": "dop |doo |dor ",
+    "sb": "sbp |sb ",
+    "1//0": RANDOM,
+    "github_pat_": "pat ",
+    "rk_": f" rk |{RANDOM}",
+    "AGE-SECRET-KEY-": " secret ",
+}
+"""For the prefixes whose first word is too common to be a cue."""
 
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_ENDS = re.compile(r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
@@ -73,55 +94,33 @@ _KEY_LINES_REVERSED = re.compile(  # the last line may be short
 )
 _LONGEST_KEY = 16_000
 
-_WORD = r"""(?:"(?P<a>[^"\n]{1,200})"|'(?P<b>[^'\n]{1,200})'|(?P<c>[!#-&(-\[\]-_a-~]{1,200}))"""
-_COMMAND = r"\b[^\n|;&]{0,200}?"
-# Matched in lower case, and only where the literal occurs. The last group that took part is the secret.
-_IN_CONTEXT = [
-    (literal, re.compile(pattern, re.ASCII))
-    for literal, pattern in (
-        ("://", r"""://[^\s/:"'<>]{0,200}+:(?!\d+[/?#,])([^\s"<>/]{1,400}|[^\s"<>@]{1,100})@(?=[\w\[${])"""),
-        ("://", r"://([a-z0-9_-]{32,400})@"),
-        ("hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{16,})"),
-        ("/api/webhooks/", r"/api/webhooks/\d+/([\w-]{30,})"),
-        ("api.telegram.org", r"api\.telegram\.org/bot(\d+:[\w-]{30,})"),
-        ("bearer ", r"bearer +(?=[\w.~+/-]{0,40}\d|[a-z]{24})([\w.~+/-]{11,}[\w+/]=*)"),
-        ("authorization", r"""authorization[\\"'\]]{0,4} ?[:=,] ?[\\"']{0,4}(?:bearer|basic|token|bot|apikey) +"""
-         r"(?!(?:token|header|auth|authentication|scheme|credentials)\b)([\w.~+/-]{5,}[\w+/]=*)"),
-        ("cookie:", r"""cookie: ?([\w.-]{1,60}=[ !#-&(-\[\]-~]{8,})"""),
-        ("sig", r"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{20,})"),
-        ("curl", rf"""curl{_COMMAND} (?:-u|--user)[ =]?["']?[^\s:"']{{1,100}}:([^\s"']{{1,200}})"""),
-        ("sshpass", rf"sshpass -p ?{_WORD}"),
-        ("redis-cli", rf"redis-cli{_COMMAND} -a {_WORD}"),
-        (" login", rf" login(?:(?<=docker login)|(?<=podman login)|(?<=az login)){_COMMAND} -p {_WORD}"),
-        ("identified by", r"identified by '([^'\n]{1,200})'"),
-        ("</password>", r"<password>([^<\n]{1,200})</password>"),
-    )
-]  # fmt: skip
-_MYSQL = re.compile(rf"m(?:ysql(?:dump|admin)?|ariadb) (?:{_COMMAND} |-[^\n|;&]{{0,200}}? )?-p{_WORD}")
+_PGPASS = re.compile(r":[\d*](?:\d{3,4}|(?<=\*)):(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):([^\s\"']{1,200})(?![^\r\n\"'])")
+_LOGIN_IN_URL = re.compile(r"""://[^\s/:"'<>]{0,200}+:(?!\d+[/?#,])([^\s"<>/]{1,400}|[^\s"<>@]{1,100})@(?=[\w\[${])""", re.ASCII)
+_KEY_IN_URL = re.compile(r"://([\w-]{32,400})@", re.ASCII)
+_ONE_TAP = re.compile(r",,\*(\d{4,10})#")
+"""A meeting's passcode in a telephone number."""
 
 
-def find(text: str, lower: str) -> Iterator[Span]:
-    yield from _vendor_keys(text)
+def without_words(text: str) -> Iterator[Span]:
+    """Finds the forms that have no word to serve as a cue."""
+    for sign, pattern in (("@", _LOGIN_IN_URL), ("@", _KEY_IN_URL), (":", _PGPASS), ("#", _ONE_TAP)):
+        if sign in text and pattern.search(text):
+            yield from (match.span(1) for match in pattern.finditer(text) if not is_stand_in(match[1]))
+
+
+def _vendor_rule(prefix: str, rest: str) -> Rule:
+    def find(text: str, _: str) -> Iterator[Span]:
+        if prefix in text:
+            keys = compiled(_key_pattern(prefix, rest), re.ASCII).finditer(text)
+            yield from (key.span() for key in keys if not _BRANCH.fullmatch(key[0]))
+
+    return _CUES.get(prefix) or re.sub(r"[_.-].*", " ", prefix.lower()), find
+
+
+def _private_keys(text: str, _: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from _key_blocks(text)
         yield from _key_tails(text)
-    found = [match for literal, pattern in _IN_CONTEXT if literal in lower for match in pattern.finditer(lower)]
-    if " -p" in text:  # in its own case, since -P is the port
-        found += _MYSQL.finditer(text)
-    for match in found:
-        start, end = match.span(match.lastindex or 0)
-        if not is_stand_in(text[start:end]):
-            yield start, end
-
-
-def _vendor_keys(text: str) -> Iterator[Span]:
-    """Only long words can be keys, and finding those first is several times quicker than the pattern alone."""
-    words = text.encode("ascii", "replace").translate(_WORD_BYTES) + b"\0"
-    end = 0
-    while (start := words.find(b"x" * 14, end)) >= 0:
-        end = words.index(0, start)
-        for key in _KEY.finditer(text, start, end):
-            yield key.span()
 
 
 def _key_blocks(text: str) -> Iterator[Span]:
@@ -143,3 +142,27 @@ def _key_tails(text: str) -> Iterator[Span]:
         if lines := _KEY_LINES_REVERSED.match(text[start : end.start()][::-1]):
             yield end.start() - lines.end(), end.end()
         start = end.end()
+
+
+_AUTHORIZATION = (
+    r"""authorization[\\"'\]]{0,4} ?[:=,] ?[\\"']{0,4}(?:bearer|basic|token|bot|apikey|key|ssws|splunk) +"""
+    r"(?!(?:token|header|auth|authentication|scheme|credentials)\b)([\w.~+/-]{5,}[\w+/]=*)"
+)
+RULES: list[Rule] = [
+    *(_vendor_rule(*key) for key in _KEYS.items()),
+    (" private ", _private_keys),
+    (" tcp | unix ", matching(r""":(?<=\w:)(?!//)([^\s"'`:]{1,200})@(?:tcp|unix)\(""")),
+    (" slack | zapier ", matching(r"hooks\.(?:slack\.com/(?:services|workflows|triggers)|zapier\.com/hooks/catch)/([\w/]{12,})")),
+    ("webhook", matching(r"(?:/api/webhooks/\d+|\.office\.com/webhook\w*)/([\w@/-]{30,})")),
+    ("feishu|larksuite", matching(r"/bot/v2/hook/([\w-]{20,})")),
+    (RANDOM, matching(r":(AA(?<=\d{8}:AA)[\w-]{30,})", cased=True)),  # Telegram
+    ("telegram", matching(r"api\.telegram\.org/bot(\d+:[\w-]{30,})")),
+    ("bearer ", matching(r"bearer +(?=[\w.~+/-]{0,40}\d|[a-z]{24})([\w.~+/-]{11,}[\w+/]=*)")),
+    ("authorization", matching(_AUTHORIZATION)),
+    ("cookie ", matching(r"""cookie(?:["']?: ?["']?| ["'])([\w.-]{1,60}=[ !#-&(-\[\]-~]{8,})""")),
+    ("sessionid|sessid| sid ", matching(r"id=(?:(?<=sessionid=)|(?<=sessid=)|(?<=\.sid=))(?![\w-]{0,12}[\da-f]{8}-)([\w%.-]{20,})")),
+    (" sig |signature ", matching(r"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{20,})")),
+    (" teams ", matching(r"teams\.(?:microsoft|live)\.com/meet/\d+\?p=(\w{4,})")),
+    (" wifi ", matching(r"wifi:(?:[tsh]:[^;\n]{0,64};){1,3}p:((?:[^;\\\n]|\\.){1,128});")),  # a QR code's text
+    ("putty", matching(r"private-lines: \d+\s+((?:[a-z0-9+/=]{4,}+\r?\n)+)")),
+]  # fmt: skip

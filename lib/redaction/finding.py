@@ -1,0 +1,15 @@
+"""Runs the rules that find secrets in one text, with nothing known about where it came from."""
+
+from lib.redaction import Span, commands, entropy, labelled, shapes, structured
+from lib.redaction.rules import RuleIndex
+
+_INDEX = RuleIndex([*shapes.RULES, *commands.RULES, *labelled.RULES, *structured.RULES, *entropy.RULES])
+
+
+def find(text: str) -> list[Span]:
+    spans = [*shapes.without_words(text), *entropy.with_symbols(text)]
+    data = text.encode("utf-8", "surrogatepass")
+    if finders := _INDEX.finders(data):
+        lower = data.lower().decode("utf-8", "surrogatepass")
+        spans += (span for finder in finders for span in finder(text, lower))
+    return spans
