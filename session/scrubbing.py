@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lib.errors import BadInput
 from lib.redaction import PRIVATE, SECRET, private, redact, replaced, sources
 from lib.redaction.known import KnownSecrets
 from lib.redaction.sources import Source
@@ -66,6 +67,16 @@ def _named(key: str, value: Any, change: Callable[[str], str], depth: int) -> An
     return strings(value, change, depth + 1)
 
 
+class Redacted(Iterator[Event]):
+    """Events that today's rules have redacted already. Whatever is made from them is a plain iterator again."""
+
+    def __init__(self, events: Iterator[Event]) -> None:
+        self._events = events
+
+    def __next__(self) -> Event:
+        return next(self._events)
+
+
 class Scrubber:
     """Redacts one session's events in order, with what the session has shown so far.
 
@@ -83,15 +94,21 @@ class Scrubber:
         """Redacts a session's events. A secret also goes from those that came before it was known for one."""
         held: deque[tuple[Event, int, int]] = deque()
         size = 0
-        for event in map(self.event, events):
-            length = 100 + sum(map(len, _texts_of(event)))
-            held.append((event, self._known.added, length))
-            size += length
-            while size > _HELD_CHARACTERS:
-                oldest, known, length = held.popleft()
-                size -= length
-                yield self._caught_up(oldest, known)
+        damage = None
+        try:
+            for event in map(self.event, events):
+                length = 200 + sum(map(len, _texts_of(event)))
+                held.append((event, self._known.added, length))
+                size += length
+                while size > _HELD_CHARACTERS:
+                    oldest, known, length = held.popleft()
+                    size -= length
+                    yield self._caught_up(oldest, known)
+        except BadInput as error:  # a damaged file still gives what came before the damage
+            damage = error
         yield from (self._caught_up(event, known) for event, known, _ in held)
+        if damage:
+            raise damage
 
     def _caught_up(self, event: Event, known: int) -> Event:
         return event if known == self._known.added else rewritten(event, self._known.redact)

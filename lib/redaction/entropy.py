@@ -63,7 +63,7 @@ def _is_secret(text: str, lower: str, start: int, end: int) -> bool:
 
 def with_symbols(text: str) -> Iterator[Span]:
     """Finds generated passwords in environment variables of any name. Their symbols leave no long word as a cue."""
-    for match in _WITH_SYMBOLS.finditer(text):
+    for match in _WITH_SYMBOLS.finditer(text) if "=" in text else ():
         value = match[1]
         is_varied = all(len(re.findall(kind, value)) >= 2 for kind in ("[a-z]", "[A-Z]", r"\d", "[!@#$%^&*]"))
         if is_varied and is_password_like(value) and not re.search(r"[a-z]{5}|[A-Z]{5}|\$[{(]|%[\dA-F]{2}", value):

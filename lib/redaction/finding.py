@@ -1,15 +1,26 @@
 """Runs the rules that find secrets in one text, with nothing known about where it came from."""
 
+import functools
+
 from lib.redaction import Span, commands, entropy, labelled, shapes, structured
 from lib.redaction.rules import RuleIndex
 
 _INDEX = RuleIndex([*shapes.RULES, *commands.RULES, *labelled.RULES, *structured.RULES, *entropy.RULES])
+_SHORT = 200
 
 
 def find(text: str) -> list[Span]:
+    return _find_again(text) if len(text) <= _SHORT else _find(text)
+
+
+def _find(text: str) -> list[Span]:
     spans = [*shapes.without_words(text), *entropy.with_symbols(text)]
     data = text.encode("utf-8", "surrogatepass")
     if finders := _INDEX.finders(data):
         lower = data.lower().decode("utf-8", "surrogatepass")
         spans += (span for finder in finders for span in finder(text, lower))
     return spans
+
+
+_find_again = functools.lru_cache(2000)(_find)
+"""Short texts, such as paths and commands, often recur."""

@@ -160,7 +160,7 @@ RULES: list[Rule] = [
     ("bearer ", matching(r"bearer +(?=[\w.~+/-]{0,40}\d|[a-z]{24})([\w.~+/-]{11,}[\w+/]=*)")),
     ("authorization", matching(_AUTHORIZATION)),
     ("cookie ", matching(r"""cookie(?:["']?: ?["']?| ["'])([\w.-]{1,60}=[ !#-&(-\[\]-~]{8,})""")),
-    ("sessionid|sessid| sid ", matching(r"id=(?:(?<=sessionid=)|(?<=sessid=)|(?<=\.sid=))(?![\w-]{0,12}[\da-f]{8}-)([\w%.-]{20,})")),
+    ("jsessionid|sessid| sid |cookie", matching(r"id=(?:(?<=sessionid=)|(?<=sessid=)|(?<=\.sid=))(?![\w-]{0,12}[\da-f]{8}-)([\w%.-]{20,})")),
     (" sig |signature ", matching(r"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{20,})")),
     (" teams ", matching(r"teams\.(?:microsoft|live)\.com/meet/\d+\?p=(\w{4,})")),
     (" wifi ", matching(r"wifi:(?:[tsh]:[^;\n]{0,64};){1,3}p:((?:[^;\\\n]|\\.){1,128});")),  # a QR code's text

@@ -1,5 +1,6 @@
 """Knows the commands that print secrets and the files that hold them, and finds the secrets in such text."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Literal
@@ -24,7 +25,7 @@ _SETTINGS_FILE = re.compile(
     r"|wpa_supplicant[\w-]*\.conf|userlist\.txt|environ)\Z",
     re.IGNORECASE,
 )
-_PRINTS_SECRET = re.compile(
+_PRINTS_SECRET = (
     rf"(?:echo|printf|Write-Host|Write-Output) [^\n]{{0,200}}?\$(?:\{{|env:)?(?i:{_SECRET_NAME})|printenv {_SECRET_NAME}"
     rf"|(?:print|console\.log|puts)\W[^\n]{{0,60}}(?:environ|env|ENV)\W{{1,8}}(?:get\W+)?{_SECRET_NAME}"
     r"|security find-\w+-password|op (?:read|item get)|(?:go)?pass (?:show|generate|[\w.-]+/)|bw (?:get|unlock)|lpass show"
@@ -33,21 +34,22 @@ _PRINTS_SECRET = re.compile(
     r"|ssm get-parameter[^\n]{0,200}--with-decryption|vault (?:kv get|read|token create|print token)|secrets get"
     r"|openssl (?:rand|passwd)|pwgen|mkpasswd|wg gen(?:key|psk)|oathtool|(?:rails|rake) secret|kubeadm token create"
     r"|(?:kubectl|oc) [^\n]{0,100}?(?:create token|whoami -t|get secrets?\b[^\n]{0,200}(?:jsonpath|template|jq|yq))"
-    rf"|secrets\.token_\w+|randomBytes|Fernet\.generate_key|/dev/urandom"
+    rf"|print\(secrets\.token_|console\.log\([^\n]{{0,30}}randomBytes|print\(Fernet\.generate_key|/dev/urandom"
     rf"|(?:jq|yq|terraform output|config[: ]get|configure get|git config) [^\n|]{{0,60}}?"
     rf"""(?i:{_SECRET_NAME})['"]?(?: [^\n|]{{0,100}}\.json)?\s*\Z"""
 )
 _DECODES = re.compile(r"base64 (?:-d|-D|--decode)\b")
-_PRINTS_SETTINGS = re.compile(
-    r"(?:env|printenv|set|export -p)\s*(?:\||\Z)|sops (?:-d|--decrypt|decrypt)|gpg [^\n]{0,60}(?:-d|--decrypt)\b|age -d"
+_PRINTS_SETTINGS = (
+    r"(?<!go )(?<!git )(?:env|printenv|set|export -p)\s*(?:\||\Z)|sops (?:-d|--decrypt|decrypt)|gpg [^\n]{0,60}(?:-d|--decrypt)\b|age -d"
     r"|ansible-vault (?:view|decrypt)|heroku config|doppler secrets|railway variables|git credential|credentials:show"
     r"|(?:kubectl|oc) [^\n]{0,100}?get secrets?\b[^\n]{0,200}-o ?(?:yaml|json)|--show-secrets|show-password"
 )
-_READER = re.compile(r"(?:cat|bat|head|tail|less|more|grep|rg|sed|awk|cut|jq|yq|strings|nl|type|Get-Content) ([^\n|;&>]{1,400})")
-_HINT = re.compile(
-    r"pass|secret|token|key|cred|env|pw|psk|_pat|_pin|base64|rand|vault|auth|config|op |bw |sops|gpg|age |rc\b|set\b"
+_READER = (r"(?:cat|bat|head|tail|less|more|grep|rg|sed|awk|cut|jq|yq|strings|nl|type|Get-Content) ([^\n|;&>]{1,400})")
+_HINTS = (
+    r"pass|secret|token|key|cred|env|pw|psk|_pat|_pin|base64|rand|vault|auth|config|op |bw |sops|gpg|age |rc|set"
     r"|export|shadow|cnf|conf|vars|hosts|id_|s3cfg|boto|oath|whoami|variables|nmconn|userlist"
-)
+).split("|")
+"""A command that has none of these is not looked at further."""
 _WORD = re.compile(r"""[^\s"'`,;=:|<>(){}\[\]]++=*+(?![^\s"'])|[^\s"'`,;=:|<>(){}\[\]]++""")
 _LINE = re.compile(rf"(?m)^(?: *\d+[→\t])?[ \t]*+([^\n]*\S)")
 _SETTING = re.compile(rf"""{LINE_START}\s*(?:[\w./-]+:\d+:)?(?:export )?["']?([\w.-]+)["']? *[=:] *["']?([^\s"']+?)["',]*(?: +#.*)?\Z""")
@@ -61,30 +63,29 @@ _ORDINARY = re.compile(r"(?:not ?)?(?:set|found|present|exists|done|defined)|suc
 _FEW_LINES = 3
 
 
+@functools.lru_cache(1000)
 def of_file(path: str) -> Source | None:
     path = path[-200:].replace("\\", "/")
     return "settings" if _SETTINGS_FILE.search(path) else "secret" if _SECRET_FILE.search(path) else None
 
 
 def of_command(command: str) -> Source | None:
-    command = command[:4000].strip()
-    if not _HINT.search(command.lower()):
+    command = " " + command[:4000].strip()
+    if not any(map(command.lower().__contains__, _HINTS)):
         return None
-    if _begins_word(_PRINTS_SECRET, command) or _DECODES.search(command):
+    if _as_word(_PRINTS_SECRET).search(command) or _DECODES.search(command):
         return "secret"
-    read = (match[1].split() for match in _READER.finditer(command) if _is_at_word(match))
+    read = (match[1].split() for match in _as_word(_READER).finditer(command))
     files = {of_file(word.strip("\"')")) for words in read for word in words if re.search(r"[./]", word) or len(words) == 1}
     if "secret" in files or ("settings" in files and re.search(r"\| ?(?:cut|awk)|jq -r", command)):
         return "secret"
-    return "settings" if "settings" in files or _begins_word(_PRINTS_SETTINGS, command) else None
+    return "settings" if "settings" in files or _as_word(_PRINTS_SETTINGS).search(command) else None
 
 
-def _is_at_word(match: re.Match[str]) -> bool:
-    return not match.start() or match.string[match.start() - 1] in " \t\n;|&(\"'`"
-
-
-def _begins_word(pattern: re.Pattern[str], command: str) -> bool:
-    return any(map(_is_at_word, pattern.finditer(command)))
+@functools.cache
+def _as_word(pattern: str) -> re.Pattern[str]:
+    """The pattern where it begins a word of a command."""
+    return re.compile(rf"""[ \t\n;|&("'`](?:{pattern})""")
 
 
 def is_bare_answer(text: str) -> bool:

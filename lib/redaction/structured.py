@@ -74,7 +74,7 @@ def _cells(text: str, at: int, mark: str, width: int, wanted: list[int]) -> tupl
 
 RULES: list[Rule] = [
     (" secret ", _kubernetes_data),
-    ("password |passwd |passcode | pw | pwd | secret | token |apikey | api |パスワード|密码|密碼|비밀번호", _columns),
+    ("password |passwd |passcode | pw | pwd | secret | token |apikey | key |パスワード|密码|密碼|비밀번호", _columns),
     (" codes |recovery|コード|恢复码|备用码|코드", matching(_CODES)),
     ("mnemonic|phrase| seed |シードフレーズ|助记词", matching(_SEED)),
     (" machine ", matching(rf"machine \S+\s+{LINE_START}\s*login \S+\s+{LINE_START}\s*password (\S{{1,200}})")),  # .netrc
