@@ -24,7 +24,8 @@ _MOST_ITEMS = 100
 _HELD_CHARACTERS = 4_000_000
 """How far back a secret is taken out once it is known. Events are held in memory for that long."""
 _ASKS_FOR_SECRET = re.compile(
-    r"(?:pass(?:word|code|phrase)|token|api key|secret|\bpin\b|(?:verification|2fa|one-time) code|パスワード|パスコード|トークン"
+    r"(?:pass(?:word|code|phrase)|token|api key|secret|\bpin\b|(?:verification"
+    r"|2fa|one-time) code|パスワード|パスコード|トークン"
     r"|キー|認証コード|密码|密碼|密钥|验证码|비밀번호|암호|토큰)[^\n]{0,100}\s*\Z",
     re.IGNORECASE,
 )
@@ -114,8 +115,9 @@ class Scrubber:
         return event if known == self._known.added else rewritten(event, self._known.redact)
 
     def learn(self, event: Event) -> None:
-        """Takes in what an event shows, for an event that is not itself wanted."""
-        self.event(event)
+        """Takes in a prompt's secrets and private spans, for a caller that redacts only some texts."""
+        if isinstance(event, Prompt):
+            self.event(event)
 
     def event(self, event: Event) -> Event:
         if isinstance(event, Prompt) and "<" in event.text:

@@ -7,9 +7,11 @@ from typing import Any
 
 import msgspec
 
+from lib import redaction
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript, Turn
 from session.readers import claude, lines
-from session.scrubbing import Scrubber
+from session.readers.values import table
+from session.scrubbing import Redacted, Scrubber
 
 _LEVEL = 9
 _HASH_LOG = 18
@@ -17,6 +19,7 @@ _HASH_LOG = 18
 
 
 def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
+    """Packs turns that `turns.read` gave, and notes which rules redacted them."""
     from pyzstd import CParameter, ZstdFile
 
     packed = io.BytesIO()
@@ -26,17 +29,19 @@ def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
         CParameter.checksumFlag: 1,
     }
     with ZstdFile(packed, "w", level_or_option=settings) as writer:
-        for record in records(transcript, (event for turn in turns for event in turn.events)):
+        for number, record in enumerate(records(transcript, (event for turn in turns for event in turn.events))):
+            if number == 0:
+                record["episodic"]["redaction"] = str(redaction.VERSION)
             writer.write(msgspec.json.encode(record) + b"\n")
     return packed.getvalue()
 
 
 def load(data: bytes) -> Transcript:
-    """Ours or the predecessor's. The latter are plain copies of transcripts, so they are redacted here."""
+    """Reads a snapshot. One that today's rules did not redact, such as the predecessor's, is redacted as it is read."""
     transcript = claude.read_bytes(data)
-    if "episodic" in next(lines.head(data), {}):
-        return transcript
-    return transcript._replace(events=lambda: map(Scrubber().event, transcript.events()))
+    if table(next(lines.head(data), {}).get("episodic")).get("redaction") == str(redaction.VERSION):
+        return transcript._replace(events=lambda: Redacted(transcript.events()))
+    return transcript._replace(events=lambda: Redacted(Scrubber().events(transcript.events())))
 
 
 def records(transcript: Transcript, events: Iterable[Event]) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ from lib.gate import Gate
 from session import own_traffic
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript, Turn
 from session.readers.threads import task_origin
-from session.scrubbing import Scrubber, bounded
+from session.scrubbing import Redacted, Scrubber, bounded
 
 TOOL_TEXT = 4000
 """Characters kept of a tool's result, and of each string in its input."""
@@ -35,24 +35,32 @@ def read(
 
 
 def _grouped(events: Iterable[Event], limit: int) -> Iterator[tuple[Turn, dict[str, str]]]:
-    """Redacted and bounded turns, each with the purposes of its calls to us, which clipping could hide."""
-    scrubber = Scrubber()
+    """Redacted and bounded turns, each with the purposes of its calls to us, which redaction or clipping could hide."""
+    called: dict[str, str] = {}
+    noted = _noting_purposes(events, called)
     turn = Turn("", [])
     purposes: dict[str, str] = {}
-    for event, place, moved in _placed(events):
+    for event, place, moved in _placed(noted if isinstance(events, Redacted) else Scrubber().events(noted)):
         opens = not turn.id or (isinstance(event, Prompt) and not event.mid_turn)
         if opens:
             if _has_substance(turn):
                 yield turn, purposes
             turn, purposes = Turn(event.id, []), {}
         if place and (opens or moved):
-            turn.events.append(scrubber.event(replace(place, id=f"{event.id}@", at=event.at)))
-        if isinstance(event, ToolCall) and (purpose := own_traffic.purpose(event)):
+            turn.events.append(replace(place, id=f"{event.id}@", at=event.at))
+        if isinstance(event, ToolCall) and (purpose := called.get(event.call)):
             purposes[event.call] = purpose
         roomy = len(turn.events) < _ROOMY_EVENTS
-        turn.events.append(bounded(scrubber.event(event), limit if roomy else _SHORT_TOOL_TEXT))
+        turn.events.append(bounded(event, limit if roomy else _SHORT_TOOL_TEXT))
     if _has_substance(turn):
         yield turn, purposes
+
+
+def _noting_purposes(events: Iterable[Event], purposes: dict[str, str]) -> Iterator[Event]:
+    for event in events:
+        if isinstance(event, ToolCall) and (purpose := own_traffic.purpose(event)):
+            purposes[event.call] = purpose
+        yield event
 
 
 def _placed(events: Iterable[Event]) -> Iterator[tuple[Event, Place | None, bool]]:

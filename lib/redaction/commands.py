@@ -22,9 +22,10 @@ _OPTIONS = {
 """Programs, and the option that gives them a password."""
 _READS_A_SECRET = (
     r"(?:--pass\w*-stdin|--with-token|--passphrase-fd|sudo -k?s\b|passwd\b|\bsecrets? (?:set|put|create|versions add)\b"
-    r"|\benv add \w*(?:key|secret|token|pass)|cryptsetup|kinit|\blogin\b|\bpass insert|secret-tool store)"
+    r"|\benv add \w*(?:key|secret|token|pass)|cryptsetup|kinit| login\b(?!\.)|\bpass insert|secret-tool store)"
 )
 _ECHO = r"""(?:echo|printf)(?: -[ne]{1,2}| ["']?%s(?:\\n)?["']?)? """
+_DIRECTIVES = "requirepass|masterauth|bindpw|rootpw"
 _SECRET_FILE = r"[\w./~-]{0,100}(?:pass(?:word|wd)?|secret|token|[._-]key)s?(?:\.txt)?(?![\w./-])"
 
 RULES: list[Rule] = [
@@ -37,7 +38,7 @@ RULES: list[Rule] = [
     ("curl", matching(rf"""curl{_COMMAND} (?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{{1,100}}:([^\s"']{{1,200}})""")),
     ("smbclient|rpcclient", matching(rf"""client{_COMMAND} -u ?["']?[^\s%]{{1,100}}%([^\s"']{{1,200}})""")),
     ("lftp", matching(rf"""lftp{_COMMAND} -u ["']?[^\s,]{{1,100}},([^\s"']{{1,200}})""")),
-    ("sqlplus|expdp|impdp|jdbc", matching(r"""(?:sqlplus|expdp|impdp|oracle:thin)(?: -\w+)?[ :]\w{1,60}/([^\s@]{1,100})@""")),
+    ("sqlplus|jdbc", matching(r"""(?:sqlplus|oracle:thin)(?: -\w+)?[ :]\w{1,60}/([^\s@]{1,100})@""")),
     ("htpasswd", matching(rf"htpasswd -\w{{0,4}}b\w{{0,4}}(?: {_ARGUMENT}){{1,2}} {_WORD}")),
     ("passphrase", matching(rf"wpa_passphrase {_ARGUMENT} {_WORD}")),
     ("setairportnetwork", matching(rf"-setairportnetwork \w+ {_ARGUMENT} {_WORD}")),
@@ -48,7 +49,7 @@ RULES: list[Rule] = [
     ("securestring", matching(r"""convertto-securestring (?:-string )?(?:"([^"\n]{1,200})"|'([^'\n]{1,200})')""")),
     ("passin|passout|openssl", matching(r"""-pass\w{0,4} ["']?pass:([^\s"']{1,200})""")),
     ("storepass|keypass", matching(rf"-(?:src|dest)?(?:store|key)pass {_WORD}")),
-    ("requirepass|masterauth|bindpw|rootpw", matching(rf"(?:requirepass|masterauth|bindpw|rootpw)[ \t]+{_WORD}")),
+    (_DIRECTIVES, matching(rf"(?:{_DIRECTIVES})[ \t]+(?>{_WORD})(?![ \t]+[a-z])")),
     ("snmp|community", matching(r"community(?:(?<=snmp-server community)|(?<=r[ow]community)) (\S{1,100})")),
     (" auth ", matching(r"AUTH(?:(?<=> AUTH)|(?<=cli AUTH)) (?:\w+ )?(\S{1,200})", cased=True)),
     ("identified", matching(r"""identified (?:with \w+ )?by ["']([^'"\n]{1,200})["']""")),
@@ -57,7 +58,7 @@ RULES: list[Rule] = [
     ("stdin| sudo |token", matching(rf"(?:-stdin|-with-token|sudo -s)\b[^\n|;&<]{{0,200}}<<< ?{_WORD}", needs="<<<")),
     (
         "auth|credential| login ",
-        matching(r"""\((?=["'])(?:(?<=auth=\()|(?<=auth = \()|(?<=auth\()|(?<=credentials\()|(?<=credential\()|(?<=login\())"""
+        matching(r"""\((?=["'])(?:(?<=auth=\()|(?<=auth = \()|(?<=auth\()|(?<=credentials\()|(?<=login\())"""
                  r"""(?:'[^'\n]{1,100}'|"[^"\n]{1,100}"), ?["']([^\s'"]{4,200})["']\)"""),
     ),
 ]  # fmt: skip

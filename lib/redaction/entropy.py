@@ -10,7 +10,9 @@ from lib.redaction.values import PATH, is_password_like, is_random, is_random_in
 _RUN_BYTES = bytes(ord("x") if re.match(rb"[\w+/-]", bytes([byte])) else 0 for byte in range(256))
 _SHORTEST, _SHORTEST_UNNAMED, _LONGEST = 16, 24, 400
 """Longer values are data, such as images and certificates."""
-_NAME_REVERSED = re.compile(r"""(?::46esab|[\\"'`b]{0,4}) {0,20}(?:=:|>=|=|:|：) {0,20}[\\"'\]]{0,4}([\w.-]{1,60})(.?)""")
+_NAME_REVERSED = re.compile(
+    r"""(?::46esab|[\\"'`b]{0,4}) {0,20}(?:=:|>=|=|:|：) {0,20}[\\"'\]]{0,4}([\w.-]{1,60})(.?)"""
+)
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OPEN_NAME = re.compile(
     r"\b(?:\w{0,3}ids?|\w*(?:hash|sum)(?:es)?|sha|md|h|digest|integrity|etag|tag|commit|rev|revision|ref|version|nonce"

@@ -25,7 +25,7 @@ class KnownSecrets:
         """How many have been added so far."""
 
     def add(self, secrets: Iterable[str], *, certain: bool) -> None:
-        """A plain word or number is remembered only if it is `certain`, since a mistake would spread through the session."""
+        """Remembers secrets. A plain word or number must be `certain`, or a mistake would spread."""
         for secret in secrets:
             if secret in self._forms or not 4 <= len(secret) <= _LONGEST or SECRET in secret:
                 continue

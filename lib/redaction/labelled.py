@@ -11,6 +11,7 @@ from lib.redaction.rules import Rule, compiled
 from lib.redaction.values import (
     ALGORITHM,
     ATTRIBUTE,
+    HEX,
     LINE_START,
     NAME,
     PATH,
@@ -23,9 +24,8 @@ from lib.redaction.values import (
 )
 
 Manner = Literal["shell", "argument", "assignment", "field", "sentence", "neighbour", "nearby"]
-"""How a value is tied to its label: `PWD=x` or `--pwd x`; `pwd=x`; `pwd = x`; `pwd: x`; `pwd is x`; `pwd x`; otherwise.
-
-The further along, the likelier that it is code or prose, and the more it must look like a secret.
+"""How a value is tied to its label: `PWD=x` or `--pwd x`; `pwd=x`; `pwd = x`; `pwd: x`; `pwd is x`; `pwd x`; or
+more loosely. The further along, the likelier that it is code or prose, and the more it must look like a secret.
 """
 
 _PAIR = (
@@ -35,17 +35,20 @@ _PAIR = (
 )
 """From a name to its value, where each is a field of its own, as in `name: DB_PASSWORD` and `value: …`."""
 _NEARBY = (
-    r"""(?:, ?|\(|\)?!? ?(?:\|\||\?\?|or) ?|\)\.(?:fill|type|send_?keys)\(| ===? )(?=["'])|:-|[ \t]{0,40}+[|│→] ?| -> """
-    r"|\t++|  ++|(?: [\w'@./-]{1,40}){0,5}?(?::| is(?: now| still)?:?| was| to| as| -)(?= )"
-    r"|(?:\]?\r?\n|[:：][ \t]*+\r?\n)\s{0,8}+(?:```\w*\n)?|(?:の|的)?[^\x00-\x7f。、，]{1,12}?[はをが是为為成는은를을:：]"
+    r"""(?:, ?|\(|\)?!? ?(?:\|\||\?\?|or) ?|\)\.(?:fill|type|send_?keys)\(| ===? )(?=["'])"""
+    r"|[ \t]{0,40}+[|│→] ?| -> "
+    r"|\t++|  ++|(?: (?!fail|err|valid)[\w'@./-]{1,40}){0,5}?(?::| is(?: now| still)?:?| was| to| as| -)(?= )"
+    r"|(?:\]?\r?\n|[:：][ \t]*+\r?\n)\s{0,8}+(?:```\w*\n)?|(?:の"
+    r"|的)?[^\x00-\x7f。、，]{1,12}?[はをが是为為成는은를을:：]"
 )
 """The looser ties: an argument, a default, a table's next cell, a longer sentence, or the next line."""
 _AFTER_LABEL = re.compile(
     r"(?P<tail>[a-z0-9_-]{0,40}+)(?: ?\([^()\n=\"']{1,30}\)(?= ?[:：は])|（[^（）\n]{1,30}）)?"
     r"""[\\"'`*\]」】]{0,4}+(?:(?P<nearby>:-(?=[^\s}]{1,200}\})|[:：]\**[ \t]*+\r?\n\s{0,8}+(?:```\w*\n)?)"""
-    r"|(?:: ?(?:str|string|&str)| string)?(?P<sign>[ \t　]{0,20}+(?::=|=>|[?]?=(?![=~])|:(?!:)|[：＝]))(?:\*\*(?= ))?"
+    r"|(?:: ?(?:str|string|&str)| string)?(?P<sign>[ \t　\u00a0]{0,20}+(?::=|=>"
+    r"|[?]?=(?![=~])|:(?!:)|[：＝]))(?:\*\*(?= ))?"
     r"|(?P<verb> ?(?:[はがを是为為는은가를을][:：、]?)| (?:is|was):? (?!now |still ))"
-    rf"|(?P<pair>{_PAIR})|(?P<loose>{_NEARBY})|(?P<space>[ 　]|(?=[「『])|(?<![ -~])))[ \t　]*+"
+    rf"|(?P<pair>{_PAIR})|(?P<loose>{_NEARBY})|(?P<space>[ 　]|(?=[「『])|(?<![ -~])))[ \t　\u00a0\u202a]*+"
 )
 _SERVICE_KEY = re.compile(r"""_KEY=\\?["']?([\w+/=-]{16,}+)""", re.ASCII)
 """`MAILGUN_KEY=…` says nothing of its kind, so the value must look random and the name must not be an open key's."""
@@ -63,13 +66,14 @@ _GROUPS = re.compile(r"\d{2,6}(?:[ -]\d{2,6}){1,5}(?![\w.:/-])|[a-z]{4}(?: [a-z]
 """A code that is written in groups, or an app password."""
 _ONE_TIME_CODE = re.compile(r"\d{4,12}|(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]{4,12}(?:-[A-Za-z\d]{4,8})*")
 _ANY_VALUE = re.compile(r"""[bru]?[\\"'`「『“]|[|>]|\S{3}|\d\d[ -]""")
+_DATE = re.compile(r"(?:\d{4}-)?\d\d-\d\d")
 _QUANTITY = re.compile(r"\d[\d_,.]{0,10}[kKmM]?")
 
 _CODE = re.compile(r"[&*!]?[A-Za-z_][\w.:?>-]*(?:[(\[<]|\Z)|[(\[{]", re.ASCII)
 _CALL = re.compile(
     r"""[&*!]?[A-Za-z_][\w.:?>!-]*[(\[<](?:["'\n]|.*[)\]>,]|[a-z_]*\Z)|[(\[{](?:[\w"'(\[{]*[)\]},]|["'{\s]|\Z)"""
 )
-_NOTHING_FOLLOWS = re.compile(r"""[.)]?[ \t]*(?:[\r\n#&;"'`]|\\[nr"]|\Z|[^\x00-\x7f])""")
+_NOTHING_FOLLOWS = re.compile(r"""[.)]?[ \t]*(?:[\r\n#&;"'`]|\\[nr"]|</|\]\]|\Z|[^\x00-\x7f])""")
 _SENTENCE_ENDS = re.compile(r" ?(?:です|でした|だよ|입니다|이에요|예요|[。，\n]|\Z)")
 
 
@@ -108,43 +112,49 @@ def _manner(text: str, start: int, label: re.Match[str]) -> Manner:
 def _secret(text: str, stem: str, kind: Kind, label: re.Match[str]) -> Span | None:
     """The secret that follows a label, if what follows is one."""
     start, at = label.start() - len(stem), label.end()
-    manner, is_password = _manner(text, start, label), kind == "password"
-    is_loose = manner in ("neighbour", "nearby")
-    if (is_loose and stem in ("auth", "cred", "secret") and not text[start].isupper()) or (
-        stem == "pass" and not label["tail"] and not label["sign"] and not label["pair"] and text[start - 1] != "_"
-    ):
-        kind, is_password = "possible key", False
+    manner = _manner(text, start, label)
+    if manner in ("neighbour", "nearby") and not label["tail"] and _is_ordinary_word(text, stem, start):
+        kind = "possible key"
     if block := _YAML_BLOCK.match(text, at):
-        return block.span(2) if (is_password or is_key_like(block[2])) and not is_stand_in(block[2]) else None
-    if kind in ("password", "code") and manner != "nearby" and (groups := _GROUPS.match(text, at)):
-        if text[at].isdigit() or label["sign"]:
-            return None if re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d-\d\d", groups[0]) else groups.span()
-    if quoted := _QUOTED.match(text, at):
-        span = quoted.span(quoted.lastindex or 0)
-        value = text[span[0] : span[1]]
-        if kind not in ("password", "key") or manner == "nearby":
-            return span if _stands_out(value, kind, manner) else None
-        stated = manner != "neighbour" or not stem.isascii() or text[max(0, start - 5) : start].lower() == "with "
-        stated = stated or text.startswith("PASSWORD '", start)
-        return span if _is_quoted_secret(value, is_password and stated, manner) else None
+        return block.span(2) if (kind == "password" or is_key_like(block[2])) and not is_stand_in(block[2]) else None
+    groups = _GROUPS.match(text, at) if kind in ("password", "code") and manner != "nearby" else None
+    if groups and (text[at].isdigit() or label["sign"]):
+        return None if _DATE.fullmatch(groups[0]) else groups.span()
+    if not (quoted := _QUOTED.match(text, at)):
+        return _bare_secret(text, stem, kind, label, manner)
+    span = quoted.span(quoted.lastindex or 0)
+    value = text[span[0] : span[1]]
+    if kind not in ("password", "key") or manner == "nearby":
+        return span if _stands_out(value, kind, manner) else None
+    is_sql = text[max(0, start - 5) : start].lower() == "with " or text.startswith("PASSWORD '", start)
+    is_stated = manner != "neighbour" or not stem.isascii() or is_sql
+    return span if _is_quoted_secret(value, kind == "password" and is_stated, manner) else None
+
+
+def _is_ordinary_word(text: str, stem: str, start: int) -> bool:
+    """Whether it is one that prose often has, rather than the end of a variable's name."""
+    return stem in ("auth", "secret", "pass") and not text.endswith("_", 0, start)
+
+
+def _bare_secret(text: str, stem: str, kind: Kind, label: re.Match[str], manner: Manner) -> Span | None:
+    at = label.end()
     bare = _BARE.match(text, at, at + _ENOUGH_TO_JUDGE)
     if not bare or not (value := _trimmed(bare[0])) or is_harmless(value) or (label["space"] and value[0] == "-"):
         return None
-    if _CALL.match(text, at, at + _ENOUGH_TO_JUDGE) and (manner != "shell" or _CODE.fullmatch(bare[0])):
-        return None
     after = text[at + len(value) : at + len(value) + 40]
+    may_be_code = not after.startswith(("</", "]]>")) and (manner != "shell" or _CODE.fullmatch(bare[0]))
+    if may_be_code and _CALL.match(text, at, at + _ENOUGH_TO_JUDGE):
+        return None
+    ends_line = not after.partition("\n")[0].strip()
     if kind not in ("password", "key") or manner == "nearby":
-        is_next_line = "\n" in label[0]
-        is_secret = _stands_out(value, kind, manner) and (not is_next_line or _is_whole_line(value, after))
+        is_setting = manner == "field" and ends_line and kind == "possible password"
+        is_secret = _stands_out(value, kind, manner) or (is_setting and "word_" in label["tail"] and len(value) > 7)
+        is_secret = is_secret and ("\n" not in label[0] or (ends_line and not re.search(r"[=:,]\S", value)))
     elif manner in ("sentence", "neighbour"):
-        is_secret = _is_spoken_secret(value, after, is_password, stem + label["tail"], manner)
+        is_secret = _is_spoken_secret(value, after, kind == "password", stem + label["tail"], manner)
     else:
-        is_secret = _is_assigned_secret(value, after, is_password, manner)
+        is_secret = _is_assigned_secret(value, after, kind == "password", manner)
     return (at, at + len(_trimmed((_BARE.match(text, at) or bare)[0]))) if is_secret else None
-
-
-def _is_whole_line(value: str, after: str) -> bool:
-    return not after.partition("\n")[0].strip() and not re.search(r"[=:]\S", value)
 
 
 def _trimmed(value: str) -> str:
@@ -154,12 +164,15 @@ def _trimmed(value: str) -> str:
 def _stands_out(value: str, kind: Kind, manner: Manner) -> bool:
     """Whether a value is a secret although its label, or its tie to the label, is weak."""
     if kind == "code":
-        return bool(_ONE_TIME_CODE.fullmatch(value)) and not ALGORITHM.match(value)
+        is_year = manner in ("neighbour", "nearby") and re.fullmatch(r"20\d\d", value)
+        return bool(_ONE_TIME_CODE.fullmatch(value)) and not (is_year or ALGORITHM.match(value))
     if kind in ("key", "possible key"):
         is_word = bool(compiled(r"[\w+/=.:~-]+", re.ASCII).fullmatch(value))
         return is_word and (is_key_like(value) or (kind == "key" and manner == "field" and bool(UUID.fullmatch(value))))
     if manner == "shell" and not is_harmless(value) and not _QUANTITY.fullmatch(value):
         return len(value) >= 6
+    if HEX.fullmatch(value) and not value.isdigit() and manner == "nearby" and len(value) in (7, 8, 40):
+        return False  # a commit
     return is_password_like(value) or (value.isdigit() and 6 <= len(value) <= 12 and not value.endswith("00"))
 
 
@@ -207,7 +220,9 @@ def _is_spoken_secret(value: str, after: str, is_password: bool, label: str, man
         return len(value) >= 4 and bool(is_odd or (not label.isascii() and _SENTENCE_ENDS.match(after)))
     if value.isdigit():
         return len(value) >= 4 and (not label.isascii() or label == "passcode" or len(value) >= 6)
-    return len(value) >= 6 and has_digit(value) and (not label.isascii() or value[0].isalpha() or is_password_like(value))
+    return (
+        len(value) >= 6 and has_digit(value) and (not label.isascii() or value[0].isalpha() or is_password_like(value))
+    )
 
 
 RULES: list[Rule] = [(" key ", _service_keys), *((cues, partial(_find, stem)) for stem, cues in STEMS.items())]

@@ -7,16 +7,67 @@ Kind = Literal["password", "key", "code", "possible password", "possible key"]
 """A password can be any text, a key is long, and a code is a few digits. A possible one must look like one."""
 
 PASSWORDS = (
-    *("pass", "pwd", "pw", "psk", "secret", "kennwort", "kenncode", "mot de passe", "contraseña", "senha", "пароль", "Пароль"),
-    *("パスワード", "ﾊﾟｽﾜｰﾄﾞ", "パスフレーズ", "パスコード", "ﾊﾟｽｺｰﾄﾞ", "暗証番号", "合言葉", "暗号化キー", "セキュリティキー", "ＰＷ"),
-    *("密码", "密碼", "口令", "提取码", "提取碼", "授权码", "비밀번호", "비밀 번호", "비번", "암호", "패스워드", "패스코드"),
+    *(
+        "pass",
+        "pwd",
+        "pw",
+        "psk",
+        "secret",
+        "kennwort",
+        "kenncode",
+        "mot de passe",
+        "contraseña",
+        "senha",
+        "пароль",
+        "Пароль",
+    ),
+    *(
+        "パスワード",
+        "ﾊﾟｽﾜｰﾄﾞ",
+        "パスフレーズ",
+        "パスコード",
+        "ﾊﾟｽｺｰﾄﾞ",
+        "暗証番号",
+        "合言葉",
+        "暗号化キー",
+        "セキュリティキー",
+        "ＰＷ",
+    ),
+    *(
+        "密码",
+        "密碼",
+        "口令",
+        "提取码",
+        "提取碼",
+        "授权码",
+        "비밀번호",
+        "비밀 번호",
+        "비번",
+        "암호",
+        "패스워드",
+        "패스코드",
+    ),
 )
 _KEYS = (
     *("token", "key", "auth", "cred", "トークン", "シークレット", "キー", "秘密鍵"),
     *("密钥", "秘钥", "密鑰", "私钥", "金鑰", "令牌", "토큰", "시크릿", "키"),
 )
 _CODES = (
-    *("pin", "otp", "cvv", "cvc", "code", "コード", "認証番号", "验证码", "驗證碼", "访问码", "存取碼", "入会码", "参会码"),
+    *(
+        "pin",
+        "otp",
+        "cvv",
+        "cvc",
+        "code",
+        "コード",
+        "認証番号",
+        "验证码",
+        "驗證碼",
+        "访问码",
+        "存取碼",
+        "入会码",
+        "参会码",
+    ),
     *("인증번호", "인증 번호", "코드"),
 )
 _POSSIBLE: dict[str, Kind] = {"パス": "possible password", "salt": "possible key", "pepper": "possible key"}
@@ -24,7 +75,7 @@ _CUES = {
     "pw": "pw ",
     "pin": "pin |pincode",
     "otp": "otp ",
-    "code": " access |accesscode|verification| security |confirmation|participant|conference|attendee| door | 2fa | mfa | sms ",
+    "code": "access|verification|security|confirmation|participant|conference|attendee|door|2fa|mfa| sms ",
     "mot de passe": " passe ",
     "contraseña": "contrase",
 }
@@ -43,6 +94,7 @@ _CODE_KIND = re.compile(
     r"(?:access|verification|security|confirmation|participant|conference|attendee|door|2fa|mfa|sms|pin|認証|確認"
     r"|アクセス|参加|セキュリティ|ワンタイム|解錠|인증|액세스|접속|참여|참가|보안|입장)[ _-]?\Z"
 )
+_WORD_START = re.compile(r"(?<![A-Za-z])|(?<=[a-z])[A-Z]")
 _TAIL = re.compile(
     r"(?i:(?P<rest>wor[dt]|wd|phrase|code|entials?|orization)?(?P<plural>s)?"
     r"(?:[_-]?(?:\d{1,2}|prod|production|dev|test|live|staging|value|base|data|string))?)"
@@ -79,7 +131,7 @@ def kind_of(text: str, stem: str, start: int, end: int) -> Kind | None:
 def _kind_of_stem(text: str, stem: str, start: int, rest: str, end: int) -> Kind | None:
     before = text[max(0, start - 13) : start]
     lower = before.lower()
-    begins_word = not (before[-1:].isascii() and before[-1:].isalpha()) or (text[start].isupper() and before[-1].islower())
+    begins_word = bool(_WORD_START.match(text, start))
     if stem == "key":
         if _KEY_KIND.search(lower):
             return "key"

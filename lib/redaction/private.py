@@ -47,7 +47,7 @@ def _is_literal(text: str, at: int) -> bool:
 
 
 def _is_log_excerpt(text: str, opened: list[int], literals: list[int]) -> bool:
-    """Whether unclosed tags are a log's messages without their times: several, and each a word within a line of ASCII."""
+    """Whether unclosed tags are in a log's messages without their times: several, each a word in a line of ASCII."""
     logged = [at for at in literals if not (_NAMED.match(text, at) or _QUOTED.match(text, at - 1))]
     tags = [*opened, *logged]
     first, last = text.rfind("\n", 0, min(tags)) + 1, max(tags)

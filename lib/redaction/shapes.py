@@ -56,7 +56,7 @@ _KEYS = {
     "tvly-": rf"{_RUN}{{24,}}",  # Tavily
     "nvapi-": rf"{_RUN}{{30,}}",
     "pscale_": rf"(?:pw|tkn|oauth)_{_RUN}{{24,}}",
-    "LS0tLS1CRUdJTi": r"[A-Za-z0-9+/]{0,14}?(?:UFJJVkFURS|BSSVZBVEUg|QUklWQVRF)[A-Za-z0-9+/=]+",  # a key block in base 64
+    "LS0tLS1CRUdJTi": r"[A-Za-z0-9+/]{0,14}?(?:UFJJVkFURS|BSSVZBVEUg|QUklWQVRF)[A-Za-z0-9+/=]+",  # PEM in base 64
     "eyJ": rf"{_RUN}{{8,512}}+\.{_RUN}{{2,}}+(?:\.{_RUN}+)*",  # JWT
 }
 
@@ -68,7 +68,9 @@ def _key_pattern(prefix: str, rest: str) -> str:
     return f"{prefix}(?:(?<!{_ALNUM}{prefix})|{escapes}){rest}"
 
 
-_BRANCH = re.compile(r"sk(?!-ant-(?:api|oat|admin))(?:[-_](?:(?:[A-Z]?[a-z]{1,20}|[A-Z]{1,8})(?:\d{1,2}[a-z]?)?|\d{1,8})){2,}")
+_BRANCH = re.compile(
+    r"sk(?!-ant-(?:api|oat|admin))(?:[-_](?:(?:[A-Z]?[a-z]{1,20}|[A-Z]{1,8})(?:\d{1,2}[a-z]?)?|\d{1,8})){2,}"
+)
 """Words and numbers after someone's initials, as in `sk-1234-fix-login-page`."""
 _CUES = {
     "gh": "ghp |gho |ghu |ghs |ghr ",
@@ -94,8 +96,12 @@ _KEY_LINES_REVERSED = re.compile(  # the last line may be short
 )
 _LONGEST_KEY = 16_000
 
-_PGPASS = re.compile(r":[\d*](?:\d{3,4}|(?<=\*)):(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):([^\s\"']{1,200})(?![^\r\n\"'])")
-_LOGIN_IN_URL = re.compile(r"""://[^\s/:"'<>]{0,200}+:(?!\d+[/?#,])([^\s"<>/]{1,400}|[^\s"<>@]{1,100})@(?=[\w\[${])""", re.ASCII)
+_PGPASS = re.compile(
+    r":[\d*](?:\d{3,4}|(?<=\*)):(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):([^\s\"']{1,200})(?![^\r\n\"'])"
+)
+_LOGIN_IN_URL = re.compile(
+    r"""://[^\s/:"'<>]{0,200}+:(?!\d+[/?#,])([^\s"<>/]{1,400}|[^\s"<>@]{1,100})@(?=[\w\[${])""", re.ASCII
+)
 _KEY_IN_URL = re.compile(r"://([\w-]{32,400})@", re.ASCII)
 _ONE_TAP = re.compile(r",,\*(\d{4,10})#")
 """A meeting's passcode in a telephone number."""
@@ -144,6 +150,7 @@ def _key_tails(text: str) -> Iterator[Span]:
         start = end.end()
 
 
+_SESSION_COOKIE = r"id=(?:(?<=sessionid=)|(?<=sessid=)|(?<=\.sid=))(?![\w-]{0,12}[\da-f]{8}-)([\w%.-]{20,})"
 _AUTHORIZATION = (
     r"""authorization[\\"'\]]{0,4} ?[:=,] ?[\\"']{0,4}(?:bearer|basic|token|bot|apikey|key|ssws|splunk) +"""
     r"(?!(?:token|header|auth|authentication|scheme|credentials)\b)([\w.~+/-]{5,}[\w+/]=*)"
@@ -152,7 +159,8 @@ RULES: list[Rule] = [
     *(_vendor_rule(*key) for key in _KEYS.items()),
     (" private ", _private_keys),
     (" tcp | unix ", matching(r""":(?<=\w:)(?!//)([^\s"'`:]{1,200})@(?:tcp|unix)\(""")),
-    (" slack | zapier ", matching(r"hooks\.(?:slack\.com/(?:services|workflows|triggers)|zapier\.com/hooks/catch)/([\w/]{12,})")),
+    (" slack ", matching(r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{16,})")),
+    (" zapier ", matching(r"hooks\.zapier\.com/hooks/catch/([\w/]{12,})")),
     ("webhook", matching(r"(?:/api/webhooks/\d+|\.office\.com/webhook\w*)/([\w@/-]{30,})")),
     ("feishu|larksuite", matching(r"/bot/v2/hook/([\w-]{20,})")),
     (RANDOM, matching(r":(AA(?<=\d{8}:AA)[\w-]{30,})", cased=True)),  # Telegram
@@ -160,7 +168,7 @@ RULES: list[Rule] = [
     ("bearer ", matching(r"bearer +(?=[\w.~+/-]{0,40}\d|[a-z]{24})([\w.~+/-]{11,}[\w+/]=*)")),
     ("authorization", matching(_AUTHORIZATION)),
     ("cookie ", matching(r"""cookie(?:["']?: ?["']?| ["'])([\w.-]{1,60}=[ !#-&(-\[\]-~]{8,})""")),
-    ("jsessionid|sessid| sid |cookie", matching(r"id=(?:(?<=sessionid=)|(?<=sessid=)|(?<=\.sid=))(?![\w-]{0,12}[\da-f]{8}-)([\w%.-]{20,})")),
+    ("jsessionid|sessid| sid |cookie", matching(_SESSION_COOKIE)),
     (" sig |signature ", matching(r"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{20,})")),
     (" teams ", matching(r"teams\.(?:microsoft|live)\.com/meet/\d+\?p=(\w{4,})")),
     (" wifi ", matching(r"wifi:(?:[tsh]:[^;\n]{0,64};){1,3}p:((?:[^;\\\n]|\\.){1,128});")),  # a QR code's text

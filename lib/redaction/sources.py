@@ -26,9 +26,11 @@ _SETTINGS_FILE = re.compile(
     re.IGNORECASE,
 )
 _PRINTS_SECRET = (
-    rf"(?:echo|printf|Write-Host|Write-Output) [^\n]{{0,200}}?\$(?:\{{|env:)?(?i:{_SECRET_NAME})|printenv {_SECRET_NAME}"
+    rf"(?:echo|printf|Write-Host|Write-Output) [^\n]{{0,200}}?\$(?:\{{|env:)?"
+    rf"(?i:{_SECRET_NAME})|printenv {_SECRET_NAME}"
     rf"|(?:print|console\.log|puts)\W[^\n]{{0,60}}(?:environ|env|ENV)\W{{1,8}}(?:get\W+)?{_SECRET_NAME}"
-    r"|security find-\w+-password|op (?:read|item get)|(?:go)?pass (?:show|generate|[\w.-]+/)|bw (?:get|unlock)|lpass show"
+    r"|security find-\w+-password|op (?:read|item get)|(?:go)?pass (?:show"
+    r"|generate|[\w.-]+/)|bw (?:get|unlock)|lpass show"
     r"|secret-tool lookup|keyring get|keepassxc-cli show|gh auth token|[\w-]*(?:print|get)-(?:access|identity)-token"
     r"|get-login-password|get-secret-value|secrets versions access|keyvault secret show|heroku auth:token"
     r"|ssm get-parameter[^\n]{0,200}--with-decryption|vault (?:kv get|read|token create|print token)|secrets get"
@@ -40,26 +42,34 @@ _PRINTS_SECRET = (
 )
 _DECODES = re.compile(r"base64 (?:-d|-D|--decode)\b")
 _PRINTS_SETTINGS = (
-    r"(?<!go )(?<!git )(?:env|printenv|set|export -p)\s*(?:\||\Z)|sops (?:-d|--decrypt|decrypt)|gpg [^\n]{0,60}(?:-d|--decrypt)\b|age -d"
+    r"(?<!go )(?<!git )(?:env|printenv|set|export -p)\s*(?:\||\Z)|sops (?:-d"
+    r"|--decrypt|decrypt)|gpg [^\n]{0,60}(?:-d|--decrypt)\b|age -d"
     r"|ansible-vault (?:view|decrypt)|heroku config|doppler secrets|railway variables|git credential|credentials:show"
     r"|(?:kubectl|oc) [^\n]{0,100}?get secrets?\b[^\n]{0,200}-o ?(?:yaml|json)|--show-secrets|show-password"
 )
-_READER = (r"(?:cat|bat|head|tail|less|more|grep|rg|sed|awk|cut|jq|yq|strings|nl|type|Get-Content) ([^\n|;&>]{1,400})")
+_READER = r"(?:cat|bat|head|tail|less|more|grep|rg|sed|awk|cut|jq|yq|strings|nl|type|Get-Content) ([^\n|;&>]{1,400})"
 _HINTS = (
-    r"pass|secret|token|key|cred|env|pw|psk|_pat|_pin|base64|rand|vault|auth|config|op |bw |sops|gpg|age |rc|set"
-    r"|export|shadow|cnf|conf|vars|hosts|id_|s3cfg|boto|oath|whoami|variables|nmconn|userlist"
-).split("|")
+    *("pass", "secret", "token", "key", "cred", "env", "pw", "psk", "_pat", "_pin", "base64", "rand"),
+    *("vault", "auth", "op ", "bw ", "sops", "gpg", "age ", "rc", "set", "export", "shadow", "cnf"),
+    *("conf", "vars", "hosts", "id_", "s3cfg", "boto", "oath", "whoami", "variables", "nmconn", "userlist"),
+)
 """A command that has none of these is not looked at further."""
 _WORD = re.compile(r"""[^\s"'`,;=:|<>(){}\[\]]++=*+(?![^\s"'])|[^\s"'`,;=:|<>(){}\[\]]++""")
-_LINE = re.compile(rf"(?m)^(?: *\d+[→\t])?[ \t]*+([^\n]*\S)")
-_SETTING = re.compile(rf"""{LINE_START}\s*(?:[\w./-]+:\d+:)?(?:export )?["']?([\w.-]+)["']? *[=:] *["']?([^\s"']+?)["',]*(?: +#.*)?\Z""")
+_LINE = re.compile(r"(?m)^(?: *\d+[→\t])?[ \t]*+([^\n]*\S)")
+_SETTING = re.compile(
+    rf"""{LINE_START}\s*(?:[\w./-]+:\d+:)?(?:export )?["']?([\w.-]+)["']? *[=:] *["']?([^\s"']+?)["',]*(?: +#.*)?\Z"""
+)
 _OPEN_SETTING = re.compile(
     r"(?:id|sha|hash|commit|version|name|user|login|host|server|region|bucket|model|path|dir|url|email|term|branch|tag|db"
     r"|database|project|profile|account|arch|type|image|sock|date|time|at|colors|program|zone|domain|lang|arn)s?\d?\Z",
     re.IGNORECASE,
 )
-_CLIENT_LINE = re.compile(r"Exit code|Chunk ID|Wall time|Process exited|Original token|Output:|Shell cwd|\(|</?[a-z_-]+>|[=#-]{3}")
-_ORDINARY = re.compile(r"(?:not ?)?(?:set|found|present|exists|done|defined)|success\w*|error|failed|\d{1,3}", re.IGNORECASE)
+_CLIENT_LINE = re.compile(
+    r"Exit code|Chunk ID|Wall time|Process exited|Original token|Output:|Shell cwd|\(|</?[a-z_-]+>|[=#-]{3}"
+)
+_ORDINARY = re.compile(
+    r"(?:not ?)?(?:set|found|present|exists|done|defined)|success\w*|error|failed|\d{1,3}", re.IGNORECASE
+)
 _FEW_LINES = 3
 
 
@@ -76,7 +86,9 @@ def of_command(command: str) -> Source | None:
     if _as_word(_PRINTS_SECRET).search(command) or _DECODES.search(command):
         return "secret"
     read = (match[1].split() for match in _as_word(_READER).finditer(command))
-    files = {of_file(word.strip("\"')")) for words in read for word in words if re.search(r"[./]", word) or len(words) == 1}
+    files = {
+        of_file(word.strip("\"')")) for words in read for word in words if re.search(r"[./]", word) or len(words) == 1
+    }
     if "secret" in files or ("settings" in files and re.search(r"\| ?(?:cut|awk)|jq -r", command)):
         return "secret"
     return "settings" if "settings" in files or _as_word(_PRINTS_SETTINGS).search(command) else None
@@ -99,21 +111,25 @@ def find(text: str, source: Source) -> Iterator[Span]:
     lines = [line for line in _LINE.finditer(text) if not _CLIENT_LINE.match(line[1])]
     is_bare = source == "secret" and len(lines) <= _FEW_LINES
     for line in lines:
-        if setting := _SETTING.match(line[1]):
-            name, value = setting.groups()
-            if value.strip("="):  # or else the whole line is base 64
-                if not _OPEN_SETTING.search(name) and (_is_secret(value) or (is_bare and UUID.fullmatch(value))):
-                    yield line.start(1) + setting.start(2), line.start(1) + setting.end(2)
-                continue
+        setting = _SETTING.match(line[1])
         is_passphrase = len(lines) == 1 and re.fullmatch(r"[a-z]{3,}(?: [a-z]{3,}){3,7}", line[1])
-        if is_bare and (is_passphrase or " " not in line[1]) and not line[1].startswith(("{", "[")):
+        if setting and setting[2].strip("="):  # or else the whole line is base 64
+            name, value = setting.groups()
+            if not _OPEN_SETTING.search(name) and (_is_secret(value) or (is_bare and UUID.fullmatch(value))):
+                yield line.start(1) + setting.start(2), line.start(1) + setting.end(2)
+        elif is_bare and (is_passphrase or " " not in line[1]) and not line[1].startswith(("{", "[")):
             if len(line[1]) >= 4 and not is_harmless(line[1]) and not _ORDINARY.fullmatch(line[1]):
                 yield line.span(1)
         elif not line[1].startswith("#"):
-            for word in _WORD.finditer(text, *line.span(1)):
-                if _is_secret(word[0]) and (word[0] == line[1] or not HEX.fullmatch(word[0])):
-                    if not _OPEN_SETTING.search(text[max(line.start(), word.start() - 20) : word.start()].rstrip("\"': =")):
-                        yield word.span()
+            yield from _among_words(text, line)
+
+
+def _among_words(text: str, line: re.Match[str]) -> Iterator[Span]:
+    for word in _WORD.finditer(text, *line.span(1)):
+        name = text[max(line.start(), word.start() - 20) : word.start()].rstrip("\"': =")
+        is_hash = word[0] != line[1] and HEX.fullmatch(word[0])
+        if _is_secret(word[0]) and not is_hash and not _OPEN_SETTING.search(name):
+            yield word.span()
 
 
 def _is_secret(value: str) -> bool:

@@ -1,4 +1,4 @@
-"""Finds secrets by their place in a document: a Kubernetes Secret's data, a table's column, a list of recovery codes."""
+"""Finds secrets by their place in a document: a Kubernetes Secret's data, a table's column, recovery codes."""
 
 import re
 from collections.abc import Iterator
@@ -16,10 +16,13 @@ _OTHER_OBJECT = r"""(?m)\bkind\\?"?: ?\\?"?(\w+)|^\W{0,12}(?:\d+\W)?---"""
 _NEAR = 20_000
 
 _HEADING = r"(?:\w{1,20}[ _])?(?:pass(?:word|wd|code)?|pwd?|secret|token|api[ _]?key)|パスワード|密码|密碼|비밀번호"
-_HEADER_CELL = r"(?:pass(?:word|wd|code)?|pwd?|secret|token|key|パスワード|密码|密碼|비밀번호)[ \"*]{0,60}+(?:[|,\t│]|\r?\n)"
+_HEADER_CELL = (
+    r"(?:pass(?:word|wd|code)?|pwd?|secret|token|key|パスワード|密码|密碼|비밀번호)[ \"*]{0,60}+(?:[|,\t│]|\r?\n)"
+)
+_CODE = r"(?:[*-] |\d{1,2}\. )?(?=[a-z -]{0,12}\d)[a-z\d]{4,12}(?:[ -][a-z\d]{4,8}){0,5}"
 _CODES = (
-    r"(?:(?:recovery|backup|scratch) codes?|リカバリー?コード|バックアップコード|恢复码|备用码|복구 코드|백업 코드)[^\n:：]{0,40}[:：\n]"
-    r"\s{0,20}((?:(?:[*-] |\d{1,2}\. )?(?=[a-z -]{0,12}\d)[a-z\d]{4,12}(?:[ -][a-z\d]{4,8}){0,5}(?:[,\s]{1,12}(?=[\w*-]))?+)+)"
+    r"(?:(?:recovery|backup|scratch) codes?|リカバリー?コード|バックアップコード|恢复码|备用码|복구 코드|백업 코드)"
+    rf"[^\n:：]{{0,40}}[:：\n]\s{{0,20}}({_CODE}(?:[,\s]{{1,12}}{_CODE})*+)"
 )
 _SEED = (
     r"""(?:mnemonic|(?:seed|recovery)[ _]?(?:phrase|words)|シードフレーズ|助记词)(?: is|は|是)?[\s"'`:：=]{1,10}"""
@@ -77,5 +80,8 @@ RULES: list[Rule] = [
     ("password |passwd |passcode | pw | pwd | secret | token |apikey | key |パスワード|密码|密碼|비밀번호", _columns),
     (" codes |recovery|コード|恢复码|备用码|코드", matching(_CODES)),
     ("mnemonic|phrase| seed |シードフレーズ|助记词", matching(_SEED)),
-    (" machine ", matching(rf"machine \S+\s+{LINE_START}\s*login \S+\s+{LINE_START}\s*password (\S{{1,200}})")),  # .netrc
+    (
+        " machine ",
+        matching(rf"machine \S+\s+{LINE_START}\s*login \S+\s+{LINE_START}\s*password (\S{{1,200}})"),
+    ),  # .netrc
 ]

@@ -2,9 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from lib.errors import BadInput
 from lib.formats.episode import Episode
 from lib.memory import Memory
+from lib.redaction import redact_secrets
 from lib.store.freshness import freshen
 from lib.text import clean, nfc
 from recall.search import index, pages
@@ -33,7 +36,16 @@ def find(memory: Memory, reference: str) -> Shown:
         raise
 
 
+def redacted(episode: Episode) -> Episode:
+    """A session's report without the secrets that older rules missed. What the user wrote stays as it is."""
+    if episode.kind != "session":
+        return episode
+    meta = {key: redact_secrets(value) if isinstance(value, str) else value for key, value in episode.meta.items()}
+    return replace(episode, title=redact_secrets(episode.title), meta=meta, body=redact_secrets(episode.body))
+
+
 def _episode(episode: Episode) -> Shown:
+    episode = redacted(episode)
     return Shown(episode.id, episode.kind, episode.title, episode.path, episode.meta, episode.body)
 
 

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 import msgspec
 
+from lib import redaction
 from lib.catalog import tables
 from lib.words import TOKENIZER
 
@@ -63,7 +64,7 @@ OPENING = Part.BODY << PART_SHIFT
 
 
 def ensure(db: sqlite3.Connection) -> None:
-    tables.derive(db, NAME, _SCHEMA, _VERSION)
+    tables.derive(db, NAME, _SCHEMA, _VERSION + redaction.VERSION)
 
 
 def as_json(values: Iterable[object]) -> str:

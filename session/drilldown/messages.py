@@ -23,7 +23,7 @@ Message = list[Event]
 
 
 class Selection:
-    """Messages, redacted as they are chosen."""
+    """Redacted messages. All are redacted, since one that is not chosen may show what is a secret in another."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.transcript, self._scrubber = transcript, Scrubber()
@@ -32,10 +32,9 @@ class Selection:
     def where(self, wanted: Callable[[Message], bool], context: int = 0) -> Iterator[Message]:
         before: deque[Message] = deque(maxlen=context)
         after = 0
-        events = (event for event in self.transcript.events() if not isinstance(event, Place))
+        events = (event for event in self._scrubber.events(self.transcript.events()) if not isinstance(event, Place))
         for _, group in groupby(events, record_of):
             message: Message = list(group)
-            self._scrubber.learn(message[0])
             if wanted(message):
                 self.hits += 1
                 chosen, after = [*before, message], context
@@ -45,7 +44,7 @@ class Selection:
             else:
                 before.append(message)
                 continue
-            yield from ([self._scrubber.event(event) for event in one] for one in chosen)
+            yield from chosen
 
     def containing(self, text: str, context: int) -> Iterator[Message]:
         wanted = nfc(text)

@@ -1,0 +1,121 @@
+"""Secrets that only the rest of a session gives away. All are invented."""
+
+import base64
+from pathlib import Path
+
+import pytest
+import pyzstd
+
+from lib.errors import BadInput
+from lib.gate import Gate
+from session import scrubbing, snapshot, turns
+from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn
+from session.scrubbing import Scrubber
+
+PASSWORD = "Tr0ub4" + "dor!x"
+HEX = "ab12cd34ef567890" * 2
+
+
+def ran(command, output, failed=False):
+    given = {"command": command} if isinstance(command, str) else command
+    return [
+        ToolCall(id="call", at=1, call="c", name="Bash" if "command" in given else "Read", input=given),
+        ToolResult(id="result", at=1, call="c", text=output, failed=failed),
+    ]
+
+
+def said(text, kind=Prompt):
+    return kind(id=text, at=1, text=text)
+
+
+def scrubbed(*events):
+    return [getattr(event, "text", None) or event.input for event in Scrubber().events(events)]
+
+
+def transcript(*events):
+    return Transcript("claude", "work", Path(), lambda: iter(events))
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "secret"),
+    [
+        ("echo $DB_PASSWORD", "§\n", "swordfish"),
+        ('echo "${ADMIN_PASS}"', "Chunk ID: 1\nWall time: 0.1\nOutput:\n§", "correct horse battery staple"),
+        ("kubectl get secret a -o jsonpath='{.data.x}' | base64 -d", "§", PASSWORD),
+        ("gh auth token", "§", HEX),
+        ("cd x && openssl rand -hex 16", "§\n", HEX),
+        ("cat /run/secrets/db", "§", "swordfish"),
+        ("cat .env", f"PORT=1\nHOST=db1.example.com\nGIT_SHA={HEX[::-1]}\nBILLING=§\n", HEX),
+        ("printenv | grep ACME", "ACME=§", PASSWORD),
+        ({"file_path": "/etc/app/credentials"}, "     1→dana §", PASSWORD),
+    ],
+)
+def test_what_a_command_prints_as_a_secret_goes_there_and_elsewhere(command, output, secret):
+    _, result, reply = scrubbed(*ran(command, output.replace("§", secret)), said(f"It is {secret}.", Reply))
+    assert result == output.replace("§", "[REDACTED]")
+    assert reply == "It is [REDACTED]."
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("git rev-parse HEAD", HEX),
+        ("echo $HOME", "/Users/dana"),
+        ("echo ${API_KEY:+present}", "present"),
+        ("cat .env.example", "REGION=us-east-1\nBUILD=b20260220"),
+        ("cat .env", "REGION=us-east-1\nMODE=production\nWAIT=30s\nPYTHON=3.11.7"),
+        ("cat src/token.go", "tokenizer2"),
+    ],
+)
+def test_other_output_stays(command, output):
+    assert scrubbed(*ran(command, output))[1] == output
+
+
+def test_what_is_written_to_a_credentials_file_goes():
+    call, _ = ran({"file_path": "/app/.env", "content": f"ACME={PASSWORD}"}, "")
+    assert scrubbed(call) == [{"file_path": "/app/.env", "content": "ACME=[REDACTED]"}]
+
+
+def test_an_answer_to_a_question_for_a_password_goes():
+    assert scrubbed(said("What is the password?", Reply), said(PASSWORD))[1] == "[REDACTED]"
+
+
+def test_a_secret_goes_from_earlier_turns_and_in_other_encodings():
+    encoded = base64.b64encode(PASSWORD.encode()).decode()
+    events = said(f"try {PASSWORD}"), said(f"DB_PASSWORD={PASSWORD}"), said(f"sent {encoded} Tr0ub4dor%21x")
+    read = turns.read(transcript(*events), Gate.of([]))
+    assert [turn.events[0].text for turn in read] == [
+        "try [REDACTED]",
+        "DB_PASSWORD=[REDACTED]",
+        "sent [REDACTED] [REDACTED]",
+    ]
+
+
+def test_a_default_password_stays_where_it_names_something_else():
+    assert scrubbed(said("PGPASSWORD=postgres"), said("restart postgres"))[1] == "restart postgres"
+
+
+def test_a_long_session_keeps_its_order(monkeypatch):
+    monkeypatch.setattr(scrubbing, "_HELD_CHARACTERS", 500)
+    assert scrubbed(*(said(str(number)) for number in range(20))) == [str(number) for number in range(20)]
+
+
+def test_what_precedes_damage_is_still_read():
+    def damaged():
+        yield said("first")
+        raise BadInput("cut off")
+
+    events = Scrubber().events(damaged())
+    assert next(events).text == "first"
+    with pytest.raises(BadInput):
+        next(events)
+
+
+def test_a_snapshot_that_older_rules_made_is_redacted_as_it_is_read():
+    events = [said("パスコード: 4Rw8Tn"), *ran("echo $DB_PASSWORD", "swordfish")]
+    lines = pyzstd.decompress(snapshot.dump(transcript(), [Turn("1", events)]))
+    older = pyzstd.compress(lines.replace(b'"redaction"', b'"other"'))
+    assert [event.text for event in snapshot.load(older).events() if not isinstance(event, ToolCall)] == [
+        "パスコード: [REDACTED]",
+        "[REDACTED]",
+    ]
