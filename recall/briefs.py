@@ -20,7 +20,8 @@ from lib.redaction import redact
 from lib.text import clip, fingerprint, one_line
 from recall.knowledge_text import words
 from session import repository
-from session.project import NO_PROJECT, is_recorded
+from session.exclusions import is_recorded
+from session.project import NO_PROJECT
 
 MAX_CHARACTERS = 3000
 _LONGEST_LINE = 300
@@ -68,7 +69,7 @@ def _folders(memory: Memory) -> dict[str, str]:
     ).fetchall():
         repo = repository.find(cwd)
         for folder in (cwd.rstrip("/"), os.path.realpath(cwd), repo.root):
-            found.setdefault(folder, project if is_recorded(memory.config, folder, repo) else "")
+            found.setdefault(folder, project if is_recorded(memory, folder, repo) else "")
     return {folder: project for folder, project in found.items() if "\n" not in folder}
 
 

@@ -2,9 +2,7 @@
 
 import os
 import re
-from fnmatch import fnmatchcase
 
-from lib.config import Config
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.text import fingerprint, fold, nfc, one_line
@@ -12,7 +10,6 @@ from session import repository, state
 from session.repository import Repository
 
 NO_PROJECT = "default"
-IGNORE_FILE = ".episodic-ignore"
 _NO_PLACE = ("", "/", "/tmp", "/private/tmp", "~", "~/Desktop", "~/Documents", "~/Downloads")
 
 
@@ -66,28 +63,3 @@ def rename(memory: Memory, repo: Repository, name: str) -> None:
     if not name.strip(".") or re.search(r"[/\\]", name) or len(name) > 64:
         raise BadInput("A project's name has 1 to 64 characters and no slash; choose another.")
     memory.change_setting(["projects", repo.key], name)
-
-
-def _matches(patterns: tuple[str, ...], folders: set[str]) -> bool:
-    for pattern in patterns:
-        glob = nfc(os.path.expanduser(os.path.expandvars(pattern))).removesuffix("/**").rstrip("/") or "/"
-        globs = {glob, nfc(os.path.realpath(glob))} if os.path.isabs(glob) else {glob, f"*/{glob}"}
-        if any(folder == one or fnmatchcase(folder, one) for folder in map(nfc, folders) for one in globs):
-            return True
-    return False
-
-
-def _lineage(cwd: str, repo: Repository) -> set[str]:
-    starts = {os.path.normpath(place) for place in (cwd, cwd and os.path.realpath(cwd), repo.root) if place}
-    return {folder for start in starts for folder in repository.lineage(start)}
-
-
-def is_excluded(config: Config, cwd: str, repo: Repository) -> bool:
-    folders = _lineage(cwd, repo)
-    is_marked = any(os.path.exists(os.path.join(folder, IGNORE_FILE)) for folder in folders)
-    return is_marked or _matches(config.exclude_projects, folders)
-
-
-def is_recorded(config: Config, cwd: str, repo: Repository) -> bool:
-    included = not config.include_projects or _matches(config.include_projects, _lineage(cwd, repo))
-    return included and not is_excluded(config, cwd, repo)
