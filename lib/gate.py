@@ -78,6 +78,11 @@ def tombstones(db: sqlite3.Connection, host: str) -> list[edits.Edit[Tombstone]]
     return _with_lags(edits.every(db, Tombstone), edits.every(db, Lag), host)
 
 
+def _of_earlier_stores(memory: Memory) -> list[edits.Edit[Tombstone]]:
+    places = memory.places
+    return _with_lags(edits.kept_on_machine(places, Tombstone), edits.kept_on_machine(places, Lag), memory.host)
+
+
 def _with_lags(
     made: Iterable[edits.Edit[Tombstone]], lags: Iterable[edits.Edit[Lag]], host: str
 ) -> list[edits.Edit[Tombstone]]:
@@ -114,9 +119,12 @@ class Gate(NamedTuple):
     @classmethod
     def load(cls, memory: Memory) -> Self:
         """For what happens on this machine, with its pauses and what was forgotten in the stores that it has left."""
-        places, host = memory.places, memory.host
-        left = _with_lags(edits.kept_on_machine(places, Tombstone), edits.kept_on_machine(places, Lag), host)
-        return cls.of((edit.word for edit in (*tombstones(memory.db, host), *left)), pauses.intervals(places))
+        stones = (*tombstones(memory.db, memory.host), *_of_earlier_stores(memory))
+        return cls.of((edit.word for edit in stones), pauses.intervals(memory.places))
+
+    @classmethod
+    def of_earlier_stores(cls, memory: Memory) -> Self:
+        return cls.of(edit.word for edit in _of_earlier_stores(memory))
 
     @classmethod
     def of_store(cls, memory: Memory) -> Self:

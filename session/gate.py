@@ -23,11 +23,12 @@ def admitted(
 ) -> Iterator[Turn]:
     """The turns that were not forgotten, paused, taken in an excluded folder, or copied by a fork.
 
-    Pauses and exclusions are this machine's, so they do not apply to what another machine has stored.
+    Pauses and exclusions are this machine's, so they do not apply to what another machine has stored. What was
+    forgotten in a store that this machine has left is not recorded again, but stays if this store has it.
     """
     paused = Gate.of([], pauses.intervals(memory.places))
-    gate = Gate.load(memory).in_project(project.name_of(memory, repo), repo.key)
-    forgotten = gate._replace(closed=tuple(span for span in gate.closed if span not in paused.closed))
+    names = project.name_of(memory, repo), repo.key
+    forgotten, earlier = Gate.of_store(memory).in_project(*names), Gate.of_earlier_stores(memory).in_project(*names)
     is_shared = any(one.host not in ("", memory.host) for one in memory.episodes.revisions(episode_id))
     stored = functools.cache(lambda: {e.id for copy in history.snapshots(memory, episode_id) for e in copy.events()})
     owners = {episode_id, *split_sessions.part_ids(transcript)}
@@ -40,6 +41,8 @@ def admitted(
         return exclusions.is_excluded(memory, cwd, repo if is_same else found)
 
     def is_allowed_here(turn: Turn) -> bool:
+        if not earlier.admits_turn(turn.id, (event.at for event in turn.events)) and turn.id not in stored():
+            return False
         events = [event for event in turn.events if not (is_shared and event.id in stored())]
         places = (event for event in turn.events if isinstance(event, Place)) if events else ()
         is_paused = not paused.admits_turn(turn.id, (event.at for event in events))

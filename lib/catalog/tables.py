@@ -89,13 +89,16 @@ def open_catalog(folder: Path, state: Path) -> sqlite3.Connection:
     path = folder / NAME
     if path.exists() and (db := _open(path)):
         return db
+    made = folder / f"made-{VERSION}"  # after that, an earlier release's catalog is too old to start from
     if database.reads_copies.get():
-        return _create(path, next(iter([*earlier(folder), *_of_4_0(state, folder)]), None))
+        return _create(path, None if made.exists() else next(iter([*earlier(folder), *_of_4_0(state, folder)]), None))
     with database.repairing(state):
         if path.exists() and (db := _open(path)):
             return db
         database.delete(path)
-        return _create(path, next(iter([*earlier(folder), *inherited(folder, state)]), None))
+        db = _create(path, None if made.exists() else next(iter([*earlier(folder), *inherited(folder, state)]), None))
+        made.touch()
+        return db
 
 
 def _create(path: Path, source: Path | None) -> sqlite3.Connection:
@@ -149,6 +152,11 @@ def inherited(folder: Path, state: Path) -> list[Path]:
     """4.0's catalog, if it mirrors the store of this folder."""
     file = state / _NAME_IN_4_0
     return [file] if (folder / _INHERITED).exists() and file.exists() else []
+
+
+def unclaimed(state: Path) -> list[Path]:
+    """4.0's catalog, if it mixes two stores and so is no store's own."""
+    return [] if any(state.glob(f"stores/*/{_INHERITED}")) else [state / _NAME_IN_4_0]
 
 
 def _of_4_0(state: Path, folder: Path) -> list[Path]:

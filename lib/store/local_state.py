@@ -151,7 +151,7 @@ def _first_main(state: LocalState, root: Path) -> Main:
     state, settings = state._replace(key=key_of(places, owner)), places.state / store_settings.NAME
     if settings.exists() and not state.settings.exists():
         write_atomic(state.settings, settings.read_bytes())
-    if scanned[-1:] == [owner]:  # or else it was last filled from another store
+    if not scanned or scanned[-1] == owner:  # or else it was last filled from another store
         tables.take_over_from_4_0(state.folder)
         state.open_catalog().close()
     write_main(places, main := Main(state.key, str(owner), configured))
@@ -166,7 +166,8 @@ def drop_outdated_catalogs(state: LocalState, db: sqlite3.Connection) -> None:
     query = "SELECT path FROM edits WHERE type = 'tombstone'"
     known = {path for (path,) in db.execute(query)}
     twins = [other.catalog for other in state.others() if other.store_id == state.store_id != ""]
-    for file in [*tables.earlier(state.folder), *tables.inherited(state.folder, state.places.state), *twins]:
+    of_4_0 = tables.inherited(state.folder, state.places.state) or tables.unclaimed(state.places.state)
+    for file in [*tables.earlier(state.folder), *of_4_0, *twins]:
         if file.exists():
             theirs: set[str] = set()
             with suppress(sqlite3.DatabaseError), closing(database.connect(file)) as other:

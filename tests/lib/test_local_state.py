@@ -7,6 +7,7 @@ import tarfile
 from contextlib import closing
 
 import pytest
+import pyzstd
 
 from lib import pauses
 from lib.catalog import mirror, tables
@@ -140,6 +141,11 @@ def test_forgetting_everything_on_a_new_laptop_erases_nothing_of_the_store_that_
     assert "zqshared" in text_of(other.store)
     assert "zqlater" in text_of(other.store)
     assert holders("zqgonexk", machine, other) == []
+    shared.file, shared.machine = own.file.with_name(shared.file.name), machine
+    record(shared.turn("zqcontinued", at=own.now + 3700))
+    (snapshot,) = other.store.glob(f"raw/session-source/*/*{shared.id[:8]}*")
+    assert b"zqshared" in pyzstd.decompress(snapshot.read_bytes())
+    assert b"zqcontinued" in pyzstd.decompress(snapshot.read_bytes())
 
 
 def test_what_a_store_has_forgotten_erases_nothing_that_a_laptop_brings(machine, other):

@@ -301,7 +301,6 @@ def test_a_new_releases_catalog_knows_what_was_forgotten_while_the_store_is_away
     assert holders(KEPT, machine, store=False)
     assert holders(SECRET, machine, store=False) == []
     database.delete(machine.catalog)
-    database.delete(tables.earlier(machine.catalog.parent)[0])
     assert "mount it" in command("forget", "--person", "Dana Whitlock", "--apply", code=1)
 
 
