@@ -12,8 +12,13 @@ import pyzstd
 from lib import pauses
 from lib.catalog import mirror, tables
 from lib.places import ROOT
+from lib.text import fingerprint
+from recording.activity import forgetting as activity
+from recording.activity import stretches
+from recording.activity.events import Event
 from tests.support.control import command, forget, parrot, record, save
 from tests.support.machine import DATA, make_store
+from tests.support.model import wait_until
 from tests.support.notes import hits
 from tests.support.sessions import Session, import_past
 from tests.support.traces import holders
@@ -178,6 +183,31 @@ def test_forgetting_before_the_store_was_ever_reached_erases_nothing_unseen(mach
         assert one.flush() == []
     assert "zqhistory" in text_of(machine.store)
     assert holders("zqgonexk", machine, desktop) == []
+
+
+def test_forgotten_activity_holds_only_in_its_own_store(machine, other):
+    for one, used, erased in ((machine, "Mail", "Notes"), (other, "Notes", "Mail")):
+        with one.memory() as memory:
+            memory.share()
+            documents = stretches.documents([Event(1_780_000_000, 1_780_000_600, used, f"In {used}")])
+            stretches.save(memory, fingerprint(used), memory.host, documents)
+            activity.forget(memory, activity.describe(erased))
+        one.flush()
+    command("setup", "--yes", "--store", other.store)
+    for one in (machine, other, machine):
+        one.flush()
+    assert sorted(meta["apps"] for meta, _ in other.episodes("activity").values()) == [["Mail"], ["Notes"]]
+
+
+def test_a_worker_started_for_another_store_records_each_session_in_its_own(machine, other):
+    machine.flush()
+    Session(machine).turn("zqusual").hook("SessionEnd")
+    machine.env["MEMORIES_DIR"] = str(other.store)
+    machine.allow_worker()
+    Session(machine).turn("zqelsewhere").hook("SessionEnd")
+    wait_until(lambda: machine.episodes() and other.episodes())
+    assert [meta["title"] for meta, _ in machine.episodes().values()] == ["zqusual"]
+    assert [meta["title"] for meta, _ in other.episodes().values()] == ["zqelsewhere"]
 
 
 def test_a_laptops_retention_does_not_replace_that_of_the_store_that_it_joins(machine, other):
