@@ -59,6 +59,9 @@ def gather(home: Places) -> Status:
         _read_pause(found, home)
         with Memory(home) as memory:
             waiting_in = memory.staging
+            if not memory.local.is_main:  # it has a queue of its own
+                found.queue, found.dead_letters, found.last_error = [], [], None
+                _read_queue(found, home._replace(state=memory.local.queue_folder))
             _read_store(found, memory)
             _read_memory(found, memory)
     except BadSettings as error:

@@ -245,6 +245,7 @@ def test_forgetting_reaches_a_stretch_that_the_forgetting_machine_never_saw(mach
     aw.window(6, 8, "Signal", "secret-chat")
     machine.flush()
     with new_machine("laptop").memory() as unaware:
+        unaware.share()  # it has met the store, but has not read it
         assert forgetting.affected(unaware, forgetting.describe("Signal")) == []
         forgetting.forget(unaware, forgetting.describe("Signal"))
         publishing.publish_waiting(unaware)
