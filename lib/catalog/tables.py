@@ -140,7 +140,8 @@ def _supply_heads(db: sqlite3.Connection) -> None:
         head = data.removesuffix(body.encode())
         db.execute("INSERT INTO episode_heads VALUES (?, ?, ?)", (path, head == data, head))
         if fingerprint(data) != digest:
-            db.execute("UPDATE files SET stamp = '', digest = '' WHERE path = ?", (path,))
+            doubt = "UPDATE files SET stamp = '?' || ltrim(stamp, '?'), digest = ? WHERE path = ?"
+            db.execute(doubt, (fingerprint(data), path))
 
 
 def earlier(folder: Path) -> list[Path]:

@@ -10,7 +10,8 @@ import pytest
 import pyzstd
 
 from lib import pauses
-from lib.catalog import mirror, tables
+from lib.catalog import mirror, tables, vanished
+from lib.formats import front_matter
 from lib.places import ROOT
 from lib.text import fingerprint
 from recording.activity import forgetting as activity
@@ -257,6 +258,17 @@ def test_an_update_keeps_all_local_state_and_pays_for_no_summary_again(updated, 
     with updated.memory() as memory:
         for path in updated.episodes():
             assert mirror.content(memory.db, path) == (updated.store / path).read_bytes()
+
+
+def test_episodes_that_vanish_before_the_first_scan_after_an_update_are_kept(updated):
+    updated.plug_in()
+    shutil.rmtree(updated.store / "raw/minutes")
+    updated.flush()
+    with updated.memory() as memory:
+        (kept,) = [file for file in vanished.every(memory.db) if file.episode]
+        meta, body = front_matter.parse(vanished.content(memory.db, kept))
+    assert meta["participants"] == ["森川千夏"]
+    assert body == "Agreed on zqminutes\n"
 
 
 def test_a_store_without_an_id_is_recognised_at_another_path(updated):
