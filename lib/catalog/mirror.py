@@ -54,7 +54,7 @@ def content(db: sqlite3.Connection, path: str) -> bytes | None:
     if area == "episode":
         query = "SELECT is_whole, data, body FROM episode_heads JOIN episodes USING (path) WHERE path = ?"
         row = db.execute(query, (path,)).fetchone()
-        return row and row["data"] + (b"" if row["is_whole"] else row["body"].encode())
+        return row["data"] + (b"" if row["is_whole"] else row["body"].encode()) if row else None
     column = "json" if area in ("fact", "edit") else "data"
     row = area and db.execute(f"SELECT {column} FROM {area}s WHERE path = ?", (path,)).fetchone()
     return row[0] if row else None
