@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
+from lib.catalog import vanished
 from lib.formats import layout
 from lib.memory import Memory
 from session import snapshot, state
@@ -12,11 +13,16 @@ Placed = tuple[Event, Place | None]
 
 
 def snapshots(memory: Memory, episode_id: str) -> list[Transcript]:
-    """The session's snapshots in the catalog. Machines that recorded it unaware of each other have one each."""
+    """The session's snapshots in the catalog. Machines that recorded it unaware of each other have one each.
+
+    Those that vanished from the store count too, since a restored backup may have left a shorter one.
+    """
     known = state.load(memory, episode_id)
     owners = {layout.plain(one.path) for one in (*memory.episodes.revisions(episode_id), known) if one}
     query = "SELECT data FROM snapshots WHERE owner = ? ORDER BY path DESC LIMIT 1"
-    return [snapshot.load(data) for owner in sorted(owners) for (data,) in memory.db.execute(query, (owner,))]
+    stored = [data for owner in sorted(owners) for (data,) in memory.db.execute(query, (owner,))]
+    kept = [data for owner in sorted(owners) for data in vanished.versions_of(memory.db, layout.snapshot_path(owner))]
+    return [snapshot.load(data) for data in (*stored, *kept)]
 
 
 def joined(transcript: Transcript, copies: Iterable[Transcript]) -> Transcript:

@@ -88,6 +88,10 @@ def content(db: sqlite3.Connection, file: Vanished) -> bytes | None:
     return row[0] if row else None
 
 
+def versions_of(db: sqlite3.Connection, path: str) -> list[bytes]:
+    return [data for (data,) in db.execute("SELECT data FROM vanished WHERE path = ? ORDER BY noticed", (path,))]
+
+
 def discard(db: sqlite3.Connection, files: Iterable[Vanished]) -> None:
     if keys := [file[:2] for file in files]:
         with database.transaction(db):
