@@ -148,6 +148,11 @@ def revived(db: sqlite3.Connection, zone: tzinfo, files: Iterable[Vanished]) -> 
                         mirror.absorb(db, path, present, zone, staged=False)
 
 
+def is_revived(db: sqlite3.Connection, file: Vanished) -> bool:
+    query = "SELECT 1 FROM files WHERE (path, digest, stamp) = (?, ?, ?)"
+    return bool(db.execute(query, (file.path, file.digest, _REVIVED)).fetchone())
+
+
 @contextmanager
 def included(db: sqlite3.Connection, zone: tzinfo) -> Iterator[bool]:
     """Shows every vanished file to this connection alone, and then undoes all writes. Yields whether there are any."""

@@ -33,7 +33,8 @@ def check(memory: Memory, erase: Callable[[], bool]) -> bool:
         while activity.trim(memory) | erase():
             has_erased = True
         forgotten = Forgotten(memory)
-        forbidden = [file for file in files if _is_forbidden(forgotten, file)]
+        # What the purge has just spared stays. Any other file can only be judged whole.
+        forbidden = [file for file in files if not vanished.is_revived(db, file) and _is_forbidden(forgotten, file)]
         vanished.discard(db, forbidden)
     vanished.mark_checked(db, files, rules)
     return has_erased or bool(forbidden)
@@ -46,9 +47,11 @@ def _suspects(forgotten: Forgotten, files: list[Vanished]) -> list[Vanished]:
     owners = {file: _owner(memory, file, ids) for file in kept}
     touched = {owners[file] for file in _touched(forgotten, files) if file in owners} - forgotten.gate.episodes - {""}
     # Where the store has what is left of a session already, that must not be made again from an earlier copy.
-    for key in touched & forgotten.shortened.keys():
-        if not all(map(forgotten.forbids, memory.episodes.revisions(key))):
-            touched.remove(key)
+    for file in kept:
+        is_cut = file.episode in touched and file.episode in forgotten.shortened
+        old = versions.parsed(file.path, vanished.content(memory.db, file) or b"", memory.zone) if is_cut else None
+        if old and forgotten.forbids(old) and not all(map(forgotten.forbids, memory.episodes.revisions(old.id))):
+            touched.remove(file.episode)
     return [file for file in kept if owners[file] in touched]
 
 
