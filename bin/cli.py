@@ -22,6 +22,7 @@ COMMANDS = {
     "doctor": "bin.doctor.commands:doctor",
     "flush": "bin.queue_commands:flush",
     "retry": "bin.queue_commands:retry",
+    "restore": "bin.restore:restore",
     "import": "session.commands:import_",
     "project": "session.commands:project",
     "extract": "session.drilldown.commands:app",

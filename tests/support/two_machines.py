@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from bin.install import store
+from bin import restore
 from lib import pauses, people
 from lib.formats import layout
 from tests.support.control import announce, forget, parrot, save
@@ -54,6 +55,7 @@ class TwoMachines(RuleBasedStateMachine):
                 machine.use_model(self.model)
             self.save_minutes(on, PEOPLE[on : on + 2])
             self.record_or_revise_a_session(on, afresh=False, flush=True)
+        self.back_up()
 
     def word(self):
         name = next(self.spellings)
@@ -145,6 +147,23 @@ class TwoMachines(RuleBasedStateMachine):
             self.said[first] = (episode := layout.session_id("claude", tried.id), tried.now - 1)
             self.session_ids.add(episode)
 
+    @rule()
+    def back_up(self):
+        shutil.rmtree(self.folder / "backup", ignore_errors=True)
+        shutil.copytree(self.store, self.folder / "backup")
+
+    @rule()
+    def restore_the_backup(self):
+        """Later files vanish, while older versions and forgotten files come back."""
+        shutil.rmtree(self.store)
+        shutil.copytree(self.folder / "backup", self.store)
+
+    @rule(on=which)
+    def restore_vanished_files(self, on):
+        if self.machines[on].store.exists():
+            with self.machines[on].memory(hurry=True) as memory:
+                restore.run(memory, [], apply=True)
+
     @rule(on=which)
     def go_offline_or_return(self, on):
         mount = self.machines[on].store
@@ -202,6 +221,10 @@ class TwoMachines(RuleBasedStateMachine):
         for machine in self.machines:
             with suppress(FileExistsError):
                 machine.store.symlink_to(self.store)
+        for machine in self.machines:
+            machine.flush()
+        for on in range(2):
+            self.restore_vanished_files(on)
         for machine in self.machines * 2:
             machine.flush()
         pages, known = self.pages(), []
