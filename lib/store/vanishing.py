@@ -13,8 +13,6 @@ from lib.store import staging
 from lib.store.removal import Expiry
 from lib.text import fingerprint
 
-FORGETTING_EDITS = ("tombstone", "lag", "forgottenactivity")
-"""The types of edit that are published again without asking."""
 _GENERATED = re.compile(rb"(?m)episodic:seal|^(generator|updated_at|mention_count|source_count|slug):")
 """A page of ours or of version 3, which is made again and need not be kept."""
 _VERSION_KEYS = ("updated_at", "supersedes", "summary")
@@ -23,7 +21,8 @@ _ALERT = "vanished"
 
 
 def is_forgetting(path: str) -> bool:
-    return layout.area(path) == "edit" and path.split("/")[1] in FORGETTING_EDITS
+    """Whether it is an edit that erases. Those are published again without asking."""
+    return layout.area(path) == "edit" and path.split("/")[1] in edits.FORGETTINGS
 
 
 def stage_again(memory: Memory, path: str) -> bool:

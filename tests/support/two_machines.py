@@ -143,6 +143,7 @@ class TwoMachines(RuleBasedStateMachine):
         import_past(laptop, tried.file)
         laptop.flush()
         laptop.shut_down()
+        self.back_up()  # its catalog is gone, and no other machine may have read its files yet
         if not forgets:
             self.said[first] = (episode := layout.session_id("claude", tried.id), tried.now - 1)
             self.session_ids.add(episode)
@@ -157,6 +158,7 @@ class TwoMachines(RuleBasedStateMachine):
         """Later files vanish, while older versions and forgotten files come back."""
         shutil.rmtree(self.store)
         shutil.copytree(self.folder / "backup", self.store)
+        self.typed = {page: word for page, word in self.typed.items() if page.exists()}  # no catalog keeps these
 
     @rule(on=which)
     def restore_vanished_files(self, on):

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 
 from lib.catalog import vanished
 from lib.catalog.vanished import Vanished
-from lib.formats import layout, versions
+from lib.formats import edits, layout, versions
 from lib.memory import Memory
-from lib.store.vanishing import FORGETTING_EDITS
 from lib.text import fingerprint
 from recall.control import sessions
 from recall.control.purge import copies
@@ -24,7 +23,7 @@ def check(memory: Memory, erase: Callable[[], bool]) -> bool:
     db = memory.db
     if not db.execute("SELECT 1 FROM vanished").fetchone():
         return False
-    query = f"SELECT path FROM edits WHERE type IN {FORGETTING_EDITS} ORDER BY path"
+    query = f"SELECT path FROM edits WHERE type IN {edits.FORGETTINGS} ORDER BY path"
     rules = fingerprint(*(path for (path,) in db.execute(query)))
     if not (files := vanished.unchecked(db, rules)):
         return False
