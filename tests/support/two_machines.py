@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
-from bin.install import store
 from bin import restore
+from bin.install import store
 from lib import pauses, people
 from lib.formats import layout
 from tests.support.control import announce, forget, parrot, save
