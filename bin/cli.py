@@ -56,7 +56,7 @@ HIDDEN = {
     "to-markdown": "session.drilldown.commands:to_markdown",
 }
 """Reached through the predecessor's script paths."""
-_READING = ("status", "search", "recent", "show", "timeline")
+_READING = ("status", "search", "recent", "show")
 """These change nothing, so they can work on copies of the databases while the disk is full."""
 
 
