@@ -125,7 +125,7 @@ class Scrubber:
             self._private |= dict.fromkeys(span for span in spans if len(span.encode()) >= _SHORTEST_ECHO)
             self._private = dict.fromkeys(list(self._private)[-_MOST_ECHOES:])
         source, known = self._source_of(event), self._known.added
-        certain = isinstance(event, Prompt)
+        certain = bool(source) or isinstance(event, Prompt) or (isinstance(event, ToolCall) and event.name == "Bash")
         event = rewritten(event, lambda text: self.text(text, certain=certain))
         if isinstance(event, ToolResult) and "\x1b" in event.text:
             # Redacted again, since a colour code may have split a secret, just as it may have set one apart.

@@ -43,6 +43,8 @@ RULES: list[Rule] = [
     ("passphrase", matching(rf"wpa_passphrase {_ARGUMENT} {_WORD}")),
     ("setairportnetwork", matching(rf"-setairportnetwork \w+ {_ARGUMENT} {_WORD}")),
     ("rabbitmqctl", matching(rf"rabbitmqctl (?:add_user|change_password) {_ARGUMENT} {_WORD}")),
+    (" vault ", matching(r"vault (?:login|operator unseal) ([\w.+/]{16,}+=*)(?!\w)")),
+    (" literal ", matching(rf"""--from-literal[= ][\w.-]{{1,100}}={_WORD}""", needs="create secret")),
     ("nmcli", matching(rf"nmcli{_COMMAND}[ .](?:password|psk) {_WORD}")),
     (" net ", matching(r"net use(?:r \w{1,60}| [^\n]{0,100}?/user:\S{1,60}) (?=\S{0,60}\d)([^\s/]{6,100})")),
     (" alias ", matching(rf"mc alias set \S+ https?://\S+ \S+ {_WORD}")),

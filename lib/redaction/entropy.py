@@ -18,7 +18,7 @@ _OPEN_NAME = re.compile(
     r"\b(?:\w{0,3}ids?|\w*(?:hash|sum)(?:es)?|sha|md|h|digest|integrity|etag|tag|commit|rev|revision|ref|version|nonce"
     r"|cursor|next|page|signature|fingerprint|thumbprint|public|pub|publishable|cert|certificate|name|file|filename|path"
     r"|dir|folder|url|uri|href|src|image|branch|slug|class|trace|request|cache|idempotency|address|alphabet|chars"
-    r"|charset|letters|verification|site|sitekey|build|model|bucket|https?|func|test|run|identifier|sheet|doc|ray)\b"
+    r"|charset|letters|verification|site|sitekey|build|model|bucket|https?|func|test|run|identifier|sheet|doc|ray|decode|atob)\b"
 )
 _OPEN_VALUE = re.compile(
     r"sha\d+-|(?:srv)?toolu_|(?:msg|req|call|resp|rs|fc|ctc|cus|sub|price|prod|acct|evt|pi|pm|ch|in|cs|pk|org|proj|prj|dpl"
@@ -52,7 +52,7 @@ def _is_secret(text: str, lower: str, start: int, end: int) -> bool:
         return False
     if assigned:
         name = assigned[1][::-1]
-        if assigned[2] in ("?", "&", "/") or _OPEN_NAME.search(" ".join(_NAME_PART.findall(name)[-2:]).lower()):
+        if assigned[2] in ("?", "&", "/") or _OPEN_NAME.search(_last_words(name)):
             return False
         if name.isupper() or (len(value) >= 20 and is_random(value)):
             return True
@@ -60,7 +60,12 @@ def _is_secret(text: str, lower: str, start: int, end: int) -> bool:
         return False
     is_alone = len(text) < len(value) + 10 and text.strip().rstrip("=") == value
     spoken = _SPOKEN_OF.search(lower, max(0, start - 60), start)
-    return is_alone or bool(spoken and "public" not in before.lower())
+    is_argument = before.endswith(('("', "('")) and not _OPEN_NAME.search(_last_words(before[-30:]))
+    return is_alone or is_argument or bool(spoken and "public" not in before.lower())
+
+
+def _last_words(name: str) -> str:
+    return " ".join(_NAME_PART.findall(name)[-2:]).lower()
 
 
 def with_symbols(text: str) -> Iterator[Span]:

@@ -2,10 +2,10 @@
 
 import functools
 
-from lib.redaction import Span, commands, entropy, labelled, shapes, structured
+from lib.redaction import Span, commands, entropy, labelled, nearby, shapes, structured
 from lib.redaction.rules import RuleIndex
 
-_INDEX = RuleIndex([*shapes.RULES, *commands.RULES, *labelled.RULES, *structured.RULES, *entropy.RULES])
+_INDEX = RuleIndex(rule for kind in (shapes, commands, labelled, nearby, structured, entropy) for rule in kind.RULES)
 _SHORT = 200
 
 

@@ -27,14 +27,25 @@ class KnownSecrets:
     def add(self, secrets: Iterable[str], *, certain: bool) -> None:
         """Remembers secrets. A plain word or number must be `certain`, or a mistake would spread."""
         for secret in secrets:
-            if secret in self._forms or not 4 <= len(secret) <= _LONGEST or SECRET in secret:
+            if (
+                secret in self._forms
+                or secret.rstrip("=") in self._forms
+                or not 4 <= len(secret) <= _LONGEST
+                or SECRET in secret
+            ):
                 continue
             if is_harmless(secret) or _EXAMPLE.fullmatch(secret):
                 continue
             is_telling = secret.isdigit() or not secret.isalpha() or len(secret) >= 8
             if is_password_like(secret) or is_key_like(secret) or (certain and is_telling and len(secret) >= 6):
                 data = secret.encode("utf-8", "replace")
-                self._forms |= dict.fromkeys([secret, quote(data, safe=""), base64.b64encode(data).decode()])
+                self._forms |= dict.fromkeys(
+                    [
+                        secret.rstrip("=") if len(secret) > 20 else secret,
+                        quote(data, safe=""),
+                        base64.b64encode(data).decode(),
+                    ]
+                )
                 self.added += 1
         while len(self._forms) > 3 * _MOST:
             del self._forms[next(iter(self._forms))]

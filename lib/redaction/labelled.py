@@ -7,7 +7,7 @@ from typing import Literal
 
 from lib.redaction import Span
 from lib.redaction.labels import PASSWORDS, STEMS, Kind, is_open_key, kind_of
-from lib.redaction.rules import Rule, compiled
+from lib.redaction.rules import Rule
 from lib.redaction.values import (
     ALGORITHM,
     ATTRIBUTE,
@@ -104,7 +104,9 @@ def _manner(text: str, start: int, label: re.Match[str]) -> Manner:
     if label["sign"]:
         return "assignment" if "=" in label["sign"] else "field"
     if label["space"] is not None:
-        is_set = text.endswith((f"ENV {word}", f"setenv {word}", f"setx {word}", f"-x {word}", f"-gx {word}"), 0, start)
+        is_set = text.endswith(
+            (f"ENV {word}", f"#define {word}", f"setenv {word}", f"setx {word}", f"-x {word}", f"-gx {word}"), 0, start
+        )
         return "shell" if word.startswith("--") or is_set else "neighbour"
     return "sentence" if label["verb"] else "field" if label["pair"] else "nearby"
 
@@ -167,7 +169,7 @@ def _stands_out(value: str, kind: Kind, manner: Manner) -> bool:
         is_year = manner in ("neighbour", "nearby") and re.fullmatch(r"20\d\d", value)
         return bool(_ONE_TIME_CODE.fullmatch(value)) and not (is_year or ALGORITHM.match(value))
     if kind in ("key", "possible key"):
-        is_word = bool(compiled(r"[\w+/=.:~-]+", re.ASCII).fullmatch(value))
+        is_word = bool(re.fullmatch(r"[\w+/=.:~-]+|[!-~]{24,}", value))
         return is_word and (is_key_like(value) or (kind == "key" and manner == "field" and bool(UUID.fullmatch(value))))
     if manner == "shell" and not is_harmless(value) and not _QUANTITY.fullmatch(value):
         return len(value) >= 6
@@ -198,7 +200,7 @@ def _is_assigned_secret(value: str, after: str, is_password: bool, manner: Manne
     if manner == "shell":
         return is_password or (len(value) >= 6 and not _QUANTITY.fullmatch(value))
     if ATTRIBUTE.fullmatch(value):
-        return False
+        return is_key_like(value)
     if NAME.fullmatch(value):  # a variable's or a type's, unless it ends a line of YAML or is `LikeThis`
         ends_field = manner == "field" and not after.partition("\n")[0].strip()
         return is_password and (ends_field or (value[0].isupper() and not value.isupper() and manner != "field"))

@@ -84,7 +84,7 @@ STEMS = {stem: _CUES.get(stem, stem.replace(" ", "")) for stem in (*PASSWORDS, *
 
 _KEY_KIND = re.compile(
     r"(?:api|access|secret|private|auth|account|encryption|signing|master|license|app|client|subscription|role"
-    r"|shared|product|recovery|stream|host|unseal|security|activation)[ _-]?\Z|[?&]\Z"
+    r"|shared|product|recovery|stream|unseal|security|activation)[ _-]?\Z|[?&]\Z"
 )
 _OPEN_KEY = re.compile(
     r"(?:cache|public|pub|publishable|primary|foreign|partition|sort|idempotency|gpg|object|s3|site|row|lock|dedupe?"
@@ -133,9 +133,7 @@ def _kind_of_stem(text: str, stem: str, start: int, rest: str, end: int) -> Kind
     lower = before.lower()
     begins_word = bool(_WORD_START.match(text, start))
     if stem == "key":
-        if _KEY_KIND.search(lower):
-            return "key"
-        return None if is_open_key(text, start) else "possible key"
+        return _kind_of_key(lower)
     if stem == "auth":  # npm's and Docker's, but not `oauth:` or a type's annotation
         return "key" if lower.endswith(("_", '"')) and not rest else "possible key"
     if stem == "pass" and not rest:  # DB_PASS and "pass", but not bypass or `PASS: test_x`
@@ -151,3 +149,9 @@ def _kind_of_stem(text: str, stem: str, start: int, rest: str, end: int) -> Kind
     if re.search(r"(?:max|min|num)[_-]?\Z", lower):
         return "possible key"
     return "password" if stem in PASSWORDS else "key" if stem in _KEYS else _POSSIBLE.get(stem, "code")
+
+
+def _kind_of_key(before: str) -> Kind | None:
+    if before.endswith("host "):  # a meeting's
+        return "code"
+    return "key" if _KEY_KIND.search(before) else None if _OPEN_KEY.search(before) else "possible key"

@@ -10,7 +10,7 @@ _MID_LINE = re.compile(r"(?<=\S )<private>(?:\s|\Z)")
 _LOG_LINE = re.compile(
     r"\d:\d\d:\d\d[.,]\d{3}|\w\[\d+(?::\w+)?\]|com\.apple\.|\w: \([A-Za-z][\w.]+\) |Error Domain=|\d:\d\d:\d\d.+\w: "
 )
-_LONGEST_LOG_LINE = 1000
+_LONGEST_LOG_LINE = 600
 
 
 def spans(text: str) -> list[tuple[int, int]]:

@@ -170,6 +170,8 @@ RULES: list[Rule] = [
     ("cookie ", matching(r"""cookie(?:["']?: ?["']?| ["'])([\w.-]{1,60}=[ !#-&(-\[\]-~]{8,})""")),
     ("jsessionid|sessid| sid |cookie", matching(_SESSION_COOKIE)),
     (" sig |signature ", matching(r"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{20,})")),
+    ("phone|video", matching(r"\((\d{4,12}) (?:from|when dialing from) (?:a )?(?:phone|video)")),  # Webex's passcode
+    (RANDOM, matching(r":(\$(?<=\w:\$)(?:apr1|2[aby]|[156y])\$[\w./$=]{20,})")),  # htpasswd and shadow
     (" teams ", matching(r"teams\.(?:microsoft|live)\.com/meet/\d+\?p=(\w{4,})")),
     (" wifi ", matching(r"wifi:(?:[tsh]:[^;\n]{0,64};){1,3}p:((?:[^;\\\n]|\\.){1,128});")),  # a QR code's text
     ("putty", matching(r"private-lines: \d+\s+((?:[a-z0-9+/=]{4,}+\r?\n)+)")),

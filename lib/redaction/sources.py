@@ -46,12 +46,29 @@ _PRINTS_SETTINGS = (
     r"|--decrypt|decrypt)|gpg [^\n]{0,60}(?:-d|--decrypt)\b|age -d"
     r"|ansible-vault (?:view|decrypt)|heroku config|doppler secrets|railway variables|git credential|credentials:show"
     r"|(?:kubectl|oc) [^\n]{0,100}?get secrets?\b[^\n]{0,200}-o ?(?:yaml|json)|--show-secrets|show-password"
+    r"|docker (?:inspect|compose config)[^\n]{0,100}Env|echo [^\n]{0,20}\$\{?\w{0,40}_(?:URL|URI|DSN)\b"
+    r"|(?:(?<=[;&] )|(?<=\n)|(?<=\A ))(?!git|go |grep|rg |ls |cd |echo|mkdir|find|make|npm|cat )"
+    r"(?:[a-z-]{2,20} ){1,3}(?:[a-z]+-)?(?:password|token|secret)s?(?![\w./-])"
 )
 _READER = r"(?:cat|bat|head|tail|less|more|grep|rg|sed|awk|cut|jq|yq|strings|nl|type|Get-Content) ([^\n|;&>]{1,400})"
 _HINTS = (
     *("pass", "secret", "token", "key", "cred", "env", "pw", "psk", "_pat", "_pin", "base64", "rand"),
     *("vault", "auth", "op ", "bw ", "sops", "gpg", "age ", "rc", "set", "export", "shadow", "cnf"),
-    *("conf", "vars", "hosts", "id_", "s3cfg", "boto", "oath", "whoami", "variables", "nmconn", "userlist"),
+    *(
+        "conf",
+        "vars",
+        "hosts",
+        "id_",
+        "s3cfg",
+        "boto",
+        "oath",
+        "whoami",
+        "variables",
+        "nmconn",
+        "userlist",
+        "_ur",
+        "_dsn",
+    ),
 )
 """A command that has none of these is not looked at further."""
 _WORD = re.compile(r"""[^\s"'`,;=:|<>(){}\[\]]++=*+(?![^\s"'])|[^\s"'`,;=:|<>(){}\[\]]++""")
@@ -60,8 +77,8 @@ _SETTING = re.compile(
     rf"""{LINE_START}\s*(?:[\w./-]+:\d+:)?(?:export )?["']?([\w.-]+)["']? *[=:] *["']?([^\s"']+?)["',]*(?: +#.*)?\Z"""
 )
 _OPEN_SETTING = re.compile(
-    r"(?:id|sha|hash|commit|version|name|user|login|host|server|region|bucket|model|path|dir|url|email|term|branch|tag|db"
-    r"|database|project|profile|account|arch|type|image|sock|date|time|at|colors|program|zone|domain|lang|arn)s?\d?\Z",
+    r"(?:id|sha|hash|commit|version|name|user|login|host|server|region|bucket|model|path|dir|url|email|term|branch|tag"
+    r"|project|profile|account|arch|type|image|sock|date|time|at|colors|program|zone|domain|lang|arn)s?\d?\Z",
     re.IGNORECASE,
 )
 _CLIENT_LINE = re.compile(
@@ -127,7 +144,7 @@ def find(text: str, source: Source) -> Iterator[Span]:
 def _among_words(text: str, line: re.Match[str]) -> Iterator[Span]:
     for word in _WORD.finditer(text, *line.span(1)):
         name = text[max(line.start(), word.start() - 20) : word.start()].rstrip("\"': =")
-        is_hash = word[0] != line[1] and HEX.fullmatch(word[0])
+        is_hash = word.end() < line.end(1) and HEX.fullmatch(word[0])
         if _is_secret(word[0]) and not is_hash and not _OPEN_SETTING.search(name):
             yield word.span()
 
