@@ -125,7 +125,7 @@ class Scrubber:
             self._private |= dict.fromkeys(span for span in spans if len(span.encode()) >= _SHORTEST_ECHO)
             self._private = dict.fromkeys(list(self._private)[-_MOST_ECHOES:])
         source, known = self._source_of(event), self._known.added
-        certain = bool(source) or isinstance(event, Prompt) or (isinstance(event, ToolCall) and event.name == "Bash")
+        certain = bool(source) or (isinstance(event, ToolCall) and event.name == "Bash")
         event = rewritten(event, lambda text: self.text(text, certain=certain))
         if isinstance(event, ToolResult) and "\x1b" in event.text:
             # Redacted again, since a colour code may have split a secret, just as it may have set one apart.
@@ -161,8 +161,7 @@ class Scrubber:
             self._last_words = event.text[-200:]
         elif isinstance(event, Prompt):
             asked, self._last_words = self._last_words, ""
-            if sources.is_bare_answer(event.text) and _ASKS_FOR_SECRET.search(asked):
-                return "secret"
+            return "secret" if sources.is_bare_answer(event.text) and _ASKS_FOR_SECRET.search(asked) else "person"
         return None
 
     def _from_source(self, text: str, source: Source) -> str:

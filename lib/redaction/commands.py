@@ -25,6 +25,8 @@ _READS_A_SECRET = (
     r"|\benv add \w*(?:key|secret|token|pass)|cryptsetup|kinit| login\b(?!\.)|\bpass insert|secret-tool store)"
 )
 _ECHO = r"""(?:echo|printf)(?: -[ne]{1,2}| ["']?%s(?:\\n)?["']?)? """
+_AFTER_USER = rf" -(?:u|-user|-username)(?<!mysql -u)(?<!dump -u) {_ARGUMENT} -p (?![\d.]+\b|\S{{0,200}}[:/]){_WORD}"
+"""Any program's `-u NAME -p PASSWORD`, but not a port, a path, or MySQL's database."""
 _DIRECTIVES = "requirepass|masterauth|bindpw|rootpw"
 _SECRET_FILE = r"[\w./~-]{0,100}(?:pass(?:word|wd)?|secret|token|[._-]key)s?(?:\.txt)?(?![\w./-])"
 
@@ -45,6 +47,9 @@ RULES: list[Rule] = [
     ("rabbitmqctl", matching(rf"rabbitmqctl (?:add_user|change_password) {_ARGUMENT} {_WORD}")),
     (" vault ", matching(r"vault (?:login|operator unseal) ([\w.+/]{16,}+=*)(?!\w)")),
     (" literal ", matching(rf"""--from-literal[= ][\w.-]{{1,100}}={_WORD}""", needs="create secret")),
+    (" p ", matching(_AFTER_USER, cased=True)),
+    (" http | https ", matching(r"http(?<!\Shttp)s? (?:-a|--auth) [^\s:]{1,100}:(\S{1,200})")),
+    (" secret ", matching(rf"secret set{_COMMAND} (?:-b|--body)[ =]{_WORD}")),
     ("nmcli", matching(rf"nmcli{_COMMAND}[ .](?:password|psk) {_WORD}")),
     (" net ", matching(r"net use(?:r \w{1,60}| [^\n]{0,100}?/user:\S{1,60}) (?=\S{0,60}\d)([^\s/]{6,100})")),
     (" alias ", matching(rf"mc alias set \S+ https?://\S+ \S+ {_WORD}")),

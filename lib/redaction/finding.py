@@ -14,7 +14,7 @@ def find(text: str) -> list[Span]:
 
 
 def _find(text: str) -> list[Span]:
-    spans = [*shapes.without_words(text), *entropy.with_symbols(text)]
+    spans = [*shapes.without_words(text), *entropy.with_symbols(text), *nearby.in_arguments(text)]
     data = text.encode("utf-8", "surrogatepass")
     if finders := _INDEX.finders(data):
         lower = data.lower().decode("utf-8", "surrogatepass")

@@ -29,6 +29,7 @@ more loosely. The further along, the likelier that it is code or prose, and the 
 """
 
 _PAIR = (
+    r"""(?:,?\s{1,40}+["']?(?:type|description)["']?: ?[^\n,]{1,60}+)?"""
     rf"""(?:,?\s{{1,40}}+{LINE_START}\s{{0,40}}+|,)\\?["']?(?:parameter|option_?)?value\\?["']? ?[:=]"""
     r"|</\w{1,20}>\s{0,40}+<(?:value|string)>(?=[^<\n]{1,200}</)|>(?=[^<\n]{1,200}</)|><!\[cdata\["
     r"| (?:--type \w+ )?(?:--value|--body|-b|--secret-string)[ =]|(?<=\") \{[^{}]{0,200}?\bdefault *="
@@ -44,7 +45,8 @@ _NEARBY = (
 """The looser ties: an argument, a default, a table's next cell, a longer sentence, or the next line."""
 _AFTER_LABEL = re.compile(
     r"(?P<tail>[a-z0-9_-]{0,40}+)(?: ?\([^()\n=\"']{1,30}\)(?= ?[:：は])|（[^（）\n]{1,30}）)?"
-    r"""[\\"'`*\]」】]{0,4}+(?:(?P<nearby>:-(?=[^\s}]{1,200}\})|[:：]\**[ \t]*+\r?\n\s{0,8}+(?:```\w*\n)?)"""
+    r"""[\\"'`*\]」】]{0,4}+(?:(?<=code)\))?"""
+    r"""(?:(?P<nearby>:-(?=[^\s}]{1,200}\})|[:：]\**[ \t]*+\r?\n\s{0,8}+(?:```\w*\n)?)"""
     r"|(?:: ?(?:str|string|&str)| string)?(?P<sign>[ \t　\u00a0]{0,20}+(?::=|=>"
     r"|[?]?=(?![=~])|:(?!:)|[：＝]))(?:\*\*(?= ))?"
     r"|(?P<verb> ?(?:[はがを是为為는은가를을][:：、]?)| (?:is|was):? (?!now |still ))"
@@ -126,11 +128,18 @@ def _secret(text: str, stem: str, kind: Kind, label: re.Match[str]) -> Span | No
         return _bare_secret(text, stem, kind, label, manner)
     span = quoted.span(quoted.lastindex or 0)
     value = text[span[0] : span[1]]
+    if label["sign"] and _names_an_account(kind, label) and re.fullmatch("[a-z]{8,}", value):
+        kind = "password"
     if kind not in ("password", "key") or manner == "nearby":
         return span if _stands_out(value, kind, manner) else None
     is_sql = text[max(0, start - 5) : start].lower() == "with " or text.startswith("PASSWORD '", start)
-    is_stated = manner != "neighbour" or not stem.isascii() or is_sql
+    is_stated = manner != "neighbour" or not stem.isascii() or is_sql or text[at] in "「『"
     return span if _is_quoted_secret(value, kind == "password" and is_stated, manner) else None
+
+
+def _names_an_account(kind: Kind, label: re.Match[str]) -> bool:
+    """Whether the label is like `password_admin`."""
+    return kind == "possible password" and "word_" in label["tail"]
 
 
 def _is_ordinary_word(text: str, stem: str, start: int) -> bool:
@@ -149,13 +158,14 @@ def _bare_secret(text: str, stem: str, kind: Kind, label: re.Match[str], manner:
         return None
     ends_line = not after.partition("\n")[0].strip()
     if kind not in ("password", "key") or manner == "nearby":
-        is_setting = manner == "field" and ends_line and kind == "possible password"
-        is_secret = _stands_out(value, kind, manner) or (is_setting and "word_" in label["tail"] and len(value) > 7)
+        is_setting = manner == "field" and ends_line and _names_an_account(kind, label) and len(value) > 7
+        is_secret = _stands_out(value, kind, manner) or is_setting
         is_secret = is_secret and ("\n" not in label[0] or (ends_line and not re.search(r"[=:,]\S", value)))
     elif manner in ("sentence", "neighbour"):
         is_secret = _is_spoken_secret(value, after, kind == "password", stem + label["tail"], manner)
     else:
-        is_secret = _is_assigned_secret(value, after, kind == "password", manner)
+        is_host_key = "密" in stem and value.isdigit()
+        is_secret = _is_assigned_secret(value, after, kind == "password" or is_host_key, manner)
     return (at, at + len(_trimmed((_BARE.match(text, at) or bare)[0]))) if is_secret else None
 
 
@@ -167,12 +177,12 @@ def _stands_out(value: str, kind: Kind, manner: Manner) -> bool:
     """Whether a value is a secret although its label, or its tie to the label, is weak."""
     if kind == "code":
         is_year = manner in ("neighbour", "nearby") and re.fullmatch(r"20\d\d", value)
-        return bool(_ONE_TIME_CODE.fullmatch(value)) and not (is_year or ALGORITHM.match(value))
+        return bool(_ONE_TIME_CODE.fullmatch(value.removesuffix("#"))) and not (is_year or ALGORITHM.match(value))
     if kind in ("key", "possible key"):
         is_word = bool(re.fullmatch(r"[\w+/=.:~-]+|[!-~]{24,}", value))
         return is_word and (is_key_like(value) or (kind == "key" and manner == "field" and bool(UUID.fullmatch(value))))
     if manner == "shell" and not is_harmless(value) and not _QUANTITY.fullmatch(value):
-        return len(value) >= 6
+        return len(value) >= 6 and not (value.isupper() and NAME.fullmatch(value))
     if HEX.fullmatch(value) and not value.isdigit() and manner == "nearby" and len(value) in (7, 8, 40):
         return False  # a commit
     return is_password_like(value) or (value.isdigit() and 6 <= len(value) <= 12 and not value.endswith("00"))

@@ -15,10 +15,11 @@ _LOGIN_WORDS = (
 )
 _CUES = {"pw": " pw ", "wi-fi": " wi ", "key content": " key "}
 _REACH = 70
-_CANDIDATE = re.compile(r"(?<![!#-&*+\-.0-9?-Z\\^_a-z~])[!#-&*+\-.0-9?-Z^_a-z~]{8,64}+")
+_CANDIDATE = re.compile(r"(?:(?<![!#-&*+\-.0-9?-Z\\^_a-z~])(?!-)|(?<=:-))[!#-&*+\-.0-9?-Z^_a-z~]{8,64}+")
+_LAST_ARGUMENT = re.compile(r""",(?<=["'],) ?["']([\w!@#$%^&*.+-]{8,64}+)["']\)""")
 _SYMBOL = re.compile(r"[!@#$%^&*]")
 _NOT_A_PASSWORD = re.compile(
-    r".*@(?:v\d|\d+\.|[\w-]+\.[a-z])|.*\*\*|.*%[\dA-F]{2}|[$@#%*&!]\w+\Z|[\w-]+#\d+\Z|.*\.[a-z]{2}|.*\$[A-Z_]{3}"
+    r".*@(?:v\d|\d+\.|[\w-]+\.[a-z])|.*\*\*|.*%[\dA-F]{2}|[$@#%*&!]\w+\Z|[\w-]+#(?:\d+\Z|[a-z]+-)|.*\.[a-z]{2}|.*\$[A-Z_]{3}"
 )
 """An address, a package's version, an escaped URL, a variable, an issue's number or an attribute."""
 _MEMORABLE = re.compile(
@@ -35,6 +36,22 @@ def _is_password(value: str, is_named: bool) -> bool:
     return (
         is_named and len(value) <= 20 and bool(_MEMORABLE.fullmatch(value)) and not re.search(r"(?:32|64|256)\Z", value)
     )
+
+
+def _is_strong(value: str) -> bool:
+    return all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]")) and _is_password(value, is_named=False)
+
+
+def anywhere(text: str) -> Iterator[Span]:
+    """Finds what has capitals, small letters, digits and symbols all at once. Too slow for every text, and too bold."""
+    for candidate in _CANDIDATE.finditer(text) if _SYMBOL.search(text) else ():
+        if _SYMBOL.search(value := candidate[0].rstrip(".?")) and _is_strong(value):
+            yield candidate.start(), candidate.start() + len(value)
+
+
+def in_arguments(text: str) -> Iterator[Span]:
+    """Finds such a password as a call's last argument, after the user's name."""
+    return (argument.span(1) for argument in _LAST_ARGUMENT.finditer(text) if _is_strong(argument[1]))
 
 
 def _find(word: str, text: str, lower: str) -> Iterator[Span]:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from lib.redaction import Span
+from lib.redaction import Span, nearby
 from lib.redaction.values import HEX, LINE_START, UUID, is_harmless, is_key_like, is_password_like
 
-Source = Literal["secret", "settings"]
-"""Text that is a secret and little else, or settings among which there are secrets."""
+Source = Literal["secret", "settings", "person"]
+"""A secret and little else; settings among which there are secrets; or what a person typed."""
 
 _SECRET_NAME = r"\w{0,40}?(?:PASS(?:WORD|WD|PHRASE|CODE)?|_PWD|PW|PSK|SECRET|TOKEN|KEY|CREDENTIALS?|_PAT|_PIN)(?![A-Z])"
 _SECRET_FILE = re.compile(
@@ -28,7 +28,7 @@ _SETTINGS_FILE = re.compile(
 _PRINTS_SECRET = (
     rf"(?:echo|printf|Write-Host|Write-Output) [^\n]{{0,200}}?\$(?:\{{|env:)?"
     rf"(?i:{_SECRET_NAME})|printenv {_SECRET_NAME}"
-    rf"|(?:print|console\.log|puts)\W[^\n]{{0,60}}(?:environ|env|ENV)\W{{1,8}}(?:get\W+)?{_SECRET_NAME}"
+    rf"|(?:print|console\.log|puts|node -p)\W[^\n]{{0,60}}(?:environ|env|ENV)\W{{1,8}}(?:get\W+)?{_SECRET_NAME}"
     r"|security find-\w+-password|op (?:read|item get)|(?:go)?pass (?:show"
     r"|generate|[\w.-]+/)|bw (?:get|unlock)|lpass show"
     r"|secret-tool lookup|keyring get|keepassxc-cli show|gh auth token|[\w-]*(?:print|get)-(?:access|identity)-token"
@@ -37,6 +37,7 @@ _PRINTS_SECRET = (
     r"|openssl (?:rand|passwd)|pwgen|mkpasswd|wg gen(?:key|psk)|oathtool|(?:rails|rake) secret|kubeadm token create"
     r"|(?:kubectl|oc) [^\n]{0,100}?(?:create token|whoami -t|get secrets?\b[^\n]{0,200}(?:jsonpath|template|jq|yq))"
     rf"|print\(secrets\.token_|console\.log\([^\n]{{0,30}}randomBytes|print\(Fernet\.generate_key|/dev/urandom"
+    rf"|(?i:select {_SECRET_NAME} from )"
     rf"|(?:jq|yq|terraform output|config[: ]get|configure get|git config) [^\n|]{{0,60}}?"
     rf"""(?i:{_SECRET_NAME})['"]?(?: [^\n|]{{0,100}}\.json)?\s*\Z"""
 )
@@ -125,6 +126,9 @@ def is_bare_answer(text: str) -> bool:
 
 def find(text: str, source: Source) -> Iterator[Span]:
     """Finds the secrets that only their source gives away."""
+    if source == "person":
+        yield from nearby.anywhere(text)
+        return
     lines = [line for line in _LINE.finditer(text) if not _CLIENT_LINE.match(line[1])]
     is_bare = source == "secret" and len(lines) <= _FEW_LINES
     for line in lines:

@@ -22,7 +22,8 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 HEX = re.compile(r"(?:0x)?[0-9a-fA-F]+")
 _TECHNICAL = re.compile(
     r"[\w@./:-]*\.(?:[a-z]{1,5}|local|internal)(?::\d+)*|v?\d+(?:[.:/-]\d+)+[\w+:.-]*|\d+(?:\.\d+)?-?[A-Za-z%]{1,10}"
-    r"|(?:[a-z]+\d?[_/:-])+(?:[a-z]+\d?|v?\d{1,2})|[\w.-]+:\d+|[\w.]+[(\[<].*|\(.*|\w+=.+|[a-z]{2}_[A-Z]{2}\..*|--.*"
+    r"|(?:[a-z]+\d?[_/:-])+(?:[a-z]+\d?|v?\d{1,2})|[\w.-]+:\d+|[\w.]+[(\[<].*|\(.*|\w+=.+"
+    r"|[a-z]\w*\.[a-z_]+|(?:[a-z]+_){2,}[a-z]+\d*|[a-z]{2}_[A-Z]{2}\..*|--.*"
 )
 """A host, a file, a version, a time, a quantity, a name such as `us-east-1`, a call, a locale or a flag."""
 _WORD = re.compile(

@@ -13,7 +13,7 @@ import msgspec
 
 from lib import database, markdown, words
 from lib.memory import Memory
-from lib.redaction import redact
+from lib.redaction import redact, redact_secrets
 from lib.text import clean
 from recall.search import documents, names, passages, tables
 from recall.search.documents import Document
@@ -112,7 +112,8 @@ class Writer:
         query = f"""INSERT INTO search_documents ({", ".join(row)}) VALUES ({", ".join(f":{key}" for key in row)})
                     ON CONFLICT DO UPDATE SET {", ".join(f"{key} = :{key}" for key in row)} RETURNING id"""
         number: int = self.db.execute(query, row).fetchall()[0][0]
-        details = (number, document.title, encode(document.meta), encode(document.cites))
+        title = redact_secrets(document.title) if document.kind == "session" else document.title
+        details = (number, title, encode(document.meta), encode(document.cites))
         self.db.execute("REPLACE INTO search_details VALUES (?, ?, ?, ?)", details)
         if self.area == "page":
             keys = names.of_page(document.name, document.title, document.meta).items()

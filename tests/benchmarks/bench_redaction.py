@@ -1,4 +1,4 @@
-"""Redaction's speed, in CPU time: on the recorded transcripts, and on text made to slow a pattern down.
+"""Redaction's recall on invented secrets, and its speed in CPU time: on the recorded transcripts and on hostile text.
 
 Each hostile text is timed at one size and at eight times that, so linear growth gives 8 and quadratic growth 64.
 """
@@ -6,7 +6,10 @@ Each hostile text is timed at one size and at eight times that, so linear growth
 import time
 
 from lib.redaction import redact
+from session.events import ToolCall, ToolResult
+from session.scrubbing import Scrubber
 from tests.benchmarks.harness import Figure
+from tests.benchmarks.unseen_secrets import OUTPUTS, TEXTS
 from tests.support.machine import DATA
 
 BEGIN, END = "-----BEGIN " + "PRIVATE KEY-----", "-----END " + "PRIVATE KEY-----"
@@ -15,6 +18,7 @@ HOSTILE = [
     *("password: |\n ", "password ", "パスワードは「", "<private ", "<private>", "bearer ", "curl "),
     *("mysql -p", "mysql - "),
     *("--token=$A", "cookie:", "password=a.", "token=a_", f"{BEGIN} ", f"{END} a"),
+    *("pass", "key", "password,a\n", "kind: Secret\ndata:\n", "A=", "echo ", "密码", "login !", "<private> a "),
 ]  # fmt: skip
 
 
@@ -27,7 +31,19 @@ def cpu_seconds(text):
     return min(once(), once())
 
 
+def missed():
+    """The shapes whose secret is still there after redaction."""
+    yield from (shape for shape, secret in TEXTS if secret in redact(shape.replace("§", secret)))
+    for command, output, secret in OUTPUTS:
+        call = ToolCall(id="1", at=0, call="c", name="Bash", input={"command": command})
+        _, result = Scrubber().events([call, ToolResult(id="2", at=0, call="c", text=output.replace("§", secret))])
+        if secret in result.text:
+            yield command
+
+
 def measure(scratch):
+    total = len(TEXTS) + len(OUTPUTS)
+    yield Figure(f"invented secrets redacted, of {total}", total - len(list(missed())))
     text = "".join(file.read_text("utf-8") for file in sorted(DATA.glob("recorded/**/*.jsonl")))
     yield Figure("redaction of recorded transcripts", len(text.encode()) / 1e6 / cpu_seconds(text), "MB/s")
     pairs = [[cpu_seconds(piece * (size // len(piece))) for size in (20_000, 160_000)] for piece in HOSTILE]

@@ -42,6 +42,8 @@ def transcript(*events):
         ("echo $DB_PASSWORD", "§\n", "swordfish"),
         ('echo "${ADMIN_PASS}"', "Chunk ID: 1\nWall time: 0.1\nOutput:\n§", "correct horse battery staple"),
         ("kubectl get secret a -o jsonpath='{.data.x}' | base64 -d", "§", PASSWORD),
+        ("node -p 'process.env.SESSION_SECRET'", "§", "swordfish"),
+        ("sqlite3 app.db 'select api_key from accounts'", "§", HEX),
         ("gh auth token", "§", HEX),
         ("cd x && openssl rand -hex 16", "§\n", HEX),
         ("cat /run/secrets/db", "§", "swordfish"),
@@ -76,15 +78,21 @@ def test_what_is_written_to_a_credentials_file_goes():
     assert scrubbed(call) == [{"file_path": "/app/.env", "content": "ACME=[REDACTED]"}]
 
 
+def test_a_strong_password_goes_from_a_prompt_that_does_not_name_it():
+    assert scrubbed(said(f"the box is root / {PASSWORD}, see dana@Example2.com")) == [
+        "the box is root / [REDACTED], see dana@Example2.com"
+    ]
+
+
 def test_an_answer_to_a_question_for_a_password_goes():
-    assert scrubbed(said("What is the password?", Reply), said(PASSWORD))[1] == "[REDACTED]"
+    assert scrubbed(said("What is the password?", Reply), said("Harbor2291"))[1] == "[REDACTED]"
 
 
 def test_a_secret_goes_from_earlier_turns_and_in_other_encodings():
     encoded = base64.b64encode(PASSWORD.encode()).decode()
-    events = said(f"try {PASSWORD}"), said(f"DB_PASSWORD={PASSWORD}"), said(f"sent {encoded} Tr0ub4dor%21x")
+    events = said(f"try {PASSWORD}", Reply), said(f"DB_PASSWORD={PASSWORD}"), said(f"sent {encoded} Tr0ub4dor%21x")
     read = turns.read(transcript(*events), Gate.of([]))
-    assert [turn.events[0].text for turn in read] == [
+    assert [event.text for turn in read for event in turn.events] == [
         "try [REDACTED]",
         "DB_PASSWORD=[REDACTED]",
         "sent [REDACTED] [REDACTED]",

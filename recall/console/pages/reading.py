@@ -68,7 +68,7 @@ def _show(visit: Visit, shown: Shown) -> Response:
     if shown.kind == "knowledge":
         sources = filter(None, map(visit.memory.visible.get, items_of(shown.meta, "sources")))
         return visit.show("knowledge", item=shown, reason=shown.body.removeprefix(shown.title), sources=list(sources))
-    return _episode(visit, shown, visit.memory.resolve(shown.path))
+    return _episode(visit, shown, showing.redacted(visit.memory.resolve(shown.path)))
 
 
 def document(visit: Visit) -> Response:
@@ -124,4 +124,6 @@ def transcript(visit: Visit) -> Response:
     said = filter(None, (_message(event, bool(visit["tools"])) for event in events))
     messages = visit.paged(_MESSAGES, lambda skip, _: islice(said, skip, None))
     render = partial(prose.render, path="")
-    return visit.show("transcript", episode=episode, type=episode.kind, messages=messages, render=render)
+    return visit.show(
+        "transcript", episode=showing.redacted(episode), type=episode.kind, messages=messages, render=render
+    )
