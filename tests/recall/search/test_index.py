@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from lib.catalog import tables as catalog
+from lib.catalog import vanished
 from lib.formats import layout
 from lib.knowledge import Ruling
 from lib.store import saving
@@ -56,7 +57,7 @@ def test_a_staged_episode_is_found_at_once_with_the_store_away(machine):
 def test_the_index_is_rebuilt(machine, harm):
     put(machine, "note", "An okapi.")
     machine.flush()
-    file = machine.places.state / catalog.NAME
+    file = next(machine.places.state.glob(f"stores/*/{catalog.NAME}"))
     if harm == "old":
         with machine.memory() as memory:
             memory.db.execute("UPDATE followers SET version = 'earlier' WHERE name = ?", (tables.NAME,))
@@ -120,9 +121,10 @@ def test_a_scrub_leaves_no_word_of_a_removed_episode(machine):
     file.unlink()
     machine.flush()
     with machine.memory() as memory:
+        vanished.discard(memory.db, vanished.every(memory.db))
         index.scrub(memory)
         memory.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    data = (machine.places.state / catalog.NAME).read_bytes()
+    data = next(machine.places.state.glob(f"stores/*/{catalog.NAME}")).read_bytes()
     assert [word for word in ("qxjkvw", "qgon", "麒麟") if word.encode() in data] == []
     assert titles(machine, "ocelot") == ["kept"]
 
