@@ -34,7 +34,7 @@ _WARM_UP = (
     "import filelock, httpx, jinja2, mcp.server, msgspec, pyzstd, rich.progress, sqlite3, typer, yaml;"
     "import compileall, sys; [compileall.compile_dir(folder, quiet=1) for folder in sys.argv[1:]]"
 )
-_PACKAGES = ("bin", "lib", "recall", "recording", "session", "wiki")
+_PACKAGES = ("bin", "forget", "lib", "recall", "recording", "serve", "session", "wiki")
 
 # What installers print, and what it means. The first match counts: a bad certificate also reads as a failed connection.
 _CAUSES = {

@@ -40,14 +40,14 @@ COMMANDS = {
     "timeline": "recall.timeline.commands:timeline",
     "standup": "recall.timeline.commands:standup",
     "suggest": "recall.suggest.commands:suggest",
-    "pause": "recall.control.commands:pause",
-    "resume": "recall.control.commands:resume",
-    "forget": "recall.control.commands:forget",
-    "mcp": "recall.mcp.commands:mcp",
-    "serve": "recall.console.commands:serve",
-    "connect": "recall.clients.commands:connect",
-    "disconnect": "recall.clients.commands:disconnect",
-    "sources": "recall.clients.commands:sources",
+    "pause": "forget.commands:pause",
+    "resume": "forget.commands:resume",
+    "forget": "forget.commands:forget",
+    "mcp": "serve.mcp.commands:mcp",
+    "serve": "serve.console.commands:serve",
+    "connect": "serve.clients.commands:connect",
+    "disconnect": "serve.clients.commands:disconnect",
+    "sources": "serve.clients.commands:sources",
     "activity": "recording.activity.commands:app",
 }
 HIDDEN = {
@@ -89,7 +89,7 @@ def _run(arguments: list[str]) -> None:
     try:
         app(arguments, prog_name="episodic")
     except (sqlite3.DatabaseError, OSError) as error:
-        from lib import recovery
+        from lib.catalog import recovery
 
         only_reads = bool(arguments) and arguments[0] in _READING
         recovery.retry(places(), error, lambda: app(arguments, prog_name="episodic"), only_reads=only_reads)

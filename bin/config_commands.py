@@ -12,7 +12,7 @@ from lib.errors import StoreAway
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.places import places
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.toml_edit import spelled, write_local
 from lib.work import wake
 

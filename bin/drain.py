@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from bin.tasks import TASKS
-from lib import database, desktop, health, recovery
+from lib import database, desktop, health
+from lib.catalog import recovery
 from lib.errors import BadSettings, Problem, StoreAway
 from lib.memory import Memory
 from lib.model import PAUSE_SECONDS

@@ -15,7 +15,8 @@ from lib.output import warn
 from lib.places import places
 from lib.work import wake
 from lib.work.tasks import Priority
-from session import inbox, regenerate
+from session.capture import inbox
+from session.summary import regenerate
 
 
 def hook() -> None:

@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
-from lib import clock, locks
+from forget import jobs as control_jobs
+from lib import locks
 from lib.catalog import vanished
 from lib.catalog.vanished import Vanished
+from lib.dates import clock
 from lib.errors import BadInput, StoreAway
 from lib.formats import layout
 from lib.memory import Memory
@@ -15,7 +17,6 @@ from lib.output import ApplyOption, Format, FormatOption, print_json, warn
 from lib.store import restoring, scanning, vanishing
 from lib.text import nfc
 from lib.work import wake
-from recall.control import jobs as control_jobs
 
 
 def restore(

@@ -2,8 +2,8 @@
 
 from lib.output import Format, FormatOption, print_json
 from lib.places import places
-from lib.status import gather, lines
 from lib.text import one_line
+from serve.status import gather, lines
 
 
 def status(format: FormatOption = Format.markdown) -> None:

@@ -1,9 +1,9 @@
 """All background work. Each part lists its own; the worker sees only this."""
 
+from forget import jobs as control_jobs
 from lib.store import jobs as lib_jobs
 from lib.work.tasks import Task
 from recall import jobs as recall_jobs
-from recall.control import jobs as control_jobs
 from recall.suggest import jobs as suggest_jobs
 from recording.activity import jobs as activity_jobs
 from recording.entries import jobs as entry_jobs

@@ -8,7 +8,7 @@ from logging.handlers import RotatingFileHandler
 from lib.files import write_atomic
 from lib.memory import Memory
 from lib.places import Places
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import clip, one_line
 
 log = logging.getLogger("episodic")

@@ -17,7 +17,7 @@ from lib.places import ROOT, Places
 from lib.text import version_order
 
 _MANIFEST = ".claude-plugin/plugin.json"
-_FOLDERS = ("bin", "hooks", "lib", "recall", "recording", "references", "session", "skills", "wiki")
+_FOLDERS = ("bin", "forget", "hooks", "lib", "recall", "recording", "references", "serve", "session", "skills", "wiki")
 _PATTERNS = (*(f"{folder}/**/[!.]*" for folder in _FOLDERS), "requirements*.txt", ".codex-plugin/*", ".claude-plugin/*")
 
 

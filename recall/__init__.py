@@ -1,1 +1,1 @@
-"""Ways out: search, MCP and the console."""
+"""Answers questions: search, the timeline, the stand-up, briefs and suggestions."""

@@ -10,18 +10,19 @@ from pathlib import Path
 
 import msgspec
 
-from lib import clock, knowledge
+from lib.dates import clock
 from lib.files import write_atomic
 from lib.formats import edits
-from lib.knowledge import statements
-from lib.knowledge.outline import HEADINGS, interleaved, outline
 from lib.memory import Memory
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import clip, fingerprint, one_line
 from recall.knowledge_text import words
 from session import repository
-from session.exclusions import is_recorded
+from session.capture.exclusions import is_recorded
 from session.project import NO_PROJECT
+from wiki import knowledge
+from wiki.knowledge import statements
+from wiki.knowledge.outline import HEADINGS, interleaved, outline
 
 MAX_CHARACTERS = 3000
 _LONGEST_LINE = 300

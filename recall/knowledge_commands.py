@@ -6,16 +6,16 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lib import clock
-from lib import knowledge as base
+from lib.dates import clock
 from lib.errors import BadInput
-from lib.knowledge.folding import Action
-from lib.knowledge.outline import outline
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json
 from lib.store import saving
 from lib.store.freshness import freshen
 from recall import knowledge_text, projects
+from wiki import knowledge as base
+from wiki.knowledge.folding import Action
+from wiki.knowledge.outline import outline
 
 _DONE = {"pin": "Pinned", "unpin": "Unpinned", "retire": "Retired", "restore": "Restored"}
 _PROJECT = "A project's name or path, or `global` for the playbook. By default, this folder's project."

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from lib import clock
-from lib.knowledge import Entry, Item
-from lib.knowledge.outline import HEADINGS
+from lib.dates import clock
 from lib.markdown import inline
 from lib.memory import Memory
 from recall.projects import GLOBAL
+from wiki.knowledge import Entry, Item
+from wiki.knowledge.outline import HEADINGS
 
 _MOST_CITED = 3
 

@@ -3,11 +3,11 @@
 import os
 
 from lib.errors import BadInput
-from lib.knowledge import PLAYBOOK
 from lib.memory import Memory
 from lib.places import ROOT
 from lib.text import clip, fold
 from session.project import NO_PROJECT, name_for
+from wiki.knowledge import PLAYBOOK
 
 GLOBAL = "global"
 _MOST_LISTED = 30

@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from lib import clock
+from lib.dates import clock
 from lib.errors import BadInput, Problem
 from lib.files import write_atomic
 from lib.formats import front_matter, layout
 from lib.memory import Memory
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.store import saving
 from lib.text import clean, nfc, split_list
 from recording.user_text import MAX_BODY_BYTES, plain

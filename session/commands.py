@@ -11,8 +11,9 @@ from lib.errors import BadInput
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.work import wake
-from session import exclusions, importing, recorder, repository, state
 from session import project as projects
+from session import repository
+from session.capture import exclusions, importing, recorder, state
 
 _OUTCOMES: dict[recorder.Outcome, str] = {
     "recorded": "imported",

@@ -6,7 +6,8 @@ import re
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.text import fingerprint, fold, nfc, one_line
-from session import repository, state
+from session import repository
+from session.capture import state
 from session.repository import Repository
 
 NO_PROJECT = "default"

@@ -8,15 +8,18 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lib import clock, model
+from lib import model
+from lib.dates import clock
 from lib.errors import BadInput, Problem, StoreAway
 from lib.memory import Memory
 from lib.output import warn
 from lib.store import scanning
 from lib.text import split_list
 from lib.work import wake
-from wiki import cards, reading, tables, upkeep
-from wiki.answers import Named
+from wiki import upkeep
+from wiki.extraction import reading
+from wiki.extraction.answers import Named
+from wiki.pages import cards, tables
 from wiki.people import commands as people_commands
 from wiki.upkeep import StoreOption, UnusedOption
 

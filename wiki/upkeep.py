@@ -15,7 +15,8 @@ from lib.output import warn
 from lib.store import publishing, scanning
 from lib.text import fingerprint
 from lib.work import wake
-from wiki import engine, inheriting, seal
+from wiki import version3
+from wiki.pages import engine, seal
 from wiki.people import claims, identifying
 from wiki.people.registry import Entity
 
@@ -61,7 +62,7 @@ def everyone(memory: Memory) -> tuple[list[Entity], dict[str, int]]:
     try:
         for path, data in db.execute(unsealed).fetchall():
             with suppress(BadInput, ValueError):
-                if inheriting.is_predecessors(path, sheet := seal.load(data)):
+                if version3.is_predecessors(path, sheet := seal.load(data)):
                     (claim,) = claims.of_page(path, sheet.meta)
                     claims.replace(memory, fingerprint(path), 0, [claim])
                     counts[f"{claim.folder}/{claim.key}"] = int(text_of(sheet.meta, "mention_count"))

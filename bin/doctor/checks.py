@@ -10,12 +10,14 @@ import msgspec
 
 from bin.demo.rehearsal import EXAMPLE, rehearsal
 from bin.install import clients, semantic, settings
-from lib import health, model, pauses, status
+from lib import health, model
 from lib.errors import Problem
 from lib.files import TEMPORARY, write_atomic
 from lib.memory import Memory
 from lib.model import context
+from lib.privacy import pauses
 from lib.work import wake
+from serve import status
 
 Verdict = Literal["ok", "warning", "failed"]
 Said = Iterator[tuple[Verdict, str]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lib.memory import Memory
 from lib.store.share import Share
-from wiki import engine, tables
+from wiki.pages import engine, tables
 
 
 class _Overlay(Share):

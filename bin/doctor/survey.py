@@ -9,8 +9,8 @@ from bin.doctor import checks, preview
 from bin.doctor.checks import Finding, Said, Verdict
 from bin.drain import drain
 from bin.tasks import TASKS
-from lib import database, locks, markdown, recovery
-from lib.catalog import vanished
+from lib import database, locks, markdown
+from lib.catalog import recovery, vanished
 from lib.files import TEMPORARY
 from lib.formats import layout
 from lib.memory import Memory
@@ -19,7 +19,7 @@ from lib.store.share import Stamp
 from lib.text import nfc
 from lib.work import queue_file
 from lib.work.tasks import Chore, Priority
-from wiki import tables as wiki_tables
+from wiki.pages import tables as wiki_tables
 
 _CURE = "`episodic doctor --store --apply` mends that"
 _CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")

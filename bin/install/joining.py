@@ -4,14 +4,14 @@ from contextlib import suppress
 
 import msgspec
 
+from forget.tombstones import overlaps, ranges_of, span_of
 from lib.formats import edits, layout
 from lib.formats.entry_types import TypeChange
 from lib.formats.facts import type_name
-from lib.gate import AFTER, Lag, Tombstone
 from lib.memory import Memory
+from lib.privacy.gate import AFTER, Lag, Tombstone
 from lib.store import publishing, saving
 from lib.text import fingerprint
-from recall.control.tombstones import overlaps, ranges_of, span_of
 from recording.activity import forgetting as activity
 
 

@@ -12,7 +12,7 @@ from lib import launcher
 from lib.errors import Problem
 from lib.memory import Memory
 from lib.work import running
-from recall.clients import disconnect_all
+from serve.clients import disconnect_all
 
 _DISPOSABLE_STATE = ("catalog.db*", "stores/*/catalog-*.db*", "alert-*", "briefs", "inbox", "logs", "wake")
 

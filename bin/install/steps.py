@@ -54,7 +54,7 @@ def predecessor(memory: Memory) -> Iterator[str]:
 
 
 def past(memory: Memory) -> Iterator[str]:
-    from session.importing import import_transcripts
+    from session.capture.importing import import_transcripts
 
     imported = import_transcripts(memory)
     count = imported.counts["recorded"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from bin.install import joining
+from forget import purge
 from lib import locks
 from lib.errors import BadInput, StoreAway
 from lib.formats import store_settings
@@ -14,9 +15,8 @@ from lib.store import local_state, scanning, staging, switching
 from lib.store.share import FileRefused, Share
 from lib.toml_edit import edited, write_local
 from lib.work import running
-from recall.control import purge
 from recording.activity import forgetting as activity
-from wiki import engine
+from wiki.pages import engine
 
 _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from lib.buckets import LEVELS
+from lib.dates.buckets import LEVELS
 from lib.errors import BadInput
 from lib.formats import edits
 from lib.memory import Memory

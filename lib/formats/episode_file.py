@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
-from lib import clock
+from lib.dates import clock
 from lib.errors import BadInput
 from lib.formats import front_matter, layout
 from lib.formats.episode import Episode, items_of, text_of

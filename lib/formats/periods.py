@@ -2,9 +2,9 @@
 
 import msgspec
 
-from lib.buckets import Period
+from lib.catalog.timeline import Scope
+from lib.dates.buckets import Period
 from lib.text import fingerprint
-from lib.timeline import Scope
 
 SECTIONS = ("decisions", "conclusions", "todos", "state_changes")
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import tzinfo
 
-from lib import clock
+from lib.dates import clock
 from lib.errors import BadInput
 from lib.formats import episode_file, layout
 from lib.formats.episode import Episode

@@ -6,8 +6,9 @@ import time
 from types import ModuleType
 from typing import Any, TypeVar, get_args
 
-from lib import clock, database, health, programs
+from lib import database, health, programs
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
+from lib.dates import clock
 from lib.memory import Memory
 from lib.model import answers, context
 from lib.model.call import (
@@ -21,7 +22,7 @@ from lib.model.call import (
     in_words,
 )
 from lib.model.call import tokens as tokens
-from lib.redaction import redact, redact_secrets
+from lib.privacy.redaction import redact, redact_secrets
 from lib.text import clean, fingerprint
 from lib.work import model_wait
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from lib.model.call import ModelFailure
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import clean
 
 T = TypeVar("T")

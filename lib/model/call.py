@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from lib.config import Config
 from lib.errors import Problem
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import one_line
 
 OWN_CALL_VARIABLE = "EPISODIC_RECORDING_ACTIVE"

@@ -8,8 +8,9 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from lib import clock, locks
+from lib import locks
 from lib.catalog import mirror
+from lib.dates import clock
 from lib.errors import StoreAway
 from lib.formats import front_matter, layout, versions
 from lib.formats.episode import Episode

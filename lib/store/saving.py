@@ -9,12 +9,13 @@ from typing import TypeVar
 
 import msgspec
 
-from lib import gate, locks
+from lib import locks
 from lib.catalog import mirror
 from lib.errors import Problem
 from lib.files import write_atomic
 from lib.formats import edits, facts, front_matter, layout
 from lib.memory import Memory
+from lib.privacy import gate
 from lib.store import publishing, staging
 from lib.work import wake
 
@@ -71,13 +72,13 @@ def save_edit(memory: Memory, word: T, edit_id: str = "") -> edits.Edit[T]:
 
 def hand_over(memory: Memory, path: str) -> Path:
     """Ends a user's save: publishes if the store answers promptly, wakes the worker, and says where the file is."""
-    from lib import lags  # which saves too
+    from lib.store import clock_skew  # which saves too
 
     # The file is saved, so no failure may be reported: the user would save it a second time.
     give_up_at = time.monotonic() + PUBLISH_WAIT_SECONDS
     with suppress(Problem, OSError, sqlite3.DatabaseError):
         if layout.area(path) == "episode":
-            lags.before_publishing(memory, give_up_at)
+            clock_skew.before_publishing(memory, give_up_at)
         publishing.publish(memory, path, give_up_at=give_up_at)
     with suppress(OSError):
         wake.wake(memory.places)

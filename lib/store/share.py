@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from lib import machine
 from lib.errors import BadInput, StoreAway
 from lib.files import TEMPORARY
-from lib.store.share_agent import DENIED, EVICTED
+from lib.store.io_helper import DENIED, EVICTED
 from lib.store.share_process import Agent
 
 DEADLINE_SECONDS = 10.0

@@ -1,4 +1,4 @@
-"""Our side of the agent that `lib.store.share_agent` runs: talking to it in time, and keeping stuck ones few."""
+"""Our side of the agent that `lib.store.io_helper` runs: talking to it in time, and keeping stuck ones few."""
 
 import fcntl
 import marshal
@@ -18,7 +18,7 @@ from lib.text import fingerprint
 SLOTS = 4
 _POLL_SECONDS = 0.003
 # Read now: a sleeping worker may outlive the plugin's folder.
-_AGENT = "".join((ROOT / "lib" / name).read_text("utf-8") for name in ("files.py", "store/share_agent.py"))
+_AGENT = "".join((ROOT / "lib" / name).read_text("utf-8") for name in ("files.py", "store/io_helper.py"))
 
 
 class Agent:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from lib import clock
+from lib.dates import clock
 from lib.errors import BadInput
 from lib.words import normal
 

@@ -14,7 +14,7 @@ from lib.memory import Memory
 from lib.text import clip, fingerprint
 from recall.search import pages
 from recall.search.tables import Part, as_json
-from wiki import answers
+from wiki.extraction import answers
 
 _HEAD_LISTS = ("tags", "keywords", "participants", "aliases")
 _HEAD_TEXTS = ("project", "type", "mood", "source_url", "git_branch")
@@ -54,7 +54,7 @@ def _own_words(episode: Episode) -> str:
     """Every digest says that it is one, which would make each a hit for `code` or `model`."""
     body = episode.body
     if episode.is_digest:
-        from session.report import WORDS
+        from session.capture.report import WORDS
 
         for language in WORDS.values():
             body = body.replace(language.digest, "")
@@ -133,7 +133,7 @@ def of_page(memory: Memory, path: str) -> Iterator[Document]:
 
 
 def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
-    from lib import knowledge
+    from wiki import knowledge
 
     for item in knowledge.items(memory, project):
         query = "SELECT path FROM episodes WHERE current AND id IN (SELECT value FROM json_each(?)) ORDER BY end"

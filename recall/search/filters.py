@@ -65,9 +65,9 @@ def project_name(memory: Memory, name_or_path: str) -> str:
 
 
 def _episodes_of(memory: Memory, person: str) -> set[str]:
-    from lib import people
+    from wiki.people import lookup
 
-    return people.episodes_of(memory, person)
+    return lookup.episodes_of(memory, person)
 
 
 @lru_cache(maxsize=4)

@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from lib import clock, markdown
+from lib import markdown
+from lib.dates import clock
 from lib.formats.episode import text_of
 from lib.memory import Memory
 from recall.search.snippets import Marks
@@ -72,7 +73,7 @@ def describe(memory: Memory, document: int) -> Hit | None:
 def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:
     """Not if the passage draws on an episode that has gone, or become private, since it was indexed."""
     if part is Part.READING and hit.kind != "session":
-        from wiki import answers
+        from wiki.extraction import answers
 
         return bool((episode := memory.visible.at(hit.path)) and answers.reading(memory, episode, published=False))
     return hit.kind != "wiki" or _all_exist(memory, markdown.cited(passage))

@@ -29,7 +29,7 @@ def _key(text: str) -> str:
 
 def of_page(path: str, title: str, meta: dict[str, Any]) -> dict[str, str | None]:
     """The keys that a query may call its subject by, each with its alias, or None for just a part of a name."""
-    from lib.people import bare
+    from wiki.people.lookup import bare
 
     folder = path.split("/")[1]
     if folder not in ("people", "orgs"):

@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from lib import clock, markdown
+from lib import markdown
+from lib.dates import clock
 from lib.formats.episode import Episode, items_of
 from lib.memory import Memory
 from lib.text import clip

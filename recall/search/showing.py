@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from lib.errors import BadInput
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.redaction import redact_secrets
+from lib.privacy.redaction import redact_secrets
 from lib.store.freshness import freshen
 from lib.text import clean, nfc
 from recall.search import index, pages
@@ -62,7 +62,7 @@ def _page(memory: Memory, reference: str) -> Shown | None:
 
 
 def _knowledge(memory: Memory, reference: str) -> Shown | None:
-    from lib import knowledge
+    from wiki import knowledge
 
     index.prepare_for_search(memory)
     query = """SELECT DISTINCT name FROM search_documents

@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 
 from lib.errors import BadInput
-from lib.gate import Gate
+from lib.privacy.gate import Gate
 from lib.text import clip_middle
 from recall.search.tables import Part
-from session import snapshot, turns
+from session.capture import snapshot, turns
 from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
 
 _OPEN = Gate(frozenset(), frozenset(), ())

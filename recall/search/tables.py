@@ -7,8 +7,8 @@ from enum import IntEnum
 
 import msgspec
 
-from lib import redaction
 from lib.catalog import tables
+from lib.privacy import redaction
 from lib.words import TOKENIZER
 
 NAME = "search"

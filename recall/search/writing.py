@@ -13,7 +13,7 @@ import msgspec
 
 from lib import database, markdown, words
 from lib.memory import Memory
-from lib.redaction import redact, redact_secrets
+from lib.privacy.redaction import redact, redact_secrets
 from lib.text import clean
 from recall.search import documents, names, passages, tables
 from recall.search.documents import Document

@@ -89,7 +89,7 @@ def _rows(memory: Memory, episode_id: str) -> Iterator[tuple[object, ...]]:
 
 def _commands(memory: Memory, episode: Episode) -> list[tuple[float, Step]]:
     """Those that did not fail."""
-    from session import snapshot
+    from session.capture import snapshot
     from session.events import ToolCall, ToolResult
 
     lines: dict[str, tuple[float, str]] = {}

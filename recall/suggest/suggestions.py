@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from lib import clock
-from lib.buckets import ALWAYS, Period
 from lib.catalog.episodes import Episodes
+from lib.dates import clock
+from lib.dates.buckets import ALWAYS, Period
 from lib.errors import BadInput
 from lib.formats import edits
-from lib.gate import Gate
 from lib.markdown import code
 from lib.memory import Memory
+from lib.privacy.gate import Gate
 from lib.store import saving
 from lib.text import fingerprint, fold
 from recall.suggest import index

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from lib import buckets
-from lib.buckets import Level
+from lib.dates import buckets
+from lib.dates.buckets import Level
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json

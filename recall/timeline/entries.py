@@ -5,16 +5,16 @@ from datetime import datetime
 
 import msgspec
 
-from lib import clock
-from lib.buckets import Period
+from lib.catalog.timeline import stretches, type_of
+from lib.dates import clock
+from lib.dates.buckets import Period
 from lib.formats.episode import Episode
 from lib.formats.segments import Decision
-from lib.knowledge import item_id, left_standing
 from lib.memory import Memory
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import clip, one_line
-from lib.timeline import stretches, type_of
-from wiki import answers, sections
+from wiki.extraction import answers, sections
+from wiki.knowledge import item_id, left_standing
 from wiki.periods.material import segments_in
 
 _OVERVIEW_CHARACTERS = 300

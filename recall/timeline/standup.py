@@ -6,14 +6,15 @@ from datetime import date, datetime
 
 import msgspec
 
-from lib import buckets, knowledge
-from lib.buckets import ALWAYS, Period
 from lib.catalog.episodes import Episodes
+from lib.catalog.timeline import Scope, Timeline
+from lib.dates import buckets
+from lib.dates.buckets import ALWAYS, Period
 from lib.formats.episode import Episode
 from lib.formats.segments import Decision
 from lib.memory import Memory
-from lib.timeline import Scope, Timeline
 from recall.timeline.entries import Entry, entry
+from wiki import knowledge
 
 NOT_WORK = ("diary", "web")
 """A stand-up is read out to others, and an article saved on Sunday does not make it a working day."""

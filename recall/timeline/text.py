@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from lib.catalog.timeline import Scope
 from lib.formats.periods import Line
 from lib.formats.segments import Decision
 from lib.markdown import inline
-from lib.timeline import Scope
 from recall.suggest import suggestions
 from recall.timeline.entries import Entry
 from recall.timeline.standup import Place, Standup

@@ -8,13 +8,13 @@ from itertools import groupby, islice
 
 import msgspec
 
-from lib import buckets, clock
-from lib.buckets import ALWAYS, Level, Period
+from lib.catalog.timeline import EVERYTHING, Scope, Timeline
+from lib.dates import buckets, clock
+from lib.dates.buckets import ALWAYS, Level, Period
 from lib.errors import BadInput
 from lib.formats import entry_types
 from lib.memory import Memory
 from lib.text import clean, fold, nfc, split_list
-from lib.timeline import EVERYTHING, Scope, Timeline
 from recall import projects
 from recall.suggest import suggestions
 from recall.suggest.suggestions import Suggestion

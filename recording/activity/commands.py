@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lib import clock
+from lib.dates import clock
 from lib.errors import BadInput, Problem
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn

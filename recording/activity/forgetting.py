@@ -9,8 +9,8 @@ import msgspec
 from lib.catalog import changes
 from lib.formats import edits
 from lib.formats.episode import Episode
-from lib.gate import Gate, Lag, Tombstone
 from lib.memory import Memory
+from lib.privacy.gate import Gate, Lag, Tombstone
 from lib.store import saving
 from lib.text import fingerprint
 from recording.activity import apps, stretches

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote, unquote_plus, urlsplit, urlunsplit
 
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import clip, nfc, one_line
 from recording.activity import apps
 from recording.activity.events import Event, Span, outside

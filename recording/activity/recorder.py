@@ -6,8 +6,8 @@ import time
 import msgspec
 
 from lib.errors import Problem
-from lib.gate import Gate
 from lib.memory import Memory
+from lib.privacy.gate import Gate
 from lib.text import fingerprint
 from lib.work.queue import Job
 from recording.activity import forgetting, sources, state, stretches, summaries

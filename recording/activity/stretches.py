@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lib import clock
+from lib.dates import clock
 from lib.formats import front_matter, layout
 from lib.formats.episode import Episode
 from lib.markdown import inline

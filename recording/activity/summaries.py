@@ -5,12 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from lib import clock, model
+from lib import model
+from lib.dates import clock
 from lib.errors import Problem
 from lib.formats.episode import Episode
 from lib.formats.store_settings import LANGUAGE_NAMES
-from lib.gate import Gate
 from lib.memory import Memory
+from lib.privacy.gate import Gate
 from lib.text import clip, one_line
 from lib.work.queue import Job
 from lib.work.tasks import Later

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from datetime import datetime
 
-from lib import clock
+from lib.dates import clock
 from lib.errors import BadInput
 from lib.formats import entry_types, layout
 from lib.memory import Memory

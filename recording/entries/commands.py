@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lib import markdown
-from lib.buckets import LEVELS
+from lib.dates.buckets import LEVELS
 from lib.memory import Memory
 from lib.output import ApplyOption, Format, FormatOption, print_json
 from recording.commands import announce

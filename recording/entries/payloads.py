@@ -9,7 +9,7 @@ from typing import Any
 from lib import markdown
 from lib.errors import BadInput
 from lib.formats.episode import Episode
-from lib.redaction import SECRET, redact
+from lib.privacy.redaction import SECRET, redact
 from lib.text import clip, one_line
 
 MAX_BYTES = 2**20

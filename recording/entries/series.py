@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from lib import clock
-from lib.buckets import LEVELS
+from lib.dates import clock
+from lib.dates.buckets import LEVELS
 from lib.errors import BadInput
 from lib.formats import entry_types
 from lib.formats.entry_types import KIND, EntryType, TypeChange
 from lib.formats.episode import RETIRED
-from lib.gate import Gate, Tombstone
 from lib.memory import Memory
+from lib.privacy.gate import Gate, Tombstone
 from lib.store import saving
 from lib.store.freshness import freshen
 from lib.store.removal import remove_episodes

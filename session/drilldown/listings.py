@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from lib.text import clip
+from session.capture.scrubbing import Scrubber, strings
 from session.events import CHANGES, Event, Place, Prompt, ToolCall, ToolResult, Transcript
-from session.scrubbing import Scrubber, strings
 
 Row = dict[str, str]
 

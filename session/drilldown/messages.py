@@ -8,15 +8,15 @@ from datetime import datetime, time, timedelta
 from itertools import groupby
 from typing import Any
 
-from lib import clock
+from lib.dates import clock
 from lib.errors import BadInput
 from lib.text import nfc
-from session import snapshot
+from session.capture import snapshot
+from session.capture.scrubbing import Scrubber, strings, texts
 from session.drilldown.listings import record_of
 from session.events import Event, Place, ToolCall, ToolResult, Transcript
 from session.readers import lines
 from session.readers.values import table
-from session.scrubbing import Scrubber, strings, texts
 
 Message = list[Event]
 """The events of one record."""

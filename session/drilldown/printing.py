@@ -11,10 +11,10 @@ from lib import markdown
 from lib.errors import Problem
 from lib.output import print_json
 from lib.text import clip_middle
+from session.capture.scrubbing import strings
 from session.drilldown.listings import Row, local_time, main_argument
 from session.drilldown.messages import Message, Selection
 from session.events import Event, Notice, Prompt, Thought, ToolCall, ToolResult
-from session.scrubbing import strings
 
 _LONG_VALUE, _LONG_ERROR = 700, 2000
 

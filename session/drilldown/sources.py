@@ -19,7 +19,7 @@ def open_source(name: str, *, outputs: bool = True) -> Transcript:
     if os.path.isfile(file) and file.suffix != ".md":
         return readers.open_transcript(file, outputs=outputs)
     from lib.memory import Memory
-    from session import gate
+    from session.capture import gate
 
     with Memory() as memory:
         shown = gate.shown(memory, _session(memory, name))
@@ -52,7 +52,7 @@ def _recorded(memory: "Memory", episode: "Episode") -> Transcript:
 
     Of another machine's session only the snapshot is read, since that machine's exclusions are not known here.
     """
-    from session import history, snapshot
+    from session.capture import history, snapshot
 
     if episode.kind != "session":
         raise BadInput(f"{episode.id} is not a session; `episodic show {episode.id}` prints it.")

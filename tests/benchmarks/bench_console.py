@@ -13,12 +13,12 @@ from functools import partial
 
 from starlette.testclient import TestClient
 
-from lib import database, timeline
-from lib.catalog import changes
-from recall.console import app
-from recall.console.access import Access
+from lib import database
+from lib.catalog import changes, timeline
 from recall.search import filters
 from recall.search.writing import Writer
+from serve.console import app
+from serve.console.access import Access
 from tests.benchmarks.bench_timeline import fill
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
 from tests.support.console import furnish, sign_in

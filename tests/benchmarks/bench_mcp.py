@@ -9,12 +9,13 @@ from pathlib import Path
 
 from mcp import StdioServerParameters
 
-from lib import database, knowledge
+from lib import database
 from lib.places import ROOT
-from recall.mcp.server import build
+from serve.mcp.server import build
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
 from tests.support.lessons import lesson, save_session
 from tests.support.tools import schema_bytes, schemas
+from wiki import knowledge
 
 SESSIONS_IN_A_PROJECT = 500
 

@@ -5,9 +5,9 @@ Each hostile text is timed at one size and at eight times that, so linear growth
 
 import time
 
-from lib.redaction import redact
+from lib.privacy.redaction import redact
+from session.capture.scrubbing import Scrubber
 from session.events import ToolCall, ToolResult
-from session.scrubbing import Scrubber
 from tests.benchmarks.harness import Figure
 from tests.benchmarks.unseen_secrets import OUTPUTS, TEXTS
 from tests.support.machine import DATA

@@ -26,7 +26,7 @@ from lib.places import ROOT
 from lib.text import fingerprint
 from tests.benchmarks.bench_search import FREQUENCIES, QUESTION, WORDS
 from tests.benchmarks.harness import Figure, cost, machine_in
-from wiki import answers
+from wiki.extraction import answers
 
 KINDS = {"session": 55, "entry": 25, "minutes": 10, "web": 6, "diary": 4}
 PROJECTS = [f"project-{number}" for number in range(40)]

@@ -12,11 +12,12 @@ from functools import partial
 
 import msgspec
 
-from lib import buckets, database, timeline
-from lib.catalog import changes
+from lib import database
+from lib.catalog import changes, timeline
+from lib.catalog.timeline import EVERYTHING, Scope
+from lib.dates import buckets
 from lib.formats import layout
 from lib.text import fingerprint
-from lib.timeline import EVERYTHING, Scope
 from recall.timeline import views
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
 

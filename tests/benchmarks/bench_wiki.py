@@ -22,7 +22,8 @@ from lib.store import scanning
 from tests.benchmarks.harness import Figure, machine_in, median_seconds
 from tests.support.model import Model
 from tests.support.wiki import pages, record, save
-from wiki import answers, upkeep
+from wiki import upkeep
+from wiki.extraction import answers
 
 ANSWER = {
     "summary": "The cut-off moves to ten.",

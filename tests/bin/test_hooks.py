@@ -8,8 +8,8 @@ import time
 import pytest
 
 from lib.places import ROOT
-from session import inbox
-from session.source import IDLE_SECONDS, RECORD
+from session.capture import inbox
+from session.capture.source import IDLE_SECONDS, RECORD
 from tests.support.machine import DATA
 from tests.support.model import wait_until
 from tests.support.sessions import HOOKS, Session

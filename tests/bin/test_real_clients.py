@@ -6,7 +6,7 @@ import time
 import pytest
 
 from lib.places import ROOT
-from session.source import IDLE_SECONDS
+from session.capture.source import IDLE_SECONDS
 from tests.support.clients import install_clients
 from tests.support.model import wait_until
 from tests.support.sessions import make_repository

@@ -1,9 +1,10 @@
 import os
 import time
 
-from lib import health, status
+from lib import health
 from lib.places import ROOT
 from lib.store import saving
+from serve import status
 
 
 def test_status_names_all_that_waits_and_all_that_went_wrong(machine):

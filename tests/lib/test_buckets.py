@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import buckets
-from lib.buckets import LEVELS, Period
+from lib.dates import buckets
+from lib.dates.buckets import LEVELS, Period
 from lib.errors import BadInput
 
 TOKYO = ZoneInfo("Asia/Tokyo")

@@ -9,10 +9,10 @@ from contextlib import closing
 import pytest
 import pyzstd
 
-from lib import pauses
 from lib.catalog import mirror, tables, vanished
 from lib.formats import front_matter
 from lib.places import ROOT
+from lib.privacy import pauses
 from lib.text import fingerprint
 from recording.activity import forgetting as activity
 from recording.activity import stretches

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 
 # All invented, and joined here so that no scanner takes this file for a leak.
 BODY = "Zq7Lm2Xv9Rt4Kp8Wn3Yb6Hc1Jd5Fg0Ts" + "Ua2Ve4Wi6Xo8"

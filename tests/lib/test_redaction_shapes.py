@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 
 PASSWORD = "Tr0ub4" + "dor!x"
 RANDOM = "Zq7Lm2Xv9Rt4" + "Kp8Wn3Yb6Hc1"

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lib import clock, markdown
+from lib import markdown
+from lib.dates import clock
 from lib.errors import BadInput
 from lib.text import one_line, slug
 

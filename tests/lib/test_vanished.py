@@ -12,7 +12,7 @@ import pytest
 from lib import files
 from lib.catalog import vanished
 from lib.places import ROOT
-from lib.store import saving, share, share_agent
+from lib.store import io_helper, saving, share
 from tests.support.control import announce, command, forget, parrot, save
 from tests.support.sessions import Session
 from tests.support.traces import holders
@@ -334,11 +334,11 @@ def test_a_denied_store_is_not_taken_for_an_unmounted_one(machine, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(OSError) as raised:
         patch.setattr(os, "stat", deny)
-        share_agent._perform(str(machine.store), ".mount-canary", "check")
-    assert raised.value.errno == share_agent.DENIED
+        io_helper._perform(str(machine.store), ".mount-canary", "check")
+    assert raised.value.errno == io_helper.DENIED
 
 
-@pytest.mark.parametrize("code", [share_agent.DENIED, errno.EPERM])
+@pytest.mark.parametrize("code", [io_helper.DENIED, errno.EPERM])
 def test_status_names_the_permission_for_a_denied_share(machine, monkeypatch, code):
     machine.configure(memories_dir="/Volumes/memory")
 

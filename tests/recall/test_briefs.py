@@ -3,10 +3,10 @@ import json
 import pytest
 
 from lib.formats.layout import session_id
-from lib.knowledge import Ruling, item_id
 from lib.places import ROOT
 from lib.store import saving
 from tests.support.lessons import lesson, remove, teach
+from wiki.knowledge import Ruling, item_id
 
 
 @pytest.fixture

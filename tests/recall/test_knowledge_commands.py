@@ -1,5 +1,5 @@
-from lib.knowledge import item_id
 from tests.support.lessons import lesson, teach
+from wiki.knowledge import item_id
 
 SAID = {
     "knowledge": [

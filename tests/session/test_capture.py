@@ -9,7 +9,7 @@ import zstandard
 from lib.errors import BadInput
 from lib.formats import segments
 from lib.places import ROOT
-from session import regenerate
+from session.summary import regenerate
 from tests.support.machine import DATA
 from tests.support.model import Refuse
 from tests.support.sessions import Session, import_past

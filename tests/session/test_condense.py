@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lib.model import tokens
-from session import condense
+from session.summary import condense
 
 turns = st.lists(st.tuples(st.integers(1, 9000), st.sampled_from("a語"), st.integers(0, 30)), min_size=1, max_size=300)
 

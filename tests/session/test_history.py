@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import pauses
 from lib.formats import front_matter
-from session import history, inbox, recorder, snapshot
+from lib.privacy import pauses
+from session.capture import history, inbox, recorder, snapshot
+from session.capture.source import SUMMARIZE, Source
 from session.events import Prompt, Reply, Transcript
-from session.source import SUMMARIZE, Source
 from tests.support.control import announce, command, forget, parrot, record
 from tests.support.sessions import Session, import_past
 from tests.support.traces import holders

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from session import reporting, snapshot, state
-from session.source import SUMMARIZE
+from session.capture import snapshot, state
+from session.capture.source import SUMMARIZE
+from session.summary import reporting
 from tests.support.sessions import Session, import_past
 
 DAY = 86400

@@ -4,7 +4,8 @@ import unicodedata
 import pytest
 
 from lib.errors import BadInput
-from session import inbox, project, repository
+from session import project, repository
+from session.capture import inbox
 from tests.support.sessions import Session, git, import_past, make_repository
 
 

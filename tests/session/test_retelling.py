@@ -1,7 +1,8 @@
 import pytest
 
-from session import retelling, shell
+from session import shell
 from session.events import Reply, ToolCall, ToolResult
+from session.summary import retelling
 
 
 def used(name, given, output="", *, failed=False, subagent=""):

@@ -7,10 +7,10 @@ import pytest
 import pyzstd
 
 from lib.errors import BadInput
-from lib.gate import Gate
-from session import scrubbing, snapshot, turns
+from lib.privacy.gate import Gate
+from session.capture import scrubbing, snapshot, turns
+from session.capture.scrubbing import Scrubber
 from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn
-from session.scrubbing import Scrubber
 
 PASSWORD = "Tr0ub4" + "dor!x"
 HEX = "ab12cd34ef567890" * 2

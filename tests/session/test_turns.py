@@ -1,7 +1,8 @@
 import pytest
 import zstandard
 
-from session import readers, snapshot, turns
+from session import readers
+from session.capture import snapshot, turns
 from session.events import Prompt, ToolResult
 from tests.support.transcripts import OPEN, START, call, events_of, recorded, turns_of, write_session
 

@@ -3,7 +3,7 @@
 import random
 import time
 
-from lib.gate import Gate
+from lib.privacy.gate import Gate
 from recording.activity import stretches
 from recording.activity.events import Event
 from tests.support.sessions import Session

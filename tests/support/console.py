@@ -13,9 +13,9 @@ from typing import NamedTuple
 import httpx
 import pytest
 
-from lib import buckets
+from lib.catalog.timeline import EVERYTHING
+from lib.dates import buckets
 from lib.places import ROOT
-from lib.timeline import EVERYTHING
 from recording.diary import save_diary
 from recording.entries import appending, payloads, series
 from recording.minutes import save_minutes

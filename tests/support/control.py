@@ -8,9 +8,10 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from bin import cli
 from bin.drain import drain
-from recall.control import forgetting, selection
+from forget import forgetting, selection
 from recording import records
-from session import inbox, jobs
+from session import jobs
+from session.capture import inbox
 
 MARKED = re.compile(r"\bzq[a-z]+")
 """Tests spell the words that they follow like this."""

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from lib import clock
+from lib.dates import clock
 from lib.formats import layout
 from lib.formats.segments import Segment, Summary
 from lib.store import saving

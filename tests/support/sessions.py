@@ -7,7 +7,7 @@ import uuid
 from datetime import UTC, datetime
 
 from lib.places import ROOT
-from session import importing
+from session.capture import importing
 
 HOOKS = {
     "SessionStart": "session-start.sh",

@@ -3,8 +3,9 @@
 import json
 from datetime import UTC, datetime
 
-from lib.gate import Gate
-from session import readers, turns
+from lib.privacy.gate import Gate
+from session import readers
+from session.capture import turns
 from tests.support.machine import DATA
 
 OPEN = Gate(frozenset(), frozenset(), ())

@@ -14,13 +14,13 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from bin import restore
 from bin.install import store
-from lib import pauses, people
 from lib.formats import layout
+from lib.privacy import pauses
 from tests.support.control import announce, forget, parrot, save
 from tests.support.machine import Machine, make_store
 from tests.support.sessions import Session, import_past
 from tests.support.traces import holders
-from wiki.people import reconcile
+from wiki.people import lookup, reconcile
 
 PEOPLE = ("Aoki Ren", "Aoki Renji", "森川千夏")
 which = st.integers(0, 1)
@@ -115,7 +115,7 @@ class TwoMachines(RuleBasedStateMachine):
     @rule(on=which, names=st.permutations(PEOPLE), same=st.booleans())
     def merge_or_split(self, on, names, same):
         with self.machines[on].memory() as memory:
-            reconcile.rule(memory, "people", people.key(names[0]), [people.key(names[1])], same=same)
+            reconcile.rule(memory, "people", lookup.key(names[0]), [lookup.key(names[1])], same=same)
 
     @rule(pick=st.integers(0, 20), folder=st.sampled_from(["wiki", "wiki/people", "Archive", ".trash"]))
     def rename_a_page(self, pick, folder):

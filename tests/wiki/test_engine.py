@@ -6,7 +6,6 @@ from unittest.mock import Mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import knowledge
 from lib.places import ROOT
 from lib.store import publishing
 from lib.store.share import Share
@@ -14,8 +13,9 @@ from lib.text import fingerprint
 from tests.support.lessons import lesson, remove, teach
 from tests.support.machine import make_store
 from tests.support.wiki import broken_links, edit, pages, save
-from wiki import engine, replacing, shelving
-from wiki import pages as shelf_pages
+from wiki import knowledge
+from wiki.pages import engine, replacing, shelving
+from wiki.pages import group_pages as shelf_pages
 from wiki.people import identifying
 
 MONTH = "minutes/202604.md"

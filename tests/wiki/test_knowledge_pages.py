@@ -4,10 +4,10 @@ from urllib.parse import unquote
 import pytest
 from markdown_it import MarkdownIt
 
-from lib.knowledge import Ruling, item_id
 from lib.store import saving
 from tests.support.lessons import lesson, remove, teach
-from wiki import knowledge_pages
+from wiki.knowledge import Ruling, item_id
+from wiki.pages import knowledge_pages
 
 OLD, NEW = "The pool holds 10.", "The pool holds 20."
 FIRST = {

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from tests.support.control import forget, parrot
 from tests.support.traces import holders
 from tests.support.wiki import edit, pages, save
-from wiki import notes, own_words, replacing, seal
+from wiki.pages import replacing, seal
+from wiki.user_edits import notes, own_words
 
 MONTH, PROJECT = "minutes/202604.md", "projects/shop.md"
 SECRET, MINE = "zqsecretword", "Ask Ryo before the release."

@@ -3,13 +3,13 @@ import shutil
 
 import pytest
 
-from lib import people as lookup
 from lib.formats import front_matter
-from lib.gate import Tombstone
+from lib.privacy.gate import Tombstone
 from lib.store import saving
 from lib.text import fingerprint
 from tests.support.machine import DATA, ROOT
 from tests.support.wiki import broken_links, meta_of, pages, people, save
+from wiki.people import lookup as lookup
 
 OLD = DATA / "predecessor-store/memory"
 

@@ -1,12 +1,12 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from lib.knowledge import item_id
 from tests.support.clients import install_clients
 from tests.support.lessons import teach
 from tests.support.machine import ROOT
 from tests.support.model import wait_until
 from tests.support.wiki import broken_links, edit, meta_of, pages, people, save
+from wiki.knowledge import item_id
 from wiki.people import names
 
 NAOTO = {

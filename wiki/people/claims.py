@@ -8,8 +8,8 @@ import msgspec
 
 from lib.formats.episode import items_of, text_of
 from lib.memory import Memory
-from lib.people import key
 from wiki.people import names
+from wiki.people.lookup import key
 
 
 class Claim(msgspec.Struct, frozen=True, omit_defaults=True):

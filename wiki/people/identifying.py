@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from lib.formats.episode import items_of
 from lib.memory import Memory
-from lib.people import bare, key
 from lib.text import slug
-from wiki import notes
 from wiki.people import claims, names
 from wiki.people.claims import Claim, Seen
+from wiki.people.lookup import bare, key
 from wiki.people.registry import Entity, Rulings, rulings, token
+from wiki.user_edits import notes
 
 _INHERITED_VOTES = 1000
 """A predecessor's `is_self` page outweighs any likely number of a model's guesses."""

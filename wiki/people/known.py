@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.people import key
 from lib.text import clip, fold
-from wiki import shelves
-from wiki.answers import Account
+from wiki.extraction.answers import Account
+from wiki.pages import shelves
 from wiki.people import names, registry
+from wiki.people.lookup import key
 from wiki.people.registry import Entity
 
 MOST_KNOWN = 16

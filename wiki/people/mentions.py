@@ -6,11 +6,11 @@ import msgspec
 from msgspec.structs import replace
 
 from lib.formats.episode import Episode
-from lib.people import bare, key
 from lib.text import clip, fold, slug
-from wiki.answers import Account, Inherited, Named, Org, Person
+from wiki.extraction.answers import Account, Inherited, Named, Org, Person
 from wiki.people import names
 from wiki.people.claims import Claim
+from wiki.people.lookup import bare, key
 
 _MOST_ALIASES = 40
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from lib.formats.episode import Episode
-from lib.people import bare, key
 from lib.text import clip, fold, one_line
+from wiki.people.lookup import bare, key
 
 _ADDRESS = re.compile(r"<?[A-Za-z0-9._%+-]{0,64}[@＠][A-Za-z0-9_](?:[A-Za-z0-9_.@-]*[A-Za-z0-9_])?>?")
 _DIGITS = re.compile(

@@ -3,18 +3,21 @@
 import re
 from typing import Any
 
-from lib import clock, markdown
+from lib import markdown
+from lib.dates import clock
 from lib.formats import facts
 from lib.formats.episode import items_of, text_of
 from lib.memory import Memory
-from lib.people import key
 from lib.text import clip, one_line
-from wiki import answers, notes, shelves
-from wiki.answers import Heirloom, OrgCheck
-from wiki.entries import Entries
-from wiki.page import Page, link, words
+from wiki.extraction import answers
+from wiki.extraction.answers import Heirloom, OrgCheck
+from wiki.pages import shelves
+from wiki.pages.entries import Entries
+from wiki.pages.page import Page, link, words
 from wiki.people import names, registry
+from wiki.people.lookup import key
 from wiki.people.registry import Entity
+from wiki.user_edits import notes
 
 _WORKED_OUT = "title slug aliases status first_seen last_seen mention_count is_self members kind category"
 _ROLE_MENTIONS = 30

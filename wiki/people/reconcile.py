@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from lib.errors import BadInput
 from lib.memory import Memory
-from lib.people import key
 from lib.store import saving
 from wiki.people import names, registry
+from wiki.people.lookup import key
 from wiki.people.registry import Entity, Identity
 
 

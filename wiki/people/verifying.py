@@ -10,10 +10,11 @@ from lib.output import warn
 from lib.store import saving
 from lib.text import fingerprint
 from lib.work.queue import Job
-from wiki import answers, shelves
-from wiki.answers import OrgCheck
+from wiki.extraction import answers
+from wiki.extraction.answers import OrgCheck
 from wiki.jobs import VERIFY
-from wiki.page import prompt
+from wiki.pages import shelves
+from wiki.pages.page import prompt
 from wiki.people import profile, registry
 from wiki.people.registry import Entity
 

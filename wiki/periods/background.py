@@ -10,16 +10,17 @@ from typing import Literal
 
 import msgspec
 
-from lib import buckets, clock, database, health
+from lib import database, health
 from lib.catalog import changes, tables
+from lib.catalog.timeline import Scope, Timeline
+from lib.dates import buckets, clock
 from lib.errors import BadInput, Problem
 from lib.formats import edits, layout
 from lib.formats.facts import Fact, type_name
 from lib.formats.periods import PeriodSummary, Request
-from lib.gate import Tombstone
 from lib.memory import Memory
+from lib.privacy.gate import Tombstone
 from lib.text import fingerprint
-from lib.timeline import Scope, Timeline
 from lib.work import wake
 from lib.work.queue import Job
 from wiki.jobs import SUMMARIZE_PERIOD

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lib import clock, model
-from lib.buckets import Period
+from lib import model
+from lib.catalog.timeline import Timeline, stretches, type_of
+from lib.dates import clock
+from lib.dates.buckets import Period
 from lib.formats import segments
 from lib.formats.episode import Episode
 from lib.formats.periods import Content
 from lib.formats.segments import Segment
 from lib.memory import Memory
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import clip, fingerprint, one_line
-from lib.timeline import Timeline, stretches, type_of
 
 WEB_CHARACTERS = 1500
 """That a page was read matters to a day; the rest of someone else's article does not."""

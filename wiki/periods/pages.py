@@ -6,15 +6,15 @@ A family of the page engine. A key is a fact's subject or, for a list, a month's
 from collections.abc import Iterator
 from functools import cache
 
-from lib import buckets, clock
 from lib.catalog.changes import Change
+from lib.dates import buckets, clock
 from lib.formats import facts
 from lib.formats.episode import Episode
 from lib.formats.periods import PeriodSummary
 from lib.memory import Memory
 from lib.text import slug
-from wiki import stale
-from wiki.page import Page, link, words
+from wiki.pages import stale
+from wiki.pages.page import Page, link, words
 from wiki.periods import stored
 from wiki.periods.stored import Summary
 

@@ -6,15 +6,15 @@ from datetime import datetime
 
 import msgspec
 
-from lib import buckets, clock
-from lib.buckets import Level, Period
 from lib.catalog import changes, tables
+from lib.catalog.timeline import Scope, Timeline
+from lib.dates import buckets, clock
+from lib.dates.buckets import Level, Period
 from lib.formats import facts
 from lib.formats.episode import RETIRED
 from lib.formats.facts import Fact
 from lib.formats.periods import Line, PeriodSummary, Request
 from lib.memory import Memory
-from lib.timeline import Scope, Timeline
 from wiki.periods import material
 
 _SCHEMA = """

@@ -6,17 +6,18 @@ from functools import partial
 
 import msgspec
 
-from lib import buckets, model
-from lib.buckets import Period
+from lib import model
+from lib.catalog.timeline import Scope, Timeline
+from lib.dates import buckets
+from lib.dates.buckets import Period
 from lib.errors import BadInput, Problem
 from lib.formats.facts import Fact, type_name
 from lib.formats.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.memory import Memory
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.store import saving
 from lib.text import clean, nfc, one_line
-from lib.timeline import Scope, Timeline
-from wiki.page import prompt
+from wiki.pages.page import prompt
 from wiki.periods import material, stored
 from wiki.periods.material import Item
 

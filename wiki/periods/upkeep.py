@@ -4,14 +4,15 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 
-from lib import buckets, model, timeline
-from lib.buckets import Period
-from lib.catalog import tables
+from lib import model
+from lib.catalog import tables, timeline
+from lib.catalog.timeline import Scope, Timeline
+from lib.dates import buckets
+from lib.dates.buckets import Period
 from lib.formats import entry_types
 from lib.formats.periods import Request
 from lib.memory import Memory
 from lib.text import fingerprint
-from lib.timeline import Scope, Timeline
 from wiki.jobs import SUMMARIZE_PERIOD
 from wiki.periods import background, stored
 

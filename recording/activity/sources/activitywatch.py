@@ -9,7 +9,7 @@ import httpx
 import msgspec
 
 from lib.errors import Problem
-from lib.redaction import redact
+from lib.privacy.redaction import redact
 from lib.text import clean
 from recording.activity import apps
 from recording.activity.events import Event

@@ -10,7 +10,7 @@ from lib import launcher
 from lib.places import ROOT
 from lib.store import saving
 from lib.work import running
-from session.source import Source
+from session.capture.source import Source
 from tests.support.machine import DATA, make_store
 from tests.support.model import wait_until
 

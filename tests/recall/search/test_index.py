@@ -8,14 +8,14 @@ import pytest
 from lib.catalog import tables as catalog
 from lib.catalog import vanished
 from lib.formats import layout
-from lib.knowledge import Ruling
 from lib.store import saving
 from recall.search import index, tables
 from recall.search.engine import Filters, search
-from session import snapshot
+from session.capture import snapshot
 from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn
 from tests.support.lessons import lesson, remove, teach
 from tests.support.notes import hits, put, titles
+from wiki.knowledge import Ruling
 
 
 def stage(memory, title, body):

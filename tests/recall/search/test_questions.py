@@ -10,7 +10,7 @@ from tests.benchmarks.harness import machine_in
 from tests.support.lessons import teach
 from tests.support.notes import hits, put, titles
 from tests.support.timeline import set_store
-from wiki.answers import Account, Article, Person, reading_name
+from wiki.extraction.answers import Account, Article, Person, reading_name
 
 
 def read(machine, title, answer, lender=None):

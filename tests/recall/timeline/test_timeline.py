@@ -5,18 +5,18 @@ from datetime import UTC, date, datetime, timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib import buckets
 from lib.catalog import changes, mirror
+from lib.catalog.timeline import EVERYTHING, Timeline
+from lib.dates import buckets
 from lib.formats import front_matter
 from lib.formats.segments import Decision, Verdict
-from lib.knowledge import item_id
-from lib.timeline import EVERYTHING, Timeline
 from recall.timeline import text, views
 from recall.timeline.standup import standup
 from recording.entries.appending import append
 from tests.benchmarks.bench_timeline import fill
 from tests.support.machine import DATA
 from tests.support.timeline import record, remove, session, set_store
+from wiki.knowledge import item_id
 from wiki.periods import upkeep
 
 RESUMED = {

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from lib.errors import BadInput
 from lib.formats import entry_types
-from lib.gate import Gate
-from lib.redaction import redact
+from lib.privacy.gate import Gate
+from lib.privacy.redaction import redact
 from recording.entries import payloads, schemas, series
 from recording.entries.appending import append
 from tests.support.control import command

@@ -11,9 +11,10 @@ from contextlib import closing, contextmanager
 import pytest
 
 from bin.drain import drain
-from recall.clients import connecting
-from recall.clients.known import clients
-from session import readers, sweep
+from serve.clients import connecting
+from serve.clients.known import clients
+from session import readers
+from session.capture import sweep
 from session.drilldown.sources import open_source
 from session.events import Prompt, Reply, ToolResult
 from tests.support.activity import traces

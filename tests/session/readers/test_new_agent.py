@@ -2,7 +2,7 @@ import json
 import time
 from pathlib import Path
 
-from recall.clients import commands, sources
+from serve.clients import commands, sources
 from session import readers
 from session.drilldown.sources import open_source
 

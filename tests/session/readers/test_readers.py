@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from lib.errors import BadInput
 from lib.model.call import OWN_CALL_MARK
-from session import importing, readers, snapshot, turns
+from session import readers
+from session.capture import importing, snapshot, turns
 from session.events import Prompt, ToolCall, ToolResult
 from tests.support.machine import DATA, SHARED
 from tests.support.transcripts import OPEN, call, events_of, recorded, turns_of, write_session

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from lib import buckets
-from lib.timeline import EVERYTHING
+from lib.catalog.timeline import EVERYTHING
+from lib.dates import buckets
 from tests.support.timeline import record, remove, session, set_store
 from wiki.periods import summarizing
 

@@ -4,14 +4,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from lib import buckets
 from lib import model as models
+from lib.catalog.timeline import EVERYTHING, Scope
+from lib.dates import buckets
 from lib.errors import BadInput, Problem
 from lib.formats.entry_types import EntryType, TypeChange
 from lib.formats.periods import Line
-from lib.gate import Tombstone
+from lib.privacy.gate import Tombstone
 from lib.store import saving
-from lib.timeline import EVERYTHING, Scope
 from tests.support.model import Refuse
 from tests.support.timeline import record, remove, session, set_store
 from wiki.jobs import SUMMARIZE_PERIOD

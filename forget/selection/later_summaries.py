@@ -1,0 +1,142 @@
+"""Finds the later model answers that repeat what is to be forgotten.
+
+A model is shown known items, names and themes, and can work them into its own prose. Erasing every answer that was
+shown one would take most of a project, so only those go that have a word which nothing but the forgotten text gave.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from forget.sessions import Session
+from forget.tombstones import ANY_FACT, name_hash
+from lib import words
+from lib.formats.facts import type_name
+from lib.formats.segments import Segment
+from lib.memory import Memory
+from lib.privacy.gate import Tombstone
+from session.events import Turn
+
+_NOT_PROSE = {"id", "turns", "kind", "topic", "scope", "action", "replaces"}
+_WORD = re.compile(r"[^\W_]{4,}")
+_UNSPACED_TERM = 3
+_FEW_TERMS = 300
+
+Going = Mapping[str, set[str] | None]
+"""The episodes to be forgotten, each with the turns that it loses, or None if it goes whole."""
+
+
+class _Answer(NamedTuple):
+    digest: str
+    subject: str
+    inputs: tuple[str, ...]
+    is_segment: bool
+    terms: set[str]
+
+
+def find(memory: Memory, going: Going) -> list[Tombstone]:
+    """One for each subject whose answers must be asked for again."""
+    others = "SELECT 1 FROM fact_inputs WHERE episode NOT IN (SELECT value FROM json_each(?))"
+    if not memory.db.execute(others, (json.dumps(list(going)),)).fetchone():
+        return []
+    answers = _repeating(memory, going, _only_in_forgotten_text(memory, going, _answered(memory, going)))
+    terms = set().union(*(answer.terms for answer in answers))
+    file_names: dict[str, tuple[str, ...]] = {}
+    for answer in answers:
+        if answer.terms & terms and answer.is_segment and answer.subject not in file_names:
+            session = Session(memory, answer.subject)
+            # A word that a later session said itself is its own. Without its turns, its report is taken at its word.
+            terms -= _said(session.kept()) if session.transcript else answer.terms
+            file_names[session.id] = tuple({name_hash(one.path) for one in session.revisions})
+    answers = [answer for answer in answers if answer.terms & terms]
+    subjects = {answer.subject for answer in answers}
+    digests: dict[str, list[str]] = {}
+    for answer in answers:
+        # Only the reading of an episode is shown what is known. An overview can have it only from such a reading.
+        if not subjects.isdisjoint(answer.inputs):
+            digests.setdefault(answer.subject, []).append(answer.digest)
+    return [
+        Tombstone(contents=tuple(found), shortened=(key,) if key in file_names else (), names=file_names.get(key, ()))
+        for key, found in digests.items()
+    ]
+
+
+def _answered(memory: Memory, going: Going) -> set[str]:
+    """The terms of the answers about what goes, which later calls may have been shown."""
+    query = "SELECT json FROM facts WHERE subject IN (SELECT value FROM json_each(?))"
+    rows = memory.db.execute(query, (json.dumps(list(going)),))
+    return {term for (data,) in rows for term in _terms(ANY_FACT.decode(data).answer)}
+
+
+def _only_in_forgotten_text(memory: Memory, going: Going, terms: set[str]) -> set[str]:
+    """Those of the terms that the forgotten text has, and no other text that a model did not write."""
+    forgotten: set[str] = set()
+    kept: set[str] = set()
+    for key, lost in going.items() if terms else ():
+        session = Session(memory, key)
+        if session.revisions[-1].kind == "session" and (turns := list(session.kept())):
+            forgotten |= terms & _said(turn for turn in turns if lost is None or turn.id in lost)
+            kept |= terms & _said(turn for turn in turns if lost is not None and turn.id not in lost)
+        else:
+            forgotten |= terms & _terms([[one.meta, one.body] for one in session.revisions])
+    terms = forgotten - kept
+    query = """SELECT id, meta, body FROM episodes
+               WHERE json_extract(meta, '$.summary') IS 'digest'
+               OR coalesce(json_extract(meta, '$.segments'), '') IN ('', '[]')"""
+    for key, meta, body in memory.db.execute(query) if terms else ():
+        if key not in going and _may_have(meta + body, terms):
+            terms -= _terms([json.loads(meta), body])
+    return terms
+
+
+def _repeating(memory: Memory, going: Going, terms: set[str]) -> list[_Answer]:
+    """The answers that stay, each with those of the terms that an answer which goes was the first to use."""
+    query = """SELECT digest, json FROM facts JOIN files USING (path)
+               ORDER BY json_extract(CAST(json AS TEXT), '$.at')"""
+    introduced: set[str] = set()
+    found = []
+    for digest, data in memory.db.execute(query) if terms else ():
+        if not _may_have(data.decode(), terms):
+            continue
+        fact = ANY_FACT.decode(data)
+        used = terms & _terms(fact.answer)
+        if fact.subject in going:
+            introduced |= used
+        elif going.keys().isdisjoint(fact.inputs):
+            terms -= used - introduced
+            if repeated := used & introduced:
+                is_segment = fact.type == type_name(Segment)
+                found.append(_Answer(digest, fact.subject, tuple(fact.inputs), is_segment, repeated))
+    return found
+
+
+def _may_have(text: str, terms: set[str]) -> bool:
+    """Looking for a few terms is far quicker than cutting the text into its own."""
+    if len(terms) > _FEW_TERMS or "\\u" in text:
+        return True
+    return any(map(words.normal(text).casefold().__contains__, terms))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _strings([part for key, part in value.items() if key not in _NOT_PROSE])
+    elif isinstance(value, list | tuple):
+        yield from (text for part in value for text in _strings(part))
+
+
+def _terms(value: object) -> set[str]:
+    """Words; and of scripts without spaces, short runs of characters that are not just grammar."""
+    parts = words.by_script(words.normal("\n".join(_strings(value))).casefold())
+    found = set(_WORD.findall(" ".join(parts[::2])))
+    for run in (run for part in parts[1::2] for run in re.split(f"[{words.HIRAGANA}]+", part) if len(run) > 1):
+        found.update(run[at : at + _UNSPACED_TERM] for at in range(max(1, len(run) - _UNSPACED_TERM + 1)))
+    return found
+
+
+def _said(turns: Iterable[Turn]) -> set[str]:
+    return {term for turn in turns for term in _terms(msgspec.to_builtins(turn.events))}

@@ -1,0 +1,176 @@
+"""Calendar buckets in a time zone. Those of one level tile time, and each lies inside one day, or is made of days.
+
+When clocks go back, the repeated time gets buckets of its own up to `1h`, and lengthens the larger ones.
+When they go forward, a bucket whose start was skipped begins at the jump.
+"""
+
+import bisect
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
+from typing import Literal, NamedTuple, get_args
+
+from lib.dates import clock
+from lib.errors import BadInput
+
+Level = Literal["10min", "30min", "1h", "3h", "day", "week", "month"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+MINUTES = {"10min": 10, "30min": 30, "1h": 60, "3h": 180}
+"""The levels below a day."""
+_DAY = timedelta(days=1)
+
+
+class Period(NamedTuple):
+    """From `start`, up to but not including `end`."""
+
+    start: float
+    end: float
+
+    def meets(self, start: float, end: float) -> bool:
+        """Whether a stretch or a moment falls in it. A stretch that ends just as the period begins does not."""
+        return start < self.end and (end > self.start or start >= self.start)
+
+
+ALWAYS = Period(-2.21e9, 2.219e11)
+"""A little more than the years 1900 to 8999, which `clock` admits."""
+
+
+def _instants(wall: datetime, zone: tzinfo) -> list[float]:
+    """When the clock shows this time: once, twice, or, if it never does, when it jumps over it."""
+    first, second = (wall.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+    if first <= second:
+        return sorted({first, second})
+    around = range(int(second), int(first) + 1)
+    jump = bisect.bisect_left(around, wall, key=lambda moment: clock.local(moment, zone).replace(tzinfo=None))
+    return [float(around[jump])]
+
+
+@lru_cache(maxsize=4096)
+def day_start(day: date, zone: tzinfo) -> float:
+    return _instants(datetime.combine(day, time()), zone)[0]
+
+
+@lru_cache(maxsize=16)  # a moment is placed at each level in turn
+def day_of(moment: float, zone: tzinfo) -> date:
+    """A day begins at its first midnight, even where the clock then goes back into the day before."""
+    day = datetime.fromtimestamp(moment // 1, zone).date()
+    return day + _DAY if moment >= day_start(day + _DAY, zone) else day
+
+
+@lru_cache(maxsize=4096)
+def _edges(day: date, minutes: int, zone: tzinfo) -> list[float]:
+    start, end = day_start(day, zone), day_start(day + _DAY, zone)
+    if end - start == 86400:
+        return [start + minute * 60 for minute in range(0, 1441, minutes)]
+    midnight = datetime.combine(day, time())
+    walls = (midnight + timedelta(minutes=minute) for minute in range(-180, 1440, minutes))
+    marks = {moment for wall in walls for moment in _instants(wall, zone)[: 2 if minutes <= 60 else 1]}
+    return [start, *sorted(mark for mark in marks if start < mark < end), end]
+
+
+@lru_cache(maxsize=4096)
+def _days_around(day: date, level: Level, zone: tzinfo) -> Period:
+    if level == "month":
+        first = day.replace(day=1)
+        after = (first + 31 * _DAY).replace(day=1)
+    elif level == "week":
+        first = day - day.weekday() * _DAY
+        after = first + 7 * _DAY
+    else:
+        first, after = day, day + _DAY
+    return Period(day_start(first, zone), day_start(after, zone))
+
+
+def containing(moment: float, level: Level, zone: tzinfo) -> Period:
+    day = day_of(moment, zone)
+    if level not in MINUTES:
+        return _days_around(day, level, zone)
+    edges = _edges(day, MINUTES[level], zone)
+    at = bisect.bisect_right(edges, moment)
+    return Period(edges[at - 1], edges[at])
+
+
+def covering(start: float, end: float, level: Level, zone: tzinfo) -> Iterator[Period]:
+    """The buckets that a stretch or a moment falls in."""
+    yield (bucket := containing(start, level, zone))
+    while bucket.end < end:
+        yield (bucket := containing(bucket.end, level, zone))
+
+
+def level_of(period: Period, zone: tzinfo) -> Level | None:
+    """The level at which a period is exactly one bucket."""
+    return next((level for level in reversed(LEVELS) if containing(period.start, level, zone) == period), None)
+
+
+def name(period: Period, zone: tzinfo) -> str:
+    """What `parse` reads back: 2026, 2026-03, 2026-W10, 2026-03-08, 2026-03-08T14:00+09:00/1h, or FIRST..LAST."""
+    level, first = level_of(period, zone), day_of(period.start, zone)
+    if period == _year(first.year, zone):
+        return str(first.year)
+    if level in MINUTES:
+        return f"{_spelled(period.start, zone)}/{level}"
+    if level:
+        return first.strftime({"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}[level])
+    if all(edge == day_start(day_of(edge, zone), zone) for edge in period):
+        return f"{first}..{day_of(period.end - 1, zone)}"
+    return f"{_spelled(period.start, zone)}..{_spelled(period.end, zone)}"
+
+
+def _spelled(moment: float, zone: tzinfo) -> str:
+    when = clock.local(moment, zone)
+    return when.isoformat(timespec="seconds" if when.second else "minutes")
+
+
+def _year(year: int, zone: tzinfo) -> Period:
+    return Period(day_start(date(year, 1, 1), zone), day_start(date(year + 1, 1, 1), zone))
+
+
+def _calendar(text: str, zone: tzinfo) -> Period | None:
+    """A year, a month or a week."""
+    if match := re.fullmatch(r"(this|last)[ -](week|month)", text):
+        level: Level = "week" if match[2] == "week" else "month"
+        present = containing(datetime.now(zone).timestamp(), level, zone)
+        return present if match[1] == "this" else containing(present.start - 1, level, zone)
+    match = re.fullmatch(r"(19\d\d|[2-8]\d{3}) ?(?:年|[-/.年] ?(\d\d?) ?月?|-?w(\d\d?))?", text)
+    if not match:
+        return None
+    year, month, week = match.groups()
+    if not month and not week:
+        return _year(int(year), zone)
+    try:
+        first = date(int(year), int(month), 1) if month else date.fromisocalendar(int(year), int(week), 1)
+    except ValueError:
+        raise BadInput(f"{year} has no {'month' if month else 'week'} {month or week}; check the number.") from None
+    return containing(day_start(first, zone), "month" if month else "week", zone)
+
+
+def parse(text: str, zone: tzinfo) -> Period:
+    """A period as `name` writes it, or as people do. A time alone means its hour."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    if ".." in text:
+        first, _, last = text.partition("..")
+        if ".." in last:
+            raise BadInput("A range has two ends; write it like 2026-03-01..2026-03-08.")
+        return between(first, last, zone)
+    if period := _calendar(text.lower(), zone):
+        return period
+    moment, _, suffix = text.rpartition("/")
+    for level in LEVELS:
+        if suffix == level:
+            return containing(clock.parse_moment(moment, zone), level, zone)
+    return containing(clock.parse_moment(text, zone), "1h" if clock.has_time(text) else "day", zone)
+
+
+def between(since: str | None, until: str | None, zone: tzinfo) -> Period:
+    """A range that may be open at either end. An `until` with no time includes its whole day, month or year."""
+
+    def edge(text: str, side: int) -> float:
+        is_moment = clock.has_time(text) and not text.endswith(LEVELS)
+        return clock.parse_moment(text, zone) if is_moment else parse(text, zone)[side]
+
+    period = Period(edge(since, 0) if since else ALWAYS.start, edge(until, 1) if until else ALWAYS.end)
+    if period.start >= period.end:
+        raise BadInput("The range does not end after it begins; give the earlier time first.")
+    return period

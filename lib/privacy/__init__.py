@@ -1,0 +1,1 @@
+"""What keeps text out of the memory: redaction, pauses and tombstones."""

@@ -1,5 +1,0 @@
-"""Giving MCP clients our server, and taking it away again."""
-
-from recall.clients.connecting import disconnect_all
-
-__all__ = ["disconnect_all"]

@@ -1,0 +1,20 @@
+"""What is recorded, and the settings that give a client the memory."""
+
+from starlette.responses import Response
+
+from serve.clients import entry
+from serve.clients.sources import every
+from serve.console.visit import Visit
+
+
+def sources(visit: Visit) -> Response:
+    """The token is not shown: a page can be read with the cookie alone, and ends up in screenshots."""
+    memory, address = visit.memory, str(visit.request.url.replace(path="/mcp", query=""))
+    over_http = {"type": "http", "url": address, "headers": {"Authorization": "Bearer TOKEN"}}
+    return visit.show(
+        "sources",
+        sources=every(memory),
+        address=address,
+        local=entry.snippet(entry.make(memory.places)),
+        remote=entry.snippet(over_http),
+    )

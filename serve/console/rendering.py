@@ -1,0 +1,80 @@
+"""Templates, and the small words that they need. Everything placed in one is escaped."""
+
+import re
+from collections.abc import Iterable
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import jinja2
+from markupsafe import Markup, escape
+from starlette.responses import HTMLResponse
+
+from lib.dates import clock
+from lib.text import clean
+
+_KINDS = ("session", "web", "minutes", "diary", "activity", "wiki", "knowledge")
+prefix = ContextVar("prefix", default="")
+"""What every address begins with for the browser that is being answered; see `Access.prefix`."""
+
+
+def url(path: str, /, **query: object) -> str:
+    """An address on this server, whatever `path` holds. Empty values are left out."""
+    given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
+    return f"{prefix.get()}/{quote(clean(path).lstrip('/'))}{'?' * bool(given)}{given}"
+
+
+def lang(text: str) -> Markup:
+    """The attribute by which a browser chooses glyphs and breaks lines. Han alone is Japanese if Japanese has it."""
+    sample = text[:2000]
+    han = "".join(re.findall("[\u4e00-\u9fff]", sample))
+    if re.search("[\u3041-\u30fa]", sample):
+        return Markup(' lang="ja"')
+    if re.search("[\uac00-\ud7a3]", sample):
+        return Markup(' lang="ko"')
+    return Markup(' lang="zh"' if b"?" in han.encode("cp932", "replace") else ' lang="ja"' if han else "")
+
+
+def words(text: str) -> Markup:
+    """Plain text in its language, with `code` as code."""
+    html = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text)))
+    return Markup(f"<span{lang(text)}>{html}</span>")
+
+
+def marked(text: str, marks: Iterable[tuple[int, int]]) -> Markup:
+    html, at = Markup(), 0
+    for start, end in marks:
+        html += escape(text[at:start]) + Markup("<mark>{}</mark>").format(text[start:end])
+        at = end
+    return html + text[at:]
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def hue(type_name: str) -> str:
+    """The class that colours a kind. All series of entries share one."""
+    return f"is-{type_name if type_name in _KINDS else 'entry'}"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        auto_reload=False,
+    )
+    templates.globals.update(url=url, paused=None, error=None)
+    templates.filters.update(lang=lang, words=words, marked=marked, counted=counted, hue=hue, local=clock.local)
+    for name in templates.list_templates():  # an update may delete this tree while we run
+        templates.get_template(name)
+    return templates
+
+
+def page(template: str, status: int, /, **values: object) -> HTMLResponse:
+    return HTMLResponse(clean(_templates().get_template(f"{template}.html").render(**values)), status)

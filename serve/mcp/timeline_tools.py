@@ -1,0 +1,33 @@
+"""The timeline over MCP: one small tool for every client, and the `mem_*` tools for those that ask."""
+
+from typing import Any
+
+from mcp.server import MCPServer
+
+from lib.dates import buckets
+from lib.errors import BadInput
+from lib.memory import Memory
+from recall.timeline import standup, text, views
+from serve.mcp.declaring import declare
+
+
+def timeline(memory: Memory, period: str = "", level: str = "", type: str = "", project: str = "") -> str:
+    """What was done when. period: standup, yesterday, last-week, 2026, 2026-03, 2026-W10, a date, or FIRST..LAST;
+    a day lists its entries. level: 1h, day, week, month."""
+    scope = views.scope_for(memory, type=type, project=project)
+    if period == "standup":
+        return text.standup(standup.standup(memory, scope.project))
+    size = next((known for known in buckets.LEVELS if known == level), None)
+    if level and not size:
+        raise BadInput(f"{level!r} is not a level; choose from {', '.join(buckets.LEVELS)}.")
+    when = buckets.parse(period, memory.zone) if period else buckets.ALWAYS
+    return text.view(views.view(memory, when, scope, size), with_buckets=bool(size))
+
+
+def register(server: MCPServer[Any], with_series: bool, write: bool) -> None:
+    declare(server, timeline)
+    if with_series:
+        from serve.mcp import period_tools, type_tools
+
+        type_tools.register(server, write)
+        period_tools.register(server, write)

@@ -1,0 +1,6 @@
+"""Is recording alive, and what waits?"""
+
+from serve.status.gathering import gather, glance
+from serve.status.wording import lines
+
+__all__ = ["gather", "glance", "lines"]

@@ -1,0 +1,143 @@
+"""Finds out the status. It answers with a broken config or a hung share too."""
+
+import json
+import math
+import time
+from contextlib import closing, suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from lib import launcher, model
+from lib.catalog import vanished
+from lib.errors import BadSettings, StoreAway
+from lib.memory import Memory
+from lib.notes import Notes
+from lib.places import Places
+from lib.privacy import pauses
+from lib.store import staging
+from lib.store.freshness import last_scan
+from lib.work.queue import Queue
+from lib.work.queue_file import open_database
+from lib.work.running import worker_pid
+
+_STORE_PATIENCE_SECONDS = 2
+Fields = dict[str, Any]
+
+
+class Status(msgspec.Struct):
+    """The keys of `--format json`. Times are ISO 8601; what a broken config hides is null."""
+
+    version: str
+    settings_error: str | None = None
+    store: Fields | None = None
+    paused: Fields | None = None
+    last_hook: Fields | None = None
+    last_episode: Fields | None = None
+    episodes: int | None = None
+    worker_running: bool = False
+    inbox: int = 0
+    queue: list[Fields] = []
+    staged: int = 0
+    dead_letters: list[Fields] = []
+    backend: str | None = None
+    calls_today: int | None = None
+    daily_call_limit: int | None = None
+    model_pause: Fields | None = None
+    last_error: Fields | None = None
+    alerts: list[str] = []
+    unparsable_files: list[Fields] = []
+    vanished_files: list[Fields] = []
+    unreadable_transcripts: list[str] = []
+    denied: list[str] = []
+    unknown_records: int = 0
+
+
+def gather(home: Places) -> Status:
+    found, waiting_in = _local(home), home.data / "raw-staging"
+    try:
+        _read_pause(found, home)
+        with Memory(home) as memory:
+            waiting_in = memory.staging
+            if not memory.local.is_main:  # it has a queue of its own
+                found.queue, found.dead_letters, found.last_error = [], [], None
+                _read_queue(found, home._replace(state=memory.local.queue_folder))
+            _read_store(found, memory)
+            _read_memory(found, memory)
+    except BadSettings as error:
+        found.settings_error = str(error)
+    found.staged = len(staging.waiting(waiting_in))
+    return found
+
+
+def glance(memory: Memory) -> Status:
+    """As `gather`, less what takes time: the store is not reached, and episodes are not counted."""
+    found = _local(memory.places)
+    _read_pause(found, memory.places)
+    _read_memory(found, memory)
+    scanned = last_scan(memory)
+    found.store = {"path": str(memory.root), "error": None, "read": scanned and _iso(scanned)}
+    found.staged = len(staging.waiting(memory.staging))
+    return found
+
+
+def _local(home: Places) -> Status:
+    found = Status(launcher.version(), worker_running=bool(worker_pid(home)), inbox=len(list(home.inbox.glob("[!.]*"))))
+    _read_queue(found, home)
+    for alert in sorted(home.state.glob("alert-*")):
+        with suppress(OSError, ValueError, KeyError):
+            found.alerts.append(json.loads(alert.read_bytes())["systemMessage"].removeprefix("episodic: "))
+    return found
+
+
+def _read_pause(found: Status, home: Places) -> None:
+    if pause := pauses.current(home):
+        found.paused = {"since": _iso(pause[0]), "until": None if pause[1] == math.inf else _iso(pause[1])}
+
+
+def _read_queue(found: Status, home: Places) -> None:
+    with closing(open_database(home.state)) as db:
+        notes = Notes(db)
+        for job in Queue(db).all():
+            fields = {"kind": job.kind, "key": job.key, "state": job.state, "tries": job.tries, "error": job.error}
+            listed = found.dead_letters if job.state == "dead" else found.queue
+            listed.append(fields | {"queued": _iso(job.queued), "due": _iso(job.due)})
+        if hook := notes.get("last-hook"):
+            found.last_hook = {"at": _iso(hook["at"]), "event": hook["event"]}
+        if error := notes.get("last-error"):
+            found.last_error = {"at": _iso(error["at"]), "text": error["text"]}
+        if (pause := notes.get("model-pause")) and pause["until"] > time.time():
+            found.model_pause = {"until": _iso(pause["until"]), "cause": pause["cause"], "text": pause["text"]}
+        found.unreadable_transcripts = list(notes.under("unreadable/"))
+        found.denied = [problem for problems in notes.under("denied/").values() for problem in problems]
+        found.unknown_records = sum(notes.under("unknown-records/").values())
+
+
+def _read_store(found: Status, memory: Memory) -> None:
+    found.store = {"path": str(memory.root), "present": True, "error": None}
+    try:
+        memory.share(give_up_at=time.monotonic() + _STORE_PATIENCE_SECONDS)
+    except (StoreAway, BadSettings) as error:
+        found.store |= {"present": False, "error": str(error)}
+    hidden = memory.visible.hidden
+    kinds = memory.db.execute("SELECT kind, count(*) FROM episodes WHERE current GROUP BY kind")
+    found.episodes = sum(count for kind, count in kinds if kind not in hidden)
+    for episode in memory.visible.find(limit=1):
+        found.last_episode = {"id": episode.id, "title": episode.title, "at": _iso(episode.end)}
+        found.last_episode["path"] = str(memory.file_of(episode.path))
+
+
+def _read_memory(found: Status, memory: Memory) -> None:
+    for path, reason in memory.db.execute("SELECT path, error FROM files WHERE error IS NOT NULL ORDER BY path"):
+        if path.split("/")[1] not in memory.visible.hidden:
+            found.unparsable_files.append({"path": path, "error": reason})
+    for file in vanished.every(memory.db):
+        shown = "a file of a private kind" if file.is_of(memory.visible.hidden) else file.path
+        found.vanished_files.append({"path": shown, "kept_until": _iso(file.expires)})
+    found.backend = model.backend_for(memory, "session") or "none"
+    found.calls_today, found.daily_call_limit = model.calls_today(memory), memory.config.daily_call_limit
+
+
+def _iso(moment: float) -> str:
+    return datetime.fromtimestamp(int(moment)).astimezone().isoformat()

@@ -1,0 +1,1 @@
+"""Records a transcript as a snapshot and an episode, with no model."""

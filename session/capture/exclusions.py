@@ -1,0 +1,119 @@
+"""Which folders may be recorded: `.episodic-ignore` files, `exclude_projects` and `include_projects`."""
+
+import glob
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from lib.memory import Memory
+from lib.text import fingerprint, nfc
+from session import repository
+from session.capture import worktrees
+from session.repository import Repository
+
+IGNORE_FILE = ".episodic-ignore"
+_IGNORED = "ignored/"
+"""The notes of folders that were seen with an ignore file, by fingerprint."""
+_CHECKOUT = "excluded-checkout/"
+"""The notes that give the repository of each folder that was seen in an excluded one."""
+_LISTING_SECONDS = 60
+_listings: WeakKeyDictionary[Memory, tuple[float, set[Repository]]] = WeakKeyDictionary()
+
+
+def is_recorded(memory: Memory, cwd: str, repo: Repository) -> bool:
+    """Whether a session that starts in this folder is recorded."""
+    if is_excluded(memory, cwd, repo):
+        return False
+    patterns = memory.config.include_projects
+    return not patterns or _matches(patterns, _folders(cwd, repo.root, *_main_checkouts(memory, cwd, repo)))
+
+
+def is_excluded(memory: Memory, cwd: str, repo: Repository) -> bool:
+    """Whether the folder or its repository is excluded. That is remembered, since the folder may be removed later."""
+    if repo.root and _has_rule(memory, _folders(repo.root)):
+        if (repo.is_git or repo.remote) and memory.notes.get(note := _CHECKOUT + fingerprint(cwd)) is None:
+            memory.notes.set(note, repo)
+        return True
+    return _has_rule(memory, _folders(cwd, *_main_checkouts(memory, cwd, repo)))
+
+
+def _folders(*places: str) -> set[str]:
+    """These folders, what they link to, and every folder above."""
+    starts = {os.path.normpath(form) for place in places if place for form in (place, os.path.realpath(place))}
+    return {folder for start in starts for folder in repository.lineage(start)}
+
+
+def _has_rule(memory: Memory, folders: set[str]) -> bool:
+    return any(_has_ignore_file(memory, one) for one in folders) or _matches(memory.config.exclude_projects, folders)
+
+
+def _has_ignore_file(memory: Memory, folder: str) -> bool:
+    """For a folder that is gone or denied, whether it had one when last seen."""
+    had_one = bool(memory.notes.get(note := _IGNORED + fingerprint(folder)))
+    try:
+        os.lstat(os.path.join(folder, IGNORE_FILE))
+    except (OSError, ValueError) as error:
+        if had_one and isinstance(error, FileNotFoundError) and os.path.isdir(folder):
+            memory.notes.delete(note)
+            return False
+        return had_one
+    if not had_one:
+        memory.notes.set(note, True)
+    return True
+
+
+def _expanded(pattern: str) -> str:
+    return nfc(os.path.expanduser(os.path.expandvars(pattern))).removesuffix("/**").rstrip("/") or "/"
+
+
+def _matches(patterns: tuple[str, ...], folders: set[str]) -> bool:
+    for pattern in map(_expanded, patterns):
+        forms = {pattern, nfc(os.path.realpath(pattern))} if os.path.isabs(pattern) else {pattern, f"*/{pattern}"}
+        for folder in folders:
+            if _fits(nfc(folder), forms):
+                return True
+            if _fits(nfc(folder).lower(), map(str.lower, forms)) and _ignores_case(folder):
+                return True
+    return False
+
+
+def _fits(folder: str, patterns: Iterable[str]) -> bool:
+    return any(folder == pattern or fnmatchcase(folder, pattern) for pattern in patterns)
+
+
+def _ignores_case(folder: str) -> bool:
+    """Whether the folder's disk does, as the nearest existing name with a letter in it shows."""
+    for parent, name in map(os.path.split, repository.lineage(folder)):
+        if name != name.swapcase() and os.path.exists(path := os.path.join(parent, name)):
+            with suppress(OSError):
+                return os.path.samefile(path, os.path.join(parent, name.swapcase()))
+            return False
+    return _ignores_case(home) if folder != (home := os.path.expanduser("~")) else False
+
+
+def _main_checkouts(memory: Memory, cwd: str, repo: Repository) -> list[str]:
+    """The checkouts that a folder may have been a worktree of, if git can no longer say."""
+    if repo.is_git or not os.path.isabs(cwd) or (os.path.isdir(cwd) and not (repo.is_denied or repo.remote)):
+        return []
+    remembered = msgspec.convert(memory.notes.under(_CHECKOUT), dict[str, Repository])
+    if seen := [remembered[key].root for key in map(fingerprint, repository.lineage(cwd)) if key in remembered]:
+        return seen
+    known = {*remembered.values(), *_listed(memory), *map(repository.find, worktrees.neighbours(cwd))}
+    return [main.root for main in known if worktrees.belongs_to(cwd, repo.remote, main)]
+
+
+def _listed(memory: Memory) -> set[Repository]:
+    """The repositories that the settings name, and those that the agents have been used in."""
+    at, found = _listings.get(memory, (0.0, set()))
+    if not at or time.monotonic() > at + _LISTING_SECONDS:
+        patterns = map(_expanded, (*memory.config.exclude_projects, *memory.config.include_projects))
+        named = [folder for pattern in patterns if os.path.isabs(pattern) for folder in glob.glob(pattern)]
+        below = [os.path.dirname(git) for folder in named for git in glob.glob(f"{glob.escape(folder)}/*/.git")]
+        found = set(map(repository.find, {*named, *below, *worktrees.agents_folders()}))
+        _listings[memory] = time.monotonic(), found
+    return found

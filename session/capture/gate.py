@@ -1,0 +1,82 @@
+"""The one gate for a session's turns. Capture, summaries, forgetting and every drill-down read through it."""
+
+import functools
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from lib.errors import BadInput
+from lib.formats import layout
+from lib.memory import Memory
+from lib.privacy import pauses
+from lib.privacy.gate import Gate
+from session import project, repository
+from session.capture import exclusions, history, split_sessions, state, turns
+from session.events import Event, Place, Transcript, Turn
+from session.repository import Repository
+
+OWNER = "turn/"
+"""The notes that say which episode a turn belongs to: the first that was seen with it."""
+
+
+def admitted(
+    memory: Memory, transcript: Transcript, episode_id: str, repo: Repository, limit: int = turns.TOOL_TEXT
+) -> Iterator[Turn]:
+    """The turns that were not forgotten, paused, taken in an excluded folder, or copied by a fork.
+
+    Pauses and exclusions are this machine's, so they do not apply to what another machine has stored. What was
+    forgotten in a store that this machine has left is not recorded again, but stays if this store has it.
+    """
+    paused = Gate.of([], pauses.intervals(memory.places))
+    names = project.name_of(memory, repo), repo.key
+    forgotten, earlier = Gate.of_store(memory).in_project(*names), Gate.of_earlier_stores(memory).in_project(*names)
+    is_shared = any(one.host not in ("", memory.host) for one in memory.episodes.revisions(episode_id))
+    stored = functools.cache(lambda: {e.id for copy in history.snapshots(memory, episode_id) for e in copy.events()})
+    owners = {episode_id, *split_sessions.part_ids(transcript)}
+    start = functools.cache(lambda: place.cwd if (place := first_place(transcript)) else "")
+
+    @functools.cache
+    def is_excluded(cwd: str, remote: str) -> bool:
+        found = repository.find(cwd, remote)
+        is_same = repo.is_git and not found.is_git and start() in repository.lineage(cwd)
+        return exclusions.is_excluded(memory, cwd, repo if is_same else found)
+
+    def is_allowed_here(turn: Turn) -> bool:
+        if not earlier.admits_turn(turn.id, (event.at for event in turn.events)) and turn.id not in stored():
+            return False
+        events = [event for event in turn.events if not (is_shared and event.id in stored())]
+        places = (event for event in turn.events if isinstance(event, Place)) if events else ()
+        is_paused = not paused.admits_turn(turn.id, (event.at for event in events))
+        return not is_paused and not any(is_excluded(place.cwd, place.remote) for place in places)
+
+    for turn in turns.read(transcript, forgotten, limit, is_allowed_here):
+        if memory.notes.get(OWNER + turn.id, episode_id) in owners or turn.id in stored():
+            yield turn
+
+
+def first_place(transcript: Transcript) -> Place | None:
+    return next((event for event in transcript.events() if isinstance(event, Place) and event.cwd), None)
+
+
+def repository_of(memory: Memory, place: Place | None, *earlier: Repository | None, cwd: str = "") -> Repository:
+    """The repository of a session's first folder. If git cannot say now, what a hook or an `earlier` run saw counts."""
+    found = repository.find(place.cwd, place.remote) if place else repository.find(cwd)
+    return next((repo for repo in (found, *earlier) if repo and repo.is_git), None) or state.last_seen(memory, found)
+
+
+def shown(memory: Memory, transcript: Transcript, episode_id: str = "") -> Transcript:
+    """A session as a drill-down may show it, with tool results uncut. Read it while `memory` is open."""
+    episode_id = episode_id or layout.session_id(transcript.agent, transcript.session)
+    if not Gate.load(memory).admits_episode(episode_id):
+        raise BadInput(f"The session {transcript.session} was forgotten; `episodic recent` shows those that remain.")
+    place, episode = first_place(transcript), memory.episodes.get(episode_id)
+    known = state.load(memory, episode_id) or (state.of_episode(episode) if episode else None)
+    repo = known.repository if known else repository_of(memory, place)
+    if not known and not exclusions.is_recorded(memory, place.cwd if place else "", repo):
+        raise BadInput(f"The session {transcript.session} ran in a folder that is excluded, so it is not shown.")
+
+    def events() -> Iterator[Event]:
+        return (event for turn in admitted(memory, transcript, episode_id, repo, sys.maxsize) for event in turn.events)
+
+    # With no path, nobody goes back to the file for records that the gate has not seen.
+    return transcript._replace(path=Path(), events=events)

@@ -1,0 +1,179 @@
+"""From a transcript to a snapshot and, unless a model is to follow, a digest. No model is called here."""
+
+import os
+import time
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from lib import database, model
+from lib.catalog import mirror
+from lib.dates import clock
+from lib.errors import BadInput, BadSettings
+from lib.formats import layout
+from lib.formats.episode import Episode
+from lib.memory import Memory
+from lib.privacy.gate import Gate
+from lib.store import saving
+from lib.text import slug
+from lib.work.queue import Job
+from lib.work.tasks import Later
+from session import readers
+from session.capture import exclusions, gate, history, snapshot, split_sessions, state, writer
+from session.capture.outline import Outline
+from session.capture.source import SUMMARIZE, UNREPORTED, Source
+from session.capture.state import State
+from session.events import Place, Transcript
+from session.repository import Repository, lineage
+
+Outcome = Literal["recorded", "unchanged", "empty", "excluded", "unreadable"]
+SIZEABLE_BYTES = 512 * 1024
+"""A client stores its prompts and tools too, so a session with nothing in it can come near this."""
+UNKNOWN = "unknown-records/"
+"""The notes that say, for each transcript, how many of its records were skipped as unknown or damaged."""
+UNREADABLE = "unreadable/"
+_MOST_GAP = 6
+
+
+def run(memory: Memory, job: Job) -> None:
+    source = Source.of(job)
+    if not os.path.isfile(source.path):  # a session that never had a prompt has no file
+        return
+    still_for = time.time() - os.path.getmtime(source.path)
+    if not memory.hurry and 0 <= still_for < source.quiet:
+        raise Later(source.quiet - still_for)
+    record(memory, source, summarize=not source.imported)
+
+
+def _short_id(session: str) -> str:
+    digits = slug(session, "session", limit=200).replace("-", "")
+    is_time_ordered = len(digits) == 32 and digits[12] == "7"  # those begin alike for a minute
+    return digits[-8:] if is_time_ordered else digits[:8]
+
+
+def _path(memory: Memory, episode_id: str, session: str, start: float) -> str:
+    if known := memory.episodes.get(episode_id):
+        return layout.plain(known.path)
+    stem = f"raw/session/{clock.local(start, memory.zone):%Y-%m-%d/%H%M%S}_{memory.host}_"
+    usual = f"{stem}{_short_id(session)}.md"
+    stored = writer.stored_snapshot(memory, usual)  # it may be this session's own, if queue.db was lost
+    taken = memory.episodes.at(usual) or (stored and snapshot.load(stored).session != session)
+    return f"{stem}{episode_id[:8]}.md" if taken else usual
+
+
+def record(
+    memory: Memory, source: Source, *, summarize: bool, found: readers.Found | None = None
+) -> tuple[Outcome, State | None]:
+    """With `summarize`, a session that is new or has grown goes on to the model. `found` saves looking for it again."""
+    try:
+        found = found or readers.find(Path(source.path), source.session)
+        transcript = readers.read(found)
+        outcome, recorded = _record(memory, source, transcript, summarize)
+        unknown = len(transcript.unknown) if outcome != "excluded" else 0
+    except BadSettings:
+        raise
+    except BadInput:
+        outcome, recorded, unknown = "unreadable", None, 0
+    is_unreadable = outcome == "unreadable" and os.path.getsize(source.path) > 0
+    notes = {
+        f"seen/{source.key}": found.stamp if found else "",
+        f"{UNREADABLE}{source.path}": time.time() if is_unreadable else None,
+        f"{UNKNOWN}{source.key}": unknown or None,
+    }
+    with database.transaction(memory.notes.db):  # one commit, since each waits for the disk
+        if recorded:
+            recorded.save(memory)
+        for key, value in notes.items():
+            memory.notes.delete(key) if value is None else memory.notes.set(key, value)
+    return outcome, recorded
+
+
+def _copies(memory: Memory, episode_id: str, transcript: Transcript) -> list[Transcript]:
+    """The session's snapshots. Raises StoreAway if another machine wrote the last, since it may have gone on."""
+    owners = (episode_id, *split_sessions.part_ids(transcript))
+    copies = [copy for owner in owners for copy in history.snapshots(memory, owner)]
+    if (episode := memory.episodes.get(episode_id)) and episode.host not in ("", memory.host):
+        path = layout.plain(episode.path)
+        latest = memory.share().read(layout.snapshot_path(path), mirror.MAX_SNAPSHOT_BYTES)
+        if latest and latest != writer.stored_snapshot(memory, path):
+            copies.append(snapshot.load(latest))
+    return copies
+
+
+def _repository(memory: Memory, source: Source, place: Place | None, episode_id: str) -> Repository:
+    known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
+    cwd = place.cwd if place else source.cwd
+    has_stayed = cwd in lineage(source.cwd) or source.cwd in lineage(cwd)  # or the hook saw another repository
+    earlier = known.repository if known else None, source.repository if has_stayed else None
+    repo = gate.repository_of(memory, place, *earlier, cwd=cwd)
+    if episode and not (repo.is_git or repo.remote) and episode.text("repository") not in ("", repo.key):
+        return msgspec.structs.replace(repo, remote=episode.text("repository"))  # its folder is on another machine
+    return repo
+
+
+def _is_covered(episode: Episode, transcript: Transcript, outline: Outline) -> bool:
+    """Whether the episode is version 3's and has it all, or has later turns that no snapshot has."""
+    if not episode.host:
+        return episode.status != "superseded" and outline.end < episode.end + 1
+    return outline.end < episode.end and max(event.at for event in transcript.events()) < episode.end
+
+
+def _record(memory: Memory, source: Source, transcript: Transcript, summarize: bool) -> tuple[Outcome, State | None]:
+    episode_id = layout.session_id(transcript.agent, transcript.session)
+    if not Gate.load(memory).admits_episode(episode_id):
+        return "excluded", None
+    known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
+    transcript = history.joined(transcript, _copies(memory, episode_id, transcript))
+    repo = _repository(memory, source, place := gate.first_place(transcript), episode_id)
+    if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
+        return "excluded", None
+
+    outline = Outline()
+    packed = snapshot.dump(transcript, map(outline.add, gate.admitted(memory, transcript, episode_id, repo)))
+    if outline.is_empty:
+        is_mute = all(isinstance(event, Place) for event in transcript.events())
+        return "unreadable" if is_mute and os.path.getsize(source.path) > SIZEABLE_BYTES else "empty", None
+    if episode and not source.again and _is_covered(episode, transcript, outline):
+        return "unchanged", None
+
+    path = known.path if known else _path(memory, episode_id, transcript.session, outline.start)
+    first = State(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)
+    parts = split_sessions.part_ids(transcript)
+    current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo, parts=parts)
+    grown = outline.signature != current.signature or not episode
+    with database.transaction(memory.notes.db):
+        current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
+        for turn_id in outline.turns:
+            memory.notes.set(gate.OWNER + turn_id, episode_id)
+    stored = writer.stored_snapshot(memory, path)
+    if (grown or stored) and _keeps_snapshot(memory, outline.end) and packed != stored:
+        saving.stage(memory, layout.snapshot_path(path), packed)
+    if source.again:
+        current.start_again()
+    is_due = grown or source.worked or memory.queue.get(SUMMARIZE, episode_id)
+    if summarize and is_due and can_summarize(memory):
+        delay = 0 if source.ended else _wait(memory, current)
+        memory.notes.set(UNREPORTED + episode_id, True)
+        memory.queue.put(SUMMARIZE, episode_id, delay=delay, rank=not source.ended)
+    else:
+        writer.write_digest(memory, current, outline)
+    current.signature = outline.signature
+    return "recorded" if grown else "unchanged", current
+
+
+def can_summarize(memory: Memory) -> bool:
+    return model.backend_for(memory, "session") is not None and "session" not in memory.settings.private_kinds
+
+
+def _keeps_snapshot(memory: Memory, end: float) -> bool:
+    days = memory.config.snapshot_retention_days
+    return memory.config.snapshots and not (days and end < time.time() - days * 86400)
+
+
+def _wait(memory: Memory, current: State) -> float:
+    """The gap between two summaries of a live session doubles each time."""
+    if not current.reports:
+        return 0
+    gap: int = memory.config.resummarize_seconds * min(2 ** (current.reports - 1), _MOST_GAP)
+    return max(0, min(gap, current.reported_at + gap - time.time()))

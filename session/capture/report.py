@@ -1,0 +1,156 @@
+"""A session's Markdown: a report assembled from its segments, or a digest from its outline alone."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import tzinfo
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from lib.dates import clock
+from lib.formats.segments import Segment
+from lib.formats.store_settings import Language
+from lib.markdown import code, inline
+from lib.text import clip, one_line
+from session.capture.outline import Outline
+from wiki.knowledge import item_id, left_standing
+
+MOST_LINES = 40
+"""In a list that code fills. What a model wrote is never cut."""
+_FEW_COMMANDS = 10
+
+
+class Words(NamedTuple):
+    overview: str
+    done: str
+    decisions: str
+    threads: str
+    files: str
+    notes: str
+    reason: str
+    evidence: str
+    overturned: str
+    changed: str
+    read: str
+    commit: str
+    request: str
+    outcome: str
+    ran: str
+    failed: str
+    failed_before: str
+    more: str
+    digest: str
+    shortened: str
+
+
+_TABLE = tomllib.loads(Path(__file__).with_name("report_words.toml").read_text("utf-8"))
+WORDS = {language: Words(**{key: row[language] for key, row in _TABLE.items()}) for language in get_args(Language)}
+
+
+class Text(NamedTuple):
+    title: str
+    body: str
+
+
+def _document(title: str, sections: dict[str, list[str]]) -> Text:
+    title = clip(one_line(title), 80)
+    parts = [f"## {heading}\n\n" + "\n".join(lines).strip() for heading, lines in sections.items() if lines]
+    return Text(title, "\n\n".join([f"# {inline(title)}", *parts]) + "\n")
+
+
+def _bullets(texts: Iterable[str]) -> list[str]:
+    return [f"- {line}" for line in dict.fromkeys(map(inline, texts)) if line]
+
+
+def _some(lines: list[str], words: Words) -> list[str]:
+    """The first and the last, where there are too many."""
+    if len(lines) <= MOST_LINES:
+        return lines
+    half = MOST_LINES // 2
+    return [*lines[:half], f"- {words.more.format(len(lines) - MOST_LINES)}", *lines[-half:]]
+
+
+def _files(outline: Outline, notes: dict[str, str], words: Words) -> list[str]:
+    roles = dict.fromkeys(outline.changed, words.changed)
+    roles |= {path: words.read for path in outline.read if path not in roles and (path in notes or not notes)}
+    return _some([f"- {code(path)} — {inline(notes.get(path, '')) or role}" for path, role in roles.items()], words)
+
+
+def _commits(outline: Outline, words: Words) -> list[str]:
+    return _some([f"- {words.commit} {code(sha)}: {inline(text)}" for sha, text in outline.commits.items()], words)
+
+
+def _decisions(segments: list[Segment], words: Words) -> list[str]:
+    """Those that stand come first."""
+    made = {item_id("decision", one.what): one for s in segments for one in s.summary.decisions if one.what.strip()}
+    holding, lines = left_standing(segments), []
+    for key, one in sorted(made.items(), key=lambda item: item[0] not in holding):
+        lines.append(f"- {inline(one.what)}" if key in holding else f"- **{words.overturned}**: {inline(one.what)}")
+        details = {words.reason: one.reason, words.evidence: one.evidence}
+        lines += [f"  - **{label}**: {inline(text)}" for label, text in details.items() if text.strip()]
+    return lines
+
+
+def _by_day(bullets: Iterable[tuple[float, str]], zone: tzinfo) -> list[str]:
+    """Under a heading for each day, if there are several."""
+    days: dict[str, dict[str, None]] = defaultdict(dict)
+    for moment, bullet in bullets:
+        days[clock.day(moment, zone)][bullet] = None
+    return [line for day, lines in days.items() for line in [f"\n### {day}\n"] * (len(days) > 1) + list(lines)]
+
+
+def report(outline: Outline, segments: list[Segment], language: Language, zone: tzinfo) -> Text:
+    words, summaries = WORDS[language], [segment.summary for segment in segments]
+    done = [(segment.start, bullet) for segment in segments for bullet in _bullets(segment.summary.done)]
+    notes = {outline.relative(file.path.strip("` ")): file.note for summary in summaries for file in summary.files}
+    remarks = _bullets(note for summary in summaries for note in summary.notes) + _commits(outline, words)
+    return _document(
+        summaries[-1].title,
+        {
+            words.overview: [inline(summaries[-1].overview)],
+            words.done: _by_day(done, zone) or _requests(outline, words),
+            words.decisions: _decisions(segments, words),
+            words.threads: _bullets(text for kind, text in left_standing(segments).values() if kind == "thread"),
+            words.files: _files(outline, notes, words),
+            words.notes: remarks + [f"- {words.shortened}"] * any(segment.shortened for segment in segments),
+        },
+    )
+
+
+def _requests(outline: Outline, words: Words) -> list[str]:
+    replies = {at: f" → {inline(_opening(reply, 160))}" for at, reply in outline.replies.items()}
+    asked = [f"- {words.request}: {inline(text)}{replies.get(at, '')}" for at, text in enumerate(outline.requests)]
+    return _some(asked, words)
+
+
+def _opening(text: str, limit: int) -> str:
+    """Clipped, with a code span that the cut runs through closed again."""
+    start = clip(text, limit)
+    return start + "`" * (start != text and start.count("`") % 2)
+
+
+def _commands(outline: Outline, words: Words) -> list[str]:
+    """Where there are many, those that only looked around give way."""
+    lines = []
+    for text, command in outline.commands.items():
+        verdict = words.failed if command.failed else words.failed_before
+        if not command.only_looks or len(outline.commands) <= _FEW_COMMANDS:
+            lines.append(f"- {words.ran} {code(text)}" + f" — {verdict}: {code(command.error)}" * bool(command.error))
+    return _some(lines, words)
+
+
+def digest(outline: Outline, language: Language) -> Text:
+    words = WORDS[language]
+    first = (outline.in_own_words or outline.requests)[0]
+    overview = [f"{words.request}: {inline(first)}"]
+    if outline.replies:
+        overview.append(f"\n{words.outcome}: {inline(outline.replies[max(outline.replies)])}")
+    return _document(
+        _opening(first, 60),
+        {
+            words.overview: overview,
+            words.done: _requests(outline, words) + _commands(outline, words),
+            words.files: _files(outline, {}, words),
+            words.notes: [*_commits(outline, words), f"- {words.digest}"],
+        },
+    )

@@ -1,0 +1,90 @@
+"""A session's gated events, in the shape of Claude Code's records whichever agent it was, compressed with zstd."""
+
+import io
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from lib.privacy import redaction
+from session.capture.scrubbing import Redacted, Scrubber
+from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript, Turn
+from session.readers import claude, lines
+from session.readers.values import table
+
+_LEVEL = 9
+_HASH_LOG = 18
+"""The level's own table takes longer to clear than a short session takes to read, and saves hardly a byte."""
+
+
+def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
+    """Packs turns that `turns.read` gave, and notes which rules redacted them."""
+    from pyzstd import CParameter, ZstdFile
+
+    packed = io.BytesIO()
+    settings: dict[int, int] = {
+        CParameter.compressionLevel: _LEVEL,
+        CParameter.hashLog: _HASH_LOG,
+        CParameter.checksumFlag: 1,
+    }
+    with ZstdFile(packed, "w", level_or_option=settings) as writer:
+        for number, record in enumerate(records(transcript, (event for turn in turns for event in turn.events))):
+            if number == 0:
+                record["episodic"]["redaction"] = str(redaction.VERSION)
+            writer.write(msgspec.json.encode(record) + b"\n")
+    return packed.getvalue()
+
+
+def load(data: bytes) -> Transcript:
+    """Reads a snapshot. One that today's rules did not redact, such as the predecessor's, is redacted as it is read."""
+    transcript = claude.read_bytes(data)
+    if table(next(lines.head(data), {}).get("episodic")).get("redaction") == str(redaction.VERSION):
+        return transcript._replace(events=lambda: Redacted(transcript.events()))
+    return transcript._replace(events=lambda: Redacted(Scrubber().events(transcript.events())))
+
+
+def records(transcript: Transcript, events: Iterable[Event]) -> Iterator[dict[str, Any]]:
+    """One record for each event."""
+    parent, cwd, branch = None, "", ""
+    for event in events:
+        if isinstance(event, Place):
+            cwd, branch = event.cwd, event.branch
+        kind, message, mark = _shape(event)
+        time = datetime.fromtimestamp(event.at, UTC)
+        precision = "microseconds" if time.microsecond % 1000 else "milliseconds"
+        yield {
+            "type": kind,
+            "uuid": event.id,
+            "parentUuid": parent,
+            "sessionId": transcript.session,
+            "timestamp": time.isoformat(timespec=precision).replace("+00:00", "Z"),
+            "cwd": cwd,
+            "gitBranch": branch,
+            "isSidechain": bool(event.subagent),
+            **({"agentId": event.subagent} if event.subagent else {}),
+            **({"message": {"role": kind, **message}} if message else {}),
+            "episodic": {"agent": transcript.agent, **mark},
+        }
+        parent = event.id
+
+
+def _shape(event: Event) -> tuple[str, dict[str, Any], dict[str, str]]:
+    """A record's type, its message, and what Claude Code's shape cannot say."""
+    match event:
+        case Prompt():
+            return "user", {"content": event.text}, {"as": "aside" if event.mid_turn else "prompt"}
+        case Reply():
+            return "assistant", {"content": [{"type": "text", "text": event.text}], "model": event.model}, {}
+        case Thought():
+            return "assistant", {"content": [{"type": "thinking", "thinking": event.text}]}, {}
+        case ToolCall():
+            call = {"type": "tool_use", "id": event.call, "name": event.name, "input": event.input}
+            return "assistant", {"content": [call]}, {}
+        case ToolResult():
+            result = {"type": "tool_result", "tool_use_id": event.call, "content": event.text, "is_error": event.failed}
+            return "user", {"content": [result]}, {}
+        case Notice():
+            return "system", {}, {"as": "notice", "text": event.text}
+        case Place():
+            return "system", {}, {"as": "place", "remote": event.remote}

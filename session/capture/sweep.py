@@ -1,0 +1,91 @@
+"""Finds sessions that no hook announced: Codex stops trusting hooks after an update, and some agents have none."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import msgspec
+
+from lib.errors import Problem
+from lib.files import write_atomic
+from lib.memory import Memory
+from lib.work import wake
+from session import readers
+from session.capture.source import IDLE_SECONDS, RECORD, SUMMARIZE, SWEEP_SECONDS, UNREPORTED, Source
+
+CONNECTED = "connected"
+"""The note of the agents without hooks that are recorded, each with the time when it was connected."""
+ELSEWHERE = "elsewhere/"
+"""The notes of the transcripts whose hooks named another store than the main one, each with that store's key."""
+_BACKUP = "recorded-since.json"
+"""A copy of `agents` outside queue.db. Without it, losing that file would make waiting sessions part of the past."""
+
+
+def installed_at(memory: Memory) -> float:
+    """Transcripts that have been still since before this are the past, which only `import` reads."""
+    if (moment := memory.notes.get("installed")) is None:
+        saved: dict[str, float] = {}
+        with suppress(OSError, msgspec.DecodeError):
+            saved = msgspec.json.decode((memory.places.state / _BACKUP).read_bytes(), type=dict[str, float])
+        if connected := {agent: since for agent, since in saved.items() if agent not in readers.HOOKED}:
+            memory.notes.set(CONNECTED, connected | memory.notes.get(CONNECTED, {}))
+        memory.notes.set("installed", moment := saved.get(readers.HOOKED[0], time.time()))
+    return float(moment)
+
+
+def agents(memory: Memory) -> dict[str, float]:
+    """The agents that are recorded, each with the time since when."""
+    since = {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.notes.get(CONNECTED, {})}
+    backup, data = memory.places.state / _BACKUP, msgspec.json.encode(since)
+    with suppress(OSError):  # a full disk must not stop `status`
+        if not backup.exists() or backup.read_bytes() != data:
+            write_atomic(backup, data)
+    return since
+
+
+def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
+    """Each session that has grown and that no job waits for, with the seconds until it counts as quiet."""
+    if not memory.local.is_main:  # any other store gets only the sessions whose hooks name it
+        return
+    since, seen = agents(memory), memory.notes.under("seen/")
+    elsewhere = {key for key, store in memory.notes.under(ELSEWHERE).items() if store != memory.local.key}
+    for found in readers.discover(list(since)):
+        source = Source.found(found, quiet=IDLE_SECONDS)
+        has_grown = found.modified > since[found.agent] and seen.get(source.key) != found.stamp
+        if has_grown and source.key not in elsewhere and not memory.queue.get(RECORD, source.key):
+            yield source, min(IDLE_SECONDS, found.modified + IDLE_SECONDS - time.time())
+
+
+def sweep(memory: Memory) -> bool:
+    """The worker's chore."""
+    found = list(_unannounced(memory))
+    for source, delay in found:
+        source.queue(memory, delay)
+    lost = [key for key in memory.notes.under(UNREPORTED) if not memory.queue.get(SUMMARIZE, key)]
+    for episode_id in lost:
+        memory.queue.put(SUMMARIZE, episode_id)
+    return bool(found or lost)
+
+
+def hasten(memory: Memory) -> None:
+    """Has the worker sweep when it next wakes, however lately it did."""
+    memory.notes.delete(f"chore/{__name__}:sweep")
+
+
+def keep_watch() -> None:
+    """For the MCP server, which Codex starts even while it distrusts our hooks.
+
+    A server gets few of the user's variables, so it starts a worker only once a session has really been missed.
+    """
+
+    def watch() -> None:
+        while True:
+            with suppress(Problem, OSError, sqlite3.Error), Memory(agent=False) as memory:  # `doctor` reports those
+                if any(delay <= 0 for _, delay in _unannounced(memory)):
+                    hasten(memory)
+                    wake.wake(memory.places)
+            time.sleep(SWEEP_SECONDS)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,105 @@
+"""Saves a session's episode, unless the store already says the same."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from lib.dates import clock
+from lib.errors import BadInput, StoreAway
+from lib.formats import episode_file, layout, segments
+from lib.formats.episode import Episode
+from lib.formats.segments import Segment
+from lib.memory import Memory
+from lib.store import saving
+from lib.text import one_line, slug
+from session import project
+from session.capture import report, split_sessions, user_edits
+from session.capture.outline import Outline
+from session.capture.state import State
+from session.summary.summarizer import interleaved
+
+_MOST_TAGS, _MOST_KEYWORDS, _MOST_SPANS = 5, 10, 1000
+_READ_SECONDS = 2
+
+
+def stored_snapshot(memory: Memory, episode_path: str) -> bytes | None:
+    row = memory.db.execute(
+        "SELECT data FROM snapshots WHERE path = ?", (layout.snapshot_path(episode_path),)
+    ).fetchone()
+    return row[0] if row else None
+
+
+def write_digest(memory: Memory, state: State, outline: Outline) -> None:
+    """A digest never supersedes a summary."""
+    standing = memory.episodes.get(state.id)
+    if not standing or standing.is_digest or standing.status == "superseded":
+        _write(memory, state, outline, report.digest(outline, memory.settings.language), {})
+
+
+def write_report(memory: Memory, state: State, outline: Outline, chain: dict[str, Segment]) -> str | None:
+    """The title, if this made a revision."""
+    text = report.report(outline, list(chain.values()), memory.settings.language, memory.zone)
+    return text.title if _write(memory, state, outline, text, chain) else None
+
+
+def _write(memory: Memory, state: State, outline: Outline, text: report.Text, chain: dict[str, Segment]) -> bool:
+    standing = memory.episodes.at(state.path)
+    covers = int(outline.end), str(outline.messages), list(chain)
+    if standing and covers == (standing.end, standing.text("message_count"), standing.items("segments")):
+        return False
+    meta = describe(memory, state, outline, text.title, chain)
+    meta, body = user_edits.with_hashes(meta, text.body), text.body
+    if standing:
+        standing = _latest(memory, standing)
+        meta, body = user_edits.carried_over(standing, segments.of(memory.db, standing), meta, body)
+    saving.save_episode(memory, state.path, meta, body)
+    if state.parts and (whole := memory.episodes.at(state.path)):
+        split_sessions.retire_parts(memory, state.parts, whole)
+    return True
+
+
+def _latest(memory: Memory, episode: Episode) -> Episode:
+    """The episode as the store has it now, if that answers promptly: it may have been edited since the last scan."""
+    with suppress(StoreAway, BadInput):
+        if not episode.staged:
+            share = memory.share(time.monotonic() + _READ_SECONDS)
+            try:
+                data = share.read(episode.path)
+            finally:
+                share.give_up_at = None
+            return episode_file.parse(episode.path, data or b"", memory.zone)
+    return episode
+
+
+def describe(memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]) -> dict[str, Any]:
+    zone, summaries = memory.zone, [segment.summary for segment in chain.values()]
+    tags = interleaved(*([slug(tag, "") for tag in summary.tags] for summary in summaries))
+    keywords = interleaved(*([one_line(word)[:80] for word in summary.keywords] for summary in summaries))
+    return {
+        "kind": "session",
+        "session_id": state.session,
+        "title": title,
+        "project": project.claim(memory, state.repository),
+        "cwd": outline.cwd or state.repository.root,
+        "git_branch": outline.branch or "unknown",
+        "started_at": clock.local(outline.start, zone),
+        "ended_at": clock.local(outline.end, zone),
+        "duration_minutes": int(outline.end - outline.start) // 60,
+        "message_count": outline.messages,
+        "model": next((name for name, count in outline.models.most_common(1) if count), "unknown"),
+        "tags": tags[:_MOST_TAGS],
+        "keywords": keywords[:_MOST_KEYWORDS],
+        "source_jsonl": state.transcript,
+        "source_snapshot": layout.snapshot_path(state.path) if memory.config.snapshots else None,
+        "status": "active",
+        "updated_at": clock.local(time.time(), zone),
+        "confidence": round(sum(summary.confidence for summary in summaries) / len(summaries), 2) if chain else 0,
+        "supersedes": None,
+        "id": state.id,
+        "agent": state.agent,
+        "repository": state.repository.key,
+        "summary": "model" if chain else "digest",
+        "worked": [f"{clock.iso(start, zone)}/{clock.iso(end, zone)}" for start, end in outline.spans[-_MOST_SPANS:]],
+        "commits": list(outline.commits)[-report.MOST_LINES :],
+        "segments": list(chain),
+    }

@@ -1,0 +1,92 @@
+"""The paragraph that opens a project's, a person's or an organisation's page."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lib import model
+from lib.formats import facts
+from lib.memory import Memory
+from lib.store import removal, saving
+from lib.text import clip, fingerprint, one_line
+from lib.work.queue import Job
+from wiki import knowledge
+from wiki.extraction.answers import Overview
+from wiki.jobs import OVERVIEW
+from wiki.pages import engine, shelves
+from wiki.pages.entries import Entries
+from wiki.pages.page import prompt
+from wiki.people import names, registry
+
+DEBOUNCE_SECONDS = 120
+MOST_ENTRIES = 20
+LEAST_ENTRIES = {"projects": 2, "people": 3, "orgs": 3}
+"""With fewer, the page's own lines say it all."""
+_ENTRY_CHARACTERS = 700
+_OVERVIEW_CHARACTERS = 1000
+
+
+def shown(memory: Memory, shelf: str, *, published: bool = True) -> facts.Fact[Overview] | None:
+    """The newest one whose episodes are all public and still on the shelf."""
+    if shelf.partition("/")[0] not in LEAST_ENTRIES:
+        return None
+    shelved = "SELECT 1 FROM wiki_shelves WHERE id = ? AND shelf = ?"
+    for fact in reversed(facts.about(memory.db, Overview, fingerprint(shelf), published=published).values()):
+        if all(memory.db.execute(shelved, (e, shelf)).fetchone() and memory.public.get(e) for e in fact.inputs):
+            return fact
+    return None
+
+
+def _material(memory: Memory, shelf: str, items: Sequence[knowledge.Item] = ()) -> dict[str, str]:
+    """A line for each of the latest episodes that a model has read. `items` tell what of a project's still holds."""
+    entries, lines = Entries(memory, shelf, ""), {}
+    holding = [item for item in items if item.status == "active"]
+    for card in shelves.newest(memory, shelf, MOST_ENTRIES):
+        if card.kind == "session":
+            threads = [item.text for item in holding if item.kind == "thread" and item.sources[0] == card.id]
+            said = [card.summary, *(f"Still open: {text}" for text in (*threads, *card.threads))]
+            said += [what for _, what, _, key in card.decisions if not key or any(i.id == key for i in holding)]
+        else:
+            said = [text for one in entries.own(card) for text in (one.claim.company, one.role, one.context)]
+        if card.read and any(said) and card.kind not in memory.settings.private_kinds:
+            line = f"- {card.until or card.day} {card.title}: {' / '.join(filter(None, said))}"
+            lines[card.id] = clip(line, _ENTRY_CHARACTERS)
+    return lines
+
+
+def _is_due(memory: Memory, shelf: str, lines: dict[str, str]) -> bool:
+    """Once a quarter of the material is new, and only on the machine that recorded the newest of it."""
+    if len(lines) < LEAST_ENTRIES[shelf.partition("/")[0]]:
+        return False
+    episodes = list(filter(None, map(memory.public.get, lines)))
+    old = shown(memory, shelf, published=False)
+    new = [episode for episode in episodes if not old or old.inputs.get(episode.id) != episode.fingerprint]
+    return len(new) >= max(1, len(lines) // 4) and episodes[0].host == memory.host
+
+
+def plan(memory: Memory, shelf: str) -> None:
+    if shelf.partition("/")[0] in LEAST_ENTRIES and _is_due(memory, shelf, _material(memory, shelf)):
+        waiting = memory.queue.get(OVERVIEW, fingerprint(shelf))
+        if not waiting or not waiting.payload:  # one that was asked for has a payload
+            memory.queue.put(OVERVIEW, fingerprint(shelf), delay=DEBOUNCE_SECONDS)
+
+
+def write(memory: Memory, job: Job) -> None:
+    while engine.follow(memory):
+        pass
+    shelf = next((shelf for shelf in shelves.names(memory) if fingerprint(shelf) == job.key), "")
+    folder, _, name = shelf.partition("/")
+    lines = _material(memory, shelf, knowledge.items(memory, name) if folder == "projects" else ())
+    if not lines or not model.backend_for(memory, "wiki") or not (job.payload or _is_due(memory, shelf, lines)):
+        return
+    entity, instructions = registry.get(memory, shelf), prompt(memory, "overview")
+    text = "\n".join([f"Page: {entity.folder}/{entity.title}" if entity else f"Page: {shelf}", "", *lines.values()])
+    text = clip(text, len(text) * model.room(memory, instructions, Overview) // model.tokens(text))
+    inputs = {episode.id: episode.fingerprint for episode in map(memory.public.get, lines) if episode}
+    answer = model.ask(memory, "wiki", instructions, text, Overview)
+    said = clip(one_line(answer.overview), _OVERVIEW_CHARACTERS)
+    answer = replace(answer, overview=names.without_contacts(said) if entity else said)
+    if all(map(memory.public.get, lines)):
+        earlier = facts.about(memory.db, Overview, job.key).values()
+        saved = saving.save_fact(memory, job.key, fingerprint(text, *inputs.values()), inputs, answer)
+        removal.remove(memory, [fact.path for fact in earlier if fact.path != saved.path])

@@ -1,0 +1,1 @@
+"""Generates the wiki's pages, and keeps them up to date."""

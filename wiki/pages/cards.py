@@ -1,0 +1,120 @@
+"""A card is all that the pages say of one episode, whether a model, a predecessor or nobody has read it."""
+
+import re
+
+import msgspec
+
+from lib.dates import clock
+from lib.formats import facts, segments
+from lib.formats.episode import Episode
+from lib.memory import Memory
+from lib.text import clip, one_line
+from wiki.extraction import answers, sections
+from wiki.extraction.answers import Account, Inherited, Named
+from wiki.knowledge import item_id
+from wiki.people import mentions
+from wiki.people.mentions import Mention
+
+KINDS = ("session", "minutes", "diary", "web")
+MOST_ITEMS = 40
+_LINE_CHARACTERS = 500
+
+
+class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
+    id: str
+    kind: str
+    path: str
+    day: str
+    time: str
+    title: str
+    until: str = ""
+    """The last day of a session that went on past its first."""
+    summary: str = ""
+    read: bool = False
+    details: dict[str, list[str]] = {}
+    decisions: list[tuple[str, str, str, str]] = []
+    """The day, what, why, and the id of its item in the project's knowledge. The latest day comes first."""
+    threads: list[str] = []
+    theme: str = ""
+    url: str = ""
+    mood: str = ""
+    tags: list[str] = []
+    participants: list[str] = []
+    mentions: list[Mention] = []
+    inherited: list[Inherited] = []
+
+
+def _short(text: str) -> str:
+    return clip(one_line(text), _LINE_CHARACTERS)
+
+
+def _plain(text: str) -> str:
+    """The words of some Markdown."""
+    text = re.sub(r"!?(?<!\\)\[([^\[\]]*)\]\([^()]*\)", r"\1", text[:4000])
+    return _short(re.sub(r"(?m)^\s*(?:[-*+>] +)+|\*\*|\\(?=[^\w\s])", "", text))
+
+
+def _opening(body: str) -> str:
+    prose = body.partition("Markdown Content:")[2] or body
+    lines = [line for line in prose[:4000].split("\n") if re.search(r"\w", line) and not line.startswith(("#", ">"))]
+    return clip(" / ".join(filter(None, map(_plain, lines[:4]))), 200)
+
+
+def make(memory: Memory, episode: Episode) -> Card:
+    when = clock.local(episode.start, memory.zone)
+    found = facts.about(memory.db, Inherited, episode.id, published=True).values()
+    card = Card(
+        id=episode.id,
+        kind=episode.kind,
+        path=episode.path,
+        day=f"{when:%Y-%m-%d}",
+        time=f"{when:%H:%M}",
+        title=_short(episode.title),
+        tags=episode.items("tags")[:MOST_ITEMS],
+        inherited=sorted((f.answer for f in found if answers.holds(memory, f, episode.id)), key=lambda i: i.text),
+    )
+    if episode.kind == "session":
+        _add_session(memory, episode, card)
+        return card
+    answer = answers.reading(memory, episode)
+    card.read = answer is not None
+    card.summary = _short(answer.summary) if answer else ""
+    if episode.kind == "web":
+        themes = [answer.theme if answer else "", *(line.name for line in card.inherited), *card.tags]
+        card.url, card.theme = episode.text("source_url"), clip(one_line(next(filter(None, themes), "")), 60)
+    else:
+        added = facts.about(memory.db, Named, episode.id, published=True).values()
+        _add_account(episode, answer or Account((), ()), [fact.answer for fact in added], card)
+    if not card.summary and not card.details:
+        card.summary = _opening(episode.body)
+    if episode.kind in memory.settings.private_kinds:
+        card.mentions = []
+    return card
+
+
+def _add_session(memory: Memory, episode: Episode, card: Card) -> None:
+    first_section = re.search(r"(?m)^## .*\n\s*((?:(?!## ).+\n?)*)", episode.body)
+    card.summary = _plain(first_section[1]) if first_section else _opening(episode.body)
+    card.read = not episode.is_digest
+    if (last := clock.day(episode.end, memory.zone)) != card.day:
+        card.until = last
+    if parts := segments.of(memory.db, episode):
+        made = {
+            (one.what, one.reason): clock.day(part.end, memory.zone) for part in parts for one in part.summary.decisions
+        }
+        dated = [(day, _short(what), _short(why), item_id("decision", what)) for (what, why), day in made.items()]
+        card.decisions = sorted((one for one in dated if one[1]), key=lambda one: one[0], reverse=True)
+    elif not episode.is_digest:  # a predecessor's report
+        listed = sections.of(episode.body)
+        card.decisions = [(card.day, _plain(one.what), _plain(one.reason), "") for one in listed.decisions]
+        card.threads = [] if card.inherited else list(map(_plain, listed.threads))
+
+
+def _add_account(episode: Episode, answer: Account, added: list[Named], card: Card) -> None:
+    card.mood, card.participants = episode.text("mood"), episode.items("participants")
+    if not episode.text("title"):
+        card.title = clip(one_line(answer.title), 80) or card.title
+    for field in ("points", "decisions", "actions", "feelings"):
+        if lines := [line for line in dict.fromkeys(map(_short, getattr(answer, field))) if line]:
+            card.details[field] = lines[:MOST_ITEMS]
+    card.mentions = mentions.of(episode, answer, added, card.inherited)

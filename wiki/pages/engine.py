@@ -1,0 +1,180 @@
+"""Keeps every page in step with the catalog. No lock is needed: all machines work out the same bytes."""
+
+import importlib
+import re
+import time
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from sqlite3 import Row
+from typing import cast
+
+from lib import database
+from lib.catalog import changes, vanished
+from lib.errors import StoreAway
+from lib.formats import layout
+from lib.memory import Memory
+from lib.store.freshness import last_scan
+from lib.store.share import FileRefused
+from lib.text import fingerprint
+from wiki.jobs import FAMILIES, INDEX, LOOSE_NOTES
+from wiki.knowledge import statements
+from wiki.pages import replacing, seal, shelving, stale, tables
+from wiki.pages.page import Family, Page, fill
+from wiki.user_edits import conflict_copies, notes
+from wiki.user_edits.harvest import Draft
+
+_SLICE_SECONDS = 1
+
+
+def _family(name: str) -> Family:
+    return cast(Family, importlib.import_module(name))
+
+
+def follow(memory: Memory) -> bool:
+    """Works out, for a while, which pages the catalog's changes touch. Needs no store. True if it did anything."""
+    tables.prepare(memory)
+    worked, stop_at = False, time.monotonic() + _SLICE_SECONDS
+    take_in_one_batch = partial(changes.follow, memory.db, tables.FOLLOWER, partial(_take_in, memory), seconds=0)
+    # Knowledge catches up first, or a family's question would take its whole backlog into one transaction.
+    while statements.follow(memory, seconds=0) or take_in_one_batch() or shelving.advance(memory):
+        worked = True
+        if time.monotonic() > stop_at:
+            break
+    return worked
+
+
+def _take_in(memory: Memory, batch: list[changes.Change]) -> None:
+    stale.mark_users(memory, [change.key for change in batch if change.area == "episode"])
+    if any(change.area == "edit" and change.key in ("note", "erasure") for change in batch):
+        stale.mark_users(memory, notes.follow(memory))
+    for change in batch:
+        if change.area == "page":
+            _check_file(memory, change.key)
+    for family in FAMILIES:
+        stale.mark(memory, family, _family(family).keys(memory, batch))
+
+
+def _digest(memory: Memory, path: str) -> str:
+    """Of the file as the catalog last saw it; empty if there is none."""
+    row = memory.db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
+    return row[0] if row else ""
+
+
+def _check_file(memory: Memory, path: str) -> None:
+    made = memory.db.execute("SELECT family, key, digest FROM wiki_pages WHERE path = ?", (path,)).fetchone()
+    if made and made["digest"] != _digest(memory, path):
+        stale.mark(memory, made["family"], [made["key"]])
+    elif not made and _digest(memory, path):
+        memory.db.execute("INSERT OR IGNORE INTO wiki_strays VALUES (?)", (path,))
+
+
+def render_unless_held(memory: Memory) -> bool:
+    """The worker's chore. After a mass disappearance, pages stay as they are until the user has dealt with it."""
+    return follow(memory) if vanished.is_mass(memory.db) else render(memory)
+
+
+def render(memory: Memory) -> bool:
+    """Makes stale pages for a while, then clears away unwanted ones. True if it did anything."""
+    if last_scan(memory) is None:  # half a catalog would make half a wiki
+        return False
+    worked, stop_at = False, time.monotonic() + _SLICE_SECONDS
+    failed: dict[object, Exception] = {}
+    while not worked or time.monotonic() < stop_at:
+        if follow(memory):
+            worked = True
+            continue
+        name, step = next(((name, step) for name, step in _steps(memory, failed) if name not in failed), (None, None))
+        if not step:
+            break
+        try:
+            step()
+            worked = True
+        except Exception as error:  # one page must not hold back the others
+            if database.is_damage(error) or (isinstance(error, StoreAway) and not isinstance(error, FileRefused)):
+                raise
+            failed[name] = error
+    if failed and not worked:
+        raise next(iter(failed.values()))
+    return worked
+
+
+def _steps(memory: Memory, failed: dict[object, Exception]) -> Iterator[tuple[object, Callable[[], None]]]:
+    """The next things to do, each with a name; enough of them that one has not failed."""
+    db, limit = memory.db, (len(failed) + 1,)
+    for family, key in db.execute("SELECT family, key FROM wiki_stale ORDER BY rank LIMIT ?", limit).fetchall():
+        yield (family, key), partial(_make_key, memory, family, key)
+    if all(isinstance(error, FileRefused) for error in failed.values()):  # a broken family's pages look like strays
+        for (path,) in db.execute("SELECT path FROM wiki_strays LIMIT ?", limit).fetchall():
+            yield path, partial(_clear_stray, memory, path)
+
+
+def settle(memory: Memory) -> None:
+    """Brings every page up to date now. The caller holds the worker's lock."""
+    while render(memory) or conflict_copies.take_notes(memory):
+        pass
+
+
+def _make_key(memory: Memory, family: str, key: str) -> None:
+    db = memory.db
+    memory.share()
+    rows = db.execute("SELECT * FROM wiki_pages WHERE family = ? AND key = ?", (family, key))
+    before = {row["path"]: row for row in rows}
+    for page in _family(family).pages(memory, key):
+        if not _make(memory, family, key, page, before.pop(page.path, None)):
+            return
+    with database.transaction(db):
+        for path in before:
+            db.execute("DELETE FROM wiki_pages WHERE path = ?", (path,))
+            _record_uses(memory, path, ())
+            db.execute("INSERT OR IGNORE INTO wiki_strays VALUES (?)", (path,))
+            _mark_lists(memory, family)
+        db.execute("DELETE FROM wiki_stale WHERE family = ? AND key = ?", (family, key))
+
+
+def _mark_lists(memory: Memory, cause: str) -> None:
+    """These two depend on which other pages there are."""
+    for family in {LOOSE_NOTES, INDEX} - {cause}:
+        stale.mark(memory, family, [""])
+
+
+def _make(memory: Memory, family: str, key: str, page: Page, before: Row | None) -> bool:
+    """False if the file held news, which must be followed before the page is made."""
+    addresses = [notes.address(page.path), *page.adopts]
+    shown = notes.on(memory, addresses, layout.page_kind(page.path))
+    shown = {name: note for name, note in shown.items() if (note.field, note.value) not in page.overruled}
+    stamp, found = page.stamp and fingerprint(page.stamp, *shown), _digest(memory, page.path)
+    if stamp and before and (before["stamp"], before["digest"]) == (stamp, found):
+        return True
+    lines = re.sub(r"\n{3,}", "\n\n", fill(memory, page)).strip("\n").split("\n")
+    if notes.keep(memory, notes.own_parts(shown, lines), ()):
+        return False
+    shown = notes.to_show(shown, lines)
+    sheet = notes.weave({"title": page.title, **page.meta}, lines, shown)
+    data = seal.dump(sheet, page.path, fingerprint(page.stamp, *sorted(page.episodes), *shown))
+    if fingerprint(data) != found:
+        draft = Draft(page.path, sheet._replace(lines=lines), shown, page.episodes)
+        if not replacing.write(memory, draft, data, last_made=before["digest"] if before else ""):
+            return False
+    row = (page.path, family, key, page.title, page.listed, page.order)
+    with database.transaction(memory.db):
+        memory.db.execute("REPLACE INTO wiki_pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp, fingerprint(data)))
+        noted = (episode for note in shown.values() for episode in note.inputs)
+        _record_uses(memory, page.path, {*page.episodes, *addresses, *noted})
+        if not before or tuple(before)[: len(row)] != row:
+            _mark_lists(memory, family)
+        elif shown and family != LOOSE_NOTES:  # a note may have found its home
+            stale.mark(memory, LOOSE_NOTES, [""])
+    return True
+
+
+def _record_uses(memory: Memory, path: str, sources: Collection[str]) -> None:
+    db = memory.db
+    before = {source for (source,) in db.execute("SELECT source FROM wiki_uses WHERE path = ?", (path,))}
+    db.executemany("DELETE FROM wiki_uses WHERE source = ? AND path = ?", [(s, path) for s in before - {*sources}])
+    db.executemany("INSERT INTO wiki_uses VALUES (?, ?)", [(s, path) for s in sources if s not in before])
+
+
+def _clear_stray(memory: Memory, path: str) -> None:
+    is_wanted = memory.db.execute("SELECT 1 FROM wiki_pages WHERE path = ?", (path,)).fetchone()
+    if is_wanted or replacing.remove(memory, path):
+        memory.db.execute("DELETE FROM wiki_strays WHERE path = ?", (path,))

@@ -1,0 +1,99 @@
+"""Writes or removes a page's file, but first saves whatever the live file holds of the user's or the predecessor's.
+
+Both return False if it held any: the catalog then has news, and the page must be worked out again.
+"""
+
+import time
+
+from lib import health
+from lib.catalog import mirror
+from lib.errors import BadInput
+from lib.formats import front_matter, layout
+from lib.memory import Memory
+from lib.text import fingerprint
+from wiki import version3
+from wiki.pages import seal
+from wiki.user_edits import notes
+from wiki.user_edits.harvest import Draft, Harvest
+
+_REREAD_PAUSES = (0.5, 1, 2, 4)
+"""A mount remembers a size in more than one place, each for a second or so, and for longer under load."""
+_UNTIED_PAUSES = (0.5, 1)
+"""For a page of release 4.0.0, whose seal does not show whether it was spliced."""
+_SHORT_PAUSES = (0.1,)
+
+
+def write(memory: Memory, draft: Draft, data: bytes, last_made: str) -> bool:
+    """`last_made` is the digest of the file as this machine last made it."""
+    path, live = draft.path, _read(memory, draft.path)
+    if live and fingerprint(live) != last_made and not data.startswith(live):  # one cut short holds nothing new
+        try:
+            sheet = seal.load(live)
+            if seal.is_newer(sheet):
+                return True
+            if _holds_news(memory, draft, sheet, live):
+                return False
+        except (BadInput, UnicodeDecodeError) as error:
+            if _changes_within(memory, path, live, _UNTIED_PAUSES):  # a splice can cut a character in two
+                return False
+            why = error if isinstance(error, BadInput) else "it is not UTF-8"
+            health.note_error(memory, f"A page in {path.rpartition('/')[0]}/ is not kept up, as {why}; mend it.")
+            return True
+    if live != data:
+        memory.share().write(path, data)
+    mirror.absorb(memory.db, path, data, memory.zone, staged=False)
+    return True
+
+
+def remove(memory: Memory, path: str) -> bool:
+    """A file of the user's own, or of a newer release, is left where it is."""
+    if not (live := _read(memory, path)):
+        return True
+    try:
+        sheet = seal.load(live)
+    except (BadInput, UnicodeDecodeError):
+        return True
+    if seal.is_newer(sheet) or not (seal.is_for(sheet, path) or version3.is_predecessors(path, sheet)):
+        return True
+    shown = notes.on(memory, [notes.address(path)], layout.page_kind(path))
+    if _holds_news(memory, Draft(path, seal.Sheet({}, [], [], {}), shown, ()), sheet, live):
+        return False
+    memory.share().remove(path)
+    mirror.drop(memory.db, path)
+    return True
+
+
+def _read(memory: Memory, path: str) -> bytes | None:
+    return memory.share().read(path, front_matter.MAX_FILE_BYTES + 1)
+
+
+def _holds_news(memory: Memory, draft: Draft, sheet: seal.Sheet, live: bytes) -> bool:
+    """Saves what is new in the file. That takes time, so it is news too if the file has changed meanwhile."""
+    if version3.is_predecessors(draft.path, sheet):
+        is_new = version3.inherit(memory, draft.path, sheet, live)
+    else:
+        added, erased = Harvest(memory, draft, sheet).changes()
+        if notes.unsaved(memory, added, erased) and is_misread(memory, draft.path, sheet, live):
+            return True
+        is_new = notes.keep(memory, added, erased)
+    return is_new or _read(memory, draft.path) != live
+
+
+def is_misread(memory: Memory, path: str, sheet: seal.Sheet, live: bytes) -> bool:
+    """Reads a page again before a note is saved from it; True if it now reads differently.
+
+    A share's client may cut a page that was just replaced to its old size, or splice it from both versions. A page
+    that shows signs of this is watched for longer. If it stays the same, the file itself is like that.
+    """
+    is_cut = sheet.marks is None and bool(sheet.release)
+    if is_cut or b"\0" in live or (sheet.is_mixed and sheet.seals == 1):
+        return _changes_within(memory, path, live, _REREAD_PAUSES)
+    return _changes_within(memory, path, live, _SHORT_PAUSES if sheet.head and not sheet.is_mixed else _UNTIED_PAUSES)
+
+
+def _changes_within(memory: Memory, path: str, live: bytes, pauses: tuple[float, ...]) -> bool:
+    for pause in pauses:
+        time.sleep(pause)
+        if _read(memory, path) != live:
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Finds, stores and shows what a user typed into a wiki page."""

@@ -1,0 +1,201 @@
+"""What a user typed into a page: kept under edits/, and woven back in each time the page is made."""
+
+import itertools
+import json
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+import msgspec
+
+from lib import markdown
+from lib.formats import edits
+from lib.formats.facts import type_name
+from lib.memory import Memory
+from lib.store import publishing, saving
+from lib.text import fingerprint
+from wiki.pages import seal
+from wiki.pages.seal import Sheet
+from wiki.user_edits import own_words
+
+TOP = "top"
+"""A trail that leads to the title, whatever it says."""
+
+
+class Note(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    page: str
+    """A fingerprint of the page's path, which may hold a name that is to be forgotten."""
+    kind: str = ""
+    """The kind of episode that the page is about, so that the note is as private as they are."""
+    text: str = ""
+    field: str = ""
+    """If set, the note is `value` under this key of the front matter."""
+    value: Any = None
+    trail: tuple[str, ...] = ()
+    """The marks of the section, the entry and the line that it follows."""
+    tight: bool = False
+    """No blank line came before it."""
+    replaces: bool = False
+    """It is the user's wording of the trail's last line."""
+    inputs: tuple[str, ...] = ()
+    """The episodes whose words it may repeat. It goes when one of them does."""
+    part_of: str = ""
+    """The id of a reworded line, of which this note has only the user's own words. It is shown once that is not."""
+
+
+class Erasure(msgspec.Struct, frozen=True):
+    """The user changed or deleted this note."""
+
+    note: str
+
+
+def address(path: str) -> str:
+    return fingerprint("page", path)
+
+
+def standing(memory: Memory) -> dict[str, Note]:
+    """Every published note that was not erased, by id, oldest first."""
+    erased = {edit.word.note for edit in edits.every(memory.db, Erasure, published=True)}
+    found = {edit.id: edit.word for edit in edits.every(memory.db, Note, published=True)}
+    erased |= {note.part_of for name, note in found.items() if name in erased and note.part_of}
+    return {name: note for name, note in found.items() if name not in erased and note.part_of not in erased}
+
+
+def follow(memory: Memory) -> set[str]:
+    """Brings the table of notes up to date. Returns the addresses of the pages whose notes changed."""
+    db = memory.db
+    now = {(name, note.page, msgspec.json.encode(note)) for name, note in standing(memory).items()}
+    before = set(map(tuple, db.execute("SELECT id, page, json FROM wiki_notes")))
+    db.executemany("DELETE FROM wiki_notes WHERE id = ?", [row[:1] for row in before - now])
+    db.executemany("INSERT INTO wiki_notes VALUES (?, ?, ?)", now - before)
+    return {page for _, page, _ in now ^ before}
+
+
+def on(memory: Memory, addresses: Collection[str], kind: str) -> dict[str, Note]:
+    """The notes of these pages that may be shown on a page about `kind`."""
+    query = """SELECT id, wiki_notes.json FROM wiki_notes JOIN edits ON path = 'edits/note/' || id || '.json'
+               WHERE page IN (SELECT value FROM json_each(?)) ORDER BY clock, id"""
+    found = {
+        n: msgspec.json.decode(data, type=Note) for n, data in memory.db.execute(query, [json.dumps([*addresses])])
+    }
+    hidden = set(memory.settings.private_kinds) - {kind}
+
+    def allowed(note: Note) -> bool:
+        sources = map(memory.episodes.get, note.inputs)
+        return note.kind not in hidden and all(source and source.kind not in hidden for source in sources)
+
+    return {name: note for name, note in found.items() if allowed(note)}
+
+
+def own_parts(notes: dict[str, Note], lines: list[str]) -> list[Note]:
+    """For each reworded line that lacks one, a note with only the words that the user added, which outlives it."""
+    done = {note.part_of for note in notes.values()}
+    reworded = {name: note for name, note in notes.items() if note.replaces and note.inputs and name not in done}
+    originals = {seal.mark(line): line for line in lines} if reworded else {}
+    found = []
+    for name, note in reworded.items():
+        parts, original = own_words.addition(note.text, note.trail[-1:]), originals.get("".join(note.trail[-1:]))
+        if text := parts.typed if parts else original and own_words.of(note.text, original):
+            inputs = note.inputs if markdown.cited(text) else ()
+            found.append(msgspec.structs.replace(note, text=text, replaces=False, inputs=inputs, part_of=name))
+    return found
+
+
+def to_show(notes: dict[str, Note], lines: list[str]) -> dict[str, Note]:
+    """Chooses between each reworded line and its own part. An addition to a line that has gone is shown alone."""
+    hidden = set()
+    parts = {name: note for name, note in notes.items() if note.part_of in notes}
+    marks = set(map(seal.mark, lines)) if parts else set()
+    for name, part in parts.items():
+        is_alone = marks.isdisjoint(part.trail[-1:]) and own_words.addition(notes[part.part_of].text, part.trail[-1:])
+        hidden.add(part.part_of if is_alone else name)
+    return {name: note for name, note in notes.items() if name not in hidden}
+
+
+def id_of(memory: Memory, note: Note) -> str:
+    """Ids come from the words, which two machines may both find. Words that are typed again get the next id."""
+    content = msgspec.json.encode([note.page, note.text, note.field, note.value, note.trail]) + note.part_of.encode()
+    names = (fingerprint(content, str(again)) for again in itertools.count())
+    return next(name for name in names if not _is_published(memory, Erasure, name))
+
+
+def unsaved(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> list[tuple[str, Note | Erasure]]:
+    """Those of these changes that the store does not have yet, with their ids."""
+    words: list[tuple[str, Note | Erasure]] = [(id_of(memory, note), note) for note in added]
+    words += [(name, Erasure(name)) for name in erased if name not in dict(words)]
+    return [(name, word) for name, word in words if not _is_published(memory, type(word), name)]
+
+
+def keep(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> bool:
+    """Publishes at once; True if any of it was new."""
+    news = unsaved(memory, added, erased)
+    for name, word in news:
+        publishing.publish(memory, saving.save_edit(memory, word, name).path)
+    return bool(news)
+
+
+def _is_published(memory: Memory, shape: type, name: str) -> bool:
+    query = "SELECT 1 FROM edits WHERE path = ? AND NOT staged"
+    return bool(memory.db.execute(query, (f"edits/{type_name(shape)}/{name}.json",)).fetchone())
+
+
+def marks_of(note: Note) -> list[str]:
+    if note.field:
+        return list(seal.values({note.field: note.value}))
+    return [seal.mark(line) for line in note.text.split("\n") if line.strip()]
+
+
+def weave(meta: dict[str, Any], lines: list[str], notes: dict[str, Note]) -> Sheet:
+    """The generated page with the notes in their places."""
+    sheet = seal.generated(meta, lines)._replace(lines=[], notes={name: marks_of(notes[name]) for name in notes})
+    marks = [seal.mark(line) for line in lines] if notes else []
+    slots = [[line] for line in lines]
+    for note in notes.values():
+        if note.field:
+            sheet.meta[note.field] = _joined(sheet.meta.get(note.field), note.value)
+            continue
+        text = note.text.split("\n")
+        at, exact = _place(lines, marks, note.trail)
+        if exact and note.replaces and slots[at][0] == lines[at]:
+            slots[at][0] = note.text
+        elif exact and note.tight:
+            slots[at] += text
+        else:
+            slots[at] += ["", *text, *([""] if "".join(lines[at + 1 : at + 2]) else [])]
+    sheet.lines.extend(line for slot in slots for line in slot)
+    return sheet
+
+
+def _joined(generated: Any, typed: Any) -> Any:
+    if isinstance(generated, list | tuple) and isinstance(typed, list):
+        return [*generated, *(item for item in typed if item not in generated)]
+    return unquoted(typed)
+
+
+def unquoted(typed: Any) -> Any:
+    """Front matter is read as text, but `publish: true` or `due: 2026-05-01` must not gain quotes when written."""
+    if isinstance(typed, str) and re.fullmatch(r"true|false|-?(0|[1-9]\d{0,14})(\.\d{0,5}[1-9])?", typed, re.ASCII):
+        return json.loads(typed)
+    with suppress(TypeError, ValueError):
+        if str(day := date.fromisoformat(typed)) == typed:
+            return day
+    return typed
+
+
+def _place(lines: list[str], marks: list[str], trail: tuple[str, ...]) -> tuple[int, bool]:
+    """The line that a note follows, and whether it is the very one. If that is gone, the end of its section."""
+    if trail == (TOP,):
+        return 0, True
+    at = -1
+    for step in trail:
+        if step not in marks[max(at, 0) :]:
+            break
+        at = marks.index(step, max(at, 0))
+    else:
+        if trail:
+            return at, True
+    ends = ("## ", "### ") if lines[at].startswith("### ") else ("## ",)
+    end = next((n for n in range(at + 1, len(lines)) if at >= 0 and lines[n].startswith(ends)), len(lines))
+    return max(n for n in range(end) if lines[n].strip()), False

@@ -1,0 +1,96 @@
+"""Finds typed lines that hold generated words which the wiki no longer shows, since those may have been forgotten."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from lib import markdown
+from lib.formats import edits, layout
+from lib.memory import Memory
+from lib.privacy.gate import Tombstone
+from lib.text import fingerprint
+from wiki.pages import seal
+from wiki.pages.seal import Sheet
+from wiki.user_edits import own_words
+
+
+class ForgottenLinks:
+    """Recognises links to forgotten files by the file's name, which stays when an editor rewrites the path."""
+
+    def __init__(self, memory: Memory, *, shortened: bool = False) -> None:
+        """With `shortened`, a session that lost only some turns counts too."""
+        self._memory, self._shortened = memory, shortened
+
+    @cached_property
+    def _stones(self) -> list[Tombstone]:
+        return [edit.word for edit in edits.every(self._memory.db, Tombstone)]
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for stone in self._stones for name in stone.names}
+
+    @cached_property
+    def _shortened_files(self) -> set[str]:
+        ids = {session for stone in self._stones for session in stone.shortened if self._shortened}
+        return {episode.path.rpartition("/")[2] for episode in map(self._memory.episodes.get, ids) if episode}
+
+    def are_in(self, text: str) -> bool:
+        return any(
+            fingerprint(name.removesuffix(".md")) in self._names and not self._exists(name) for name in _files(text)
+        )
+
+    def may_have_changed(self, text: str) -> bool:
+        """Whether the text links to something that was forgotten whole or in part."""
+        return self.are_in(text) or any(name in self._shortened_files for name in _files(text))
+
+    def _exists(self, name: str) -> bool:
+        """A forgotten name can come up again."""
+        query = """SELECT 1 FROM (SELECT path FROM episodes UNION ALL SELECT path FROM wiki_pages)
+                   WHERE substr(path, -length(?1)) = ?1"""
+        return bool(self._memory.db.execute(query, (f"/{name}",)).fetchone())
+
+
+def _files(text: str) -> list[str]:
+    return [layout.plain(link).rpartition("/")[2] for link in markdown.linked(text)]
+
+
+def replacements(sheet: Sheet, current: Collection[str], forgotten: ForgottenLinks) -> dict[int, own_words.Addition]:
+    """By number, the typed lines to replace, each with its generated part, if that is known, and the user's part.
+
+    `current` has the marks of the lines that are still generated.
+    """
+    marks, sealed = seal.line_marks(sheet), sheet.marks or []
+    generated, noted = set(sealed), {name for names in sheet.notes.values() for name in names}
+    if not any(name not in generated and name not in noted for name in marks.values()):
+        return {}
+    outdated = set(sealed[1:]).difference(marks.values(), seal.values(sheet.meta), current)
+    is_suspect = is_page_suspect = forgotten.may_have_changed("\n".join(sheet.lines))
+    found, following = {}, 0
+    for number, name in marks.items():
+        line, expected = sheet.lines[number], "".join(sealed[following : following + 1])
+        if line.startswith("## "):
+            is_suspect = is_page_suspect
+        elif markdown.cited(line):
+            is_suspect = forgotten.may_have_changed(line)
+        if name in generated:
+            following = sealed.index(name, following if name in sealed[following:] else 0) + 1
+        elif name in noted:
+            following += expected in outdated
+        elif parts := own_words.addition(line, outdated):
+            found[number] = parts._replace(typed="") if forgotten.are_in(parts.typed) else parts
+            following = sealed.index(seal.mark(parts.generated)) + 1
+        elif is_suspect and expected in outdated and (own := _own_part(line, sheet.samples.get(expected))) is not None:
+            found[number] = own_words.Addition("", "" if forgotten.are_in(own) else own)
+            following += 1
+        elif forgotten.are_in(line):
+            found[number] = own_words.Addition("", "")
+    return found
+
+
+def _own_part(line: str, samples: list[str] | None) -> str | None:
+    """Of a line that stands in the place of an outdated one. None if it does not reword that line."""
+    if not samples:
+        return ""
+    ends = seal.find_samples(line, samples)
+    if not any(ends):
+        return None
+    return own_words.after(line, ends[-1]) if ends[-1] else ""

@@ -1,0 +1,125 @@
+"""Takes forgotten words out of a page that was renamed, moved or copied, and that is therefore never made again.
+
+A generated line need not say which episodes it came from. So the copy loses every generated line that no page shows
+any more, and every note that was forgotten. What the user typed into it stays.
+"""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+
+from lib.errors import BadInput
+from lib.formats import front_matter
+from lib.formats.episode import text_of
+from lib.memory import Memory
+from lib.store.freshness import last_scan
+from wiki.pages import engine, seal
+from wiki.pages.seal import Sheet
+from wiki.user_edits import notes, outdated
+
+_FOLDERS = ("", "people/", "orgs/", "projects/", "minutes/", "diary/", "timeline/", "knowledge/", "knowledge/projects/")
+_ENTRY = re.compile(r"^### .*\n(?:(?!#{1,3} ).*\n)*|^.+\n(?:[ \t].*\n)*", re.MULTILINE)
+_OVERVIEW = re.compile(r"\A# .*\n+(?:## .*\n+)?([^#\-\n].*)")
+
+
+def is_page(sheet: Sheet) -> bool:
+    """Whether we or the predecessor wrote it."""
+    return bool(sheet.marks or sheet.release or sheet.meta.keys() & {"mention_count", "source_count"})
+
+
+class Scrubber:
+    def __init__(self, memory: Memory, forgotten_pages: Collection[str]) -> None:
+        """`forgotten_pages` has the addresses of the pages that were forgotten with their notes."""
+        self._memory, self._forgotten_pages = memory, forgotten_pages
+        self._links = outdated.ForgottenLinks(memory, shortened=True)
+
+    @cached_property
+    def is_ready(self) -> bool:
+        """Brings the wiki's own pages up to date, since copies are compared with them. False if that must wait."""
+        while engine.render_unless_held(self._memory):
+            pass
+        is_stale = self._memory.db.execute("SELECT 1 FROM wiki_stale").fetchone()
+        return last_scan(self._memory) is not None and not is_stale
+
+    @cached_property
+    def _current(self) -> Sheet:
+        """The seals of all the wiki's pages, joined."""
+        marks, links = list[str](), dict[str, str]()
+        for path, data in self._memory.db.execute("SELECT path, data FROM pages"):
+            with suppress(BadInput, UnicodeDecodeError):
+                if seal.is_for(page := seal.load(data), path):
+                    marks += page.marks or ()
+                    links |= page.links
+        return Sheet({}, [], marks, {}, links)
+
+    @cached_property
+    def _current_marks(self) -> set[str]:
+        return set(self._current.marks or ())
+
+    def scrub(self, path: str, sheet: Sheet, data: bytes) -> bytes | None:
+        """The file as it may stay, or None if nothing of it may."""
+        current = self._current_marks
+        if not sheet.marks:
+            return self._scrub_unsealed(sheet) if self._links.may_have_changed("\n".join(sheet.lines)) else data
+        path_mark, *generated = sheet.marks
+        is_page_gone = path_mark not in current
+        if is_page_gone and self._was_forgotten(path, sheet):
+            return None
+        links = {name: form for name in sheet.marks if (form := sheet.links.get(name, self._current.links.get(name)))}
+        sheet = sheet._replace(links=links)
+        kept_notes = {name: marks for name, marks in sheet.notes.items() if self._is_saved(name)}
+        going = set(generated).union(*sheet.notes.values()).difference(current, *kept_notes.values())
+        lines, meta = self._lines(sheet, going), _without(sheet.meta, going)
+        if (lines, meta) == (sheet.lines, sheet.meta):
+            return data
+        marks = [path_mark, *(name for name in generated if name not in going)]
+        if is_page_gone and set(marks).issuperset([*seal.values(meta), *map(seal.mark, filter(str.strip, lines))]):
+            return None
+        links = {name: form for name, form in links.items() if name not in going}
+        samples = {name: found for name, found in sheet.samples.items() if name not in going}
+        footer = seal.footer(Sheet(meta, lines, marks, kept_notes, links, samples, sheet.head))
+        body = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+        return front_matter.dump({key: notes.unquoted(value) for key, value in meta.items()}, f"{body}\n\n{footer}\n")
+
+    def _lines(self, sheet: Sheet, going: set[str]) -> list[str]:
+        marks, typed = seal.line_marks(sheet), outdated.replacements(sheet, self._current_marks, self._links)
+        lines = {number: line for number, line in enumerate(sheet.lines) if marks.get(number) not in going}
+        lines |= {number: "" if seal.mark(parts.typed) in going else parts.typed for number, parts in typed.items()}
+        return [lines[number] for number in sorted(lines)]
+
+    def _scrub_unsealed(self, sheet: Sheet) -> bytes | None:
+        """Without a seal, the overview and the forgotten entries are found by their place on the page."""
+        if not sheet.release:  # all of a predecessor's page is a model's prose
+            return None
+
+        def unless_forgotten(entry: re.Match[str]) -> str:
+            return "" if self._links.may_have_changed(entry[0].partition("\n")[0]) else entry[0]
+
+        body = _ENTRY.sub(unless_forgotten, "\n".join(sheet.lines).strip("\n") + "\n")
+        if overview := _OVERVIEW.search(body):
+            body = body if seal.mark(overview[1]) in self._current_marks else body.replace(overview[1], "", 1)
+        return front_matter.dump(sheet.meta, body)
+
+    def _is_saved(self, note: str) -> bool:
+        """A note that the user deleted keeps its file. One that was forgotten does not."""
+        query = "SELECT 1 FROM edits WHERE path = ?"
+        return bool(self._memory.db.execute(query, (f"edits/note/{note}.json",)).fetchone())
+
+    def _was_forgotten(self, path: str, sheet: Sheet) -> bool:
+        """The seal has only a hash of the page's path, so the likely paths are tried."""
+        name = path.rpartition("/")[2]
+        stems = [text_of(sheet.meta, "slug"), *(name[:end] for end in range(len(name)))]
+        pages = (f"wiki/{folder}{stem}.md" for folder in _FOLDERS for stem in stems)
+        return any(seal.is_for(sheet, page) and notes.address(page) in self._forgotten_pages for page in pages)
+
+
+def _without(meta: dict[str, object], marks: set[str]) -> dict[str, object]:
+    """The front matter without the values, and the items of lists, that have these marks."""
+    kept: dict[str, object] = {}
+    for key, value in meta.items():
+        if isinstance(value, list):
+            kept[key] = [item for item in value if marks.isdisjoint(seal.values({key: [item]}))]
+        elif marks.isdisjoint(seal.values({key: value})):
+            kept[key] = value
+    return kept
