@@ -15,7 +15,7 @@ from lib.errors import BadInput
 from lib.formats import layout
 from lib.formats.edits import Edit
 from lib.formats.episode import Episode
-from lib.formats.facts import Fact, type_name
+from lib.formats.facts import Fact
 from lib.formats.segments import Segment
 from lib.memory import Memory
 from lib.privacy import gate
@@ -64,7 +64,7 @@ def save(memory: Memory, stones: Iterable[Tombstone]) -> bool:
 def publish(memory: Memory) -> None:
     """Call it before anything is removed from the store, or another machine might put that back."""
     query = "SELECT path FROM edits WHERE type = ? AND staged"
-    for (path,) in memory.db.execute(query, (type_name(Tombstone),)).fetchall():
+    for (path,) in memory.db.execute(query, (Tombstone.TYPE,)).fetchall():
         publishing.publish(memory, path)
 
 
@@ -171,7 +171,7 @@ class Forgotten:
         fact = ANY_FACT.decode(data)
         if fingerprint(data) in self.contents or not self.gate.episodes.isdisjoint([fact.subject, *fact.inputs]):
             return True
-        if fact.type == type_name(Segment):
+        if fact.type == Segment.TYPE:
             return not self.gate.turns.isdisjoint(_listed(fact.answer, "turns"))
         return any(read not in self._allowed_texts(key) for key, read in fact.inputs.items() if key in self.shortened)
 
@@ -181,7 +181,7 @@ class Forgotten:
     def forbids_edit(self, data: bytes) -> bool:
         edit = msgspec.json.decode(data, type=Edit[Any])
         inputs, page = _listed(edit.word, "inputs"), str(edit.word.get("page")) if isinstance(edit.word, dict) else ""
-        if edit.type == type_name(Tombstone):
+        if edit.type == Tombstone.TYPE:
             return False
         if fingerprint(data) in self.contents or not self.gate.episodes.isdisjoint(inputs):
             return True

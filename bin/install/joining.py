@@ -7,7 +7,6 @@ import msgspec
 from forget.tombstones import overlaps, ranges_of, span_of
 from lib.formats import edits, layout
 from lib.formats.entry_types import TypeChange
-from lib.formats.facts import type_name
 from lib.memory import Memory
 from lib.privacy.gate import AFTER, Lag, Tombstone
 from lib.store import publishing, saving
@@ -68,7 +67,7 @@ def _exempt(source: Memory, target: Memory) -> None:
             hosts.add(source.host)
         for host in sorted(hosts):
             lag = Lag(tombstone=edit_id, host=host, at=0)
-            publishing.publish(target, saving.save_edit(target, lag, fingerprint(type_name(Lag), edit_id, host)).path)
+            publishing.publish(target, saving.save_edit(target, lag, fingerprint(Lag.TYPE, edit_id, host)).path)
 
 
 def _exempted(note: bytes, cleared: dict[str, str]) -> bytes:

@@ -53,7 +53,7 @@ def new_tombstones(memory: Memory) -> set[str]:
     """The paths of those that no purge has finished with."""
     tables.derive(memory.db, _FOLLOWER, _SCHEMA)
     query = "SELECT path FROM edits WHERE type = ? AND path NOT IN (SELECT tombstone FROM purge_done)"
-    return {path for (path,) in memory.db.execute(query, (type_name(Tombstone),))}
+    return {path for (path,) in memory.db.execute(query, (Tombstone.TYPE,))}
 
 
 def run(memory: Memory, *, just_scanned: bool = False) -> bool:
@@ -148,7 +148,7 @@ def _erase_files(memory: Memory, seen: set[str]) -> bool:
     facts = db.execute("SELECT path, json FROM facts") if news or went else _facts(forgotten, changed_facts, ids)
     went |= _remove(memory, {path for path, data in facts if forgotten.forbids_fact(data)})
     if news or went or any(change.area == "edit" for change in batch):
-        edits = db.execute("SELECT path, json FROM edits WHERE type != ?", (type_name(Tombstone),)).fetchall()
+        edits = db.execute("SELECT path, json FROM edits WHERE type != ?", (Tombstone.TYPE,)).fetchall()
         went |= _remove(memory, {path for path, data in edits if forgotten.forbids_edit(data)})
     seen |= news
     if batch:

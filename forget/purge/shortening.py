@@ -8,7 +8,7 @@ from forget import sessions
 from forget.sessions import Session
 from forget.tombstones import Forgotten, name_hash, overlaps
 from lib.errors import BadInput, StoreAway
-from lib.formats import episode_file, facts, front_matter, layout, segments
+from lib.formats import episode_file, front_matter, layout, segments
 from lib.formats.episode import Episode
 from lib.formats.segments import Segment
 from lib.memory import Memory
@@ -43,7 +43,7 @@ def examine(forgotten: Forgotten, session: Session) -> Cut | None:
         return None
 
     query = "SELECT fingerprint, digest FROM facts JOIN files USING (path) WHERE type = ? AND subject = ?"
-    files = session.memory.db.execute(query, (facts.type_name(Segment), session.id)).fetchall()
+    files = session.memory.db.execute(query, (Segment.TYPE, session.id)).fetchall()
     banned = {name for name, digest in files if digest in forgotten.contents}
 
     def stays(item: tuple[str, Segment]) -> bool:

@@ -14,7 +14,6 @@ import msgspec
 from forget.sessions import Session
 from forget.tombstones import ANY_FACT, name_hash
 from lib import words
-from lib.formats.facts import type_name
 from lib.formats.segments import Segment
 from lib.memory import Memory
 from lib.privacy.gate import Tombstone
@@ -108,7 +107,7 @@ def _repeating(memory: Memory, going: Going, terms: set[str]) -> list[_Answer]:
         elif going.keys().isdisjoint(fact.inputs):
             terms -= used - introduced
             if repeated := used & introduced:
-                is_segment = fact.type == type_name(Segment)
+                is_segment = fact.type == Segment.TYPE
                 found.append(_Answer(digest, fact.subject, tuple(fact.inputs), is_segment, repeated))
     return found
 

@@ -9,7 +9,6 @@ from lib import words
 from lib.formats import edits
 from lib.formats.edits import Edit
 from lib.formats.episode import Episode
-from lib.formats.facts import type_name
 from lib.formats.segments import Segment
 from lib.memory import Memory
 from lib.privacy.gate import Tombstone
@@ -104,7 +103,7 @@ class Person:
         """Their page's notes, their merges, and each note and model answer that has their full name."""
         query = """SELECT digest, json FROM facts JOIN files USING (path) WHERE type != ?
                    UNION ALL SELECT digest, json FROM edits JOIN files USING (path) WHERE type != ?"""
-        rows = self.memory.db.execute(query, (type_name(Segment), type_name(Tombstone)))
+        rows = self.memory.db.execute(query, (Segment.TYPE, Tombstone.TYPE))
         naming = tuple(digest for digest, data in rows if self._has(self._full, data.decode().replace("\\n", " ")))
         rulings = edits.every(self.memory.db, registry.Identity)
         merges = [edit.path for edit in rulings if self._tokens & {edit.word.name, *edit.word.others}]

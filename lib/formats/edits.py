@@ -18,7 +18,7 @@ FORGETTINGS = ("tombstone", "forgottenactivity", "lag")
 
 class Edit(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
     type: str
-    """The word's class name in lower case. It is part of the store's format, so a class is never renamed."""
+    """The `TYPE` of the payload's class. It is part of the store's format."""
     id: str
     clock: float
     """The time, pushed past every edit that its machine knew, so that a slow clock cannot reorder two."""

@@ -1,6 +1,6 @@
 """The series that the timeline knows: the built-in kinds, and the types that users and tools append entries to."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -30,6 +30,8 @@ class EntryType(msgspec.Struct, frozen=True, kw_only=True):
 
 class TypeChange(msgspec.Struct, frozen=True, kw_only=True):
     """The edit that creates or deletes a type. For each name, the last one holds."""
+
+    TYPE: ClassVar[str] = "typechange"
 
     definition: EntryType
     deleted: bool = False

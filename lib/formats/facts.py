@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 class Fact(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
     type: str
-    """The answer's class name in lower case. It is part of the store's format, so a class is never renamed."""
+    """The `TYPE` of the answer's class. It is part of the store's format."""
     subject: str
     """An episode's id, or the fingerprint of whatever else the answer is about."""
     fingerprint: str
@@ -28,8 +28,9 @@ class Fact(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
         return f"facts/{self.type}/{self.subject[0]}/{self.subject}.{self.fingerprint}.{self.host}.json"
 
 
-def type_name(shape: type) -> str:
-    return shape.__name__.lower()
+def type_name(shape: Any) -> str:
+    """The `TYPE` of a fact's answer or an edit's payload, under which its files are stored."""
+    return str(shape.TYPE)
 
 
 @cache

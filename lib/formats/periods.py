@@ -1,5 +1,7 @@
 """What a period's summary is, as it is kept among the store's facts."""
 
+from typing import ClassVar
+
 import msgspec
 
 from lib.catalog.timeline import Scope
@@ -49,6 +51,8 @@ class Content(msgspec.Struct, frozen=True, kw_only=True):
 
 class PeriodSummary(msgspec.Struct, frozen=True, kw_only=True):
     """Its fact names every episode of the period as an input, those read through a shorter summary included."""
+
+    TYPE: ClassVar[str] = "periodsummary"
 
     request: Request
     content: Content

@@ -1,7 +1,7 @@
 """What a model says of one range of a session's turns. Reports, pages and knowledge are all built from these."""
 
 import sqlite3
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -65,6 +65,8 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Segment(msgspec.Struct, frozen=True, kw_only=True):
+    TYPE: ClassVar[str] = "segment"
+
     start: float
     end: float
     turns: tuple[str, ...]

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -29,6 +29,8 @@ class ProjectRange(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
 
 class Tombstone(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What was forgotten, by id, hash and time. It holds no content."""
+
+    TYPE: ClassVar[str] = "tombstone"
 
     episodes: tuple[str, ...] = ()
     turns: tuple[str, ...] = ()
@@ -67,6 +69,8 @@ class Lag(msgspec.Struct, frozen=True, kw_only=True):
 
     With `at` 0 the range does not hold for the host at all, which brought its work from another store.
     """
+
+    TYPE: ClassVar[str] = "lag"
 
     tombstone: str
     host: str

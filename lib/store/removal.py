@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from typing import ClassVar
 
 import msgspec
 
@@ -17,6 +18,8 @@ _BATCH_FILES = 200
 
 class Expiry(msgspec.Struct, frozen=True, kw_only=True):
     """An edit that tells other machines that files were removed on purpose, so that they keep no copy."""
+
+    TYPE: ClassVar[str] = "expiry"
 
     paths: tuple[str, ...]
     """The fingerprint of each."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import groupby
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -49,6 +49,8 @@ class Suggestion(msgspec.Struct, frozen=True, kw_only=True):
 
 class Dismissal(msgspec.Struct, frozen=True):
     """The edit that silences a workflow."""
+
+    TYPE: ClassVar[str] = "dismissal"
 
     steps: tuple[str, ...]
     """A hash of each step that is not routine."""

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable
+from typing import ClassVar
 
 import msgspec
 
@@ -21,6 +22,8 @@ _FOLLOWER = "activity-forgetting"
 
 class ForgottenActivity(msgspec.Struct, frozen=True, kw_only=True):
     """An edit. Unlike a Tombstone's range, it leaves sessions alone."""
+
+    TYPE: ClassVar[str] = "forgottenactivity"
 
     app: str = ""
     """A hash of its name; empty for every app."""

@@ -1,6 +1,6 @@
-"""The wiki's facts. Their class names are part of the store's format."""
+"""The wiki's facts."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import msgspec
 
@@ -32,6 +32,8 @@ class Org(msgspec.Struct, frozen=True):
 class Account(msgspec.Struct, frozen=True):
     """Of minutes or a diary entry."""
 
+    TYPE: ClassVar[str] = "account"
+
     people: tuple[Person, ...]
     orgs: tuple[Org, ...]
     title: str = ""
@@ -44,16 +46,22 @@ class Account(msgspec.Struct, frozen=True):
 
 
 class Article(msgspec.Struct, frozen=True):
+    TYPE: ClassVar[str] = "article"
+
     summary: str = ""
     theme: str = ""
     keywords: tuple[str, ...] = ()
 
 
 class Overview(msgspec.Struct, frozen=True):
+    TYPE: ClassVar[str] = "overview"
+
     overview: str = ""
 
 
 class OrgCheck(msgspec.Struct, frozen=True):
+    TYPE: ClassVar[str] = "orgcheck"
+
     found: bool = False
     official_name: str = ""
     website: str = ""
@@ -62,6 +70,8 @@ class OrgCheck(msgspec.Struct, frozen=True):
 
 class Inherited(msgspec.Struct, frozen=True):
     """A predecessor's lines about one episode."""
+
+    TYPE: ClassVar[str] = "inherited"
 
     folder: str
     part: Literal["entry", "decision", "dated"]
@@ -73,6 +83,8 @@ class Inherited(msgspec.Struct, frozen=True):
 class Named(msgspec.Struct, frozen=True):
     """The user's word, through `enqueue.py`, that an episode is about a person or an organisation."""
 
+    TYPE: ClassVar[str] = "named"
+
     slug: str
     person: Person | None = None
     org: Org | None = None
@@ -80,6 +92,8 @@ class Named(msgspec.Struct, frozen=True):
 
 class Heirloom(msgspec.Struct, frozen=True, kw_only=True):
     """A predecessor's page, whole, and what it says of a person or an organisation."""
+
+    TYPE: ClassVar[str] = "heirloom"
 
     path: str
     text: str

@@ -1,7 +1,7 @@
 """Statements to items. What counts is when the work was done, not when a model read it or a machine heard of it."""
 
 import math
-from typing import Literal, cast
+from typing import ClassVar, Literal, cast
 
 import msgspec
 
@@ -16,6 +16,8 @@ Action = Literal["pin", "unpin", "retire", "restore"]
 
 class Ruling(msgspec.Struct, frozen=True):
     """The user's word on an item. It holds ids only, so forgetting need not touch it."""
+
+    TYPE: ClassVar[str] = "ruling"
 
     action: Action
     item: str

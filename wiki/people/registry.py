@@ -1,6 +1,7 @@
 """The people and organisations that have pages, and the user's word on which names are one."""
 
 from collections.abc import Collection
+from typing import ClassVar
 
 import msgspec
 
@@ -44,6 +45,8 @@ class Entity(msgspec.Struct, kw_only=True):
 
 class Identity(msgspec.Struct, frozen=True):
     """The user's word that names are, or are not, one. It holds their `token`s, so it repeats no name."""
+
+    TYPE: ClassVar[str] = "identity"
 
     same: bool
     name: str

@@ -16,7 +16,7 @@ from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets, clock
 from lib.errors import BadInput, Problem
 from lib.formats import edits, layout
-from lib.formats.facts import Fact, type_name
+from lib.formats.facts import Fact
 from lib.formats.periods import PeriodSummary, Request
 from lib.memory import Memory
 from lib.privacy.gate import Tombstone
@@ -62,7 +62,7 @@ def tidy(memory: Memory) -> None:
     db = memory.db
 
     def apply(batch: list[changes.Change]) -> None:
-        if any((change.area, change.key) == ("edit", type_name(Tombstone)) for change in batch):
+        if any((change.area, change.key) == ("edit", Tombstone.TYPE) for change in batch):
             for edit in edits.every(db, Tombstone):
                 if db.execute("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", (edit.id,)).rowcount:
                     _drop_forgotten(memory, edit.word)

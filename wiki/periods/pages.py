@@ -8,7 +8,6 @@ from functools import cache
 
 from lib.catalog.changes import Change
 from lib.dates import buckets, clock
-from lib.formats import facts
 from lib.formats.episode import Episode
 from lib.formats.periods import PeriodSummary
 from lib.memory import Memory
@@ -25,7 +24,7 @@ _MOST_LISTED = 100
 def keys(memory: Memory, changes: list[Change]) -> set[str]:
     """New summaries, those that waited for an input to arrive, and those that an episode makes stale."""
     stored.catch_up(memory.db)
-    prefix = f"{facts.type_name(PeriodSummary)}/"
+    prefix = f"{PeriodSummary.TYPE}/"
     found = {c.key.removeprefix(prefix) for c in changes if c.area == "fact" and c.key.startswith(prefix)}
     around = """SELECT subject FROM episodes e CROSS JOIN periods_stored p
                 WHERE e.id = ? AND e.current AND p.start <= e.end AND p.end > e.start"""

@@ -49,7 +49,7 @@ def catch_up(db: sqlite3.Connection) -> None:
     def apply(batch: list[changes.Change]) -> None:
         for change in batch:
             kind, _, subject = change.key.partition("/")
-            if change.area == "fact" and kind == facts.type_name(PeriodSummary):
+            if change.area == "fact" and kind == PeriodSummary.TYPE:
                 db.execute("DELETE FROM periods_stored WHERE subject = ?", (subject,))
                 requests = (fact.answer.request for fact in facts.about(db, PeriodSummary, subject).values())
                 rows = [(subject, *r.period, msgspec.json.encode(r)) for r in requests if _is_sound(r, subject)]

@@ -11,7 +11,7 @@ from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets
 from lib.dates.buckets import Period
 from lib.errors import BadInput, Problem
-from lib.formats.facts import Fact, type_name
+from lib.formats.facts import Fact
 from lib.formats.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.memory import Memory
 from lib.privacy.redaction import redact
@@ -101,7 +101,7 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
     subject, digest = request.subject, material.digest(records)
     if store:
         return saving.save_fact(memory, subject, digest, inputs, summary)
-    kind, host = type_name(PeriodSummary), memory.host
+    kind, host = PeriodSummary.TYPE, memory.host
     return Fact(
         type=kind, subject=subject, fingerprint=digest, inputs=inputs, host=host, at=time.time(), answer=summary
     )

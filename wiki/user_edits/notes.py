@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -25,6 +25,8 @@ TOP = "top"
 
 
 class Note(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    TYPE: ClassVar[str] = "note"
+
     page: str
     """A fingerprint of the page's path, which may hold a name that is to be forgotten."""
     kind: str = ""
@@ -47,6 +49,8 @@ class Note(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Erasure(msgspec.Struct, frozen=True):
     """The user changed or deleted this note."""
+
+    TYPE: ClassVar[str] = "erasure"
 
     note: str
 
