@@ -18,7 +18,7 @@ from lib.store import scanning
 from lib.store.share import FileRefused
 from lib.work import model_wait, wake
 from lib.work.queue import Job
-from lib.work.tasks import Chore, Handler, Later, Task, resolve
+from lib.work.tasks import Chore, Handler, Later, Task
 
 STORE_RETRY_SECONDS = 60
 OUTAGE_SECONDS = 2 * 3600
@@ -68,21 +68,21 @@ class Drain:
             return False
         if chore.every is None:
             return chore not in self._rested
-        since = time.time() - self.memory.notes.get(f"chore/{chore.run}", 0)
+        since = time.time() - self.memory.notes.get(f"chore/{chore.name}", 0)
         return self.memory.hurry or not 0 <= since < chore.every
 
     def _run_chore(self, chore: Chore) -> bool:
         if chore.every is not None:
             self._spent[chore] = math.inf
-            self.memory.notes.set(f"chore/{chore.run}", time.time())
+            self.memory.notes.set(f"chore/{chore.name}", time.time())
         try:
-            more = resolve(chore.run)(self.memory)
+            more = chore.run(self.memory)
         except Exception as error:
             self._rested.add(chore)
             if not isinstance(error, FileRefused):  # one file's trouble must not hold back those that come later
                 may_pass = isinstance(error, StoreAway) and chore.every is None and not self.memory.hurry
                 self._spent[chore] = time.monotonic() + STORE_RETRY_SECONDS if may_pass else math.inf
-            self._note(chore.run, error)
+            self._note(chore.name, error)
         else:
             if more:
                 self._rested.clear()
@@ -95,11 +95,10 @@ class Drain:
         try:
             if job.tries >= handler.max_tries:
                 raise Problem(job.error or "The worker was stopped during each try.")
-            run = resolve(handler.run)
             if handler.calls_model:
                 self._check_before_paying()
                 queue.count_try(job)
-            run(self.memory, job)
+            handler.run(self.memory, job)
         except model_wait.Interrupted:
             queue.postpone(job, 0)
             return

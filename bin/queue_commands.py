@@ -1,10 +1,12 @@
 """Commands that set the queue going."""
 
 from bin.drain import drain
+from bin.tasks import TASKS
 from lib.memory import Memory
 from lib.output import warn
-from lib.store import jobs, staging
+from lib.store import staging
 from lib.work import wake
+from lib.work.tasks import Priority
 
 
 def flush() -> None:
@@ -18,7 +20,7 @@ def flush() -> None:
 def sync() -> None:
     """Move staged files into the store, if it is there."""
     with Memory(agent=False, hurry=True) as memory:
-        for trouble in drain(memory, jobs.TASKS):
+        for trouble in drain(memory, [task for task in TASKS if task.priority in (Priority.PUBLISH, Priority.SCAN)]):
             warn(trouble)
         _report_staged(memory)
         wake.wake(memory.places)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from forget import jobs as control_jobs
+from forget import purge
 from lib import locks
 from lib.catalog import vanished
 from lib.catalog.vanished import Vanished
@@ -48,7 +48,7 @@ def run(memory: Memory, names: list[str], *, discard: bool = False, apply: bool 
                 raise
             memory.away = away
             warn(f"{away} This lists what this machine last saw.")
-        control_jobs.purge(memory)
+        purge.run_if_needed(memory)
         vanishing.review(memory)
         files = _chosen(memory, names)
         if apply and discard:

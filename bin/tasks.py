@@ -1,14 +1,74 @@
-"""All background work. Each part lists its own; the worker sees only this."""
+"""The list of all background work. Within a priority, the earlier task goes first."""
 
-from forget import jobs as control_jobs
-from lib.store import jobs as lib_jobs
-from lib.work.tasks import Task
-from recall import jobs as recall_jobs
-from recall.suggest import jobs as suggest_jobs
+from forget import permissions, purge, retention
+from lib import launcher, model
+from lib.catalog.derived import Derived
+from lib.memory import Memory
+from lib.store import freshness, publishing, remount, scanning, vanishing
+from lib.work.tasks import Chore, Handler, Priority, Task
+from recall import briefs
+from recall.derived import DERIVED
+from recall.search.semantic import vectors
+from recall.suggest import index as suggestions
+from recording.activity import forgetting as activity_forgetting
 from recording.activity import jobs as activity_jobs
-from recording.entries import jobs as entry_jobs
-from session import jobs as session_jobs
+from recording.activity import recorder as activity_recorder
+from recording.activity import summaries as activity_summaries
+from recording.entries import series
+from session.capture import inbox, recorder, source, sweep
+from session.summary import regenerate, reporting
 from wiki import jobs as wiki_jobs
+from wiki.extraction import overviews, reading
+from wiki.pages import engine
+from wiki.people import verifying
+from wiki.periods import background as period_jobs
+from wiki.periods import upkeep as period_upkeep
+from wiki.user_edits import conflict_copies
 
-_PARTS = (lib_jobs, session_jobs, entry_jobs, activity_jobs, wiki_jobs, recall_jobs, control_jobs, suggest_jobs)
-TASKS: list[Task] = sorted((task for part in _PARTS for task in part.TASKS), key=lambda task: task.priority)
+_SLICE_SECONDS = 1
+
+
+def _updating(derived: Derived) -> Chore:
+    """The chore that updates derived data, a slice at a time, so that capture can come in between."""
+
+    def update(memory: Memory) -> bool:
+        return derived.update(memory, _SLICE_SECONDS)
+
+    return Chore(update, Priority.INDEX)
+
+
+TASKS: list[Task] = [
+    Chore(inbox.collect, Priority.INBOX),
+    Chore(sweep.sweep, Priority.INBOX, every=source.SWEEP_SECONDS),
+    Chore(model.drop_moot_alerts, Priority.INBOX),
+    Chore(series.expire, Priority.PURGE, every=3600),
+    Chore(activity_forgetting.trim, Priority.PURGE),
+    Chore(purge.run_if_needed, Priority.PURGE),
+    Chore(launcher.follow_update, Priority.CAPTURE),
+    Handler(source.RECORD, recorder.run, Priority.CAPTURE),
+    Handler(wiki_jobs.SUMMARIZE_AGAIN, regenerate.run, Priority.CAPTURE),
+    Chore(remount.remount, Priority.PUBLISH, every=300),
+    Chore(publishing.publish_waiting, Priority.PUBLISH),
+    Chore(scanning.scan_when_rested, Priority.SCAN, every=freshness.SCAN_EVERY_SECONDS),
+    Chore(vanishing.review, Priority.SCAN),
+    # Activity is read after the scan, so that other machines' tombstones are known.
+    Chore(activity_jobs.look, Priority.INDEX, every=activity_jobs.EVERY_SECONDS),
+    Handler(activity_jobs.READ, activity_recorder.run, Priority.INDEX),
+    *map(_updating, DERIVED),
+    Chore(reading.plan, Priority.INDEX),
+    Chore(purge.look_for_copies, Priority.INDEX, every=900),
+    Chore(retention.expire_snapshots, Priority.INDEX, every=3600),
+    Handler(source.SUMMARIZE, reporting.run, Priority.SUMMARIZE, calls_model=True),
+    Handler(wiki_jobs.READ, reading.read, Priority.READ, calls_model=True),
+    Handler(wiki_jobs.SUMMARIZE_PERIOD, period_jobs.run, Priority.READ, calls_model=True, max_tries=3),
+    Chore(engine.render_unless_held, Priority.RENDER),
+    Handler(activity_jobs.SUMMARIZE, activity_summaries.run, Priority.POLISH, calls_model=True, max_tries=3),
+    Chore(conflict_copies.take_notes, Priority.POLISH, every=900),
+    Handler(wiki_jobs.OVERVIEW, overviews.write, Priority.POLISH, calls_model=True),
+    Handler(wiki_jobs.VERIFY, verifying.run, Priority.POLISH, calls_model=True),
+    Chore(period_upkeep.queue_due, Priority.POLISH, every=60),
+    Chore(vectors.embed, Priority.IDLE),
+    Chore(briefs.prepare, Priority.IDLE, every=60),
+    Chore(permissions.keep_private, Priority.IDLE, every=3600),
+    Chore(suggestions.refresh, Priority.IDLE, every=3600),
+]

@@ -40,8 +40,7 @@ def look(memory: Memory, *, settle: bool = False) -> bool:
         if settle:
             with suppress(StoreAway, locks.Busy), model_wait.hold_for_erasing(memory):
                 engine.settle(memory)
-    while engine.follow(memory):
-        pass
+    engine.WIKI.update(memory)
     return not memory.away
 
 

@@ -23,7 +23,7 @@ from lib.privacy.gate import AFTER, Gate, Range, Tombstone, project_mark
 from lib.store import publishing, saving
 from lib.text import fingerprint
 from session.readers import lines
-from wiki.pages import tables
+from wiki.pages import engine
 from wiki.user_edits import loose_notes
 
 ANY_FACT = msgspec.json.Decoder(Fact[Any])
@@ -193,7 +193,7 @@ class Forgotten:
 
     def _has_page(self, address: str) -> bool:
         """A forgotten name can come up again, and what is typed on its new page stays."""
-        tables.prepare(self.memory)
+        engine.WIKI.prepare(self.memory)
         query = "SELECT 1 FROM wiki_uses WHERE source = ? AND path != ?"
         return bool(self.memory.db.execute(query, (address, loose_notes.PATH)).fetchone())
 

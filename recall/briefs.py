@@ -10,6 +10,9 @@ from pathlib import Path
 
 import msgspec
 
+from lib.catalog.changes import Change
+from lib.catalog.derived import Derived
+from lib.catalog.dirty import DirtyKeys
 from lib.dates import clock
 from lib.files import write_atomic
 from lib.formats import edits
@@ -25,6 +28,7 @@ from wiki.knowledge import statements
 from wiki.knowledge.outline import HEADINGS, interleaved, outline
 
 MAX_CHARACTERS = 3000
+_DIRTY = DirtyKeys("briefs")
 _LONGEST_LINE = 300
 _MOST_FOLDERS = 100
 _MOST_SESSIONS = 2000
@@ -94,12 +98,6 @@ def _prepare_briefs(memory: Memory, home: Path, projects: set[str]) -> dict[str,
     return names
 
 
-def _stamp(memory: Memory) -> bytes:
-    query = "SELECT seq FROM changes WHERE area != 'page' ORDER BY seq DESC LIMIT 1"
-    latest = [seq for (seq,) in memory.db.execute(query)]
-    return fingerprint(msgspec.json.encode([latest, memory.config, memory.settings])).encode()
-
-
 def prepare(memory: Memory) -> bool:
     """Also runs by the clock, since nothing tells us of a new .episodic-ignore."""
     home = memory.places.state / "briefs"
@@ -108,18 +106,34 @@ def prepare(memory: Memory) -> bool:
     if not memory.config.session_brief or "session" in memory.settings.private_kinds:
         shutil.rmtree(home, ignore_errors=True)
         return False
-    stamp, folders = _stamp(memory), _folders(memory)
+    folders = _folders(memory)
     names = _prepare_briefs(memory, home, set(folders.values()) - {""}) | {"": "empty"}
     index = "".join(f"{names[folders[folder]]} {folder}\n" for folder in sorted(folders, key=len, reverse=True))
-    for name, data in {"empty": b"", "index": os.fsencode(index), "stamp": stamp}.items():
+    for name, data in {"empty": b"", "index": os.fsencode(index)}.items():
         _write(home / name, data)
     for file in home.iterdir():
-        if file.name not in {*names.values(), "index", "stamp"}:
+        if file.name not in {*names.values(), "index"}:
             file.unlink()
     return False
 
 
-def follow(memory: Memory) -> bool:
-    """Runs after every job, so it looks no further while the catalog and the settings are as they were."""
-    stamp = memory.places.state / "briefs/stamp"
-    return False if stamp.exists() and stamp.read_bytes() == _stamp(memory) else prepare(memory)
+def _mark(memory: Memory, batch: list[Change]) -> None:
+    if any(change.area != "page" for change in batch):
+        _DIRTY.mark(memory.db, [""])
+
+
+def _prepare_if_dirty(memory: Memory) -> bool:
+    marks = _DIRTY.oldest(memory.db)
+    for mark in marks:
+        prepare(memory)
+        _DIRTY.finish(memory.db, mark)
+    return bool(marks)
+
+
+BRIEFS = Derived(
+    name="briefs",
+    version=1,
+    apply=_mark,
+    work=_prepare_if_dirty,
+    settings=lambda memory: (memory.config, memory.settings),
+)

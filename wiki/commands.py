@@ -19,7 +19,7 @@ from lib.work import wake
 from wiki import upkeep
 from wiki.extraction import reading
 from wiki.extraction.answers import Named
-from wiki.pages import cards, tables
+from wiki.pages import cards, engine
 from wiki.people import commands as people_commands
 from wiki.upkeep import StoreOption, UnusedOption
 
@@ -31,7 +31,7 @@ def rebuild(memories_dir: StoreOption = None) -> None:
     """Make every page again, with no model call. What you wrote on pages is kept."""
     with upkeep.working(memories_dir, write=False) as memory:
         memory.share()
-        tables.discard(memory)
+        engine.WIKI.reset(memory)
         upkeep.catch_up(memory)
         (count,) = memory.db.execute("SELECT count(*) FROM wiki_pages").fetchone()
         print(f"{count} page{' is' if count == 1 else 's are'} up to date in {memory.root / 'wiki'}.")

@@ -37,8 +37,7 @@ def working(memories_dir: str | None, *, write: bool) -> Iterator[Memory]:
                 catch_up(memory)
         except StoreAway as away:
             warn(f"{away} Working from what this machine last saw.")
-        while engine.follow(memory):
-            pass
+        engine.WIKI.update(memory)
         yield memory
         if write:
             with suppress(StoreAway):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lib.memory import Memory
 from lib.store.share import Share
-from wiki.pages import engine, tables
+from wiki.pages import engine
 
 
 class _Overlay(Share):
@@ -47,7 +47,7 @@ def _copy(db: sqlite3.Connection) -> sqlite3.Connection:
 def page_changes(memory: Memory) -> dict[str, bytes | None]:
     """The pages that are not as they would be made now, each with its right bytes, or None if it should go."""
     with tempfile.TemporaryDirectory(dir=memory.places.state) as staging, _Preview(memory, Path(staging)) as preview:
-        tables.discard(preview)
+        engine.WIKI.reset(preview)
         while engine.render(preview):
             pass
         return {path: data for path, data in sorted(preview.overlay.changed.items()) if path.startswith("wiki/")}

@@ -19,7 +19,7 @@ from lib.store.share import Stamp
 from lib.text import nfc
 from lib.work import queue_file
 from lib.work.tasks import Chore, Priority
-from wiki.pages import tables as wiki_tables
+from wiki.pages import engine
 
 _CURE = "`episodic doctor --store --apply` mends that"
 _CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")
@@ -150,7 +150,7 @@ class Survey:
         stale = left = preview.page_changes(self.memory)
         if self.apply and stale:
             with locks.hold(self.memory.places.state, "work"):
-                wiki_tables.discard(self.memory)
+                engine.WIKI.reset(self.memory)
             for trouble in drain(self.memory, [t for t in TASKS if isinstance(t, Chore) and t.priority in _UPKEEP]):
                 yield "failed", trouble
             self._look()

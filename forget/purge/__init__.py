@@ -14,9 +14,9 @@ from forget import sessions, tombstones
 from forget.purge import copies, derived, shortening, vanished_files
 from forget.sessions import Session
 from forget.tombstones import Forgotten
-from lib.catalog import changes, tables
+from lib.catalog import changes
+from lib.catalog.derived import Derived
 from lib.errors import StoreAway
-from lib.formats.facts import type_name
 from lib.formats.segments import Segment
 from lib.memory import Memory
 from lib.privacy.gate import Tombstone
@@ -28,6 +28,8 @@ _SCHEMA = """
 CREATE TABLE purge_done (tombstone TEXT PRIMARY KEY) WITHOUT ROWID;  -- the paths of those already acted on
 CREATE TABLE purge_allowed (file TEXT PRIMARY KEY) WITHOUT ROWID;  -- hashes of stray files that none of those forbids
 """
+
+_PROGRESS = Derived(name=_FOLLOWER, version=1, schema=_SCHEMA, apply=lambda memory, batch: None)
 
 Step = Literal["store", "derived", "vacuum"]
 
@@ -51,9 +53,17 @@ class Todo:
 
 def new_tombstones(memory: Memory) -> set[str]:
     """The paths of those that no purge has finished with."""
-    tables.derive(memory.db, _FOLLOWER, _SCHEMA)
+    _PROGRESS.prepare(memory)
     query = "SELECT path FROM edits WHERE type = ? AND path NOT IN (SELECT tombstone FROM purge_done)"
     return {path for (path,) in memory.db.execute(query, (Tombstone.TYPE,))}
+
+
+def _has_tombstones(memory: Memory) -> bool:
+    return bool(memory.db.execute("SELECT 1 FROM edits WHERE type IN ('tombstone', 'forgottenactivity')").fetchone())
+
+
+def run_if_needed(memory: Memory) -> bool:
+    return _has_tombstones(memory) and run(memory)
 
 
 def run(memory: Memory, *, just_scanned: bool = False) -> bool:
@@ -87,7 +97,9 @@ def run(memory: Memory, *, just_scanned: bool = False) -> bool:
 
 def look_for_copies(memory: Memory) -> bool:
     """A scan passes over conflict copies and temporary files, which can land at any time."""
-    tables.derive(memory.db, _FOLLOWER, _SCHEMA)
+    if not _has_tombstones(memory):
+        return False
+    _PROGRESS.prepare(memory)
     with suppress(StoreAway):
         copies.clear_store(Forgotten(memory), every_temporary=False)
     return False

@@ -26,7 +26,7 @@ from lib.store.share import FileRefused, Stamp
 from lib.text import fingerprint
 from session.capture import snapshot
 from wiki import version3
-from wiki.pages import index, seal, tables
+from wiki.pages import engine, index, seal
 from wiki.user_edits import conflict_copies, outdated, scrubbing
 
 _FOLDERS = tuple(f"{folder}/" for folder in (*layout.FOLDERS, "trashbox"))
@@ -47,7 +47,7 @@ _HELD = """SELECT path FROM files WHERE error IS NULL
 def clear_store(forgotten: Forgotten, *, every_temporary: bool) -> None:
     """A temporary file may be cut short, so it cannot be judged. Removing one in use only has its writer try again."""
     memory, share = forgotten.memory, forgotten.memory.share()
-    tables.prepare(memory)
+    engine.WIKI.prepare(memory)
     conflict_copies.take_notes(memory)
     scrubber = scrubbing.Scrubber(memory, {page for stone in forgotten.stones for page in stone.word.pages})
     for path, stamp in _candidates(forgotten):
@@ -67,7 +67,7 @@ def clear_store(forgotten: Forgotten, *, every_temporary: bool) -> None:
 
 def any_cites_forgotten(memory: Memory, pages: Iterable[str]) -> bool:
     """Whether one of these pages links to a forgotten file, as one that landed late can."""
-    tables.prepare(memory)
+    engine.WIKI.prepare(memory)
     links = outdated.ForgottenLinks(memory)
     return any(links.are_in((mirror.content(memory.db, path) or b"").decode(errors="replace")) for path in pages)
 

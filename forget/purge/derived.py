@@ -4,16 +4,13 @@ import os
 import sqlite3
 
 from forget.sessions import Session
+from lib.catalog import changes
 from lib.memory import Memory
 from lib.store import local_state, removal
-from recall import briefs
-from recall.search import index
-from recall.suggest import index as suggestions
+from recall.derived import DERIVED
 from session.capture import inbox, recorder, state
 from session.summary import reporting
-from wiki.knowledge import statements
-from wiki.pages import engine, tables
-from wiki.periods import upkeep
+from wiki.pages import engine
 
 
 def renew_pages(memory: Memory) -> bool:
@@ -26,28 +23,20 @@ def renew_pages(memory: Memory) -> bool:
 
 def hide_pages(memory: Memory) -> None:
     """Without the store no page can be made, so those that may hold forgotten words leave the catalog until then."""
-    while engine.follow(memory):
-        pass
+    engine.WIKI.update(memory)
     query = """SELECT path FROM pages WHERE path NOT IN (SELECT path FROM wiki_pages WHERE listed IS NOT NULL
                AND (family, key) NOT IN (SELECT family, key FROM wiki_stale) AND path != 'wiki/notes.md')"""
     removal.drop(memory, [path for (path,) in memory.db.execute(query)])
-    tables.discard(memory)  # its rows name people and projects
-    tables.prepare(memory)
+    engine.WIKI.reset(memory)  # its rows name people and projects
 
 
 def clear(memory: Memory, *, vacuum: bool) -> bool:
     """False if it must be done again, because a reader still needs a database's write-ahead log."""
-    while statements.follow(memory):
-        pass
     inbox.collect(memory)
-    upkeep.catch_up(memory)
-    suggestions.catch_up(memory)
-    briefs.prepare(memory)
-    index.scrub(memory)
-    tables.prepare(memory)
-    # These two lists of work name pages that are gone.
-    memory.db.execute("DELETE FROM changes WHERE area = 'page' AND key NOT IN (SELECT path FROM pages)")
-    memory.db.execute("DELETE FROM wiki_review WHERE shelf NOT IN (SELECT shelf FROM wiki_shelves)")
+    for derived in DERIVED:
+        derived.update(memory)
+        derived.scrub(memory)
+    changes.scrub(memory.db)
     local_state.drop_outdated_catalogs(memory.local, memory.db)
     if vacuum:
         _clear_messages(memory)

@@ -83,8 +83,8 @@ def plan(memory: Memory, selection: Selection) -> Plan:
     if selection.person and scanning.has_lost_the_store(memory):
         raise StoreAway(f"Who is in which episode is not known until {memory.root} has been read again; mount it.")
     with vanished.included(memory.db, memory.zone) as has_vanished:
-        while has_vanished and engine.follow(memory):
-            pass
+        if has_vanished:
+            engine.WIKI.update(memory)
         return _Planner(memory, selection).plan()
 
 

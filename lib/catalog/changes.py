@@ -1,12 +1,9 @@
 """What changed in the catalog, so that whatever is derived from it costs only the change."""
 
-import math
 import sqlite3
-import time
-from collections.abc import Callable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from lib import database
 from lib.formats.layout import Area
 
 
@@ -32,23 +29,38 @@ def pending(db: sqlite3.Connection, follower: str, limit: int = 500) -> list[Cha
 
 
 def advance(db: sqlite3.Connection, follower: str, seq: int) -> None:
-    """Marks every change up to `seq` as seen. With 0, the follower starts again."""
+    """Marks every change up to `seq` as seen."""
     query = "INSERT INTO followers (name, seq) VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = excluded.seq"
     db.execute(query, (follower, seq))
 
 
-def follow(
-    db: sqlite3.Connection, follower: str, apply: Callable[[list[Change]], object], seconds: float = math.inf
-) -> bool:
-    """Applies the changes that a follower has not seen, a short transaction at a time. True if there were any.
+def version_of(db: sqlite3.Connection, follower: str) -> str | None:
+    row = db.execute("SELECT version FROM followers WHERE name = ?", (follower,)).fetchone()
+    return row[0] if row else None
 
-    With `seconds`, it stops after the batch in which they run out, so 0 means one batch.
-    """
-    stop_at, has_worked = time.monotonic() + seconds, False
-    while pending(db, follower, 1) and not (has_worked and time.monotonic() >= stop_at):
-        with database.transaction(db):
-            if batch := pending(db, follower):  # another process may have been quicker
-                apply(batch)
-                advance(db, follower, batch[-1].seq)
-        has_worked = True
-    return has_worked
+
+def restart(db: sqlite3.Connection, follower: str, version: str) -> None:
+    """Records a follower's version, and has it see every change again."""
+    db.execute("REPLACE INTO followers VALUES (?, ?, 0)", (follower, version))
+
+
+def fact_subjects(batch: Iterable[Change], types: Collection[str]) -> list[str]:
+    """The subjects of the changed facts that have one of these types."""
+    facts = (change.key.partition("/") for change in batch if change.area == "fact")
+    return [subject for fact_type, _, subject in facts if fact_type in types]
+
+
+def episode_ids(batch: Sequence[Change], fact_types: Collection[str] = ()) -> list[str]:
+    """The episodes whose file or snapshot changed, or a fact about which did, if it has one of these types."""
+    ids = [change.key for change in batch if change.area in ("episode", "snapshot")]
+    return list(dict.fromkeys([*ids, *fact_subjects(batch, fact_types)]))
+
+
+def has_edit(batch: Iterable[Change], *types: str) -> bool:
+    """Whether an edit of one of these types was added or removed."""
+    return any(change.area == "edit" and change.key in types for change in batch)
+
+
+def scrub(db: sqlite3.Connection) -> None:
+    """Removes the changes of pages that are gone, whose paths hold names. Every follower must have seen them."""
+    db.execute("DELETE FROM changes WHERE area = 'page' AND key NOT IN (SELECT path FROM pages)")

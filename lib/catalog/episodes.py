@@ -1,7 +1,7 @@
 """Questions about episodes, answered from the catalog without touching the store."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -22,11 +22,32 @@ class Episodes:
     """The episodes of every kind but the `hidden` ones."""
 
     def __init__(self, db: sqlite3.Connection, hidden: Collection[str] = ()) -> None:
-        self._db, self.hidden = db, tuple(hidden)
+        self.db = db
+        self.hidden = tuple(hidden)
+
+    def allows(self, kind: str) -> bool:
+        """Whether episodes of this kind, and whatever is made from them, may be shown."""
+        return kind not in self.hidden
+
+    def sql_allows(self, column: str = "kind") -> str:
+        """The same as `allows`, as an SQL condition on a column of kinds."""
+        quoted = ("'" + kind.replace("'", "''") + "'" for kind in self.hidden)
+        return f"{column} NOT IN ({', '.join(quoted)})"
+
+    def has_all(self, episode_ids: Iterable[str], *, retired: bool = False) -> bool:
+        """Whether something made from these episodes may be shown: each is still there, and none is hidden.
+
+        A superseded or deprecated one counts as gone, unless `retired` is set.
+        """
+        gone = () if retired else RETIRED
+        query = f"""SELECT 1 FROM json_each(?) given WHERE NOT EXISTS (
+                        SELECT 1 FROM episodes WHERE episodes.id = given.value AND current
+                        AND status NOT IN ({_marks(gone)}) AND {self.sql_allows()})"""
+        return not self.db.execute(query, [msgspec.json.encode(list(episode_ids)).decode(), *gone]).fetchone()
 
     def _select(self, where: str, values: Collection[object], rest: str = "") -> Iterator[Episode]:
-        query = f"SELECT * FROM episodes WHERE {where} AND kind NOT IN ({_marks(self.hidden)}) {rest}"
-        return map(from_row, self._db.execute(query, [*values, *self.hidden]))
+        query = f"SELECT * FROM episodes WHERE {where} AND {self.sql_allows()} {rest}"
+        return map(from_row, self.db.execute(query, list(values)))
 
     def get(self, episode_id: str) -> Episode | None:
         """The newest revision, whatever its status."""
@@ -75,7 +96,7 @@ class Episodes:
 
     def snapshot(self, episode: Episode) -> bytes | None:
         """A session's snapshot, zstd-compressed. A predecessor's was never redacted."""
-        row = self._db.execute(
+        row = self.db.execute(
             "SELECT data FROM snapshots WHERE owner = ? ORDER BY path DESC", (episode.path,)
         ).fetchone()
         return row[0] if row else None

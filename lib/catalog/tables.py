@@ -1,4 +1,4 @@
-"""The catalog's tables, and those that other parts derive from them and keep in the same file."""
+"""The catalog's own tables. Derived tables share their file; see `derived.py`."""
 
 import json
 import sqlite3
@@ -60,6 +60,10 @@ CREATE TABLE vanished (  -- see lib.catalog.vanished; these rows cannot be read 
 );
 CREATE TABLE changes (seq INTEGER PRIMARY KEY AUTOINCREMENT, area TEXT NOT NULL, key TEXT NOT NULL, UNIQUE (area, key));
 CREATE TABLE followers (name TEXT PRIMARY KEY, version TEXT NOT NULL DEFAULT '', seq INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE dirty (  -- see dirty.py
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, list TEXT NOT NULL, key TEXT NOT NULL, UNIQUE (list, key)
+);
+CREATE INDEX dirty_order ON dirty (list, serial);
 CREATE TABLE scans (store TEXT PRIMARY KEY, finished REAL NOT NULL);
 CREATE TABLE project_names (key TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE zone (name TEXT NOT NULL);  -- the time zone in which every episode was read, if there is just one
@@ -120,7 +124,8 @@ def _create(path: Path, source: Path | None) -> sqlite3.Connection:
 
 def _copy_mirror(source: Path, db: sqlite3.Connection) -> None:
     """Copies the columns that both catalogs have. No follower is copied, so each derives its tables again."""
-    names = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('followers', 'sqlite_sequence')"
+    names = """SELECT name FROM sqlite_schema
+               WHERE type = 'table' AND name NOT IN ('followers', 'dirty', 'sqlite_sequence')"""
     columns = "SELECT name FROM pragma_table_info(?)"
     with closing(database.connect(source)) as old:
         old.execute("BEGIN")  # the other release may be writing
@@ -180,22 +185,3 @@ def scanned_by_4_0(state: Path) -> list[str]:
 
 def take_over_from_4_0(folder: Path) -> None:
     write_atomic(folder / _INHERITED, b"")
-
-
-def derive(db: sqlite3.Connection, name: str, schema: str, version: int = 1) -> None:
-    """Makes sure of a follower's own tables, which must all be called `name_…`.
-
-    If the schema or the version has changed they are made anew, and the follower sees every change again.
-    """
-    wanted = fingerprint(schema, str(version))
-    is_current = "SELECT 1 FROM followers WHERE name = ? AND version = ?"
-    if db.execute(is_current, (name, wanted)).fetchone():
-        return
-    with database.transaction(db):
-        if db.execute(is_current, (name, wanted)).fetchone():
-            return
-        own = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ? ORDER BY rootpage"
-        for (table,) in db.execute(own, (f"{name}_*",)).fetchall():
-            db.execute(f'DROP TABLE IF EXISTS "{table}"')
-        database.run_script(db, schema)
-        db.execute("REPLACE INTO followers VALUES (?, ?, 0)", (name, wanted))

@@ -1,6 +1,5 @@
 """When each episode was worked on, derived in the catalog, so that a question costs only the size of its answer."""
 
-import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +8,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from lib.catalog import changes, tables
+from lib.catalog import changes
+from lib.catalog.derived import Derived
 from lib.catalog.episodes import Episodes
 from lib.dates import buckets
 from lib.dates.buckets import Level, Period
@@ -72,21 +72,11 @@ def stretches(episode: Episode, zone: tzinfo) -> list[Period]:
     return sorted(set(cut))
 
 
-def catch_up(memory: Memory, seconds: float = math.inf) -> bool:
-    """True if there was anything to do."""
-
-    def apply(batch: list[changes.Change]) -> None:
-        _place(memory, [change.key for change in batch if change.area == "episode"])
-
-    tables.derive(memory.db, "timeline", _SCHEMA, version=int(fingerprint(memory.settings.timezone), 16))
-    return changes.follow(memory.db, "timeline", apply, seconds)
-
-
-def _place(memory: Memory, episode_ids: list[str]) -> None:
+def _apply(memory: Memory, batch: list[changes.Change]) -> None:
     db, zone = memory.db, memory.zone
     tally: _Tally = defaultdict(lambda: [0, 0])
     remove = "DELETE FROM timeline_stretches WHERE episode = ? RETURNING start, end, kind, type, project, fingerprint"
-    for episode_id in episode_ids:
+    for episode_id in (change.key for change in batch if change.area == "episode"):
         if old := db.execute(remove, (episode_id,)).fetchall():
             _tally(tally, -1, episode_id, [Period(*row[:2]) for row in old], tuple(old[0][2:]), zone)
         episode = memory.episodes.get(episode_id)
@@ -119,13 +109,18 @@ def _tally(
         sums[1] += sign * mark
 
 
+TIMELINE = Derived(
+    name="timeline", version=1, schema=_SCHEMA, apply=_apply, settings=lambda memory: memory.settings.timezone
+)
+
+
 class Timeline:
     """The part of `episodes` (`memory.visible` or `memory.public`) that lies in a scope, by time."""
 
     def __init__(self, memory: Memory, episodes: Episodes, scope: Scope = EVERYTHING) -> None:
-        catch_up(memory)
+        TIMELINE.update(memory)
         self.episodes, self.zone, self._db = episodes, memory.zone, memory.db
-        tests = {f"kind NOT IN ({', '.join('?' * len(episodes.hidden))})": episodes.hidden}
+        tests: dict[str, tuple[str, ...]] = {episodes.sql_allows(): ()}
         if scope.kinds:
             tests[f"kind IN ({', '.join('?' * len(scope.kinds))})"] = scope.kinds
         tests |= {f"{name} = ?": (nfc(value),) for name in ("type", "project") if (value := getattr(scope, name))}

@@ -1,10 +1,11 @@
-"""How a part describes its background work to the worker. Functions are named as `module:function`."""
+"""How a part describes its background work to the worker. `bin/tasks.py` lists all of it."""
 
-import pkgutil
+from collections.abc import Callable
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from lib.work.queue import MAX_TRIES
+from lib.memory import Memory
+from lib.work.queue import MAX_TRIES, Job
 
 
 class Priority(IntEnum):
@@ -31,9 +32,13 @@ class Chore(NamedTuple):
     many seconds, and once in each flush. A chore never keeps the worker awake; a queued job does.
     """
 
-    run: str
+    run: Callable[[Memory], bool]
     priority: Priority
     every: float | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.run.__module__}:{self.run.__name__}"
 
 
 class Handler(NamedTuple):
@@ -44,7 +49,7 @@ class Handler(NamedTuple):
     """
 
     kind: str
-    run: str
+    run: Callable[[Memory, Job], None]
     priority: Priority
     calls_model: bool = False
     max_tries: int = MAX_TRIES
@@ -58,7 +63,3 @@ class Later(Exception):
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
-
-
-def resolve(name: str) -> Any:
-    return pkgutil.resolve_name(name)

@@ -1,26 +1,23 @@
 """The index's tables. A passage's id holds its document, its part and its place, so ranking needs no join."""
 
-import sqlite3
 import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
 
 import msgspec
 
-from lib.catalog import tables
 from lib.privacy import redaction
 from lib.words import TOKENIZER
 
-NAME = "search"
 DOCUMENT_SHIFT = 20
 PART_SHIFT = 17
 WITHIN_DOCUMENT = (1 << DOCUMENT_SHIFT) - 1
-_VERSION = 7
+VERSION = 7 + redaction.VERSION
 """Raise it with any change to `writing._spelled`: a passage is taken out of the index by spelling it again."""
 READINGS = ("account", "article", "segment")
 """The types of the facts that are indexed with their episode."""
 
-_SCHEMA = f"""
+SCHEMA = f"""
 -- Unicode {unicodedata.unidata_version}
 CREATE TABLE search_documents (
     id INTEGER PRIMARY KEY,
@@ -43,7 +40,6 @@ CREATE TABLE search_vectors (id INTEGER PRIMARY KEY, vector BLOB);
 CREATE INDEX search_vectors_waiting ON search_vectors (id) WHERE vector IS NULL;
 CREATE TABLE search_stamp (id INTEGER PRIMARY KEY, value INTEGER NOT NULL);  -- one row, new with each write
 CREATE TABLE search_model (name TEXT NOT NULL);  -- what made the vectors
-CREATE TABLE search_stale (project TEXT PRIMARY KEY, seq INTEGER NOT NULL);  -- whose knowledge may have changed
 """
 
 
@@ -61,10 +57,6 @@ class Part(IntEnum):
 
 OPENING = Part.BODY << PART_SHIFT
 """The first passage of a body, within its document."""
-
-
-def ensure(db: sqlite3.Connection) -> None:
-    tables.derive(db, NAME, _SCHEMA, _VERSION + redaction.VERSION)
 
 
 def as_json(values: Iterable[object]) -> str:

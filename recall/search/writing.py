@@ -5,7 +5,7 @@ not changed since it was read, so whoever writes, writes the same.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 
@@ -30,11 +30,13 @@ class _Overtaken(Exception):
 
 
 class Writer:
-    def __init__(self, memory: Memory, area: str, owner: str) -> None:
+    def __init__(self, memory: Memory, area: str, owner: str, is_current: Callable[[], bool]) -> None:
+        """`is_current` says whether the source is still as it was when this writer began."""
         self.memory, self.db, self.area, self.owner = memory, memory.db, area, owner
-        self._read_at = self._last_change()
+        self._is_current = is_current
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """Writes the differences. Returns False if the source changed meanwhile."""
         query = "SELECT name, id, fingerprint FROM search_documents WHERE area = ? AND owner = ?"
         known = {row["name"]: row for row in self.db.execute(query, (self.area, self.owner))}
         with suppress(_Overtaken):
@@ -45,8 +47,8 @@ class Writer:
                         self._write(document, texts)
             for row in known.values():
                 self._remove(row["id"])
-            if self.area == "knowledge":
-                self.db.execute("DELETE FROM search_stale WHERE project = ? AND seq = ?", (self.owner, self._read_at))
+            return True
+        return False
 
     def _changed(self, known: dict[str, sqlite3.Row]) -> Iterator[_Split]:
         """Leaves in `known` the documents that are gone."""
@@ -60,22 +62,13 @@ class Writer:
                 }
                 yield document, texts
 
-    def _last_change(self) -> int | None:
-        query = """SELECT max(seq) FROM changes
-                   WHERE area IN ('episode', 'snapshot', 'page', 'fact') AND key IN (SELECT value FROM json_each(?))"""
-        key = tables.as_json([self.owner, *(f"{fact}/{self.owner}" for fact in tables.READINGS)])
-        if self.area == "knowledge":
-            query, key = "SELECT max(seq) FROM search_stale WHERE project = ?", self.owner
-        seq: int | None = self.db.execute(query, (key,)).fetchone()[0]
-        return seq
-
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         if self.db.in_transaction:
             yield
             return
         with database.transaction(self.db):
-            if self._last_change() != self._read_at:
+            if not self._is_current():
                 raise _Overtaken
             self.db.execute("REPLACE INTO search_stamp VALUES (1, random())")
             yield

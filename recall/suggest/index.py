@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lib import database
-from lib.catalog import changes, tables
+from lib.catalog import changes
+from lib.catalog.derived import Derived
+from lib.catalog.dirty import DirtyKeys
 from lib.errors import BadInput
 from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
@@ -13,7 +15,8 @@ from lib.text import fingerprint
 from recall.suggest import mining, steps
 from recall.suggest.steps import Step
 
-_NAME = "suggest"
+_EPISODES = DirtyKeys("suggest.episodes")
+_WORKFLOWS = DirtyKeys("suggest.workflows")
 _SCHEMA = """
 CREATE TABLE suggest_steps (
     episode TEXT, number INTEGER, source TEXT NOT NULL,  -- the episode's kind
@@ -25,7 +28,6 @@ CREATE TABLE suggest_found (  -- it holds no words, so they go when an episode's
     episode TEXT, number INTEGER, workflow TEXT, occasion INTEGER NOT NULL, position INTEGER NOT NULL,
     length INTEGER NOT NULL, PRIMARY KEY (episode, number, workflow)
 ) WITHOUT ROWID;
-CREATE TABLE suggest_stale (yes INTEGER PRIMARY KEY);
 """
 _BATCH = 50
 LATEST_STEPS = 30_000
@@ -43,28 +45,22 @@ class _Row(NamedTuple):
     routine: bool
 
 
-def prepare(memory: Memory) -> None:
-    tables.derive(memory.db, _NAME, _SCHEMA)
+def _mark(memory: Memory, batch: list[changes.Change]) -> None:
+    _EPISODES.mark(memory.db, changes.episode_ids(batch))
 
 
-def follow(memory: Memory) -> bool:
-    """The worker's chore: takes in one batch of changes."""
-    prepare(memory)
-    if not (batch := changes.pending(memory.db, _NAME, _BATCH)):
+def _read_some(memory: Memory) -> bool:
+    found = {dirty: list(_rows(memory, dirty.key)) for dirty in _EPISODES.oldest(memory.db, _BATCH)}
+    if not found:
         return False
-    ids = {change.key for change in batch if change.area in ("episode", "snapshot")}
-    found = {episode_id: list(_rows(memory, episode_id)) for episode_id in ids}
     with database.transaction(memory.db):
-        if changes.pending(memory.db, _NAME, len(batch)) == batch:  # or else another process was quicker
-            for episode_id, rows in found.items():
-                _replace(memory, episode_id, rows)
-            changes.advance(memory.db, _NAME, batch[-1].seq)
+        for dirty, rows in found.items():
+            if _EPISODES.finish(memory.db, dirty):
+                _replace(memory, dirty.key, rows)
     return True
 
 
-def catch_up(memory: Memory) -> None:
-    while follow(memory):
-        pass
+STEPS = Derived(name="suggest", version=1, schema=_SCHEMA, apply=_mark, work=_read_some)
 
 
 def _replace(memory: Memory, episode_id: str, rows: list[tuple[object, ...]]) -> None:
@@ -75,7 +71,7 @@ def _replace(memory: Memory, episode_id: str, rows: list[tuple[object, ...]]) ->
             db.execute("DELETE FROM suggest_found WHERE episode = ?", (episode_id,))
         db.execute("DELETE FROM suggest_steps WHERE episode = ?", (episode_id,))
         db.executemany("INSERT INTO suggest_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        db.execute("REPLACE INTO suggest_stale VALUES (1)")
+        _WORKFLOWS.mark(db, [""])
 
 
 def _rows(memory: Memory, episode_id: str) -> Iterator[tuple[object, ...]]:
@@ -126,12 +122,10 @@ def _sittings(memory: Memory, source: str) -> list[list[_Row]]:
 
 def refresh(memory: Memory) -> bool:
     """The worker's chore: looks for workflows again, if any steps have changed."""
-    catch_up(memory)
+    STEPS.update(memory)
     db = memory.db
-    if not db.execute("SELECT 1 FROM suggest_stale").fetchone():
+    if not (marks := _WORKFLOWS.oldest(db)):
         return False
-    position = "SELECT seq FROM followers WHERE name = ?"
-    seen = db.execute(position, (_NAME,)).fetchone()[0]
     sittings = [sitting for source in _BREAK_SECONDS for sitting in _sittings(memory, source)]
     routine = {row.name for sitting in sittings for row in sitting if row.routine}
     found = [
@@ -141,8 +135,7 @@ def refresh(memory: Memory) -> bool:
         for place, row in enumerate(sittings[run][at] for at in positions)
     ]
     with database.transaction(db):
-        if db.execute(position, (_NAME,)).fetchone()[0] == seen:
+        if _WORKFLOWS.finish(db, marks[0]):
             db.execute("DELETE FROM suggest_found")
             db.executemany("REPLACE INTO suggest_found VALUES (?, ?, ?, ?, ?, ?)", found)
-            db.execute("DELETE FROM suggest_stale")
     return False

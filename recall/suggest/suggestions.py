@@ -62,7 +62,7 @@ class Dismissal(msgspec.Struct, frozen=True):
 
 
 def _workflows(memory: Memory, episodes: Episodes, period: Period) -> Iterator[tuple[Suggestion, Dismissal]]:
-    index.prepare(memory)
+    index.STEPS.prepare(memory)
     gate = Gate.load(memory)
     rows = (
         r for r in memory.db.execute(_FOUND) if r["source"] not in episodes.hidden and gate.admits_episode(r["episode"])

@@ -35,9 +35,9 @@ def _fill_and_index(memory, count):
     with database.transaction(db):
         fill(memory, count, YEAR)
         db.execute("INSERT OR IGNORE INTO files SELECT path, '', id, 0, NULL FROM episodes")
-        timeline.catch_up(memory)
+        timeline.TIMELINE.update(memory)
         for change in changes.pending(db, "search", -1):
-            Writer(memory, "episode", change.key).run()
+            Writer(memory, "episode", change.key, lambda: True).run()
         db.execute("UPDATE followers SET seq = (SELECT max(seq) FROM changes)")
 
 

@@ -44,7 +44,7 @@ def measure(scratch):
     }.items():
         yield Figure(name, 100 * count / len(SEEDS), "%")
     with machine_in(scratch) as machine, machine.memory() as memory:
-        index.prepare(memory)
+        index.STEPS.prepare(memory)
         rows = (
             (
                 f"{seed}-{start}",
@@ -62,7 +62,7 @@ def measure(scratch):
         )
         with database.transaction(memory.db):
             memory.db.executemany("INSERT INTO suggest_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            memory.db.execute("INSERT INTO suggest_stale VALUES (1)")
+            index._WORKFLOWS.mark(memory.db, [""])
         for name in ("after a change", "with no change"):
             started = time.process_time()
             suggestions.current(memory)

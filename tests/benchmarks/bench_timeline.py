@@ -73,9 +73,9 @@ def measure(scratch):
     ):
         fill(small, 10_000)
         fill(large, 100_000)
-        timeline.catch_up(small)
+        timeline.TIMELINE.update(small)
         started = time.process_time()
-        timeline.catch_up(large)
+        timeline.TIMELINE.update(large)
         yield Figure("building the timeline of 100,000 entries, CPU", time.process_time() - started, "s")
         for (name, few), many in zip(_questions(small).items(), _questions(large).values(), strict=True):
             quick, slow = median_seconds(few, many, rounds=15)

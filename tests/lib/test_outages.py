@@ -126,8 +126,8 @@ def test_an_unreadable_staged_file_holds_back_no_other(machine):
     bad.symlink_to(bad.name)
     save(machine, 1)
     tasks = [
-        Chore("lib.store.publishing:publish_waiting", Priority.PUBLISH),
-        Handler("x", f"{__name__}:stage_another", 9),
+        Chore(publishing.publish_waiting, Priority.PUBLISH),
+        Handler("x", stage_another, 9),
     ]
     with machine.memory(hurry=True) as memory:
         memory.queue.put("x")

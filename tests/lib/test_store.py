@@ -5,6 +5,7 @@ import msgspec
 import pytest
 
 from lib.catalog import changes
+from lib.catalog.derived import Derived
 from lib.formats import edits, facts
 from lib.store import publishing, saving, scanning
 from tests.support.machine import DATA
@@ -155,6 +156,6 @@ def test_publishing_tells_the_catalogs_followers(machine):
     save(machine, "first")
     machine.plug_in()
     with machine.memory() as memory:
-        changes.follow(memory.db, "someone", lambda batch: None)
+        Derived(name="someone", version=1, apply=lambda memory, batch: None).update(memory)
         publishing.publish_waiting(memory)
         assert [change.key for change in changes.pending(memory.db, "someone")] == ["abcdef0123456789"]

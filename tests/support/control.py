@@ -8,9 +8,9 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from bin import cli
 from bin.drain import drain
+from bin.tasks import TASKS
 from forget import forgetting, selection
 from recording import records
-from session import jobs
 from session.capture import inbox
 
 MARKED = re.compile(r"\bzq[a-z]+")
@@ -48,7 +48,7 @@ def capture(session):
     """Records and summarizes it into staging, and leaves all other work to a later flush."""
     announce(session)
     with session.machine.memory(hurry=True) as memory:
-        assert drain(memory, jobs.TASKS) == []
+        assert drain(memory, [task for task in TASKS if task.run.__module__.startswith("session.")]) == []
 
 
 def command(*words, code=0):

@@ -4,7 +4,6 @@ import errno
 import gc
 import json
 import os
-import pkgutil
 import signal
 import sqlite3
 import time
@@ -15,8 +14,8 @@ from unittest import mock
 
 import psutil
 
+import bin.drain  # noqa: F401  (each forked worker would import it anew)
 from bin import worker
-from bin.tasks import TASKS
 from lib import health
 from lib.catalog import mirror
 from lib.errors import StoreAway
@@ -116,8 +115,6 @@ def _living(machine):
 
 def kill_rounds(machine, rounds, rng):
     """Saves something and kills the worker, `rounds` times; half of the time its child dies with it."""
-    for task in TASKS:
-        pkgutil.resolve_name(task.run)
     ledger, faults, kills = Ledger(machine), Counter(), 0
     ledger.save(0)
     machine.flush()

@@ -72,8 +72,7 @@ def plan(memory: Memory, shelf: str) -> None:
 
 
 def write(memory: Memory, job: Job) -> None:
-    while engine.follow(memory):
-        pass
+    engine.WIKI.update(memory)
     shelf = next((shelf for shelf in shelves.names(memory) if fingerprint(shelf) == job.key), "")
     folder, _, name = shelf.partition("/")
     lines = _material(memory, shelf, knowledge.items(memory, name) if folder == "projects" else ())

@@ -27,7 +27,7 @@ MOST_TOKENS = 24_000
 
 def plan(memory: Memory) -> bool:
     """The worker's chore: queues the model's work, if there is a model."""
-    if engine.follow(memory):
+    if engine.WIKI.update(memory, seconds=1):
         return True
     # This runs after every job. Looking over a backlog each time would make its cost grow with the square.
     if model.backend_for(memory, "wiki") and not memory.queue.next(READ, time.time()):
@@ -75,8 +75,7 @@ def read(memory: Memory, job: Job) -> None:
     number = answers.next_reading_number(memory, episode)
     if job.payload.get("number") != number and answers.reading(memory, episode, published=False):
         return
-    while engine.follow(memory):
-        pass
+    engine.WIKI.update(memory)
     is_web = episode.kind == "web"
     shape: type[Any] = Article if is_web else Account
     shown = [] if is_web else known.relevant(memory, episode)

@@ -1,6 +1,5 @@
 """Each thing that a segment said, as a row that follows the catalog, so that a fold reads one project's rows only."""
 
-import math
 import re
 import sqlite3
 import unicodedata
@@ -9,7 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from lib.catalog import changes, tables
+from lib import database
+from lib.catalog import changes
+from lib.catalog.derived import Derived
+from lib.catalog.dirty import DirtyKeys
 from lib.formats import segments
 from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
@@ -18,7 +20,8 @@ from lib.text import fingerprint, one_line
 PLAYBOOK = ""
 """Stands for the project of what holds in every project."""
 
-_FOLLOWER = "knowledge"
+_DIRTY = DirtyKeys("knowledge")
+_SESSIONS_AT_ONCE = 500
 _SCHEMA = """
 CREATE TABLE knowledge_statements (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so that `version` can count on it
@@ -109,23 +112,24 @@ def sessions_in(batch: list[changes.Change]) -> list[str]:
     return list(dict.fromkeys(key.removeprefix("segment/") for key in keys))
 
 
-def follow(memory: Memory, seconds: float = math.inf) -> bool:
-    """Takes in the catalog's changes. True if there were any."""
-    # A session's file and its segments are two changes, which a backlog puts far apart. The later one does for both.
-    later = """SELECT 1 FROM changes
-               WHERE +seq > ?1 AND (area = 'episode' AND key = ?2 OR area = 'fact' AND key = 'segment/' || ?2)"""
+def _mark(memory: Memory, batch: list[changes.Change]) -> None:
+    _DIRTY.mark(memory.db, sessions_in(batch))
 
-    def apply(batch: list[changes.Change]) -> None:
-        for episode_id in sessions_in(batch):
-            if not memory.db.execute(later, (batch[-1].seq, episode_id)).fetchone():
-                _restate(memory, episode_id)
 
-    tables.derive(memory.db, _FOLLOWER, _SCHEMA)
-    return changes.follow(memory.db, _FOLLOWER, apply, seconds)
+def _restate_some(memory: Memory) -> bool:
+    if not _DIRTY.has_any(memory.db):
+        return False
+    with database.transaction(memory.db):
+        for episode_id in _DIRTY.take(memory.db, _SESSIONS_AT_ONCE):
+            _restate(memory, episode_id)
+    return True
+
+
+STATEMENTS = Derived(name="knowledge", version=1, schema=_SCHEMA, apply=_mark, work=_restate_some)
 
 
 def _query(memory: Memory, query: str, **values: object) -> list[sqlite3.Row]:
-    follow(memory)
+    STATEMENTS.update(memory)
     return [] if "session" in memory.settings.private_kinds else memory.db.execute(query, values).fetchall()
 
 

@@ -10,6 +10,7 @@ from typing import cast
 
 from lib import database
 from lib.catalog import changes, vanished
+from lib.catalog.derived import Derived
 from lib.errors import StoreAway
 from lib.formats import layout
 from lib.memory import Memory
@@ -20,6 +21,7 @@ from wiki.jobs import FAMILIES, INDEX, LOOSE_NOTES
 from wiki.knowledge import statements
 from wiki.pages import replacing, seal, shelving, stale, tables
 from wiki.pages.page import Family, Page, fill
+from wiki.periods import stored
 from wiki.user_edits import conflict_copies, notes
 from wiki.user_edits.harvest import Draft
 
@@ -28,19 +30,6 @@ _SLICE_SECONDS = 1
 
 def _family(name: str) -> Family:
     return cast(Family, importlib.import_module(name))
-
-
-def follow(memory: Memory) -> bool:
-    """Works out, for a while, which pages the catalog's changes touch. Needs no store. True if it did anything."""
-    tables.prepare(memory)
-    worked, stop_at = False, time.monotonic() + _SLICE_SECONDS
-    take_in_one_batch = partial(changes.follow, memory.db, tables.FOLLOWER, partial(_take_in, memory), seconds=0)
-    # Knowledge catches up first, or a family's question would take its whole backlog into one transaction.
-    while statements.follow(memory, seconds=0) or take_in_one_batch() or shelving.advance(memory):
-        worked = True
-        if time.monotonic() > stop_at:
-            break
-    return worked
 
 
 def _take_in(memory: Memory, batch: list[changes.Change]) -> None:
@@ -68,9 +57,22 @@ def _check_file(memory: Memory, path: str) -> None:
         memory.db.execute("INSERT OR IGNORE INTO wiki_strays VALUES (?)", (path,))
 
 
+WIKI = Derived(
+    name="wiki",
+    version=1,
+    schema=tables.SCHEMA,
+    apply=_take_in,
+    work=shelving.advance,
+    scrub=shelving.drop_removed_reviews,
+    settings=lambda memory: (seal.version(), memory.settings, FAMILIES),
+    needs=[statements.STATEMENTS, stored.SUMMARIES],
+)
+"""Works out which pages the catalog's changes touch. It needs no store; `render` then writes those pages."""
+
+
 def render_unless_held(memory: Memory) -> bool:
     """The worker's chore. After a mass disappearance, pages stay as they are until the user has dealt with it."""
-    return follow(memory) if vanished.is_mass(memory.db) else render(memory)
+    return WIKI.update(memory, _SLICE_SECONDS) if vanished.is_mass(memory.db) else render(memory)
 
 
 def render(memory: Memory) -> bool:
@@ -80,7 +82,7 @@ def render(memory: Memory) -> bool:
     worked, stop_at = False, time.monotonic() + _SLICE_SECONDS
     failed: dict[object, Exception] = {}
     while not worked or time.monotonic() < stop_at:
-        if follow(memory):
+        if WIKI.update(memory, _SLICE_SECONDS):
             worked = True
             continue
         name, step = next(((name, step) for name, step in _steps(memory, failed) if name not in failed), (None, None))
@@ -110,6 +112,7 @@ def _steps(memory: Memory, failed: dict[object, Exception]) -> Iterator[tuple[ob
 
 def settle(memory: Memory) -> None:
     """Brings every page up to date now. The caller holds the worker's lock."""
+    WIKI.prepare(memory)
     while render(memory) or conflict_copies.take_notes(memory):
         pass
 

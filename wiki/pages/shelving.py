@@ -133,3 +133,7 @@ def _shelve(memory: Memory, episode_id: str) -> set[str]:
         touched |= places
     employer = "SELECT company FROM wiki_entities WHERE shelf = ? AND company != ''"  # its page shows their roles
     return touched | {company for shelf in touched for (company,) in db.execute(employer, (shelf,))}
+
+
+def drop_removed_reviews(memory: Memory) -> None:
+    memory.db.execute("DELETE FROM wiki_review WHERE shelf NOT IN (SELECT shelf FROM wiki_shelves)")

@@ -1,16 +1,6 @@
 """The wiki's part of the catalog. All of it is worked out again when the release or store.toml changes."""
 
-import msgspec
-
-from lib.catalog import tables
-from lib.memory import Memory
-from lib.text import fingerprint
-from wiki import jobs
-from wiki.pages import seal
-
-FOLLOWER = "wiki"
-
-_SCHEMA = """
+SCHEMA = """
 CREATE TABLE wiki_stale (family TEXT, key TEXT, rank INTEGER NOT NULL, PRIMARY KEY (family, key)) WITHOUT ROWID;
 CREATE INDEX wiki_stale_rank ON wiki_stale (rank);
 CREATE TABLE wiki_pages (  -- the pages that should exist
@@ -48,12 +38,3 @@ CREATE INDEX wiki_claims_key ON wiki_claims (folder, key);
 CREATE TABLE wiki_entities (shelf TEXT PRIMARY KEY, company TEXT NOT NULL, json BLOB NOT NULL) WITHOUT ROWID;
 CREATE TABLE wiki_names (folder TEXT, key TEXT, shelf TEXT NOT NULL, PRIMARY KEY (folder, key)) WITHOUT ROWID;
 """
-
-
-def prepare(memory: Memory) -> None:
-    basis = fingerprint(seal.version(), msgspec.json.encode(memory.settings), *jobs.FAMILIES)
-    tables.derive(memory.db, FOLLOWER, _SCHEMA, int(basis, 16))
-
-
-def discard(memory: Memory) -> None:
-    memory.db.execute("DELETE FROM followers WHERE name = ?", (FOLLOWER,))

@@ -11,7 +11,8 @@ from typing import Literal
 import msgspec
 
 from lib import database, health
-from lib.catalog import changes, tables
+from lib.catalog import changes
+from lib.catalog.derived import Derived
 from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets, clock
 from lib.errors import BadInput, Problem
@@ -57,23 +58,25 @@ class _Unfinished(Exception):
     """This slice has made its call."""
 
 
-def tidy(memory: Memory) -> None:
-    """Drops the jobs that have expired, or that may hold forgotten words. All others go on."""
+def _apply(memory: Memory, batch: list[changes.Change]) -> None:
+    """Drops the jobs that may hold forgotten words. All others go on."""
     db = memory.db
+    if changes.has_edit(batch, Tombstone.TYPE):
+        for edit in edits.every(db, Tombstone):
+            if db.execute("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", (edit.id,)).rowcount:
+                _drop_forgotten(memory, edit.word)
+    for episode in changes.episode_ids(batch):
+        is_input = db.execute("SELECT 1 FROM periodjobs_inputs WHERE episode = ?", (episode,)).fetchone()
+        if is_input and not memory.public.has_all([episode]):
+            _drop(memory, "id IN (SELECT job FROM periodjobs_inputs WHERE episode = ?)", episode)
 
-    def apply(batch: list[changes.Change]) -> None:
-        if any((change.area, change.key) == ("edit", Tombstone.TYPE) for change in batch):
-            for edit in edits.every(db, Tombstone):
-                if db.execute("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", (edit.id,)).rowcount:
-                    _drop_forgotten(memory, edit.word)
-        for episode in (change.key for change in batch if change.area == "episode"):
-            is_input = db.execute("SELECT 1 FROM periodjobs_inputs WHERE episode = ?", (episode,)).fetchone()
-            if is_input and not stored.all_public(memory, [episode]):
-                _drop(memory, "id IN (SELECT job FROM periodjobs_inputs WHERE episode = ?)", episode)
 
-    tables.derive(db, "periodjobs", _SCHEMA)
-    changes.follow(db, "periodjobs", apply)
+def _drop_expired(memory: Memory) -> bool:
     _drop(memory, "created < ?", time.time() - KEEP_SECONDS)
+    return False
+
+
+JOBS = Derived(name="periodjobs", version=1, schema=_SCHEMA, apply=_apply, work=_drop_expired)
 
 
 def _drop_forgotten(memory: Memory, stone: Tombstone) -> None:
@@ -97,7 +100,7 @@ def submit(memory: Memory, request: Request, *, store: bool = True) -> Status:
     """Returns at once. Asking for what is already under way gives that job."""
     if not stored.fresh(memory, request):
         summarizing.check(memory, request)
-    tidy(memory)
+    JOBS.update(memory)
     query = "SELECT id FROM periodjobs_all WHERE request = ? AND store = ? AND result IS NULL AND error = ''"
     twins = [row[0] for row in memory.db.execute(query, (msgspec.json.encode(request), store))]
     job_id = next(
@@ -129,7 +132,7 @@ def _record_inputs(memory: Memory, job_id: str, request: Request) -> None:
 
 def run(memory: Memory, job: Job) -> None:
     """The handler. Answers are kept until the end, so each slice replays them and pays for one more."""
-    tidy(memory)
+    JOBS.update(memory)
     db = memory.db
     if "request" in job.payload:
         again = (job.key, time.time(), msgspec.json.encode(job.payload["request"]))
@@ -177,11 +180,11 @@ def has_failed(memory: Memory, job_id: str) -> bool:
 
 
 def status(memory: Memory, job_id: str) -> Status:
-    tidy(memory)
+    JOBS.update(memory)
     job = memory.queue.get(SUMMARIZE_PERIOD, job_id.strip())  # first, or one that finishes just now would seem lost
     row = memory.db.execute("SELECT * FROM periodjobs_all WHERE id = ?", (job_id.strip(),)).fetchone()
     inputs = memory.db.execute("SELECT episode FROM periodjobs_inputs WHERE job = ?", (job_id.strip(),))
-    if not row or not stored.all_public(memory, [episode for (episode,) in inputs]):
+    if not row or not memory.public.has_all([episode for (episode,) in inputs]):
         raise BadInput(
             "No such job is known: one is kept for a day, unless an input is removed; ask for the summary again."
         )
@@ -209,7 +212,7 @@ def status(memory: Memory, job_id: str) -> Status:
 
 def recent(memory: Memory, limit: int = 50) -> list[Status]:
     """The jobs of the last day, newest first."""
-    tidy(memory)
+    JOBS.update(memory)
     found = []
     for (job_id,) in memory.db.execute(
         "SELECT id FROM periodjobs_all ORDER BY created DESC LIMIT ?", (limit,)

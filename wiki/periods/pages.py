@@ -23,7 +23,6 @@ _MOST_LISTED = 100
 
 def keys(memory: Memory, changes: list[Change]) -> set[str]:
     """New summaries, those that waited for an input to arrive, and those that an episode makes stale."""
-    stored.catch_up(memory.db)
     prefix = f"{PeriodSummary.TYPE}/"
     found = {c.key.removeprefix(prefix) for c in changes if c.area == "fact" and c.key.startswith(prefix)}
     around = """SELECT subject FROM episodes e CROSS JOIN periods_stored p

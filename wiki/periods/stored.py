@@ -1,17 +1,16 @@
 """The summaries in the store: which exist, which may be shown, and which are still true to their inputs."""
 
-import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
 import msgspec
 
-from lib.catalog import changes, tables
+from lib.catalog import changes
+from lib.catalog.derived import Derived
 from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets, clock
 from lib.dates.buckets import Level, Period
 from lib.formats import facts
-from lib.formats.episode import RETIRED
 from lib.formats.facts import Fact
 from lib.formats.periods import Line, PeriodSummary, Request
 from lib.memory import Memory
@@ -45,18 +44,16 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     shortened: tuple[str, ...]
 
 
-def catch_up(db: sqlite3.Connection) -> None:
-    def apply(batch: list[changes.Change]) -> None:
-        for change in batch:
-            kind, _, subject = change.key.partition("/")
-            if change.area == "fact" and kind == PeriodSummary.TYPE:
-                db.execute("DELETE FROM periods_stored WHERE subject = ?", (subject,))
-                requests = (fact.answer.request for fact in facts.about(db, PeriodSummary, subject).values())
-                rows = [(subject, *r.period, msgspec.json.encode(r)) for r in requests if _is_sound(r, subject)]
-                db.executemany("REPLACE INTO periods_stored VALUES (?, ?, ?, ?)", rows)
+def _apply(memory: Memory, batch: list[changes.Change]) -> None:
+    db = memory.db
+    for subject in changes.fact_subjects(batch, [PeriodSummary.TYPE]):
+        db.execute("DELETE FROM periods_stored WHERE subject = ?", (subject,))
+        requests = (fact.answer.request for fact in facts.about(db, PeriodSummary, subject).values())
+        rows = [(subject, *r.period, msgspec.json.encode(r)) for r in requests if _is_sound(r, subject)]
+        db.executemany("REPLACE INTO periods_stored VALUES (?, ?, ?, ?)", rows)
 
-    tables.derive(db, "periods", _SCHEMA)
-    changes.follow(db, "periods", apply)
+
+SUMMARIES = Derived(name="periods", version=1, schema=_SCHEMA, apply=_apply)
 
 
 def _is_sound(request: Request, subject: str) -> bool:
@@ -65,22 +62,12 @@ def _is_sound(request: Request, subject: str) -> bool:
 
 def requests(memory: Memory, period: Period, *, exactly: bool = False) -> list[Request]:
     """What the summaries that lie inside a period are of, newest first; of one period, the least narrowed first."""
-    catch_up(memory.db)
+    SUMMARIES.update(memory)
     where = "start = ?1 AND end = ?2" if exactly else "start >= ?1 AND start < ?2 AND end <= ?2"
     rows = memory.db.execute(
         f"SELECT request FROM periods_stored WHERE {where} ORDER BY end DESC, start, length(request), subject", period
     )
     return [msgspec.json.decode(row[0], type=Request) for row in rows]
-
-
-def all_public(memory: Memory, episode_ids: Iterable[str]) -> bool:
-    """False once any of these is gone, retired or of a private kind."""
-    query = """SELECT 1 FROM json_each(?) given WHERE NOT EXISTS (
-                   SELECT 1 FROM episodes e WHERE e.id = given.value AND current
-                   AND status NOT IN (SELECT value FROM json_each(?))
-                   AND kind NOT IN (SELECT value FROM json_each(?)))"""
-    lists = (list(episode_ids), RETIRED, memory.public.hidden)
-    return not memory.db.execute(query, [msgspec.json.encode(values).decode() for values in lists]).fetchone()
 
 
 def is_fresh(memory: Memory, fact: Fact[PeriodSummary]) -> bool:
@@ -111,7 +98,7 @@ def by_id(memory: Memory, subject: str, *, published: bool = False) -> Summary |
     latest = [fact for fact in reversed(known.values()) if _is_sound(fact.answer.request, subject)]
     if fact := next((fact for fact in latest if is_fresh(memory, fact)), None):
         return shown(memory, fact, stale=False)
-    fact = next((fact for fact in latest if all_public(memory, fact.inputs)), None)
+    fact = next((fact for fact in latest if memory.public.has_all(fact.inputs)), None)
     return shown(memory, fact, stale=True) if fact else None
 
 

@@ -95,7 +95,7 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
         items, shortened = _built_on_shorter(memory, timeline, request)
     shortened += [source for item in items if item.tokens > room for source in item.sources]
     content = _condense(items, room, partial(ask, instructions))
-    if not stored.all_public(memory, inputs):
+    if not memory.public.has_all(inputs):
         raise Problem("Part of the period was removed while it was being summarized; ask again.")
     summary = PeriodSummary(request=request, content=content, shortened=tuple(dict.fromkeys(shortened)))
     subject, digest = request.subject, material.digest(records)

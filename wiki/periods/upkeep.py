@@ -1,11 +1,11 @@
-"""The worker's chores: keeping the timeline current, and queueing the summaries that types have opted in to."""
+"""Queues the summaries that types have opted in to."""
 
 import time
 from collections.abc import Iterator
 from itertools import islice
 
 from lib import model
-from lib.catalog import tables, timeline
+from lib.catalog.derived import Derived
 from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets
 from lib.dates.buckets import Period
@@ -18,7 +18,6 @@ from wiki.periods import background, stored
 
 SETTLE_SECONDS = 600
 MAX_PER_RUN = 5
-SLICE_SECONDS = 1
 _MAX_EXAMINED = 500
 
 _SCHEMA = """
@@ -28,18 +27,14 @@ CREATE TABLE periodsdue_settled (  -- buckets that need nothing from this machin
 """
 
 
-def catch_up(memory: Memory) -> bool:
-    """So that readers seldom have to. A large backlog goes in slices, so that capture can come between them."""
-    has_worked = timeline.catch_up(memory, SLICE_SECONDS)
-    stored.catch_up(memory.db)
-    background.tidy(memory)
-    return has_worked
+SETTLED = Derived(name="periodsdue", version=1, schema=_SCHEMA, apply=lambda memory, batch: None)
 
 
 def queue_due(memory: Memory) -> bool:
     if model.backend_for(memory, "timeline") is None:
         return False
-    tables.derive(memory.db, "periodsdue", _SCHEMA)
+    SETTLED.prepare(memory)
+    background.JOBS.prepare(memory)
     free = MAX_PER_RUN - sum(
         job.kind == SUMMARIZE_PERIOD and job.rank > 0 and job.state != "dead" for job in memory.queue.all()
     )

@@ -8,7 +8,7 @@ from lib.formats import front_matter, layout
 from lib.memory import Memory
 from lib.store.freshness import last_scan
 from lib.store.share import FileRefused
-from wiki.pages import replacing, seal, tables
+from wiki.pages import replacing, seal
 from wiki.user_edits import notes
 from wiki.user_edits.harvest import Draft, Harvest
 
@@ -17,7 +17,6 @@ def take_notes(memory: Memory) -> bool:
     """True if there were new ones. A note that a copy lacks is not deleted, since the copy may be the older version."""
     if last_scan(memory) is None:
         return False
-    tables.prepare(memory)
     is_new = False
     for path in memory.share().list("wiki"):
         if layout.is_copy(path) and not layout.is_hidden(path):

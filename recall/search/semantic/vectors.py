@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from lib import database
 from lib.memory import Memory
-from recall.search import snippets, tables
+from recall.search import index, snippets, tables
 from recall.search.semantic import fetching, model
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def embed(memory: Memory) -> bool:
     if not memory.config.semantic or not fetching.ensure(memory):
         return False
     db = memory.db
-    tables.ensure(db)
+    index.INDEX.prepare(memory)
     identity = model.card(model.folder(memory)).identity
     if _made_by(memory) != identity:
         with database.transaction(db):

@@ -9,7 +9,7 @@ from lib.catalog import tables as catalog
 from lib.catalog import vanished
 from lib.formats import layout
 from lib.store import saving
-from recall.search import index, tables
+from recall.search import index
 from recall.search.engine import Filters, search
 from session.capture import snapshot
 from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn
@@ -60,7 +60,7 @@ def test_the_index_is_rebuilt(machine, harm):
     file = next(machine.places.state.glob(f"stores/*/{catalog.NAME}"))
     if harm == "old":
         with machine.memory() as memory:
-            memory.db.execute("UPDATE followers SET version = 'earlier' WHERE name = ?", (tables.NAME,))
+            memory.db.execute("UPDATE followers SET version = 'earlier' WHERE name = ?", (index.INDEX.name,))
             memory.db.execute("DELETE FROM search_documents")
     elif harm == "missing":
         file.unlink()
@@ -122,7 +122,8 @@ def test_a_scrub_leaves_no_word_of_a_removed_episode(machine):
     machine.flush()
     with machine.memory() as memory:
         vanished.discard(memory.db, vanished.every(memory.db))
-        index.scrub(memory)
+        index.INDEX.update(memory)
+        index.INDEX.scrub(memory)
         memory.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     data = next(machine.places.state.glob(f"stores/*/{catalog.NAME}")).read_bytes()
     assert [word for word in ("qxjkvw", "qgon", "麒麟") if word.encode() in data] == []
@@ -134,7 +135,7 @@ def test_the_newest_of_a_large_backlog_is_found_first(machine, monkeypatch):
     with machine.memory() as memory:
         for number in range(30):
             stage(memory, f"n{number}", "An okapi.")
-    monkeypatch.setattr(index, "catch_up", lambda *_, **__: None)
+    monkeypatch.setattr(index, "_MOST_IN_A_SEARCH", 20)
     assert "n29" in titles(machine, "okapi", top=30)
 
 
@@ -146,7 +147,7 @@ def test_searches_and_the_worker_can_index_together(machine):
 
     def work():
         with machine.memory() as memory:
-            index.catch_up(memory)
+            index.INDEX.update(memory)
 
     threads = [threading.Thread(target=work) for _ in range(3)]
     for thread in threads:

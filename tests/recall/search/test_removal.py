@@ -16,5 +16,6 @@ def test_a_sessions_knowledge_leaves_the_index_in_whatever_order_its_files_go(ma
         paths = sorted(path for (path,) in memory.db.execute("SELECT path FROM files WHERE path GLOB 'raw/*'"))
         for path in reversed(paths) if backwards else paths:
             mirror.drop(memory.db, path)
-        index.scrub(memory)
+        index.INDEX.update(memory)
+        index.INDEX.scrub(memory)
         assert not memory.db.execute("SELECT 1 FROM search_documents WHERE kind = 'knowledge'").fetchone()

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lib.catalog import changes, mirror
-from lib.catalog.timeline import EVERYTHING, Timeline
+from lib.catalog.timeline import EVERYTHING, TIMELINE, Timeline
 from lib.dates import buckets
 from lib.formats import front_matter
 from lib.formats.segments import Decision, Verdict
@@ -17,7 +17,6 @@ from tests.benchmarks.bench_timeline import fill
 from tests.support.machine import DATA
 from tests.support.timeline import record, remove, session, set_store
 from wiki.knowledge import item_id
-from wiki.periods import upkeep
 
 RESUMED = {
     "2026-03-02T09:00/2026-03-02T10:00": {"done": ("Profiled the sync",), "open_threads": ("Find deleted rows",)},
@@ -199,12 +198,11 @@ def test_no_line_of_a_private_passage_is_told(machine):
 
 
 def test_the_worker_builds_a_large_timeline_in_slices(machine, monkeypatch):
-    monkeypatch.setattr(upkeep, "SLICE_SECONDS", 0)
     with machine.memory() as memory:
         fill(memory, 600)
-        assert upkeep.catch_up(memory) and changes.pending(memory.db, "timeline")
-        assert upkeep.catch_up(memory) and not changes.pending(memory.db, "timeline")
-        assert not upkeep.catch_up(memory)
+        assert TIMELINE.update(memory, seconds=0) and changes.pending(memory.db, "timeline")
+        assert TIMELINE.update(memory, seconds=0) and not changes.pending(memory.db, "timeline")
+        assert not TIMELINE.update(memory, seconds=0)
 
 
 def test_a_day_tells_neither_what_it_undid_nor_what_came_up_later(machine):

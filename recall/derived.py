@@ -1,0 +1,22 @@
+"""The list of all derived data. The worker keeps each entry up to date, in this order, and forgetting scrubs each."""
+
+from lib.catalog import timeline
+from lib.catalog.derived import Derived
+from recall import briefs
+from recall.search import index as search_index
+from recall.suggest import index as suggest_index
+from wiki.knowledge import statements
+from wiki.pages import engine
+from wiki.periods import background, stored, upkeep
+
+DERIVED: list[Derived] = [
+    search_index.INDEX,
+    statements.STATEMENTS,
+    timeline.TIMELINE,
+    stored.SUMMARIES,
+    background.JOBS,
+    upkeep.SETTLED,
+    engine.WIKI,
+    briefs.BRIEFS,
+    suggest_index.STEPS,
+]
