@@ -27,7 +27,7 @@ LEAST_FREE_BYTES = 16 * 2**20
 
 
 class Drain:
-    """With `memory.hurry`, timers are ignored, and whatever fails is tried just once."""
+    """With `memory.ignore_timers`, timers are ignored, and whatever fails is tried just once."""
 
     def __init__(
         self, memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], None] = lambda: None
@@ -45,7 +45,7 @@ class Drain:
         memory = self.memory
         health.start_log(memory.places)
         with model_wait.hold_for_jobs(memory):
-            if memory.hurry:
+            if memory.ignore_timers:
                 memory.notes.delete("model-pause")
             with suppress(StoreAway):
                 scanning.scan_rules(memory)
@@ -57,7 +57,9 @@ class Drain:
     def _step(self, task: Task) -> bool:
         if isinstance(task, Chore):
             return self._is_ready(task) and self._run_chore(task)
-        job = self.memory.queue.next(task.kind, math.inf if self.memory.hurry else time.time(), self._passed_over)
+        job = self.memory.queue.next(
+            task.kind, math.inf if self.memory.ignore_timers else time.time(), self._passed_over
+        )
         if job:
             self._run_job(task, job)
             self._rested.clear()
@@ -69,7 +71,7 @@ class Drain:
         if chore.every is None:
             return chore not in self._rested
         since = time.time() - self.memory.notes.get(f"chore/{chore.name}", 0)
-        return self.memory.hurry or not 0 <= since < chore.every
+        return self.memory.ignore_timers or not 0 <= since < chore.every
 
     def _run_chore(self, chore: Chore) -> bool:
         if chore.every is not None:
@@ -80,7 +82,7 @@ class Drain:
         except Exception as error:
             self._rested.add(chore)
             if not isinstance(error, FileRefused):  # one file's trouble must not hold back those that come later
-                may_pass = isinstance(error, StoreAway) and chore.every is None and not self.memory.hurry
+                may_pass = isinstance(error, StoreAway) and chore.every is None and not self.memory.ignore_timers
                 self._spent[chore] = time.monotonic() + STORE_RETRY_SECONDS if may_pass else math.inf
             self._note(chore.name, error)
         else:

@@ -11,7 +11,7 @@ from lib.work.tasks import Priority
 
 def flush() -> None:
     """Do all waiting work now, ignoring timers: record, summarize, publish, scan, wiki and index."""
-    with Memory(agent=False, hurry=True) as memory:
+    with Memory(agent=False, ignore_timers=True) as memory:
         for trouble in drain(memory):
             warn(trouble)
         _report_staged(memory)
@@ -19,7 +19,7 @@ def flush() -> None:
 
 def sync() -> None:
     """Move staged files into the store, if it is there."""
-    with Memory(agent=False, hurry=True) as memory:
+    with Memory(agent=False, ignore_timers=True) as memory:
         for trouble in drain(memory, [task for task in TASKS if task.priority in (Priority.PUBLISH, Priority.SCAN)]):
             warn(trouble)
         _report_staged(memory)

@@ -28,7 +28,7 @@ def restore(
     output: FormatOption = Format.markdown,
 ) -> None:
     """Put back files that vanished from the store in the last 30 days. What was forgotten never comes back."""
-    with Memory(hurry=True) as memory:
+    with Memory(ignore_timers=True) as memory:
         files = run(memory, names or [], discard=discard, apply=apply)
         shown = [file for file in files if not file.is_of(memory.visible.hidden)]
         if output == Format.json:

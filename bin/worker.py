@@ -29,11 +29,11 @@ def run_in_background() -> None:
     home = places()
     os.chdir("/")  # a hook starts in the user's repository, which may be deleted or unmounted
     # A hook that saw our lease started no worker, so look once more after giving the lease up.
-    while _hold_office(home) and wake.is_wanted(home):
+    while run_with_lock(home) and wake.is_wanted(home):
         pass
 
 
-def _hold_office(home: Places) -> bool:
+def run_with_lock(home: Places) -> bool:
     """False if another worker has it, or if nothing can be done until the user acts."""
     try:
         with locks.hold(home.state, "worker", patience=0):

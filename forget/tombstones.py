@@ -118,17 +118,17 @@ class Forgotten:
     def __init__(self, memory: Memory, host: str = "") -> None:
         self.memory = memory
         self.stones = gate.tombstones(memory.db, host)
-        self.gate = Gate.of(stone.word for stone in self.stones)
-        self.contents = {digest for stone in self.stones for digest in stone.word.contents}
-        self.names = {name for stone in self.stones for name in stone.word.names}
+        self.gate = Gate.of(stone.payload for stone in self.stones)
+        self.contents = {digest for stone in self.stones for digest in stone.payload.contents}
+        self.names = {name for stone in self.stones for name in stone.payload.names}
         self.shortened: dict[str, list[Edit[Tombstone]]] = defaultdict(list)
         """For each session that lost turns, the tombstones that took them."""
         for stone in self.stones:
-            for session in stone.word.shortened:
+            for session in stone.payload.shortened:
                 self.shortened[session].append(stone)
-        self._pages = {page: stone for stone in self.stones for page in stone.word.pages}
-        self._with_range = [stone for stone in self.stones if stone.word.end is not None]
-        self._ranges = [each for stone in self._with_range for each in ranges_of(stone.word)]
+        self._pages = {page: stone for stone in self.stones for page in stone.payload.pages}
+        self._with_range = [stone for stone in self.stones if stone.payload.end is not None]
+        self._ranges = [each for stone in self._with_range for each in ranges_of(stone.payload)]
         self._by_host = {host: self}
 
     def on_host(self, host: str) -> "Forgotten":
@@ -148,7 +148,7 @@ class Forgotten:
         return [
             each
             for stone in self.on_host(revision.host)._with_range
-            for each in stone.word.ranges(projects)
+            for each in stone.payload.ranges(projects)
             if stone.id not in known and overlaps(revision.spans, *each) and not self._is_saved_after(revision, stone)
         ]
 
@@ -180,14 +180,17 @@ class Forgotten:
 
     def forbids_edit(self, data: bytes) -> bool:
         edit = msgspec.json.decode(data, type=Edit[Any])
-        inputs, page = _listed(edit.word, "inputs"), str(edit.word.get("page")) if isinstance(edit.word, dict) else ""
+        inputs, page = (
+            _listed(edit.payload, "inputs"),
+            str(edit.payload.get("page")) if isinstance(edit.payload, dict) else "",
+        )
         if edit.type == Tombstone.TYPE:
             return False
         if fingerprint(data) in self.contents or not self.gate.episodes.isdisjoint(inputs):
             return True
         if any(edit.clock < cut.clock for source in inputs for cut in self.shortened.get(source, ())):
             return True
-        if not (stone := self._pages.get(page)) or stone.id in _listed(edit.word, AFTER):  # or from another store
+        if not (stone := self._pages.get(page)) or stone.id in _listed(edit.payload, AFTER):  # or from another store
             return False
         return edit.clock < stone.clock or not self._has_page(page)
 

@@ -15,6 +15,7 @@ from lib.files import write_atomic
 from lib.formats import layout, store_settings
 from lib.formats.episode import Episode
 from lib.formats.store_settings import StoreSettings
+from lib.local_values import LocalValues
 from lib.notes import Notes
 from lib.places import Places, places
 from lib.store import local_state, staging
@@ -29,16 +30,21 @@ USUAL_NAS = Path("/Volumes/memory")
 
 class Memory:
     def __init__(
-        self, at: Places | None = None, *, agent: bool | None = None, hurry: bool = False, store: str | None = None
+        self,
+        at: Places | None = None,
+        *,
+        agent: bool | None = None,
+        ignore_timers: bool = False,
+        store: str | None = None,
     ) -> None:
-        """`agent` says whether results go to an agent; by default the environment tells. `hurry` marks a flush.
+        """`agent` says whether results go to an agent; by default the environment tells. `ignore_timers` marks a flush.
 
         `store` takes the place of the variable MEMORIES_DIR; if it is empty, config.toml names the store.
         """
         self.places = at or places()
         self.config = config.load(self.places.config, store)
         self.agent = machine.run_by_agent() if agent is None else agent
-        self.hurry = hurry
+        self.ignore_timers = ignore_timers
         self.away: StoreAway | None = None
         """Set by a command that has waited for the store once, and must not wait again at each later step."""
         self._share: Share | None = None
@@ -76,6 +82,10 @@ class Memory:
     @property
     def queue(self) -> Queue:
         return Queue(self._local)
+
+    @property
+    def values(self) -> LocalValues:
+        return LocalValues(self._local)
 
     @property
     def notes(self) -> Notes:
@@ -181,7 +191,7 @@ class Memory:
     def _reach(self, root: Path) -> "Share":
         from lib.store.share import Share
 
-        return Share(root, self.config.mount_canary_filename, self.places.state, patient=self.hurry)
+        return Share(root, self.config.mount_canary_filename, self.places.state, full_timeout=self.ignore_timers)
 
     def _choose_store(self) -> Path:
         """Chosen once and saved, so that a NAS that is away later does not split the memory in two."""

@@ -86,7 +86,7 @@ def _write(file: Path, data: bytes) -> None:
 def _prepare_briefs(memory: Memory, home: Path, projects: set[str]) -> dict[str, str]:
     """Returns each project's file name. That is a fingerprint of its inputs, so a brief that exists is current."""
     playbook = [i for i in knowledge.items(memory, knowledge.PLAYBOOK) if i.pinned or i.kind == "preference"]
-    shared = msgspec.json.encode([playbook, edits.every(memory.db, knowledge.Ruling), memory.settings])
+    shared = msgspec.json.encode([playbook, edits.every(memory.db, knowledge.Override), memory.settings])
     names = {}
     for project in projects:
         head = _head(memory, project)

@@ -37,7 +37,7 @@ def _rule(memory: Memory, action: Action, item_id: str, project: str) -> base.It
     if not found:
         raise BadInput(f"No item has the id {item_id!r}; `episodic knowledge --all` shows ids.")
     item = found[0]
-    edit = saving.save_edit(memory, base.Ruling(action, item.id, tuple(item.sources)))
+    edit = saving.save_edit(memory, base.Override(action, item.id, tuple(item.sources)))
     saving.hand_over(memory, edit.path)
     return next(now for now in base.items(memory, item.project) if now.id == item.id)
 

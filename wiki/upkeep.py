@@ -30,7 +30,7 @@ def working(memories_dir: str | None, *, write: bool) -> Iterator[Memory]:
     """Takes the worker's place, with a current catalog. Without `write`, no page changes."""
     if memories_dir:
         os.environ["MEMORIES_DIR"] = os.path.abspath(os.path.expanduser(memories_dir))
-    with Memory(hurry=True) as memory, locks.hold(memory.places.state, "work"):
+    with Memory(ignore_timers=True) as memory, locks.hold(memory.places.state, "work"):
         try:
             scanning.scan(memory)
             if write:

@@ -13,7 +13,7 @@ from lib.memory import Memory
 from lib.privacy.gate import Tombstone
 from lib.store import publishing, saving
 from lib.text import fingerprint
-from wiki.extraction.answers import Heirloom, Inherited
+from wiki.extraction.answers import V3Lines, V3Page
 from wiki.pages import project_names, seal
 from wiki.pages.page import words
 from wiki.user_edits import notes
@@ -45,7 +45,7 @@ class Block(NamedTuple):
     text: str
 
 
-def is_predecessors(path: str, sheet: seal.Sheet) -> bool:
+def is_predecessors(path: str, sheet: seal.ParsedPage) -> bool:
     marked = sheet.meta.keys() & {"updated_at", "mention_count", "source_count", "slug"}
     return bool(_PATH.fullmatch(path) and marked and sheet.marks is None and not sheet.release)
 
@@ -77,12 +77,12 @@ def _cites_forgotten(text: str, forgotten: set[str]) -> bool:
     return any(fingerprint(stem) in forgotten for stem in stems)
 
 
-def inherit(memory: Memory, path: str, sheet: seal.Sheet, data: bytes) -> bool:
+def inherit(memory: Memory, path: str, sheet: seal.ParsedPage, data: bytes) -> bool:
     """True if the page was new to us. It is safe to replace once this returns False."""
-    if fingerprint(data) in facts.about(memory.db, Heirloom, fingerprint(path), published=True):
+    if fingerprint(data) in facts.about(memory.db, V3Page, fingerprint(path), published=True):
         return False
     folder, _, name = path.removeprefix("wiki/").removesuffix(".md").partition("/")
-    forgotten = {name for edit in edits.every(memory.db, Tombstone) for name in edit.word.names}
+    forgotten = {name for edit in edits.every(memory.db, Tombstone) for name in edit.payload.names}
     text = "\n".join(sheet.lines)
     tainted = _cites_forgotten(text, forgotten)  # then what is not tied to one episode may repeat the forgotten one
     rest = defaultdict(list)
@@ -101,7 +101,7 @@ def inherit(memory: Memory, path: str, sheet: seal.Sheet, data: bytes) -> bool:
     blank = notes.Note(page=notes.address(home), kind=layout.page_kind(path), inputs=tuple(sorted(inputs)))
     fields = {} if is_profile else {k: v for k, v in sheet.meta.items() if k not in _USUAL_FIELDS}
     notes.keep(memory, _notes(memory, blank, rest, fields), ())
-    page = Heirloom(path=path, text=text, meta=sheet.meta, parts=parts)
+    page = V3Page(path=path, text=text, meta=sheet.meta, parts=parts)
     # The index only repeats other pages' names, with no link to say which episodes those came from.
     if tainted or folder == "index":
         page = replace(page, path="wiki/", text="", meta={})
@@ -124,7 +124,7 @@ def _keep_linked(memory: Memory, folder: str, name: str, section: str, block: Bl
     part: Literal["entry", "decision", "dated"] = (
         "decision" if section == "decisions" else "dated" if section == "by_date" else "entry"
     )
-    lines = Inherited(folder, part, block.text, name if folder in ("people", "orgs") else block.theme)
+    lines = V3Lines(folder, part, block.text, name if folder in ("people", "orgs") else block.theme)
     saved = saving.save_fact(memory, episode.id, fingerprint(folder, name, part, block.text), inputs, lines)
     publishing.publish(memory, saved.path)
     return True

@@ -39,7 +39,7 @@ class Readiness(msgspec.Struct):
 def configuration(memory: Memory) -> Said:
     pauses.intervals(memory.places)
     yield "ok", str(memory.places.config)
-    for slip in settings.slips(memory):
+    for slip in settings.config_warnings(memory):
         yield "warning", slip
 
 
@@ -140,7 +140,7 @@ MACHINE: dict[str, Check] = {
 
 def examine(checks: dict[str, Check]) -> Iterator[Finding]:
     try:
-        memory = Memory(hurry=True)
+        memory = Memory(ignore_timers=True)
     except Problem as problem:
         yield Finding("settings", "failed", str(problem))
         return

@@ -11,7 +11,7 @@ from wiki.pages import engine
 
 class _Overlay(Share):
     def __init__(self, memory: Memory) -> None:
-        super().__init__(memory.root, memory.config.mount_canary_filename, memory.places.state, patient=True)
+        super().__init__(memory.root, memory.config.mount_canary_filename, memory.places.state, full_timeout=True)
         self.changed: dict[str, bytes | None] = {}
 
     def read(self, path: str, limit: int = -1, size: int = 0) -> bytes | None:
@@ -26,7 +26,7 @@ class _Overlay(Share):
 
 class _Preview(Memory):
     def __init__(self, memory: Memory, staging: Path) -> None:
-        super().__init__(memory.places, agent=False, hurry=True)
+        super().__init__(memory.places, agent=False, ignore_timers=True)
         self._staging = staging
         self._share = self.overlay = _Overlay(memory)
         self.db = _copy(memory.db)

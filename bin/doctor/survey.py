@@ -192,7 +192,7 @@ _SOUND = {
 
 def examine(apply: bool) -> Iterator[Finding]:
     """Stops after the first check if that one fails: without the store and a sound catalog, the rest would mislead."""
-    with Memory(hurry=True) as memory:
+    with Memory(ignore_timers=True) as memory:
         survey = Survey(memory, apply)
         for name, sound in _SOUND.items():
             verdict = None

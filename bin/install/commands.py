@@ -29,7 +29,7 @@ def setup(
     """Choose the store, install the plugin in Claude Code and Codex, and import past sessions. Safe to repeat."""
     typed = {"language": language, "timezone": timezone}
     shared = {key: settings.parse_value([key], text) for key, text in typed.items() if text is not None}
-    with Memory(agent=False, hurry=True) as memory:
+    with Memory(agent=False, ignore_timers=True) as memory:
         found = clients.present(memory.config)
         if folder is None and not yes:
             answer = _ask("Where should memories be kept?", str(memory.root))
@@ -39,7 +39,7 @@ def setup(
         imports = yes or _agrees("Import past sessions as digests? It calls no model.")
         if root and (outcome := store.switch(memory, root)):
             print(outcome)
-    with Memory(agent=False, hurry=True) as memory:
+    with Memory(agent=False, ignore_timers=True) as memory:
         _settle_store(memory, shared)
         plan = [steps.launchers(memory), steps.record_programs(memory), steps.predecessor(memory)]
         plan += [steps.plugin(memory, client) for client in chosen]

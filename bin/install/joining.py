@@ -8,7 +8,7 @@ from forget.tombstones import overlaps, ranges_of, span_of
 from lib.formats import edits, layout
 from lib.formats.entry_types import TypeChange
 from lib.memory import Memory
-from lib.privacy.gate import AFTER, Lag, Tombstone
+from lib.privacy.gate import AFTER, ClockSkew, Tombstone
 from lib.store import publishing, saving
 from lib.text import fingerprint
 from recording.activity import forgetting as activity
@@ -22,7 +22,7 @@ def carry(source: Memory, target: Memory) -> int:
     cleared: dict[str, str] = {}
     if not _is_copy(source, target):
         _exempt(source, target)
-        cleared = {page: stone.id for stone in edits.every(target.db, Tombstone) for page in stone.word.pages}
+        cleared = {page: stone.id for stone in edits.every(target.db, Tombstone) for page in stone.payload.pages}
     while publishing.publish_waiting(source):
         pass
     old, new, count, staying = source.share(), target.share(), 0, _staying(source, target)
@@ -48,14 +48,14 @@ def _staying(source: Memory, target: Memory) -> tuple[str, ...]:
     """Prefixes of the paths not copied: forgettings, and types that the target defines with its own retention."""
     if _is_copy(source, target):
         return ()
-    defined = {edit.word.definition.name for edit in edits.every(target.db, TypeChange)}
-    types = [edit.path for edit in edits.every(source.db, TypeChange) if edit.word.definition.name in defined]
+    defined = {edit.payload.definition.name for edit in edits.every(target.db, TypeChange)}
+    types = [edit.path for edit in edits.every(source.db, TypeChange) if edit.payload.definition.name in defined]
     return (*(f"edits/{kind}/" for kind in edits.FORGETTINGS), *types)
 
 
 def _exempt(source: Memory, target: Memory) -> None:
-    """Publishes a Lag for each range that the target has forgotten, and each host that brings work of that time."""
-    ranges = [(stone.id, each) for stone in edits.every(target.db, Tombstone) for each in ranges_of(stone.word)]
+    """Publishes a ClockSkew for each range that the target forgot, and each host that brings work of that time."""
+    ranges = [(stone.id, each) for stone in edits.every(target.db, Tombstone) for each in ranges_of(stone.payload)]
     ranges += [(edit_id, gone.span) for edit_id, gone in activity.ranges(target).items()]
     episodes = source.episodes.find(retired=True) if ranges else []
     # A snapshot is stored before its session's first report.
@@ -66,14 +66,14 @@ def _exempt(source: Memory, target: Memory) -> None:
         if overlaps(snapshots, since, until):
             hosts.add(source.host)
         for host in sorted(hosts):
-            lag = Lag(tombstone=edit_id, host=host, at=0)
-            publishing.publish(target, saving.save_edit(target, lag, fingerprint(Lag.TYPE, edit_id, host)).path)
+            lag = ClockSkew(tombstone=edit_id, host=host, at=0)
+            publishing.publish(target, saving.save_edit(target, lag, fingerprint(ClockSkew.TYPE, edit_id, host)).path)
 
 
 def _exempted(note: bytes, cleared: dict[str, str]) -> bytes:
     """Names the tombstone that took the earlier notes of the same page, so that it leaves this one."""
     with suppress(msgspec.DecodeError):
         edit = msgspec.json.decode(note, type=edits.Edit[dict[str, object]])
-        if stone := cleared.get(str(edit.word.get("page"))):
-            return msgspec.json.encode(msgspec.structs.replace(edit, word=edit.word | {AFTER: [stone]}))
+        if stone := cleared.get(str(edit.payload.get("page"))):
+            return msgspec.json.encode(msgspec.structs.replace(edit, word=edit.payload | {AFTER: [stone]}))
     return note

@@ -78,7 +78,7 @@ def ignored(places: Places) -> list[str]:
     return [key for key in values if key not in Config.__struct_fields__] + [key for key in nested if key not in _KEYS]
 
 
-def slips(memory: Memory) -> Iterator[str]:
+def config_warnings(memory: Memory) -> Iterator[str]:
     """What was typed into either file and has no effect."""
     for key in ignored(memory.places):
         last = key.rpartition(".")[2]

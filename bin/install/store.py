@@ -22,7 +22,7 @@ _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 
 
 def _reach(memory: Memory, root: Path) -> "closing[Share]":
-    return closing(Share(root, memory.config.mount_canary_filename, memory.places.state, patient=True))
+    return closing(Share(root, memory.config.mount_canary_filename, memory.places.state, full_timeout=True))
 
 
 def _is_present(share: Share) -> bool:
@@ -73,7 +73,7 @@ def switch(memory: Memory, root: Path) -> str:
             count = _carry(memory, old, new) if is_carried else 0
             memory.close()
             write_local(memory.places, ["memories_dir"], str(root))
-            with Memory(memory.places, agent=False, hurry=True) as joined:
+            with Memory(memory.places, agent=False, ignore_timers=True) as joined:
                 state = joined.local
                 if is_carried:
                     with locks.hold(memory.places.state, local_state.LOCK):
@@ -124,7 +124,7 @@ def _carry(memory: Memory, old: Share, new: Share) -> int:
         purge.run(memory, just_scanned=True)
     engine.settle(memory)  # takes in what was typed on pages that the new store has too
     _carry_settings(old, new)
-    with Memory(memory.places, agent=False, hurry=True, store=str(new.root)) as target:
+    with Memory(memory.places, agent=False, ignore_timers=True, store=str(new.root)) as target:
         scanning.scan(target)
         return joining.carry(memory, target)
 

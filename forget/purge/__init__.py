@@ -143,7 +143,7 @@ def _erase_files(memory: Memory, seen: set[str]) -> bool:
     if not (news or batch or orphans):
         return False
     forgotten = Forgotten(memory)
-    stones = [stone.word for stone in forgotten.stones if stone.path in news]
+    stones = [stone.payload for stone in forgotten.stones if stone.path in news]
     changed = batch if len(stones) < len(forgotten.stones) else []  # changes matter only to earlier tombstones
     if copies.any_cites_forgotten(memory, [change.key for change in changed if change.area == "page"]):
         Todo(memory).add("derived")

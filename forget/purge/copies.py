@@ -49,7 +49,7 @@ def clear_store(forgotten: Forgotten, *, every_temporary: bool) -> None:
     memory, share = forgotten.memory, forgotten.memory.share()
     engine.WIKI.prepare(memory)
     conflict_copies.take_notes(memory)
-    scrubber = scrubbing.Scrubber(memory, {page for stone in forgotten.stones for page in stone.word.pages})
+    scrubber = scrubbing.Scrubber(memory, {page for stone in forgotten.stones for page in stone.payload.pages})
     for path, stamp in _candidates(forgotten):
         if path.rpartition("/")[2].startswith(TEMPORARY):
             if every_temporary or time.time() - stamp.mtime_ns / 1e9 > _ABANDONED_SECONDS:
@@ -105,7 +105,7 @@ def _judge(forgotten: Forgotten, scrubber: scrubbing.Scrubber, path: str, stamp:
             mirror.absorb(memory.db, path, kept, memory.zone, staged=False, modified=time.time())
 
 
-def _as_page(data: bytes) -> seal.Sheet | None:
+def _as_page(data: bytes) -> seal.ParsedPage | None:
     with suppress(BadInput, UnicodeDecodeError):
         sheet = seal.load(data)
         # An episode can quote a seal.
@@ -114,7 +114,7 @@ def _as_page(data: bytes) -> seal.Sheet | None:
     return None
 
 
-def _is_left_to_the_wiki(path: str, page: seal.Sheet) -> bool:
+def _is_left_to_the_wiki(path: str, page: seal.ParsedPage) -> bool:
     """The wiki removes or takes over a page that is still at its own path."""
     return layout.area(path) == "page" and (seal.is_for(page, path) or version3.is_predecessors(path, page))
 

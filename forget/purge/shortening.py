@@ -35,7 +35,7 @@ def examine(forgotten: Forgotten, session: Session) -> Cut | None:
     ranges = [each for one in allowed for each in forgotten.ranges_in(one)]
     if not (earlier_cuts or ranges or _may_hold_more(forgotten, session)):
         return None
-    named = {turn for cut in earlier_cuts for turn in cut.word.turns}
+    named = {turn for cut in earlier_cuts for turn in cut.payload.turns}
     lost = _turns_to_lose(forgotten, session, named if ranges else None)
     blind = [each for each in ranges if not _has_turns_for(session, each)]
     is_unwritten = bool(earlier_cuts) and not allowed and session.state is not None

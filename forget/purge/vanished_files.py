@@ -78,7 +78,7 @@ def _touched(forgotten: Forgotten, files: list[Vanished]) -> Iterator[Vanished]:
 def _is_forbidden(forgotten: Forgotten, file: Vanished) -> bool:
     if layout.area(file.path) == "page":
         address = notes.address(file.path)
-        if any(address in stone.word.pages for stone in forgotten.stones):
+        if any(address in stone.payload.pages for stone in forgotten.stones):
             return True
     data = vanished.content(forgotten.memory.db, file)
     return data is not None and copies.is_forbidden(forgotten, file.path, data)

@@ -146,7 +146,7 @@ class _Planner:
         pages = {notes.address(path): path for (path,) in self.memory.db.execute("SELECT path FROM pages")}
         found = []
         for edit in person.notes_naming():
-            note, date = edit.word, clock.iso(edit.clock, self.memory.zone)
+            note, date = edit.payload, clock.iso(edit.clock, self.memory.zone)
             if note.kind not in self.memory.visible.hidden and gone.isdisjoint(note.inputs):
                 title, page = clip(one_line(note.text or str(note.value)), 80), pages.get(note.page, loose_notes.PATH)
                 found.append(Item(edit.id, "note", title, page, date, "whole"))

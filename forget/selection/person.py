@@ -93,8 +93,8 @@ class Person:
         )
         found = []
         for edit in edits.every(self.memory.db, notes.Note):
-            text = f"{edit.word.text}\n{edit.word.value or ''}"
-            is_elsewhere = edit.id in standing and edit.word.page not in own_pages
+            text = f"{edit.payload.text}\n{edit.payload.value or ''}"
+            is_elsewhere = edit.id in standing and edit.payload.page not in own_pages
             if is_elsewhere and self._has(self._spelled, text) and not self._has(self._full, text):
                 found.append(edit)
         return found
@@ -106,7 +106,7 @@ class Person:
         rows = self.memory.db.execute(query, (Segment.TYPE, Tombstone.TYPE))
         naming = tuple(digest for digest, data in rows if self._has(self._full, data.decode().replace("\\n", " ")))
         rulings = edits.every(self.memory.db, registry.Identity)
-        merges = [edit.path for edit in rulings if self._tokens & {edit.word.name, *edit.word.others}]
+        merges = [edit.path for edit in rulings if self._tokens & {edit.payload.name, *edit.payload.others}]
         digest = "SELECT digest FROM files WHERE path = ?"
         naming += tuple(self.memory.db.execute(digest, (path,)).fetchone()[0] for path in merges)
         paths = sorted(lookup.pages_of(self.memory, self.name))

@@ -22,7 +22,7 @@ class Edit(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
     id: str
     clock: float
     """The time, pushed past every edit that its machine knew, so that a slow clock cannot reorder two."""
-    word: T
+    payload: T = msgspec.field(name="word")
 
     @property
     def path(self) -> str:

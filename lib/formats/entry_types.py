@@ -50,7 +50,7 @@ _FROM_THE_START = (
 def every(memory: Memory) -> dict[str, EntryType]:
     """By name: the built-in kinds, then the types in the order of their creation."""
     last = {known.name: TypeChange(definition=known) for known in _FROM_THE_START}
-    last |= {edit.word.definition.name: edit.word for edit in edits.every(memory.db, TypeChange)}
+    last |= {edit.payload.definition.name: edit.payload for edit in edits.every(memory.db, TypeChange)}
     # A machine that had not heard of a deletion may have appended since, and its entries keep their type.
     return {
         name: change.definition

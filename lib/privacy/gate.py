@@ -64,7 +64,7 @@ class Tombstone(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return [(-math.inf if since is None else since, until) for since, until in found if not since or since < until]
 
 
-class Lag(msgspec.Struct, frozen=True, kw_only=True):
+class ClockSkew(msgspec.Struct, frozen=True, kw_only=True):
     """By this host's clock, the forgetting was over `at` a time before its range ends. Its later work stays.
 
     With `at` 0 the range does not hold for the host at all, which brought its work from another store.
@@ -79,23 +79,23 @@ class Lag(msgspec.Struct, frozen=True, kw_only=True):
 
 def tombstones(db: sqlite3.Connection, host: str) -> list[edits.Edit[Tombstone]]:
     """All of them, as they hold for what this host recorded."""
-    return _with_lags(edits.every(db, Tombstone), edits.every(db, Lag), host)
+    return _with_lags(edits.every(db, Tombstone), edits.every(db, ClockSkew), host)
 
 
 def _of_earlier_stores(memory: Memory) -> list[edits.Edit[Tombstone]]:
     places = memory.places
-    return _with_lags(edits.kept_on_machine(places, Tombstone), edits.kept_on_machine(places, Lag), memory.host)
+    return _with_lags(edits.kept_on_machine(places, Tombstone), edits.kept_on_machine(places, ClockSkew), memory.host)
 
 
 def _with_lags(
-    made: Iterable[edits.Edit[Tombstone]], lags: Iterable[edits.Edit[Lag]], host: str
+    made: Iterable[edits.Edit[Tombstone]], lags: Iterable[edits.Edit[ClockSkew]], host: str
 ) -> list[edits.Edit[Tombstone]]:
     stones = {stone.id: stone for stone in made}
-    for lag in (edit.word for edit in lags):
+    for lag in (edit.payload for edit in lags):
         if lag.host == host and (stone := stones.get(lag.tombstone)):
             # A record's time is cut to whole seconds, and one of that very second may be the later.
             clock = min(stone.clock, lag.at - 1)
-            stones[stone.id] = replace(stone, clock=clock, word=stone.word.ending_by(lag.at))
+            stones[stone.id] = replace(stone, clock=clock, word=stone.payload.ending_by(lag.at))
     return list(stones.values())
 
 
@@ -124,16 +124,16 @@ class Gate(NamedTuple):
     def load(cls, memory: Memory) -> Self:
         """For what happens on this machine, with its pauses and what was forgotten in the stores that it has left."""
         stones = (*tombstones(memory.db, memory.host), *_of_earlier_stores(memory))
-        return cls.of((edit.word for edit in stones), pauses.intervals(memory.places))
+        return cls.of((edit.payload for edit in stones), pauses.intervals(memory.places))
 
     @classmethod
     def of_earlier_stores(cls, memory: Memory) -> Self:
-        return cls.of(edit.word for edit in _of_earlier_stores(memory))
+        return cls.of(edit.payload for edit in _of_earlier_stores(memory))
 
     @classmethod
     def of_store(cls, memory: Memory) -> Self:
         """For what the store holds already: only its own tombstones count."""
-        return cls.of(edit.word for edit in tombstones(memory.db, memory.host))
+        return cls.of(edit.payload for edit in tombstones(memory.db, memory.host))
 
     def in_project(self, *names: str) -> Self:
         """Also closed where the project with one of these names or repository keys was forgotten."""
@@ -160,8 +160,8 @@ def stamp(memory: Memory, meta: Mapping[str, object]) -> dict[str, list[str]]:
     start = started.timestamp() if isinstance(started, datetime) and meta.get("kind") == "session" else math.inf
 
     def bears(edit: edits.Edit[Tombstone]) -> bool:
-        until = edit.word.end
-        return meta.get("id") in edit.word.shortened or (until is not None and (edit.clock >= now or start < until))
+        until = edit.payload.end
+        return meta.get("id") in edit.payload.shortened or (until is not None and (edit.clock >= now or start < until))
 
     known = [edit.id for edit in edits.every(memory.db, Tombstone) if bears(edit)]
     return {AFTER: known} if known else {}

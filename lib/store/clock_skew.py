@@ -7,7 +7,7 @@ from lib.files import TEMPORARY
 from lib.formats.edits import Edit
 from lib.memory import Memory
 from lib.privacy import gate
-from lib.privacy.gate import Lag, Tombstone
+from lib.privacy.gate import ClockSkew, Tombstone
 from lib.store import publishing, saving, scanning
 from lib.store.share import FileRefused
 
@@ -17,13 +17,13 @@ _TOLERANCE_SECONDS = 2
 
 
 def measure(memory: Memory, give_up_at: float | None = None) -> None:
-    """Saves a Lag for each range that ends after the moment at which, by our clock, it was already in the store."""
+    """Saves a ClockSkew for each range that ends later, by our clock, than its tombstone reached the store."""
     latest = time.time() + _TOLERANCE_SECONDS
-    ranged = [stone for stone in gate.tombstones(memory.db, memory.host) if stone.word.end is not None]
-    due = [stone for stone in ranged if (stone.word.end or 0) > latest or not memory.notes.get(f"timed/{stone.id}")]
+    ranged = [stone for stone in gate.tombstones(memory.db, memory.host) if stone.payload.end is not None]
+    due = [stone for stone in ranged if (stone.payload.end or 0) > latest or not memory.notes.get(f"timed/{stone.id}")]
     for stone, at in zip(due, _arrivals(memory, due, give_up_at) if due else (), strict=True):
-        if at + _TOLERANCE_SECONDS < (stone.word.end or 0):
-            saving.save_edit(memory, Lag(tombstone=stone.id, host=memory.host, at=round(at, 3)))
+        if at + _TOLERANCE_SECONDS < (stone.payload.end or 0):
+            saving.save_edit(memory, ClockSkew(tombstone=stone.id, host=memory.host, at=round(at, 3)))
         memory.notes.set(f"timed/{stone.id}", True)
     # Before our episodes, or another machine would take them for forgotten.
     for (path,) in memory.db.execute("SELECT path FROM edits WHERE type = 'lag' AND staged").fetchall():

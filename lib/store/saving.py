@@ -62,10 +62,10 @@ def save_fact(memory: Memory, subject: str, fingerprint: str, inputs: Mapping[st
     return fact
 
 
-def save_edit(memory: Memory, word: T, edit_id: str = "") -> edits.Edit[T]:
+def save_edit(memory: Memory, payload: T, edit_id: str = "") -> edits.Edit[T]:
     """Give an `edit_id` made from the content where two machines may save the same word."""
-    kind, clock = facts.type_name(type(word)), edits.next_clock(memory.db)
-    edit = edits.Edit(type=kind, id=edit_id or layout.new_id(), clock=clock, word=word)
+    kind, clock = facts.type_name(type(payload)), edits.next_clock(memory.db)
+    edit = edits.Edit(type=kind, id=edit_id or layout.new_id(), clock=clock, payload=payload)
     stage(memory, edit.path, _json(edit))
     return edit
 

@@ -30,7 +30,7 @@ def scan_when_rested(memory: Memory) -> bool:
     """The worker's chore. A scan looks at every file, so a large store or a slow share is scanned less often."""
     started = time.time()
     rest = _RESTS_PER_SCAN * memory.notes.get("idle-scan-seconds", 0)
-    if not memory.hurry and 0 <= started - (last_scan(memory) or 0) < rest:
+    if not memory.ignore_timers and 0 <= started - (last_scan(memory) or 0) < rest:
         return False
     if not (changed := scan(memory)):
         memory.notes.set("idle-scan-seconds", min(time.time() - started, _LONGEST_REST_SECONDS / _RESTS_PER_SCAN))

@@ -17,7 +17,7 @@ from lib.store.share_process import Agent
 
 DEADLINE_SECONDS = 10.0
 SLOWEST_BYTES_PER_SECOND = 256 * 1024
-WARY_SECONDS = 30
+RECENTLY_HUNG_SECONDS = 30
 """For so long after a hang, the store has only PROBE_SECONDS to show that it is back."""
 PROBE_SECONDS = 1.0
 HUNG = "share-hung"
@@ -38,9 +38,9 @@ class FileRefused(StoreAway):
 class Share:
     """Paths are store paths. Every method raises StoreAway if the canary is missing or an access fails."""
 
-    def __init__(self, root: Path, canary: str, state: Path, *, patient: bool = False) -> None:
-        """A `patient` caller gives the store its full time even after a hang, unless it saw that hang itself."""
-        self.root, self._canary, self._state, self._patient = root, canary, state, patient
+    def __init__(self, root: Path, canary: str, state: Path, *, full_timeout: bool = False) -> None:
+        """A `full_timeout` caller gives the store its full time even after a hang, unless it saw that hang itself."""
+        self.root, self._canary, self._state, self._full_timeout = root, canary, state, full_timeout
         self._writer = machine.host(state, 8)
         self._agent: Agent | None = None
         self._is_doubted = False
@@ -105,8 +105,8 @@ class Share:
         except OSError:
             return DEADLINE_SECONDS
         self._is_doubted = True
-        is_wary = 0 <= age < WARY_SECONDS and (not self._patient or witness == b"%d" % os.getpid())
-        return PROBE_SECONDS if is_wary else DEADLINE_SECONDS
+        recently_hung = 0 <= age < RECENTLY_HUNG_SECONDS and (not self._full_timeout or witness == b"%d" % os.getpid())
+        return PROBE_SECONDS if recently_hung else DEADLINE_SECONDS
 
     def _exchange(self, request: tuple[object, ...], size: int, alone: bool) -> tuple[int, Any]:
         allowed = DEADLINE_SECONDS if self._agent and not self._is_doubted else self._allowance()

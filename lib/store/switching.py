@@ -112,9 +112,9 @@ def _withdraw_ranges(state: LocalState) -> None:
             edits.keep_on_machine(state.places, path, data := files[-1].read_bytes())
             with suppress(msgspec.DecodeError):
                 edit = msgspec.json.decode(data, type=edits.Edit[dict[str, object]])
-                named = {key: edit.word[key] for key in edit.word.keys() - {"since", "until", "project", "pages"}}
+                named = {key: edit.payload[key] for key in edit.payload.keys() - {"since", "until", "project", "pages"}}
                 if edit.type == "tombstone" and named:
-                    write_atomic(files[-1], msgspec.json.encode(msgspec.structs.replace(edit, word=named)))
+                    write_atomic(files[-1], msgspec.json.encode(msgspec.structs.replace(edit, payload=named)))
                 else:
                     files[-1].unlink()
             with closing(state.open_catalog()) as db:

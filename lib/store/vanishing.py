@@ -80,7 +80,7 @@ def discard_unneeded(memory: Memory) -> None:
     db, now = memory.db, time.time()
     if not (files := vanished.every(db)):
         return
-    expired = {name for edit in edits.every(db, Expiry) for name in edit.word.paths}
+    expired = {name for edit in edits.every(db, Expiry) for name in edit.payload.paths}
     vanished.discard(db, [file for file in files if file.expires < now or fingerprint(file.path) in expired])
     with database.transaction(db):  # or the purge could revive a file meanwhile, which would then seem back
         if candidates := vanished.with_counterpart(db):

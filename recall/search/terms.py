@@ -94,13 +94,13 @@ def _spaced(text: str, strict: bool) -> Iterator[Term]:
         elif english.is_vague(compound) or f"{compound} {following}" in _SORT_OF:
             yield _word(compound)._replace(weight=0.3)
         else:
-            yield from _telling(compound)
+            yield from content_terms(compound)
     for pair in pairwise(found):
         if all(map(str.isalnum, pair)) and not all(map(english.is_function_word, pair)):
             yield Term(_phrase(*words.humps(" ".join(pair))), 0.2, admits=False)
 
 
-def _telling(word: str) -> Iterator[Term]:
+def content_terms(word: str) -> Iterator[Term]:
     humps = words.humps(word)
     root = english.root(word) if word.isalpha() and word.isascii() and len(humps) == 1 else ""
     beginning = root if len(root) > 4 else word.casefold() if word.isalpha() and len(word) > 3 else ""

@@ -92,7 +92,7 @@ def _occasion(memory: Memory, steps: list[Any]) -> Occasion:
 
 def known(memory: Memory, period: Period = ALWAYS) -> list[Suggestion]:
     """Those with an occasion in the period, as the worker last found them. What would save most steps comes first."""
-    dismissals = [edit.word for edit in edits.every(memory.db, Dismissal) if edit.word.steps]
+    dismissals = [edit.payload for edit in edits.every(memory.db, Dismissal) if edit.payload.steps]
     found = _workflows(memory, memory.visible, period)
     wanted = [suggestion for suggestion, marks in found if not any(each.covers(marks) for each in dismissals)]
     return sorted(wanted, key=lambda one: (-one.occasions * len(one.steps), one.id))

@@ -11,7 +11,7 @@ from lib.catalog import changes
 from lib.formats import edits
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.privacy.gate import Gate, Lag, Tombstone
+from lib.privacy.gate import ClockSkew, Gate, Tombstone
 from lib.store import saving
 from lib.text import fingerprint
 from recording.activity import apps, stretches
@@ -42,14 +42,14 @@ def _hash(app: str) -> str:
 
 def ranges(memory: Memory) -> dict[str, ForgottenActivity]:
     """All that this store has forgotten of activity, by the id of the edit that says so."""
-    stones = {stone.id: stone.word for stone in edits.every(memory.db, Tombstone)}
+    stones = {stone.id: stone.payload for stone in edits.every(memory.db, Tombstone)}
     found = {key: ForgottenActivity(since=one.since, until=one.until) for key, one in stones.items() if one.until}
-    return found | {edit.id: edit.word for edit in edits.every(memory.db, ForgottenActivity)}
+    return found | {edit.id: edit.payload for edit in edits.every(memory.db, ForgottenActivity)}
 
 
 def forgotten(memory: Memory, host: str) -> list[ForgottenActivity]:
     """The ranges that hold for what this host recorded."""
-    lags = (edit.word for edit in edits.every(memory.db, Lag))
+    lags = (edit.payload for edit in edits.every(memory.db, ClockSkew))
     exempt = {lag.tombstone for lag in lags if lag.host == host and not lag.at}
     return [gone for edit_id, gone in ranges(memory).items() if edit_id not in exempt]
 
@@ -57,7 +57,7 @@ def forgotten(memory: Memory, host: str) -> list[ForgottenActivity]:
 def unrecordable(memory: Memory) -> list[ForgottenActivity]:
     """What this machine must not record, which includes what was forgotten in the stores that it has left."""
     left = edits.kept_on_machine(memory.places, ForgottenActivity)
-    return forgotten(memory, memory.host) + [edit.word for edit in left]
+    return forgotten(memory, memory.host) + [edit.payload for edit in left]
 
 
 def spared(events: Iterable[Event], gone: list[ForgottenActivity]) -> list[Event]:

@@ -26,7 +26,7 @@ _RECORDED = "activity-stretch/"
 
 
 def run(memory: Memory, _: Job) -> None:
-    if read(memory, to_the_end=memory.hurry):
+    if read(memory, to_the_end=memory.ignore_timers):
         memory.queue.put(READ)
 
 
@@ -61,7 +61,9 @@ def _ask_sources(memory: Memory, progress: Progress, gate: Gate, now: float) -> 
         if isinstance(source, browser_history.History):
             source = source._replace(unwatched=gate.closed)
         cursor = progress.cursor(source.name)
-        since = max(cursor.floor, cursor.reached - (_AGAIN_IN_FLUSH_SECONDS if memory.hurry else _AGAIN_SECONDS))
+        since = max(
+            cursor.floor, cursor.reached - (_AGAIN_IN_FLUSH_SECONDS if memory.ignore_timers else _AGAIN_SECONDS)
+        )
         until = min(now, cursor.reached + _SLICE_SECONDS)
         try:
             # A server trims events to the range that it is asked for, which would look like a tab being opened.

@@ -41,7 +41,7 @@ def run(memory: Memory, job: Job) -> None:
     if not os.path.isfile(source.path):  # a session that never had a prompt has no file
         return
     still_for = time.time() - os.path.getmtime(source.path)
-    if not memory.hurry and 0 <= still_for < source.quiet:
+    if not memory.ignore_timers and 0 <= still_for < source.quiet:
         raise Later(source.quiet - still_for)
     record(memory, source, summarize=not source.imported)
 

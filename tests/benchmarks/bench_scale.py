@@ -56,7 +56,7 @@ class Writer(random.Random):
     def account(self, names):
         people = tuple(answers.Person(name, context=self.words(8)) for name in names)
         orgs = (answers.Org(f"{self.favourite(WORDS[20_000:20_050]).title()} Labs", context=self.words(8)),)
-        return answers.Account(people, orgs, summary=self.words(20), decisions=(self.words(10),))
+        return answers.Extraction(people, orgs, summary=self.words(20), decisions=(self.words(10),))
 
 
 def _put(store, path, data, when):

@@ -77,7 +77,7 @@ def _fill(machine, count):
     for number in range(count):
         path, meta, body = record(number, **_details(number))
         _put(machine, path, front_matter.dump(meta, body))
-    with machine.memory(hurry=True) as memory:
+    with machine.memory(ignore_timers=True) as memory:
         scanning.scan(memory)
         started = time.perf_counter()
         upkeep.catch_up(memory)

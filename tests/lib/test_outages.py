@@ -129,7 +129,7 @@ def test_an_unreadable_staged_file_holds_back_no_other(machine):
         Chore(publishing.publish_waiting, Priority.PUBLISH),
         Handler("x", stage_another, 9),
     ]
-    with machine.memory(hurry=True) as memory:
+    with machine.memory(ignore_timers=True) as memory:
         memory.queue.put("x")
         [trouble] = drain(memory, tasks)
     assert "cannot be published" in trouble and bodies(machine) == ["Body 1.", "Body 2."]

@@ -118,7 +118,7 @@ def test_facts_and_edits_reach_the_other_machine(machine, new_machine):
     other.flush()
     with other.memory() as memory:
         assert facts.about(memory.db, Word, "ab")["f1"].answer == Word("answer")
-        assert [edit.word.text for edit in edits.every(memory.db, Word)] == ["first", "second"]
+        assert [edit.payload.text for edit in edits.every(memory.db, Word)] == ["first", "second"]
 
 
 def test_a_predecessors_store_and_staging_are_read_in_place(machine):

@@ -6,7 +6,7 @@ from lib.formats.layout import session_id
 from lib.places import ROOT
 from lib.store import saving
 from tests.support.lessons import lesson, remove, teach
-from wiki.knowledge import Ruling, item_id
+from wiki.knowledge import Override, item_id
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_a_brief_follows_its_own_project_and_rulings_and_is_not_made_again_for_a
     assert file.stat().st_mtime_ns == made
     teach(machine, "older", -9, {"open_threads": ["Add an index"]})
     with machine.memory() as memory:
-        saving.save_edit(memory, Ruling("retire", item_id("fact", "Run `make ship`."), (session_id("claude", "a"),)))
+        saving.save_edit(memory, Override("retire", item_id("fact", "Run `make ship`."), (session_id("claude", "a"),)))
     machine.flush()
     assert "Add an index" in kept(machine) and "make ship" not in kept(machine)
 

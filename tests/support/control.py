@@ -47,7 +47,7 @@ def record(session):
 def capture(session):
     """Records and summarizes it into staging, and leaves all other work to a later flush."""
     announce(session)
-    with session.machine.memory(hurry=True) as memory:
+    with session.machine.memory(ignore_timers=True) as memory:
         assert drain(memory, [task for task in TASKS if task.run.__module__.startswith("session.")]) == []
 
 

@@ -91,7 +91,7 @@ class Machine:
 
     def flush(self):
         """`episodic flush` in this process. Returns what went wrong; an unexpected exception fails the test."""
-        with self.memory(hurry=True) as memory:
+        with self.memory(ignore_timers=True) as memory:
             troubles = drain(memory)
         assert not [trouble for trouble in troubles if " failed: " in trouble and "Error(" in trouble], troubles
         return troubles

@@ -138,7 +138,7 @@ class TwoMachines(RuleBasedStateMachine):
             self.gone.add(first)
         at = time.time()
         self.said[brought] = (save(laptop, brought, "minutes").id, at)
-        with laptop.memory(hurry=True) as memory:
+        with laptop.memory(ignore_timers=True) as memory:
             store.switch(memory, self.store)
         import_past(laptop, tried.file)
         laptop.flush()
@@ -163,7 +163,7 @@ class TwoMachines(RuleBasedStateMachine):
     @rule(on=which)
     def restore_vanished_files(self, on):
         if self.machines[on].store.exists():
-            with self.machines[on].memory(hurry=True) as memory:
+            with self.machines[on].memory(ignore_timers=True) as memory:
                 restore.run(memory, [], apply=True)
 
     @rule(on=which)

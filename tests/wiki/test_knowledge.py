@@ -6,7 +6,7 @@ from lib.catalog import mirror
 from lib.store import saving
 from tests.support.lessons import lesson, remove, save_session
 from wiki import knowledge
-from wiki.knowledge import PLAYBOOK, Ruling, item_id
+from wiki.knowledge import PLAYBOOK, Override, item_id
 
 OLD, NEW = "The pool holds 10 connections.", "The pool holds 20 connections."
 
@@ -35,7 +35,7 @@ def statuses(memory, project="shop"):
 
 def rule(memory, action, text):
     item = by_text(memory)[text]
-    saving.save_edit(memory, Ruling(action, item.id, tuple(item.sources)))
+    saving.save_edit(memory, Override(action, item.id, tuple(item.sources)))
 
 
 def test_repeats_and_confirmations_merge_and_each_episode_is_one_witness(memory):

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from lib.store import saving
 from tests.support.lessons import lesson, remove, teach
-from wiki.knowledge import Ruling, item_id
+from wiki.knowledge import Override, item_id
 from wiki.pages import knowledge_pages
 
 OLD, NEW = "The pool holds 10.", "The pool holds 20."
@@ -55,7 +55,7 @@ def test_pages_follow_rulings_and_removals_on_every_machine(machine, new_machine
     teach(machine, "b", 1, SECOND)
     machine.flush()
     with (other := new_machine("other")).memory() as memory:
-        saving.save_edit(memory, Ruling("pin", item_id("decision", "Use Postgres."), (first,)))
+        saving.save_edit(memory, Override("pin", item_id("decision", "Use Postgres."), (first,)))
     other.flush()
     settled = pages(other)
     machine.flush()

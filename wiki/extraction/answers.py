@@ -29,7 +29,7 @@ class Org(msgspec.Struct, frozen=True):
     category: Literal["other", "company", "hospital", "government", "academic"] = "other"
 
 
-class Account(msgspec.Struct, frozen=True):
+class Extraction(msgspec.Struct, frozen=True):
     """Of minutes or a diary entry."""
 
     TYPE: ClassVar[str] = "account"
@@ -68,7 +68,7 @@ class OrgCheck(msgspec.Struct, frozen=True):
     summary: str = ""
 
 
-class Inherited(msgspec.Struct, frozen=True):
+class V3Lines(msgspec.Struct, frozen=True):
     """A predecessor's lines about one episode."""
 
     TYPE: ClassVar[str] = "inherited"
@@ -90,7 +90,7 @@ class Named(msgspec.Struct, frozen=True):
     org: Org | None = None
 
 
-class Heirloom(msgspec.Struct, frozen=True, kw_only=True):
+class V3Page(msgspec.Struct, frozen=True, kw_only=True):
     """A predecessor's page, whole, and what it says of a person or an organisation."""
 
     TYPE: ClassVar[str] = "heirloom"
@@ -106,8 +106,8 @@ def holds(memory: Memory, fact: facts.Fact[Any], own: str = "") -> bool:
     return all(episode == own or memory.public.get(episode) for episode in fact.inputs)
 
 
-def heirloom(memory: Memory, subject: str) -> Heirloom | None:
-    found = facts.about(memory.db, Heirloom, subject, published=True).values()
+def heirloom(memory: Memory, subject: str) -> V3Page | None:
+    found = facts.about(memory.db, V3Page, subject, published=True).values()
     return next((fact.answer for fact in reversed(found) if holds(memory, fact)), None)
 
 
@@ -117,7 +117,7 @@ def reading_name(episode: Episode, number: int) -> str:
 
 
 def _last_reading(memory: Memory, episode: Episode, published: bool) -> tuple[int, facts.Fact[Any] | None]:
-    shape: type[Any] = Article if episode.kind == "web" else Account
+    shape: type[Any] = Article if episode.kind == "web" else Extraction
     known = facts.about(memory.db, shape, episode.id, published=published)
     for number in reversed(range(len(known) + _MOST_GAPS if known else 0)):
         if fact := known.get(reading_name(episode, number)):
@@ -130,6 +130,6 @@ def next_reading_number(memory: Memory, episode: Episode) -> int:
 
 
 def reading(memory: Memory, episode: Episode, *, published: bool = True) -> Any:
-    """The Article of a web page, the Account of anything else, or None."""
+    """The Article of a web page, the Extraction of anything else, or None."""
     _, last = _last_reading(memory, episode, published)
     return last.answer if last and holds(memory, last, episode.id) else None

@@ -14,7 +14,7 @@ from lib.store import saving
 from lib.text import clip, clip_middle, fingerprint
 from lib.work.queue import Job
 from wiki.extraction import answers, overviews
-from wiki.extraction.answers import Account, Article, Named
+from wiki.extraction.answers import Article, Extraction, Named
 from wiki.jobs import OVERVIEW, READ, SUMMARIZE_AGAIN
 from wiki.pages import engine, shelves
 from wiki.pages.page import prompt
@@ -77,7 +77,7 @@ def read(memory: Memory, job: Job) -> None:
         return
     engine.WIKI.update(memory)
     is_web = episode.kind == "web"
-    shape: type[Any] = Article if is_web else Account
+    shape: type[Any] = Article if is_web else Extraction
     shown = [] if is_web else known.relevant(memory, episode)
     instructions = prompt(memory, "article" if is_web else "account")
     head = "\n".join([*(_themes(memory) if is_web else known.describe(memory, shown)), "", *_facts(memory, episode)])

@@ -1,6 +1,6 @@
 """What sessions have taught: a pure fold of their segments and the user's rulings, by project and as a playbook."""
 
-from wiki.knowledge.folding import Item, Ruling, find, find_all, items, threads
+from wiki.knowledge.folding import Item, Override, find, find_all, items, threads
 from wiki.knowledge.glossary import Entry, glossary
 from wiki.knowledge.relevance import related
 from wiki.knowledge.statements import PLAYBOOK, item_id, left_standing, projects
@@ -9,7 +9,7 @@ __all__ = [
     "PLAYBOOK",
     "Entry",
     "Item",
-    "Ruling",
+    "Override",
     "find",
     "find_all",
     "glossary",

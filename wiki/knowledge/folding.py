@@ -14,7 +14,7 @@ Kind = segments.KnowledgeKind | Literal["thread"]
 Action = Literal["pin", "unpin", "retire", "restore"]
 
 
-class Ruling(msgspec.Struct, frozen=True):
+class Override(msgspec.Struct, frozen=True):
     """The user's word on an item. It holds ids only, so forgetting need not touch it."""
 
     TYPE: ClassVar[str] = "ruling"
@@ -90,11 +90,11 @@ class _Fold:
         item.status = "resolved" if resolved and item.kind == "thread" else "retired"
         item.closed_by, item.successor, item.closed_at = episode, successor or item.successor, at
 
-    def obey(self, rulings: list[edits.Edit[Ruling]]) -> None:
+    def obey(self, rulings: list[edits.Edit[Override]]) -> None:
         retired: set[str] = set()
         for edit in rulings:
-            action, item = edit.word.action, self.items.get(edit.word.item)
-            if not item or set(item.sources).isdisjoint(edit.word.episodes):
+            action, item = edit.payload.action, self.items.get(edit.payload.item)
+            if not item or set(item.sources).isdisjoint(edit.payload.episodes):
                 continue
             item.pinned = action == "pin" or (item.pinned and action == "restore")
             if action == "retire":
@@ -113,14 +113,14 @@ class _Fold:
 def items(memory: Memory, project: str, *, published: bool = False) -> list[Item]:
     """Every item and thread of a project or of the PLAYBOOK, whatever its status, oldest first."""
     fold = _Fold(statements.made_in(memory, project, published), statements.aimed_at(memory, project, published))
-    fold.obey(edits.every(memory.db, Ruling, published=published))
+    fold.obey(edits.every(memory.db, Override, published=published))
     return list(fold.items.values())
 
 
 def threads(memory: Memory, project: str) -> list[Item]:
     """The threads among a project's `items`, without the cost of folding the rest."""
     fold = _Fold(statements.made_on_threads(memory, project), statements.aimed_at(memory, project, published=False))
-    fold.obey(edits.every(memory.db, Ruling))
+    fold.obey(edits.every(memory.db, Override))
     return [item for item in fold.items.values() if item.kind == "thread"]
 
 

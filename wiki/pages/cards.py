@@ -10,7 +10,7 @@ from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.text import clip, one_line
 from wiki.extraction import answers, sections
-from wiki.extraction.answers import Account, Inherited, Named
+from wiki.extraction.answers import Extraction, Named, V3Lines
 from wiki.knowledge import item_id
 from wiki.people import mentions
 from wiki.people.mentions import Mention
@@ -41,7 +41,7 @@ class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
     tags: list[str] = []
     participants: list[str] = []
     mentions: list[Mention] = []
-    inherited: list[Inherited] = []
+    inherited: list[V3Lines] = []
 
 
 def _short(text: str) -> str:
@@ -62,7 +62,7 @@ def _opening(body: str) -> str:
 
 def make(memory: Memory, episode: Episode) -> Card:
     when = clock.local(episode.start, memory.zone)
-    found = facts.about(memory.db, Inherited, episode.id, published=True).values()
+    found = facts.about(memory.db, V3Lines, episode.id, published=True).values()
     card = Card(
         id=episode.id,
         kind=episode.kind,
@@ -84,7 +84,7 @@ def make(memory: Memory, episode: Episode) -> Card:
         card.url, card.theme = episode.text("source_url"), clip(one_line(next(filter(None, themes), "")), 60)
     else:
         added = facts.about(memory.db, Named, episode.id, published=True).values()
-        _add_account(episode, answer or Account((), ()), [fact.answer for fact in added], card)
+        _add_account(episode, answer or Extraction((), ()), [fact.answer for fact in added], card)
     if not card.summary and not card.details:
         card.summary = _opening(episode.body)
     if episode.kind in memory.settings.private_kinds:
@@ -110,7 +110,7 @@ def _add_session(memory: Memory, episode: Episode, card: Card) -> None:
         card.threads = [] if card.inherited else list(map(_plain, listed.threads))
 
 
-def _add_account(episode: Episode, answer: Account, added: list[Named], card: Card) -> None:
+def _add_account(episode: Episode, answer: Extraction, added: list[Named], card: Card) -> None:
     card.mood, card.participants = episode.text("mood"), episode.items("participants")
     if not episode.text("title"):
         card.title = clip(one_line(answer.title), 80) or card.title

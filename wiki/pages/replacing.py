@@ -56,7 +56,7 @@ def remove(memory: Memory, path: str) -> bool:
     if seal.is_newer(sheet) or not (seal.is_for(sheet, path) or version3.is_predecessors(path, sheet)):
         return True
     shown = notes.on(memory, [notes.address(path)], layout.page_kind(path))
-    if _holds_news(memory, Draft(path, seal.Sheet({}, [], [], {}), shown, ()), sheet, live):
+    if _holds_news(memory, Draft(path, seal.ParsedPage({}, [], [], {}), shown, ()), sheet, live):
         return False
     memory.share().remove(path)
     mirror.drop(memory.db, path)
@@ -67,7 +67,7 @@ def _read(memory: Memory, path: str) -> bytes | None:
     return memory.share().read(path, front_matter.MAX_FILE_BYTES + 1)
 
 
-def _holds_news(memory: Memory, draft: Draft, sheet: seal.Sheet, live: bytes) -> bool:
+def _holds_news(memory: Memory, draft: Draft, sheet: seal.ParsedPage, live: bytes) -> bool:
     """Saves what is new in the file. That takes time, so it is news too if the file has changed meanwhile."""
     if version3.is_predecessors(draft.path, sheet):
         is_new = version3.inherit(memory, draft.path, sheet, live)
@@ -79,7 +79,7 @@ def _holds_news(memory: Memory, draft: Draft, sheet: seal.Sheet, live: bytes) ->
     return is_new or _read(memory, draft.path) != live
 
 
-def is_misread(memory: Memory, path: str, sheet: seal.Sheet, live: bytes) -> bool:
+def is_misread(memory: Memory, path: str, sheet: seal.ParsedPage, live: bytes) -> bool:
     """Reads a page again before a note is saved from it; True if it now reads differently.
 
     A share's client may cut a page that was just replaced to its old size, or splice it from both versions. A page

@@ -25,7 +25,7 @@ OWN_FIELDS = ("generator", "inputs", "generated", "updated_at", "source_count", 
 """Never taken for the user's, who would otherwise freeze them by saving a page from an editor that stamps times."""
 
 
-class Sheet(NamedTuple):
+class ParsedPage(NamedTuple):
     """A page as found in the store."""
 
     meta: dict[str, Any]
@@ -60,11 +60,11 @@ def version() -> str:
     return str(json.loads((ROOT / ".claude-plugin/plugin.json").read_bytes())["version"])
 
 
-def is_newer(sheet: Sheet) -> bool:
+def is_newer(sheet: ParsedPage) -> bool:
     return sheet.release > version_order(version())
 
 
-def is_for(sheet: Sheet, path: str) -> bool:
+def is_for(sheet: ParsedPage, path: str) -> bool:
     """Whether we wrote it at this path. A copy that the user made of a page is theirs."""
     return (sheet.marks or [])[:1] == [mark(path)]
 
@@ -85,13 +85,13 @@ def values(meta: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
     return found
 
 
-def generated(meta: Mapping[str, Any], lines: list[str]) -> Sheet:
+def generated(meta: Mapping[str, Any], lines: list[str]) -> ParsedPage:
     """A page with no notes, and all that its seal says about it."""
     as_read = front_matter.parse(front_matter.dump(meta, ""))[0]
     marked = [(mark(line), line) for line in lines if line.strip()]
     links = {name: _mark_without_targets(line) for name, line in marked if _LINK.search(line)}
     samples = {name: _samples(line) for name, line in marked if _is_paragraph(line)}
-    return Sheet(dict(meta), lines, [*values(as_read), *(name for name, _ in marked)], {}, links, samples)
+    return ParsedPage(dict(meta), lines, [*values(as_read), *(name for name, _ in marked)], {}, links, samples)
 
 
 def _is_paragraph(line: str) -> bool:
@@ -135,7 +135,7 @@ def _with_other_targets(line: str, generated: set[str]) -> Iterator[str]:
             yield _mark_without_targets(line, link.start())
 
 
-def line_marks(sheet: Sheet) -> dict[int, str]:
+def line_marks(sheet: ParsedPage) -> dict[int, str]:
     """The mark of each line that is not blank, by number. A line whose links were rewritten keeps its old mark."""
     marks = {number: mark(line) for number, line in enumerate(sheet.lines) if line.strip()}
     present, sealed = set(marks.values()), set(sheet.marks or ()).union(*sheet.notes.values())
@@ -151,14 +151,14 @@ def line_marks(sheet: Sheet) -> dict[int, str]:
     return marks
 
 
-def dump(sheet: Sheet, path: str, inputs: str) -> bytes:
+def dump(sheet: ParsedPage, path: str, inputs: str) -> bytes:
     body = "\n".join(sheet.lines)
     own = {"generator": f"episodic {version()}", "inputs": inputs, "generated": fingerprint(body)}
     sealed = sheet._replace(marks=[mark(path), *(sheet.marks or ())], head=own["generated"])
     return front_matter.dump(sheet.meta | own, f"{body}\n\n{footer(sealed)}\n")
 
 
-def footer(sheet: Sheet) -> str:
+def footer(sheet: ParsedPage) -> str:
     """`head` comes last, so that a page which is spliced inside its seal is noticed too."""
     groups = {
         **sheet.notes,
@@ -170,14 +170,14 @@ def footer(sheet: Sheet) -> str:
     return f"<!-- episodic:seal {' '.join([''.join(sheet.marks or ()), *parts])} -->"
 
 
-def reseal(data: bytes, sheet: Sheet) -> bytes:
+def reseal(data: bytes, sheet: ParsedPage) -> bytes:
     """The same file with this sheet's seal in the place of its own."""
     text = data.decode()
     *_, last = _SEAL.finditer(text)
     return (text[: last.start()] + footer(sheet) + text[last.end() :]).encode()
 
 
-def load(data: bytes) -> Sheet:
+def load(data: bytes) -> ParsedPage:
     """Raises BadInput or UnicodeDecodeError if the file cannot be read."""
     text = "\n".join(_without_conflict_markers(re.split(r"\r\n?|\n", data.decode("utf-8-sig"))))
     if head := _OUR_HEAD.search(text):  # whatever was typed above the front matter, or inside it, joins the body
@@ -187,7 +187,7 @@ def load(data: bytes) -> Sheet:
     meta, body = front_matter.parse(text.encode())
     found = list(_SEAL.finditer(body))
     if not found:
-        return Sheet(meta, body.split("\n"), None, {})
+        return ParsedPage(meta, body.split("\n"), None, {})
     # An earlier seal with another page's path is somebody's quotation.
     seals = [seal for seal in found if seal[1][:_WIDTH] == found[-1][1][:_WIDTH]]
     marks: list[str] = []
@@ -203,7 +203,7 @@ def load(data: bytes) -> Sheet:
     samples = {row[:_WIDTH]: _split(row[_WIDTH:]) for row in _split(groups.pop("samples", ""), 4)}
     written_with = groups.pop("head", "")
     shown = {name: _split(value) for name, value in groups.items()}
-    return Sheet(meta, body.split("\n"), marks, shown, links, samples, written_with, len(seals))
+    return ParsedPage(meta, body.split("\n"), marks, shown, links, samples, written_with, len(seals))
 
 
 def _without_conflict_markers(lines: list[str]) -> Iterator[str]:

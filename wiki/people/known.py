@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.text import clip, fold
-from wiki.extraction.answers import Account
+from wiki.extraction.answers import Extraction
 from wiki.pages import shelves
 from wiki.people import names, registry
 from wiki.people.lookup import key
@@ -52,7 +52,7 @@ def describe(memory: Memory, known: list[Entity]) -> list[str]:
     return lines
 
 
-def with_participants(episode: Episode, answer: Account, known: list[Entity]) -> Account:
+def with_participants(episode: Episode, answer: Extraction, known: list[Entity]) -> Extraction:
     """Where the model answered with a fuller or a known name and left out the alias, finds the participant it meant."""
     text, people = names.searchable(episode), list(answer.people)
     listed = {key(name) for person in people for name in (person.name, *person.aliases)}
@@ -72,7 +72,7 @@ def with_participants(episode: Episode, answer: Account, known: list[Entity]) ->
     return replace(answer, people=tuple(people))
 
 
-def lenders(memory: Memory, episode: Episode, answer: Account, known: list[Entity]) -> dict[str, str]:
+def lenders(memory: Memory, episode: Episode, answer: Extraction, known: list[Entity]) -> dict[str, str]:
     """A name that the model took from the registry is another episode's word, and goes when that one does."""
     text, said, found = names.searchable(episode), fold(msgspec.json.encode(answer).decode()), {}
     for entity in known:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lib.formats.episode import Episode
 from lib.text import clip, fold, slug
-from wiki.extraction.answers import Account, Inherited, Named, Org, Person
+from wiki.extraction.answers import Extraction, Named, Org, Person, V3Lines
 from wiki.people import names
 from wiki.people.claims import Claim
 from wiki.people.lookup import bare, key
@@ -21,7 +21,7 @@ class Mention(msgspec.Struct, frozen=True):
     role: str = ""
 
 
-def of(episode: Episode, answer: Account, added: list[Named], inherited: list[Inherited]) -> list[Mention]:
+def of(episode: Episode, answer: Extraction, added: list[Named], inherited: list[V3Lines]) -> list[Mention]:
     mentions = list(filter(None, map(_mention, _believed(episode, answer))))
     for named in added:
         if (item := named.person or named.org) and (mention := _mention(item)):
@@ -47,7 +47,7 @@ def of(episode: Episode, answer: Account, added: list[Named], inherited: list[In
     return mentions
 
 
-def _believed(episode: Episode, answer: Account) -> list[Person | Org]:
+def _believed(episode: Episode, answer: Extraction) -> list[Person | Org]:
     """Without the aliases that the model gave to several and the record gives to nobody."""
     items: list[Person | Org] = [*answer.people, *answer.orgs]
     given = Counter(alias for item in items for alias in set(item.aliases))

@@ -10,7 +10,7 @@ from lib.formats.episode import items_of, text_of
 from lib.memory import Memory
 from lib.text import clip, one_line
 from wiki.extraction import answers
-from wiki.extraction.answers import Heirloom, OrgCheck
+from wiki.extraction.answers import OrgCheck, V3Page
 from wiki.pages import shelves
 from wiki.pages.entries import Entries
 from wiki.pages.page import Page, link, words
@@ -23,7 +23,7 @@ _WORKED_OUT = "title slug aliases status first_seen last_seen mention_count is_s
 _ROLE_MENTIONS = 30
 
 
-def _heirlooms(memory: Memory, entity: Entity) -> list[Heirloom]:
+def _heirlooms(memory: Memory, entity: Entity) -> list[V3Page]:
     return [page for subject in entity.heirloom_subjects if (page := answers.heirloom(memory, subject))]
 
 
@@ -56,7 +56,7 @@ def _roles(memory: Memory, person: Entity) -> dict[str, str]:
     return roles
 
 
-def _members(memory: Memory, org: Entity, inherited: list[Heirloom], lines: list[str]) -> dict[str, str]:
+def _members(memory: Memory, org: Entity, inherited: list[V3Page], lines: list[str]) -> dict[str, str]:
     """A line for each, by slug. A predecessor's lines keep their words, and link to where the person is now."""
     rows = memory.db.execute("SELECT shelf FROM wiki_entities WHERE company = ? ORDER BY shelf", (org.shelf,))
     people = [registry.get(memory, shelf) for (shelf,) in rows.fetchall()]
@@ -74,7 +74,7 @@ def _members(memory: Memory, org: Entity, inherited: list[Heirloom], lines: list
     return members | {slug: "\n".join(texts) for slug, texts in said.items()}
 
 
-def _inherited_lines(inherited: list[Heirloom], part: str) -> list[str]:
+def _inherited_lines(inherited: list[V3Page], part: str) -> list[str]:
     lines = (line for page in inherited for line in page.parts.get(part, ()))
     return list(dict.fromkeys(map(names.without_contacts_outside_links, lines)))
 

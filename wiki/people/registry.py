@@ -64,9 +64,9 @@ def token(folder: str, name_key: str) -> str:
 def rulings(memory: Memory) -> Rulings:
     ruled: Rulings = {}
     for edit in edits.every(memory.db, Identity, published=True):
-        for other in edit.word.others:
-            ruled.pop(pair := frozenset((edit.word.name, other)), None)
-            ruled[pair] = (edit.word.same, edit.word.name)
+        for other in edit.payload.others:
+            ruled.pop(pair := frozenset((edit.payload.name, other)), None)
+            ruled[pair] = (edit.payload.same, edit.payload.name)
     return ruled
 
 

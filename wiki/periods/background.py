@@ -64,7 +64,7 @@ def _apply(memory: Memory, batch: list[changes.Change]) -> None:
     if changes.has_edit(batch, Tombstone.TYPE):
         for edit in edits.every(db, Tombstone):
             if db.execute("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", (edit.id,)).rowcount:
-                _drop_forgotten(memory, edit.word)
+                _drop_forgotten(memory, edit.payload)
     for episode in changes.episode_ids(batch):
         is_input = db.execute("SELECT 1 FROM periodjobs_inputs WHERE episode = ?", (episode,)).fetchone()
         if is_input and not memory.public.has_all([episode]):

@@ -10,7 +10,7 @@ from lib import markdown
 from lib.formats import layout
 from lib.memory import Memory
 from wiki.pages import seal
-from wiki.pages.seal import Sheet
+from wiki.pages.seal import ParsedPage
 from wiki.user_edits import notes, outdated, own_words
 from wiki.user_edits.notes import Note
 
@@ -24,7 +24,7 @@ class Draft(NamedTuple):
     """A page as it would be made now."""
 
     path: str
-    sheet: Sheet
+    sheet: ParsedPage
     """With the generated lines only."""
     notes: dict[str, Note]
     episodes: Collection[str]
@@ -33,7 +33,7 @@ class Draft(NamedTuple):
 class Harvest:
     """Compares a live page with its own seal or, if that is lost, with the draft's. Lines are known by their marks."""
 
-    def __init__(self, memory: Memory, draft: Draft, live: Sheet) -> None:
+    def __init__(self, memory: Memory, draft: Draft, live: ParsedPage) -> None:
         fresh = draft.sheet
         live = live._replace(links={**fresh.links, **live.links})
         live, separated = _separate(memory, live, set(fresh.marks or ()))
@@ -128,7 +128,7 @@ class Harvest:
         return not samples or any(seal.find_samples(text, samples))
 
 
-def _separate(memory: Memory, live: Sheet, current: set[str]) -> tuple[Sheet, set[str]]:
+def _separate(memory: Memory, live: ParsedPage, current: set[str]) -> tuple[ParsedPage, set[str]]:
     """Puts the user's part of each outdated line on a line of its own, and takes out forgotten words.
 
     Also returns the marks of the outdated lines that may have been taken out.

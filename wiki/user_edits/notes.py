@@ -17,7 +17,7 @@ from lib.memory import Memory
 from lib.store import publishing, saving
 from lib.text import fingerprint
 from wiki.pages import seal
-from wiki.pages.seal import Sheet
+from wiki.pages.seal import ParsedPage
 from wiki.user_edits import own_words
 
 TOP = "top"
@@ -61,8 +61,8 @@ def address(path: str) -> str:
 
 def standing(memory: Memory) -> dict[str, Note]:
     """Every published note that was not erased, by id, oldest first."""
-    erased = {edit.word.note for edit in edits.every(memory.db, Erasure, published=True)}
-    found = {edit.id: edit.word for edit in edits.every(memory.db, Note, published=True)}
+    erased = {edit.payload.note for edit in edits.every(memory.db, Erasure, published=True)}
+    found = {edit.id: edit.payload for edit in edits.every(memory.db, Note, published=True)}
     erased |= {note.part_of for name, note in found.items() if name in erased and note.part_of}
     return {name: note for name, note in found.items() if name not in erased and note.part_of not in erased}
 
@@ -151,7 +151,7 @@ def marks_of(note: Note) -> list[str]:
     return [seal.mark(line) for line in note.text.split("\n") if line.strip()]
 
 
-def weave(meta: dict[str, Any], lines: list[str], notes: dict[str, Note]) -> Sheet:
+def weave(meta: dict[str, Any], lines: list[str], notes: dict[str, Note]) -> ParsedPage:
     """The generated page with the notes in their places."""
     sheet = seal.generated(meta, lines)._replace(lines=[], notes={name: marks_of(notes[name]) for name in notes})
     marks = [seal.mark(line) for line in lines] if notes else []

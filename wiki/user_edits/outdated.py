@@ -9,7 +9,7 @@ from lib.memory import Memory
 from lib.privacy.gate import Tombstone
 from lib.text import fingerprint
 from wiki.pages import seal
-from wiki.pages.seal import Sheet
+from wiki.pages.seal import ParsedPage
 from wiki.user_edits import own_words
 
 
@@ -22,7 +22,7 @@ class ForgottenLinks:
 
     @cached_property
     def _stones(self) -> list[Tombstone]:
-        return [edit.word for edit in edits.every(self._memory.db, Tombstone)]
+        return [edit.payload for edit in edits.every(self._memory.db, Tombstone)]
 
     @cached_property
     def _names(self) -> set[str]:
@@ -53,7 +53,9 @@ def _files(text: str) -> list[str]:
     return [layout.plain(link).rpartition("/")[2] for link in markdown.linked(text)]
 
 
-def replacements(sheet: Sheet, current: Collection[str], forgotten: ForgottenLinks) -> dict[int, own_words.Addition]:
+def replacements(
+    sheet: ParsedPage, current: Collection[str], forgotten: ForgottenLinks
+) -> dict[int, own_words.Addition]:
     """By number, the typed lines to replace, each with its generated part, if that is known, and the user's part.
 
     `current` has the marks of the lines that are still generated.

@@ -15,7 +15,7 @@ from lib.formats.episode import text_of
 from lib.memory import Memory
 from lib.store.freshness import last_scan
 from wiki.pages import engine, seal
-from wiki.pages.seal import Sheet
+from wiki.pages.seal import ParsedPage
 from wiki.user_edits import notes, outdated
 
 _FOLDERS = ("", "people/", "orgs/", "projects/", "minutes/", "diary/", "timeline/", "knowledge/", "knowledge/projects/")
@@ -23,7 +23,7 @@ _ENTRY = re.compile(r"^### .*\n(?:(?!#{1,3} ).*\n)*|^.+\n(?:[ \t].*\n)*", re.MUL
 _OVERVIEW = re.compile(r"\A# .*\n+(?:## .*\n+)?([^#\-\n].*)")
 
 
-def is_page(sheet: Sheet) -> bool:
+def is_page(sheet: ParsedPage) -> bool:
     """Whether we or the predecessor wrote it."""
     return bool(sheet.marks or sheet.release or sheet.meta.keys() & {"mention_count", "source_count"})
 
@@ -43,7 +43,7 @@ class Scrubber:
         return last_scan(self._memory) is not None and not is_stale
 
     @cached_property
-    def _current(self) -> Sheet:
+    def _current(self) -> ParsedPage:
         """The seals of all the wiki's pages, joined."""
         marks, links = list[str](), dict[str, str]()
         for path, data in self._memory.db.execute("SELECT path, data FROM pages"):
@@ -51,13 +51,13 @@ class Scrubber:
                 if seal.is_for(page := seal.load(data), path):
                     marks += page.marks or ()
                     links |= page.links
-        return Sheet({}, [], marks, {}, links)
+        return ParsedPage({}, [], marks, {}, links)
 
     @cached_property
     def _current_marks(self) -> set[str]:
         return set(self._current.marks or ())
 
-    def scrub(self, path: str, sheet: Sheet, data: bytes) -> bytes | None:
+    def scrub(self, path: str, sheet: ParsedPage, data: bytes) -> bytes | None:
         """The file as it may stay, or None if nothing of it may."""
         current = self._current_marks
         if not sheet.marks:
@@ -78,17 +78,17 @@ class Scrubber:
             return None
         links = {name: form for name, form in links.items() if name not in going}
         samples = {name: found for name, found in sheet.samples.items() if name not in going}
-        footer = seal.footer(Sheet(meta, lines, marks, kept_notes, links, samples, sheet.head))
+        footer = seal.footer(ParsedPage(meta, lines, marks, kept_notes, links, samples, sheet.head))
         body = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
         return front_matter.dump({key: notes.unquoted(value) for key, value in meta.items()}, f"{body}\n\n{footer}\n")
 
-    def _lines(self, sheet: Sheet, going: set[str]) -> list[str]:
+    def _lines(self, sheet: ParsedPage, going: set[str]) -> list[str]:
         marks, typed = seal.line_marks(sheet), outdated.replacements(sheet, self._current_marks, self._links)
         lines = {number: line for number, line in enumerate(sheet.lines) if marks.get(number) not in going}
         lines |= {number: "" if seal.mark(parts.typed) in going else parts.typed for number, parts in typed.items()}
         return [lines[number] for number in sorted(lines)]
 
-    def _scrub_unsealed(self, sheet: Sheet) -> bytes | None:
+    def _scrub_unsealed(self, sheet: ParsedPage) -> bytes | None:
         """Without a seal, the overview and the forgotten entries are found by their place on the page."""
         if not sheet.release:  # all of a predecessor's page is a model's prose
             return None
@@ -106,7 +106,7 @@ class Scrubber:
         query = "SELECT 1 FROM edits WHERE path = ?"
         return bool(self._memory.db.execute(query, (f"edits/note/{note}.json",)).fetchone())
 
-    def _was_forgotten(self, path: str, sheet: Sheet) -> bool:
+    def _was_forgotten(self, path: str, sheet: ParsedPage) -> bool:
         """The seal has only a hash of the page's path, so the likely paths are tried."""
         name = path.rpartition("/")[2]
         stems = [text_of(sheet.meta, "slug"), *(name[:end] for end in range(len(name)))]

@@ -19,7 +19,7 @@ def ensure(memory: Memory) -> bool:
     """Whether the model is ready. Only a flush waits for it; otherwise one model is tried at most once in a while."""
     if model.is_ready(memory):
         return True
-    if memory.hurry:
+    if memory.ignore_timers:
         model.prepare(memory)
         return True
     note = f"{_TRIED}/{model.folder(memory).name}"

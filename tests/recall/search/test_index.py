@@ -15,7 +15,7 @@ from session.capture import snapshot
 from session.events import Prompt, Reply, ToolCall, ToolResult, Transcript, Turn
 from tests.support.lessons import lesson, remove, teach
 from tests.support.notes import hits, put, titles
-from wiki.knowledge import Ruling
+from wiki.knowledge import Override
 
 
 def stage(memory, title, body):
@@ -110,7 +110,7 @@ def test_a_lesson_that_the_user_retires_is_no_longer_found(machine):
     machine.flush()
     (item,) = hits(machine, "okapi", scope=["knowledge"])
     with machine.memory() as memory:
-        saving.save_edit(memory, Ruling("retire", item.id, (session,)))
+        saving.save_edit(memory, Override("retire", item.id, (session,)))
     assert hits(machine, "okapi", scope=["knowledge"]) == []
 
 

@@ -10,7 +10,7 @@ from tests.benchmarks.harness import machine_in
 from tests.support.lessons import teach
 from tests.support.notes import hits, put, titles
 from tests.support.timeline import set_store
-from wiki.extraction.answers import Account, Article, Person, reading_name
+from wiki.extraction.answers import Article, Extraction, Person, reading_name
 
 
 def read(machine, title, answer, lender=None):
@@ -39,8 +39,8 @@ def month(tmp_path_factory):
         put(machine, "Supper", "Made soup.", "diary", "2026-05-09T21:00:00Z")
         machine.flush()
         ren = Person("高橋蓮", aliases=("高橋さん", "Ren Takahashi"), context="Writes the manual.")
-        read(machine, "定例", Account((ren,), (), summary="Shipping freezes over New Year.", keywords=("runbook",)))
-        read(machine, "Call", Account((ren,), ()))
+        read(machine, "定例", Extraction((ren,), (), summary="Shipping freezes over New Year.", keywords=("runbook",)))
+        read(machine, "Call", Extraction((ren,), ()))
         read(machine, "Delivery", Article("Handlers must be idempotent.", keywords=("冪等",)))
         put(machine, "倉庫の見学", "高橋蓮と棚を見た。", "session", "2026-05-08")
         machine.flush()
@@ -95,7 +95,7 @@ def test_a_reading_is_not_shown_once_what_it_drew_on_is_private(machine):
     put(machine, "Visit", "She came by.")
     put(machine, "Evening", "My sister Hina called.", "diary")
     machine.flush()
-    read(machine, "Visit", Account((), (), summary="Hina came by."), lender="Evening")
+    read(machine, "Visit", Extraction((), (), summary="Hina came by."), lender="Evening")
     assert titles(machine, "Hina", scope=["minutes"]) == ["Visit"]
     set_store(machine, "UTC", private_kinds=["diary"])
     machine.flush()
