@@ -1,10 +1,10 @@
 """The list of all background work. Within a priority, the earlier task goes first."""
 
-from forget import permissions, purge, retention
+from forget import purge, retention
 from lib import launcher, model
 from lib.catalog.derived import Derived
 from lib.memory import Memory
-from lib.store import freshness, publishing, remount, scanning, vanishing
+from lib.store import freshness, permissions, publishing, remount, scanning, vanishing
 from lib.work.tasks import Chore, Handler, Priority, Task
 from recall import briefs
 from recall.derived import DERIVED

@@ -75,5 +75,5 @@ def _exempted(note: bytes, cleared: dict[str, str]) -> bytes:
     with suppress(msgspec.DecodeError):
         edit = msgspec.json.decode(note, type=edits.Edit[dict[str, object]])
         if stone := cleared.get(str(edit.payload.get("page"))):
-            return msgspec.json.encode(msgspec.structs.replace(edit, word=edit.payload | {AFTER: [stone]}))
+            return msgspec.json.encode(msgspec.structs.replace(edit, payload=edit.payload | {AFTER: [stone]}))
     return note

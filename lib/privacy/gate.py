@@ -95,7 +95,7 @@ def _with_lags(
         if lag.host == host and (stone := stones.get(lag.tombstone)):
             # A record's time is cut to whole seconds, and one of that very second may be the later.
             clock = min(stone.clock, lag.at - 1)
-            stones[stone.id] = replace(stone, clock=clock, word=stone.payload.ending_by(lag.at))
+            stones[stone.id] = replace(stone, clock=clock, payload=stone.payload.ending_by(lag.at))
     return list(stones.values())
 
 

@@ -10,7 +10,10 @@ _SHARED = stat.S_IRWXG | stat.S_IRWXO
 
 
 def keep_private(memory: Memory) -> bool:
-    """We create nothing that others can read, but the predecessor did, and so may a restored backup."""
+    """Takes other users' access away from local state and staging.
+
+    We create nothing that others can read, but version 3 did, and so may a restored backup.
+    """
     for top in (memory.places.state, memory.staging):
         for path in (top, *top.rglob("*")):
             with suppress(OSError):
