@@ -1,14 +1,19 @@
 """What a model says of one range of a session's turns. Reports, pages and knowledge are all built from these."""
 
+import re
 import sqlite3
+import unicodedata
 from typing import ClassVar, Literal
 
 import msgspec
 
 from lib.formats import facts
 from lib.formats.episode import Episode
+from lib.text import fingerprint, one_line
 
 KnowledgeKind = Literal["fix", "gotcha", "decision", "fact", "command", "preference"]
+_FLAG = re.compile(r"((?<!\w)-\w+)")
+_WIDE_GAP = re.compile(r" (?=[^\x00-\u2e7f])|(?<=[^\x00-\u2e7f]) ")
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -30,7 +35,7 @@ class Lesson(msgspec.Struct, frozen=True):
     topic: Literal["structure", "run", "test", "deploy", "other"] = "other"
     scope: Literal["project", "global"] = "project"
     replaces: str = ""
-    """The id of a known item that this one contradicts."""
+    """The id of an earlier item that this one contradicts."""
 
 
 class Term(msgspec.Struct, frozen=True):
@@ -41,7 +46,7 @@ class Term(msgspec.Struct, frozen=True):
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    """What these turns showed about a known item or open thread."""
+    """What these turns showed about an earlier item or open thread."""
 
     id: str
     action: Literal["confirm", "resolve", "retire"]
@@ -75,12 +80,38 @@ class Segment(msgspec.Struct, frozen=True, kw_only=True):
     """How many events of its last turn it covers; a turn that grows afterwards continues in the next segment."""
     shortened: bool = False
     """Whether more than tool output had to be left out to fit the model."""
+    isolated: bool = False
+    """Whether the model saw only this session. 4.0.0 also showed it other sessions' items, and had it judge them."""
     summary: Summary
 
 
 def of(db: sqlite3.Connection, episode: Episode) -> list[Segment]:
-    """The segments that an episode was assembled from, in order. A digest or a predecessor's report has none."""
+    """Returns the segments that an episode was assembled from, in order. A digest or version 3's report has none."""
     if not (names := episode.items("segments")):
         return []
     known = facts.about(db, Segment, episode.id)
     return [known[name].answer for name in names if name in known]
+
+
+def _normalized(text: str) -> str:
+    """Removes differences of typography, so that repeats are equal. A changed digit, word or flag always counts."""
+    parts = _FLAG.split(one_line(unicodedata.normalize("NFKC", text).replace("`", "").replace("’", "'")))
+    parts[::2] = [part.casefold() for part in parts[::2]]
+    return re.sub(r"(?<=[^ ./])[.。!]$", "", _WIDE_GAP.sub("", "".join(parts)))
+
+
+def item_id(kind: str, text: str) -> str:
+    """Returns an id made from an item's words. Repeats share it, even if one is a fact and one a gotcha."""
+    return fingerprint(kind if kind == "thread" else "", _normalized(text))[:10]
+
+
+def left_standing(parts: list[Segment]) -> dict[str, tuple[str, str]]:
+    """Returns the kind and text of what these segments stated and have not closed or overturned since, by id."""
+    items: dict[str, tuple[str, str]] = {}
+    for said in (segment.summary for segment in parts):
+        closed = {one.id for one in said.verdicts if one.action != "confirm"} | {one.replaces for one in said.knowledge}
+        stated: list[tuple[str, str]] = [(lesson.kind, lesson.text) for lesson in said.knowledge]
+        stated += [("decision", one.what) for one in said.decisions] + [("thread", text) for text in said.open_threads]
+        items = {key: item for key, item in items.items() if key not in closed}
+        items |= {item_id(kind, text): (kind, text) for kind, text in stated}
+    return items

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from lib.dates import clock
-from lib.formats.segments import Segment
+from lib.formats.segments import Segment, item_id, left_standing
 from lib.formats.store_settings import Language
 from lib.markdown import code, inline
 from lib.text import clip, one_line
 from session.capture.outline import Outline
-from wiki.knowledge import item_id, left_standing
 
 MOST_LINES = 40
 """In a list that code fills. What a model wrote is never cut."""

@@ -28,7 +28,7 @@ class Piece(NamedTuple):
 
 
 def piece(turn: Turn, covered: int, zone: tzinfo) -> Piece | None:
-    """The turn after its first `covered` events; None if nothing was said or done there."""
+    """Returns the turn after its first `covered` events; None if nothing was said or done there."""
     events = turn.events[covered:]
     times = [event.at for event in events if isinstance(event, Prompt | Reply | ToolCall | ToolResult)]
     cwd = next((event.cwd for event in turn.events if isinstance(event, Place)), "")
@@ -51,7 +51,7 @@ def _within(one: Piece, budget: int) -> Piece:
 
 
 def _pack(pieces: list[Piece], budget: int, zone: tzinfo | None) -> list[list[Piece]]:
-    """With a zone, each day starts a segment of its own."""
+    """Groups pieces in order, each group within `budget`. With a zone, each day starts a segment of its own."""
     groups: list[list[Piece]] = []
     used = 0
     for one in pieces:
@@ -69,7 +69,7 @@ def _pack(pieces: list[Piece], budget: int, zone: tzinfo | None) -> list[list[Pi
 
 
 def plan(pieces: list[Piece], budget: int, zone: tzinfo, calls: int = MAX_CALLS) -> list[list[Piece]]:
-    """At most `calls` groups of whole turns, each within `budget` tokens. The longest turns give way first."""
+    """Splits turns into at most `calls` groups of `budget` tokens. The longest turns are shortened first."""
     share = budget
     while True:
         fitted = [_within(one, share) for one in pieces]
@@ -82,7 +82,7 @@ def plan(pieces: list[Piece], budget: int, zone: tzinfo, calls: int = MAX_CALLS)
 
 
 def _thinned(pieces: list[Piece], budget: int, calls: int) -> list[list[Piece]]:
-    """More turns than even their openings fit: each call reads an even sample of its share, the last turn included."""
+    """Keeps an even sample of each group's turns, and its last. Used when not even every turn's opening fits."""
     size = -(-len(pieces) // calls)
     groups = [pieces[at : at + size] for at in range(0, len(pieces), size)]
     step = -(-size // max(1, budget // (2 * _LEAST_TOKENS)))

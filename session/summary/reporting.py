@@ -38,7 +38,7 @@ _unfinished: dict[str, tuple[object, Reading]] = {}
 
 
 def _transcript(memory: Memory, current: State) -> Transcript | None:
-    """Our own copy comes first: it has stopped growing, and the client may have deleted the original."""
+    """Opens the session's turns. The snapshot comes first: it does not grow, and the original may be deleted."""
     if memory.config.snapshots and (packed := writer.stored_snapshot(memory, current.path)):
         return snapshot.load(packed)
     with suppress(BadInput, OSError):
@@ -73,7 +73,7 @@ def _read(memory: Memory, current: State, transcript: Transcript, chain: dict[st
 
 
 def read(memory: Memory, current: State) -> Reading | None:
-    """None if the session may no longer be recorded, or if nothing of it is left."""
+    """Reads what is left to summarize. Returns None if the session may no longer be recorded, or is empty."""
     rules, chain = _rules(memory, current), _chain(memory, current)
     earlier_rules, reading = _unfinished.pop(current.id, (None, None))
     if not reading or (earlier_rules, reading.chain) != (rules, chain):
@@ -86,12 +86,12 @@ def read(memory: Memory, current: State) -> Reading | None:
 
 
 def _rules(memory: Memory, current: State) -> object:
-    """Changes when the session grows, or when something is paused, forgotten or excluded."""
+    """Returns a value that changes when the session grows, or when something is paused, forgotten or excluded."""
     return current.signature, Gate.load(memory), memory.config, memory.settings
 
 
 def size(memory: Memory, reading: Reading) -> tuple[int, int]:
-    """The calls, and roughly the tokens, that bringing it up to date would take."""
+    """Returns the calls, and roughly the tokens, that bringing it up to date would take."""
     groups = condense.plan(reading.pieces, summarizer.budget(memory), memory.zone)
     text = sum(model.tokens(piece.text) for group in groups for piece in group)
     return len(groups), text + len(groups) * model.tokens(summarizer.INSTRUCTIONS)

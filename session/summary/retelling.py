@@ -21,7 +21,7 @@ class Line(NamedTuple):
 
 
 def lines(events: list[Event], cwd: str) -> Iterator[Line]:
-    """Paths are given relative to `cwd`."""
+    """Yields the lines for a turn's events. Paths are relative to `cwd`."""
     calls = {event.call: event for event in events if isinstance(event, ToolCall)}
     reports = {event.subagent: event for event in events if isinstance(event, Reply)}
     for event in events:
@@ -42,7 +42,7 @@ def lines(events: list[Event], cwd: str) -> Iterator[Line]:
 
 
 def _is_worth_telling(call: ToolCall) -> bool:
-    """A subagent's looking around is summed up by its report."""
+    """Whether the model sees this call. A subagent's reads are left out, since its report covers them."""
     looks = call.name == "Read" or shell.only_looks(shell.command_of(call))
     return call.name not in _ROUTINE and not (call.subagent and looks)
 
@@ -61,7 +61,7 @@ def _call(call: ToolCall, cwd: str) -> str:
 
 
 def _result(result: ToolResult, command: str) -> Iterator[Line]:
-    """Errors, and the end of a command's output, where it gives its result: tests passed, a time, a total."""
+    """Yields errors, and the end of a command's output, where it gives its result: tests passed, a time, a total."""
     if result.failed and result.text.startswith("The user doesn't want to"):
         yield Line("[tool refused by the user]", True)
         return

@@ -1,4 +1,4 @@
-"""Has a model read the turns that no segment covers yet, one call at a time."""
+"""Has a model summarize the turns that no segment covers yet. It sees nothing of any other episode."""
 
 import itertools
 from collections.abc import Iterable
@@ -8,14 +8,13 @@ import msgspec
 
 from lib import model
 from lib.formats import facts
-from lib.formats.segments import Segment, Summary
+from lib.formats.segments import Segment, Summary, left_standing
 from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.memory import Memory
 from lib.model.call import ModelFailure
 from lib.store import saving
 from lib.text import clip, fingerprint, one_line
 from session.summary.condense import Piece
-from wiki import knowledge
 
 INSTRUCTIONS = (Path(__file__).parent / "summary_prompt.md").read_text("utf-8")
 MOST_TOKENS = 40_000
@@ -28,37 +27,25 @@ _KNOWN_TOKENS = (700, 2000)
 
 
 def budget(memory: Memory) -> int:
-    """The tokens of transcript in one call; the rest of the room is for the running overview and the known items."""
+    """Returns the tokens of transcript that fit in one call, beside the session's earlier overview and items."""
     return min(MOST_TOKENS, model.room(memory, INSTRUCTIONS, Summary) * 2 // 3)
 
 
 def interleaved(*lists: Iterable[str]) -> list[str]:
-    """The first of each, then the second of each, and so on, without repeats."""
+    """Returns the first of each list, then the second of each, and so on, without repeats."""
     return list(dict.fromkeys(filter(None, itertools.chain.from_iterable(itertools.zip_longest(*lists)))))
 
 
-def _known(memory: Memory, episode_id: str, project: str, earlier: list[Segment], text: str) -> dict[str, str]:
-    """Lines by id, in a share of the prompt that does not grow with the project.
-
-    The session's own items are taken from its segments, since they join the knowledge only once its report is written.
-    """
-    own = dict(reversed(knowledge.left_standing(earlier).items()))
-    related = {
-        item.id: (item.kind, item.text)
-        for item in knowledge.related(memory, project, text)
-        # What only this session said counts if it stands: it may be closed since, or from a report being written again.
-        if item.id in own or item.sources != [episode_id]
-    }
-    # Each sort gets its share, so that many open threads cannot keep a decision from being seen and overturned.
-    sorts = [
-        [key for key, (kind, _) in items.items() if (kind == "thread") == threads]
-        for items in (related, own)
-        for threads in (False, True)
-    ]
+def _known(memory: Memory, earlier: list[Segment], text: str) -> dict[str, str]:
+    """Returns a line for each of the session's own earlier items, by id: the newest, as many as fit."""
+    own = dict(reversed(left_standing(earlier).items()))
+    # Threads and other items take turns, so that many open threads cannot keep a decision from being overturned.
+    threads = [key for key, (kind, _) in own.items() if kind == "thread"]
+    others = [key for key in own if key not in threads]
     left = min(max(_KNOWN_TOKENS[0], model.tokens(text) // 6), _KNOWN_TOKENS[1], budget(memory) // 4)
     known = {}
-    for key in interleaved(*sorts):
-        kind, words = own.get(key) or related[key]
+    for key in interleaved(others, threads):
+        kind, words = own[key]
         line = f"{key} {kind}: {clip(one_line(words), 200)}"
         if (left := left - model.tokens(line)) < 0:
             break
@@ -78,7 +65,7 @@ def _prompt(project: str, language: str, earlier: list[Segment], known: dict[str
 
 
 def _vetted(summary: Summary, known: dict[str, str]) -> Summary:
-    """An id counts only if we supplied it."""
+    """Rejects an empty summary, and drops the ids that the model was not shown."""
     if not summary.title.strip() or not summary.overview.strip():
         raise ModelFailure("invalid", "The model's summary had no title or no overview.")
     replace = msgspec.structs.replace
@@ -93,13 +80,13 @@ def _vetted(summary: Summary, known: dict[str, str]) -> Summary:
 def read(
     memory: Memory, episode_id: str, project: str, chain: dict[str, Segment], pieces: list[Piece], salt: str
 ) -> tuple[str, Segment]:
-    """The next segment and its name. An answer that was saved just before a crash is not paid for again."""
+    """Returns the next segment's name and the segment. An answer that is already saved is not paid for again."""
     text = "\n\n".join(piece.text for piece in pieces if piece.text)
     name = fingerprint(salt, *chain, text)
     if saved := facts.about(memory.db, Segment, episode_id).get(name):
         return name, saved.answer
     earlier = list(chain.values())
-    known = _known(memory, episode_id, project, earlier, text)
+    known = _known(memory, earlier, text)
     prompt = _prompt(project, LANGUAGE_NAMES[memory.settings.language], earlier, known, text)
     summary = model.ask(memory, "session", INSTRUCTIONS, prompt, Summary)
     segment = Segment(
@@ -108,6 +95,7 @@ def read(
         turns=tuple(piece.turn for piece in pieces),
         events=pieces[-1].events,
         shortened=any(piece.shortened for piece in pieces),
+        isolated=True,
         summary=_vetted(summary, known),
     )
     saving.save_fact(memory, episode_id, name, {episode_id: fingerprint(text)}, segment)

@@ -1,8 +1,6 @@
 """Each thing that a segment said, as a row that follows the catalog, so that a fold reads one project's rows only."""
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,8 +12,9 @@ from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKeys
 from lib.formats import segments
 from lib.formats.episode import RETIRED, Episode
+from lib.formats.segments import item_id
 from lib.memory import Memory
-from lib.text import fingerprint, one_line
+from lib.text import one_line
 
 PLAYBOOK = ""
 """Stands for the project of what holds in every project."""
@@ -33,8 +32,6 @@ CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, ta
 CREATE INDEX knowledge_by_id ON knowledge_statements (id) WHERE id != '';
 CREATE INDEX knowledge_by_target ON knowledge_statements (target) WHERE target != '';
 """
-_FLAG = re.compile(r"((?<!\w)-\w+)")
-_WIDE_GAP = re.compile(r" (?=[^\x00-\u2e7f])|(?<=[^\x00-\u2e7f]) ")
 
 
 class Statement(NamedTuple):
@@ -50,30 +47,6 @@ class Statement(NamedTuple):
     detail: str = ""
     """A decision's reason, or a term as JSON."""
     target: str = ""
-
-
-def wording(text: str) -> str:
-    """The form in which repeats are equal. Only typography goes: a changed digit, word or flag always counts."""
-    parts = _FLAG.split(one_line(unicodedata.normalize("NFKC", text).replace("`", "").replace("’", "'")))
-    parts[::2] = [part.casefold() for part in parts[::2]]
-    return re.sub(r"(?<=[^ ./])[.。!]$", "", _WIDE_GAP.sub("", "".join(parts)))
-
-
-def item_id(kind: str, text: str) -> str:
-    """Equal for repeats, even if one calls it a fact and one a gotcha. It outlasts a project's renaming."""
-    return fingerprint(kind if kind == "thread" else "", wording(text))[:10]
-
-
-def left_standing(parts: list[segments.Segment]) -> dict[str, tuple[str, str]]:
-    """The kind and text of what these segments stated and have not closed or overturned since, by id."""
-    items: dict[str, tuple[str, str]] = {}
-    for said in (segment.summary for segment in parts):
-        closed = {one.id for one in said.verdicts if one.action != "confirm"} | {one.replaces for one in said.knowledge}
-        stated: list[tuple[str, str]] = [(lesson.kind, lesson.text) for lesson in said.knowledge]
-        stated += [("decision", one.what) for one in said.decisions] + [("thread", text) for text in said.open_threads]
-        items = {key: item for key, item in items.items() if key not in closed}
-        items |= {item_id(kind, text): (kind, text) for kind, text in stated}
-    return items
 
 
 def _stated(base: Statement, kind: str, text: str) -> Statement:
