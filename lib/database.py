@@ -1,18 +1,25 @@
 """SQLite on local disk, opened the same way for the catalog and for the queue."""
 
 import errno
+import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
 from lib import locks
 
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""An SQL test against a list of any length. Pass the list through `as_json`."""
 _PATIENCE_SECONDS = 30
 reads_copies = ContextVar("reads_copies", default=False)
 """While it is set, a connection is to a copy in memory, so that a command which only reads works on a full disk."""
+
+
+def as_json(values: Iterable[object]) -> str:
+    return json.dumps(list(values))
 
 
 def connect(path: Path) -> sqlite3.Connection:

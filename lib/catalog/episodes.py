@@ -2,11 +2,44 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, Literal, TypedDict, Unpack
 
 import msgspec
 
+from lib.catalog import snapshots
+from lib.database import AMONG, as_json
 from lib.formats.episode import RETIRED, Episode
 from lib.text import fold, nfc
+
+SQL_CURRENT = "(SELECT id, path, kind, status, project, host, start, end, title, meta FROM episodes WHERE current)"
+"""The newest revision of every episode, hidden ones too, for a join that must be fast. Give it an alias."""
+_ORDERS = {"start": "start, path", "-start": "start DESC, path DESC", "end": "end, path", "-end": "end DESC, path DESC"}
+
+
+class EpisodeFilter(TypedDict, total=False):
+    """Which episodes are meant. Superseded and deprecated ones are left out, unless `retired` or `current` is set."""
+
+    ids: Collection[str]
+    paths: Collection[str]
+    kinds: Collection[str]
+    """Empty means any."""
+    project: str | None
+    host: str
+    labels: Mapping[str, str] | None
+    """See `mirror.LABELS`."""
+    since: float | None
+    until: float | None
+    """With `since`, the half-open range that the episode overlaps."""
+    staged: bool
+    retired: bool
+    """Admits every revision, whatever its status."""
+    current: bool
+    """True admits each id's newest revision, whatever its status. False admits only the other revisions."""
+
+
+def sql_labelled(name: str) -> str:
+    """Returns an SQL query for the paths that have one of a list of folded labels. Its parameter is `as_json(list)`."""
+    return f"SELECT path FROM labels WHERE labels.name = '{name}' AND value {AMONG}"
 
 
 def from_row(row: sqlite3.Row) -> Episode:
@@ -43,7 +76,7 @@ class Episodes:
         query = f"""SELECT 1 FROM json_each(?) given WHERE NOT EXISTS (
                         SELECT 1 FROM episodes WHERE episodes.id = given.value AND current
                         AND status NOT IN ({_marks(gone)}) AND {self.sql_allows()})"""
-        return not self.db.execute(query, [msgspec.json.encode(list(episode_ids)).decode(), *gone]).fetchone()
+        return not self.db.execute(query, [as_json(episode_ids), *gone]).fetchone()
 
     def _select(self, where: str, values: Collection[object], rest: str = "") -> Iterator[Episode]:
         query = f"SELECT * FROM episodes WHERE {where} AND {self.sql_allows()} {rest}"
@@ -67,39 +100,78 @@ class Episodes:
                    UNION SELECT path FROM labels WHERE name = 'session' AND value >= ? AND value < ?)"""
         return list(self._select(where, bounds * 2, "LIMIT 10"))
 
-    def find(
+    def find(self, *, newest_first: bool = True, limit: int = -1, **wanted: Unpack[EpisodeFilter]) -> list[Episode]:
+        """Returns whole episodes, by start."""
+        order = _ORDERS["-start" if newest_first else "start"]
+        return list(self._select(*_conditions(wanted), f"ORDER BY {order} LIMIT {limit:d}"))
+
+    def fields(
         self,
-        *,
-        kinds: Collection[str] = (),
-        project: str | None = None,
-        labels: Mapping[str, str] | None = None,
-        since: float | None = None,
-        until: float | None = None,
-        retired: bool = False,
-        newest_first: bool = True,
+        *names: str,
+        order: Literal["start", "-start", "end", "-end"] | None = None,
         limit: int = -1,
-    ) -> list[Episode]:
-        """Episodes that overlap [since, until), by start. `retired` admits superseded and deprecated ones."""
-        tests: dict[str, Collection[object]] = {"TRUE": []}
-        if not retired:
-            tests[f"current AND status NOT IN ({_marks(RETIRED)})"] = RETIRED
-        if kinds:
-            tests[f"kind IN ({_marks(kinds)})"] = kinds
-        for test, value in {"project = ?": project and nfc(project), "end >= ?": since, "start < ?": until}.items():
-            if value is not None:
-                tests[test] = [value]
-        for number, (name, value) in enumerate((labels or {}).items()):
-            tests[f"path IN (SELECT path FROM labels l{number} WHERE name = ? AND value = ?)"] = [name, fold(value)]
-        order = "start DESC, path DESC" if newest_first else "start, path"
-        values = [value for group in tests.values() for value in group]
-        return list(self._select(" AND ".join(tests), values, f"ORDER BY {order} LIMIT {limit:d}"))
+        **wanted: Unpack[EpisodeFilter],
+    ) -> list[tuple[Any, ...]]:
+        """Returns only some values of each episode, which is much cheaper than `find`.
+
+        A name is a field of `Episode`, `current`, or `meta.KEY` for a key of the front matter. Lists come as JSON.
+        """
+        rest = f"ORDER BY {_ORDERS[order]}" if order else ""
+        return self._rows(", ".join(map(_column, names)), wanted, f"{rest} LIMIT {limit:d}")
+
+    def ids(self, **wanted: Unpack[EpisodeFilter]) -> set[str]:
+        return {episode_id for (episode_id,) in self.fields("id", **wanted)}
+
+    def has(self, **wanted: Unpack[EpisodeFilter]) -> bool:
+        return bool(self._rows("1", wanted, "LIMIT 1"))
+
+    def count_by(self, name: str, **wanted: Unpack[EpisodeFilter]) -> dict[Any, int]:
+        """Counts the episodes for each value of a field, named as in `fields`. The latest to start comes first."""
+        return dict(self._rows(f"{_column(name)}, count(*)", wanted, "GROUP BY 1 ORDER BY max(start) DESC"))
+
+    def label_values(self, name: str) -> set[str]:
+        """Returns every folded value that a label has in any revision."""
+        query = f"SELECT DISTINCT value FROM labels JOIN episodes USING (path) WHERE name = ? AND {self.sql_allows()}"
+        return {value for (value,) in self.db.execute(query, (name,))}
+
+    def _rows(self, columns: str, wanted: EpisodeFilter, rest: str) -> list[Any]:
+        where, values = _conditions(wanted)
+        query = f"SELECT {columns} FROM episodes WHERE {where} AND {self.sql_allows()} {rest}"
+        return list(map(tuple, self.db.execute(query, values)))
 
     def snapshot(self, episode: Episode) -> bytes | None:
-        """A session's snapshot, zstd-compressed. A predecessor's was never redacted."""
-        row = self.db.execute(
-            "SELECT data FROM snapshots WHERE owner = ? ORDER BY path DESC", (episode.path,)
-        ).fetchone()
-        return row[0] if row else None
+        """Returns a session's snapshot, zstd-compressed. Version 3's were never redacted."""
+        return next(iter(snapshots.of(self.db, episode.path).values()), None)
+
+
+def _column(name: str) -> str:
+    return f"json_extract(meta, '$.{name.removeprefix('meta.')}')" if name.startswith("meta.") else name
+
+
+def _conditions(wanted: EpisodeFilter) -> tuple[str, list[object]]:
+    """Returns a filter as an SQL condition and its parameters."""
+    tests: list[tuple[str, Collection[object]]] = [("TRUE", [])]
+    if "current" not in wanted and not wanted.get("retired"):
+        tests.append((f"current AND status NOT IN ({_marks(RETIRED)})", RETIRED))
+    if kinds := wanted.get("kinds"):
+        is_narrow = "ids" in wanted or "paths" in wanted  # then `+` keeps SQLite from reading a whole kind
+        tests.append((f"{'+' * is_narrow}kind IN ({_marks(kinds)})", kinds))
+    for column, members in {"id": wanted.get("ids"), "path": wanted.get("paths")}.items():
+        if members is not None:
+            tests.append((f"{column} {AMONG}", [as_json(members)]))
+    project = wanted.get("project")
+    comparisons = {
+        "project = ?": project and nfc(project),
+        "host = ?": wanted.get("host"),
+        "end >= ?": wanted.get("since"),
+        "start < ?": wanted.get("until"),
+        "staged = ?": wanted.get("staged"),
+        "current = ?": wanted.get("current"),
+    }
+    tests += [(test, [value]) for test, value in comparisons.items() if value is not None]
+    for name, label in (wanted.get("labels") or {}).items():
+        tests.append(("path IN (SELECT path FROM labels WHERE name = ? AND value = ?)", [name, fold(label)]))
+    return " AND ".join(test for test, _ in tests), [value for _, values in tests for value in values]
 
 
 def _marks(values: Collection[object]) -> str:

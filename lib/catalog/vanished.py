@@ -60,6 +60,10 @@ def every(db: sqlite3.Connection) -> list[Vanished]:
     return _select(db, "TRUE")
 
 
+def has_any(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM vanished").fetchone())
+
+
 def unchecked(db: sqlite3.Connection, rules: str) -> list[Vanished]:
     """Those that have not been checked against the tombstones with this fingerprint."""
     return _select(db, "checked != ?", rules)
@@ -73,7 +77,7 @@ def mark_checked(db: sqlite3.Connection, files: Iterable[Vanished], rules: str) 
 
 def with_counterpart(db: sqlite3.Connection) -> list[Vanished]:
     """Those that may be back: the catalog has a file with the same path, id or bytes."""
-    if not db.execute("SELECT 1 FROM vanished").fetchone():
+    if not has_any(db):
         return []
     if db.execute("SELECT 1 FROM files WHERE stamp = ?", (_REVIVED,)).fetchone():
         return []
