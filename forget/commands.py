@@ -56,8 +56,8 @@ def forget(
 ) -> None:
     """Erase episodes, and all that was drawn from them, on every machine. With several selectors, all must match."""
     from forget import forgetting, selection
+    from lib.dates.ranges import edge
     from lib.memory import Memory
-    from recall.search.dates import edge
 
     # An unset shell variable must not widen what goes.
     if any(text is not None and not text.strip() for text in (last, since, until, project, person, app)):

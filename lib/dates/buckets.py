@@ -5,15 +5,12 @@ When they go forward, a bucket whose start was skipped begins at the jump.
 """
 
 import bisect
-import re
-import unicodedata
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from lib.dates import clock
-from lib.errors import BadInput
 
 Level = Literal["10min", "30min", "1h", "3h", "day", "week", "month"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -107,7 +104,7 @@ def level_of(period: Period, zone: tzinfo) -> Level | None:
 def name(period: Period, zone: tzinfo) -> str:
     """What `parse` reads back: 2026, 2026-03, 2026-W10, 2026-03-08, 2026-03-08T14:00+09:00/1h, or FIRST..LAST."""
     level, first = level_of(period, zone), day_of(period.start, zone)
-    if period == _year(first.year, zone):
+    if period == year(first.year, zone):
         return str(first.year)
     if level in MINUTES:
         return f"{_spelled(period.start, zone)}/{level}"
@@ -123,54 +120,5 @@ def _spelled(moment: float, zone: tzinfo) -> str:
     return when.isoformat(timespec="seconds" if when.second else "minutes")
 
 
-def _year(year: int, zone: tzinfo) -> Period:
-    return Period(day_start(date(year, 1, 1), zone), day_start(date(year + 1, 1, 1), zone))
-
-
-def _calendar(text: str, zone: tzinfo) -> Period | None:
-    """A year, a month or a week."""
-    if match := re.fullmatch(r"(this|last)[ -](week|month)", text):
-        level: Level = "week" if match[2] == "week" else "month"
-        present = containing(datetime.now(zone).timestamp(), level, zone)
-        return present if match[1] == "this" else containing(present.start - 1, level, zone)
-    match = re.fullmatch(r"(19\d\d|[2-8]\d{3}) ?(?:年|[-/.年] ?(\d\d?) ?月?|-?w(\d\d?))?", text)
-    if not match:
-        return None
-    year, month, week = match.groups()
-    if not month and not week:
-        return _year(int(year), zone)
-    try:
-        first = date(int(year), int(month), 1) if month else date.fromisocalendar(int(year), int(week), 1)
-    except ValueError:
-        raise BadInput(f"{year} has no {'month' if month else 'week'} {month or week}; check the number.") from None
-    return containing(day_start(first, zone), "month" if month else "week", zone)
-
-
-def parse(text: str, zone: tzinfo) -> Period:
-    """A period as `name` writes it, or as people do. A time alone means its hour."""
-    text = unicodedata.normalize("NFKC", text).strip()
-    if ".." in text:
-        first, _, last = text.partition("..")
-        if ".." in last:
-            raise BadInput("A range has two ends; write it like 2026-03-01..2026-03-08.")
-        return between(first, last, zone)
-    if period := _calendar(text.lower(), zone):
-        return period
-    moment, _, suffix = text.rpartition("/")
-    for level in LEVELS:
-        if suffix == level:
-            return containing(clock.parse_moment(moment, zone), level, zone)
-    return containing(clock.parse_moment(text, zone), "1h" if clock.has_time(text) else "day", zone)
-
-
-def between(since: str | None, until: str | None, zone: tzinfo) -> Period:
-    """A range that may be open at either end. An `until` with no time includes its whole day, month or year."""
-
-    def edge(text: str, side: int) -> float:
-        is_moment = clock.has_time(text) and not text.endswith(LEVELS)
-        return clock.parse_moment(text, zone) if is_moment else parse(text, zone)[side]
-
-    period = Period(edge(since, 0) if since else ALWAYS.start, edge(until, 1) if until else ALWAYS.end)
-    if period.start >= period.end:
-        raise BadInput("The range does not end after it begins; give the earlier time first.")
-    return period
+def year(number: int, zone: tzinfo) -> Period:
+    return Period(day_start(date(number, 1, 1), zone), day_start(date(number + 1, 1, 1), zone))

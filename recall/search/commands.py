@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from lib.dates import ranges
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.store.freshness import last_scan
 from lib.text import clean, split_list
-from recall.search import dates, engine, index, printing
+from recall.search import engine, index, printing
 
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
 Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project; a path will do.")]
@@ -33,7 +34,7 @@ def search(
     project: Project = "",
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Only episodes with this person.")] = None,
     tag: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Only episodes with this tag.")] = None,
-    since: Annotated[str | None, typer.Option(metavar="WHEN", help="From this date, or for 3d or 2w back.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help="From this date or period, or 3d back.")] = None,
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="Up to and including this date.")] = None,
     include_superseded: Annotated[
         bool, typer.Option("--include-superseded", help="Also old revisions and whatever was retired.")
@@ -47,7 +48,7 @@ def search(
     if len(query) > 1 and "--" not in sys.argv and (flags := [word for word in query if _FLAG.fullmatch(word)]):
         raise BadInput(f"There is no option {flags[0]}; see --help, or put the whole query in quotes.")
     with Memory() as memory:
-        start, end = dates.between(since, until, memory.zone)
+        start, end = ranges.edges(since, until, memory.zone)
         filters = engine.Filters(
             scope=split_list(scope),
             project=clean(project),

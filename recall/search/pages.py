@@ -10,7 +10,7 @@ from lib.memory import Memory
 from lib.text import one_line
 
 
-class Page(NamedTuple):
+class PageText(NamedTuple):
     title: str
     meta: dict[str, Any]
     body: str
@@ -18,14 +18,14 @@ class Page(NamedTuple):
     """It is as private as the kind that it is named for, and as any that it cites."""
 
 
-def read(memory: Memory, path: str) -> Page | None:
+def read(memory: Memory, path: str) -> PageText | None:
     """Without the wiki's bookkeeping. Raises BadInput if its front matter cannot be read."""
     if not (row := memory.db.execute("SELECT data FROM pages WHERE path = ?", (path,)).fetchone()):
         return None
     from lib.formats import front_matter
 
     meta, body = front_matter.parse(row[0])
-    return Page(
+    return PageText(
         title=one_line(text_of(meta, "title")) or path.rpartition("/")[2].removesuffix(".md"),
         meta={key: value for key, value in meta.items() if key not in ("inputs", "generated")},
         body=re.sub(r"(?s)<!-- episodic:seal.*?-->\n?", "", body),

@@ -4,9 +4,11 @@ import re
 from typing import NamedTuple
 
 from lib import words
+from lib.dates import phrases
+from lib.dates.buckets import Period
 from lib.memory import Memory
 from lib.text import clean
-from recall.search import dates, names, terms
+from recall.search import names, terms
 from recall.search.terms import Term
 
 _MOST_PERIODS = 100
@@ -42,7 +44,7 @@ _KEEPING = r"(?i)\b(?:read|saved?|write|wrote|entry)\b|読んだ|書いた|保�
 class Query(NamedTuple):
     text: str
     terms: list[Term]
-    periods: list[dates.Period]
+    periods: list[Period]
     kinds: list[str]
     """Of episode, as in "that article" or 先週の会議."""
     is_only_a_date: bool
@@ -56,7 +58,7 @@ class Query(NamedTuple):
 def parse(memory: Memory, text: str) -> Query:
     text = words.normal(_SEEN_BEFORE.sub("", clean(text)))
     text = re.sub(_HONORIFIC, " ", text)
-    periods, undated = dates.find(text, memory.zone)
+    periods, undated = phrases.find(text, memory.zone)
     filler = _HAPPENED if periods else _NOW
     undated = re.sub(filler, " ", undated)
     kinds, subject = _kinds(undated)

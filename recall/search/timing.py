@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from recall.search.dates import Period
+from lib.dates.buckets import Period
 from recall.search.tables import as_json
 
 _DAY = 86400

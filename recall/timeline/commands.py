@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lib.dates import buckets
+from lib.dates import buckets, ranges
 from lib.dates.buckets import Level
 from lib.errors import BadInput
 from lib.memory import Memory
@@ -25,9 +25,9 @@ def _show(format: Format, data: object, markdown: str) -> None:
 
 def timeline(
     period: Annotated[
-        str, typer.Argument(help="Such as 2026, 2026-03, 2026-W10, 2026-03-08, yesterday or last-week.")
+        str, typer.Argument(help="Such as 2026, 2026-03, 2026-W10, 2026-03-08, yesterday, last-week or 3d.")
     ] = "",
-    since: Annotated[str, typer.Option(metavar="WHEN", help="From this date or time.")] = "",
+    since: Annotated[str, typer.Option(metavar="WHEN", help="From this date, time or period, or for 3d back.")] = "",
     until: Annotated[str, typer.Option(metavar="WHEN", help="Up to this time, or to the end of this date.")] = "",
     level: Annotated[
         Level | None, typer.Option(help="The size of the buckets; by default it suits the period.")
@@ -50,7 +50,7 @@ def timeline(
         raise BadInput("--instructions and --no-store are for a summary; add --summarize.")
     with Memory() as memory:
         freshen(memory)
-        when = buckets.parse(period, memory.zone) if period else buckets.between(since, until, memory.zone)
+        when = ranges.parse(period, memory.zone) if period else ranges.between(since, until, memory.zone)
         scope = views.scope_for(memory, kind or (), type_, project)
         if summarize:
             from wiki.periods import summarizing
@@ -76,7 +76,7 @@ def standup(
 
     with Memory() as memory:
         freshen(memory)
-        day = buckets.parse(date, memory.zone) if date else None
+        day = ranges.parse(date, memory.zone) if date else None
         if day and buckets.level_of(day, memory.zone) != "day":
             raise BadInput(f"{date!r} is not one day; write it as YYYY-MM-DD, or use `episodic timeline`.")
         report = standup(memory, views.scope_for(memory, project=project).project, day)

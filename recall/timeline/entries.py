@@ -23,7 +23,7 @@ _UNSTRUCTURED = ("web", "diary")
 _TOLD_BY_A_MODEL = ("minutes", "web", "diary")
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True):
+class DayEntry(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     kind: str
     type: str
@@ -43,7 +43,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     open_threads: list[str]
 
 
-def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
+def entry(memory: Memory, episode: Episode, period: Period) -> DayEntry:
     """`period` is the part of one day that is asked about, as `Timeline.visits` gives it."""
     spans = [span for span in stretches(episode, memory.zone) if period.meets(*span)] or [
         Period(period.start, period.start)
@@ -69,7 +69,7 @@ def entry(memory: Memory, episode: Episode, period: Period) -> Entry:
                 threads = max(threads, list(read.actions), key=len)
             elif episode.kind == "diary" and not episode.text("title"):
                 title = clip(one_line(read.title), 80) or title
-    return Entry(
+    return DayEntry(
         id=episode.id,
         kind=episode.kind,
         type=type_of(episode),

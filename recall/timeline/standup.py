@@ -13,7 +13,7 @@ from lib.dates.buckets import ALWAYS, Period
 from lib.formats.episode import Episode
 from lib.formats.segments import Decision
 from lib.memory import Memory
-from recall.timeline.entries import Entry, entry
+from recall.timeline.entries import DayEntry, entry
 from wiki import knowledge
 
 NOT_WORK = ("diary", "web")
@@ -25,7 +25,7 @@ MAX_PLACES = 3
 
 class ProjectDay(msgspec.Struct, frozen=True, kw_only=True):
     project: str
-    work: list[Entry]
+    work: list[DayEntry]
     more: int
     """How many earlier entries of the day are left out."""
     decisions: list[Decision]
@@ -38,7 +38,7 @@ class Place(msgspec.Struct, frozen=True, kw_only=True):
     project: str
     at: datetime
     branch: str
-    last: Entry
+    last: DayEntry
     open_threads: list[str]
 
 
@@ -66,7 +66,7 @@ def _last_day(work: Timeline, before: float) -> Period | None:
     return buckets.containing(last.start, "day", work.zone) if last else None
 
 
-def _grouped(memory: Memory, work: Timeline, day: Period) -> dict[str, list[Entry]]:
+def _grouped(memory: Memory, work: Timeline, day: Period) -> dict[str, list[DayEntry]]:
     grouped = defaultdict(list)
     for episode, part in work.visits(day):
         grouped[episode.project].append(entry(memory, episode, part))
@@ -109,7 +109,7 @@ def _branch(episode: Episode | None) -> str:
     return "" if branch in ("unknown", "HEAD") else branch  # what agents write outside a repository
 
 
-def _threads(memory: Memory, project: str, entries: list[Entry], day: Period) -> list[str]:
+def _threads(memory: Memory, project: str, entries: list[DayEntry], day: Period) -> list[str]:
     """The day's own threads that nothing has closed since, then the project's older open ones, newest first."""
     known = sorted(knowledge.threads(memory, project), key=lambda item: -item.updated)
     stated = {knowledge.item_id("thread", text): text for done in entries for text in done.open_threads}

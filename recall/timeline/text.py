@@ -8,11 +8,11 @@ from lib.formats.periods import Line
 from lib.formats.segments import Decision
 from lib.markdown import inline
 from recall.suggest import suggestions
-from recall.timeline.entries import Entry
+from recall.timeline.entries import DayEntry
 from recall.timeline.standup import Place, Standup
 from recall.timeline.views import Bucket, View
 from session.project import NO_PROJECT
-from wiki.periods.stored import Summary
+from wiki.periods.stored import ShownSummary
 
 _HEADINGS = {
     "decisions": "Decisions",
@@ -50,7 +50,7 @@ def _cited(line: Line) -> str:
     return f"- {inline(line.text)}{sources}{_if(line.sources[_MAX_CITED:], ' …')}"
 
 
-def summary(told: Summary) -> str:
+def summary(told: ShownSummary) -> str:
     return _blocks(
         f"## Summary of {told.period}{_scope(told.scope)}",
         _if(told.instructions, f"Instructions: {inline(told.instructions)}"),
@@ -71,7 +71,7 @@ def _bucket(bucket: Bucket, *, titles: bool) -> Iterator[str]:
             yield "  - …"
 
 
-def _entry(entry: Entry) -> Iterator[str]:
+def _entry(entry: DayEntry) -> Iterator[str]:
     times = "–".join(dict.fromkeys(f"{moment:%H:%M}" for moment in (entry.start, entry.end)))
     about = inline(", ".join(filter(None, (entry.type, entry.project, _if(entry.resumed, "resumed")))))
     yield f"- {times} **{inline(entry.title)}** ({about}) `{entry.id}`"
@@ -95,12 +95,12 @@ def view(shown: View, *, with_buckets: bool = False) -> str:
     )
 
 
-def _work(entry: Entry, steps: slice = slice(None)) -> Iterator[str]:
+def _work(entry: DayEntry, steps: slice = slice(None)) -> Iterator[str]:
     yield f"- {inline(entry.title)} `{entry.id}`"
     yield from (f"  - {inline(text)}" for text in entry.done[steps] or filter(None, [entry.overview]))
 
 
-def _heading(project: str, entries: list[Entry]) -> str:
+def _heading(project: str, entries: list[DayEntry]) -> str:
     """What belongs to no project goes under the names of its types, such as "Minutes, worklog"."""
     if project == NO_PROJECT:
         return "## Outside any project"

@@ -18,7 +18,7 @@ from lib.text import clean, fold, nfc, split_list
 from recall import projects
 from recall.suggest import suggestions
 from recall.suggest.suggestions import Suggestion
-from recall.timeline.entries import Entry, entry
+from recall.timeline.entries import DayEntry, entry
 from wiki.periods import stored
 
 LIMIT = 100
@@ -47,10 +47,10 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     """Empty for all time."""
     timezone: str
     level: Level
-    summaries: list[stored.Summary]
+    summaries: list[stored.ShownSummary]
     """Those of exactly this period."""
     buckets: list[Bucket]
-    entries: list[Entry]
+    entries: list[DayEntry]
     """Listed for a day or less."""
     suggestions: list[Suggestion]
     """The first few workflows that recurred in it. None where a scope narrows the view."""
@@ -153,7 +153,7 @@ def buckets_in(memory: Memory, period: Period, scope: Scope, level: Level, limit
 
 def entries_in(
     memory: Memory, period: Period, scope: Scope, *, limit: int = LIMIT, offset: int = 0, newest_first: bool = False
-) -> list[Entry]:
+) -> list[DayEntry]:
     visits = Timeline(memory, memory.visible, scope).visits(period, newest_first=newest_first)
     return [entry(memory, *visit) for visit in islice(visits, offset, offset + limit)]
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lib.dates import clock
+from lib.dates import clock, ranges
 from lib.errors import BadInput, Problem
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
@@ -63,7 +63,7 @@ def _parse_since(memory: Memory, typed: str) -> float:
     try:
         since = time.time() - clock.parse_duration(typed)
     except BadInput:
-        since = clock.parse_moment(typed, memory.zone)
+        since = ranges.edge(typed, memory.zone)
     if not 0 <= time.time() - since <= MAX_DAYS_BACK * 86400:
         raise BadInput(f"--since must lie within the last {MAX_DAYS_BACK} days; give a time like 2h or yesterday.")
     return since

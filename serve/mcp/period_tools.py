@@ -11,7 +11,7 @@ from mcp.server import MCPServer
 from pydantic import Field
 
 from lib.catalog.timeline import Scope, Timeline
-from lib.dates import buckets, clock
+from lib.dates import buckets, clock, ranges
 from lib.dates.buckets import Level, Period
 from lib.errors import BadInput
 from lib.formats import entry_types
@@ -136,7 +136,7 @@ def mem_summaries(
 
 
 def _period(memory: Memory, since: str, until: str) -> Period:
-    return buckets.between(since, until, memory.zone)
+    return ranges.between(since, until, memory.zone)
 
 
 def _scope(memory: Memory, name: str, level: Level) -> Scope:
@@ -176,7 +176,7 @@ def _summarize_missing(memory: Memory, requests: list[Request]) -> None:
             break
 
 
-def _job(status: background.Status) -> str:
+def _job(status: background.JobStatus) -> str:
     return answers.dump(msgspec.structs.asdict(status) | {"summary": answers.of_summary(status.summary)})
 
 

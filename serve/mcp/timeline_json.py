@@ -16,7 +16,7 @@ from lib.text import clip
 from recall.timeline.entries import entry
 from recording.entries import payloads
 from serve.mcp.declaring import MAX_CHARACTERS
-from wiki.periods.stored import Summary
+from wiki.periods.stored import ShownSummary
 
 Json = dict[str, Any]
 Offset = Annotated[int, Field(ge=0, le=10**9, description="The last answer's next_offset")]
@@ -74,7 +74,7 @@ def of_entry(memory: Memory, episode: Episode, part: Period) -> Json:
     }
 
 
-def of_summary(summary: Summary | None) -> Json | None:
+def of_summary(summary: ShownSummary | None) -> Json | None:
     """A month can have thousands of inputs; the first few stand for them."""
     if summary is None:
         return None

@@ -4,7 +4,7 @@ from typing import Any
 
 from mcp.server import MCPServer
 
-from lib.dates import buckets
+from lib.dates import buckets, ranges
 from lib.errors import BadInput
 from lib.memory import Memory
 from recall.timeline import standup, text, views
@@ -20,7 +20,7 @@ def timeline(memory: Memory, period: str = "", level: str = "", type: str = "", 
     size = next((known for known in buckets.LEVELS if known == level), None)
     if level and not size:
         raise BadInput(f"{level!r} is not a level; choose from {', '.join(buckets.LEVELS)}.")
-    when = buckets.parse(period, memory.zone) if period else buckets.ALWAYS
+    when = ranges.parse(period, memory.zone) if period else buckets.ALWAYS
     return text.view(views.view(memory, when, scope, size), with_buckets=bool(size))
 
 

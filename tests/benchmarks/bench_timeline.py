@@ -15,7 +15,7 @@ import msgspec
 from lib import database
 from lib.catalog import changes, timeline
 from lib.catalog.timeline import EVERYTHING, Scope
-from lib.dates import buckets
+from lib.dates import ranges
 from lib.formats import layout
 from lib.text import fingerprint
 from recall.timeline import views
@@ -49,7 +49,7 @@ def fill(memory, count, year=YEAR):
 
 
 def _questions(memory):
-    day, month, year = (buckets.parse(f"{YEAR}{rest}", memory.zone) for rest in ("-06-18", "-06", ""))
+    day, month, year = (ranges.parse(f"{YEAR}{rest}", memory.zone) for rest in ("-06-18", "-06", ""))
 
     def a_day():
         views.entries_in(memory, day, EVERYTHING, limit=20)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib.dates import buckets
+from lib.dates import buckets, ranges
 from lib.dates.buckets import LEVELS, Period
 from lib.errors import BadInput
 
@@ -46,7 +46,7 @@ def test_buckets_tile_time_and_their_names_read_back(at, level):
     assert buckets.containing(bucket.start, level, zone) == bucket == buckets.containing(bucket.end - 0.5, level, zone)
     assert buckets.containing(bucket.end, level, zone).start == bucket.end
     assert buckets.containing(bucket.start - 0.5, level, zone).end == bucket.start
-    assert buckets.parse(buckets.name(bucket, zone), zone) == bucket
+    assert ranges.parse(buckets.name(bucket, zone), zone) == bucket
 
 
 @settings(max_examples=400)
@@ -73,7 +73,7 @@ def test_each_bucket_lies_inside_one_of_the_next_level(at):
 )
 def test_a_day_has_the_buckets_that_its_clock_showed(zone, day, begins, hours, counts):
     zone = ZoneInfo(zone)
-    period = buckets.parse(day, zone)
+    period = ranges.parse(day, zone)
     assert f"{datetime.fromtimestamp(period.start, zone):%H:%M}" == begins
     assert period.end - period.start == hours * 3600
     assert [len(list(buckets.covering(*period, level, zone))) for level in buckets.MINUTES] == counts
@@ -95,13 +95,13 @@ def test_a_day_has_the_buckets_that_its_clock_showed(zone, day, begins, hours, c
     ],
 )
 def test_periods_are_read_as_people_write_them(typed, name):
-    assert buckets.name(buckets.parse(typed, TOKYO), TOKYO) == name
+    assert buckets.name(ranges.parse(typed, TOKYO), TOKYO) == name
 
 
 @pytest.mark.parametrize("typed", ["2026-13", "2025-W53", "soon", "", "03/04/2026", "2026..2025", "1..2..3", "9999"])
 def test_what_is_no_period_is_refused(typed):
     with pytest.raises(BadInput):
-        buckets.parse(typed, TOKYO)
+        ranges.parse(typed, TOKYO)
 
 
 def test_a_stretch_that_ends_at_an_edge_stays_before_it():

@@ -6,7 +6,7 @@ import pyzstd
 
 from lib.formats import layout
 from lib.store import saving
-from session import snapshot
+from session.capture import snapshot
 from session.events import Prompt, Transcript, Turn
 from tests.support.lessons import teach
 

@@ -14,7 +14,7 @@ import httpx
 import pytest
 
 from lib.catalog.timeline import EVERYTHING
-from lib.dates import buckets
+from lib.dates import buckets, ranges
 from lib.places import ROOT
 from recording.diary import save_diary
 from recording.entries import appending, payloads, series
@@ -211,7 +211,7 @@ def furnish(machine, model, days=5):
     talk.turn("注文ごとに同じキーを送るように直して。", "直しました。`order.id` から作ります。", at=talk.now + 1500)
     talk.record("SessionEnd")
     with machine.memory() as memory:
-        request = summarizing.request_for(memory, buckets.parse(str(day), memory.zone), EVERYTHING)
+        request = summarizing.request_for(memory, ranges.parse(str(day), memory.zone), EVERYTHING)
         job = background.submit(memory, request)
         machine.flush()
         report, activity = memory.resolve(talk.id).id, memory.episodes.find(kinds=["activity"])[0].id

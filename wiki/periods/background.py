@@ -42,7 +42,7 @@ CREATE TABLE periodjobs_answers (job TEXT, question TEXT, answer BLOB NOT NULL, 
 """
 
 
-class Status(msgspec.Struct, frozen=True, kw_only=True):
+class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     job_id: str
     status: Literal["queued", "running", "done", "failed"]
     period: str
@@ -51,7 +51,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     store: bool
     error: str = ""
     """Why it failed or, while it is queued, why it has to wait."""
-    summary: stored.Summary | None = None
+    summary: stored.ShownSummary | None = None
 
 
 class _Unfinished(Exception):
@@ -96,7 +96,7 @@ def _drop(memory: Memory, where: str, *values: object) -> None:
             memory.db.execute("DELETE FROM periodjobs_answers WHERE job = ?", (job_id,))
 
 
-def submit(memory: Memory, request: Request, *, store: bool = True) -> Status:
+def submit(memory: Memory, request: Request, *, store: bool = True) -> JobStatus:
     """Returns at once. Asking for what is already under way gives that job."""
     if not stored.fresh(memory, request):
         summarizing.check(memory, request)
@@ -179,7 +179,7 @@ def has_failed(memory: Memory, job_id: str) -> bool:
     return bool(memory.db.execute("SELECT 1 FROM periodjobs_all WHERE id = ? AND error != ''", (job_id,)).fetchone())
 
 
-def status(memory: Memory, job_id: str) -> Status:
+def status(memory: Memory, job_id: str) -> JobStatus:
     JOBS.update(memory)
     job = memory.queue.get(SUMMARIZE_PERIOD, job_id.strip())  # first, or one that finishes just now would seem lost
     row = memory.db.execute("SELECT * FROM periodjobs_all WHERE id = ?", (job_id.strip(),)).fetchone()
@@ -189,7 +189,7 @@ def status(memory: Memory, job_id: str) -> Status:
             "No such job is known: one is kept for a day, unless an input is removed; ask for the summary again."
         )
     request = msgspec.json.decode(row["request"], type=Request)
-    told = Status(
+    told = JobStatus(
         job_id=row["id"],
         status="running" if row["started"] else "queued",
         period=buckets.name(request.period, memory.zone),
@@ -210,7 +210,7 @@ def status(memory: Memory, job_id: str) -> Status:
     return msgspec.structs.replace(told, status="queued", error=job.error) if job.due > time.time() else told
 
 
-def recent(memory: Memory, limit: int = 50) -> list[Status]:
+def recent(memory: Memory, limit: int = 50) -> list[JobStatus]:
     """The jobs of the last day, newest first."""
     JOBS.update(memory)
     found = []

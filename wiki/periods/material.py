@@ -21,7 +21,7 @@ _NUMBERING_TOKENS = 4
 _CUT = "\n[… left out …]\n"
 
 
-class Item(NamedTuple):
+class Excerpt(NamedTuple):
     """The unit that is cited, and never divided between calls."""
 
     text: str
@@ -41,9 +41,9 @@ def segments_in(memory: Memory, episode: Episode, period: Period) -> list[Segmen
     return [segment for segment in segments.of(memory.db, episode) if period.meets(segment.start, segment.end)]
 
 
-def records(memory: Memory, timeline: Timeline, period: Period) -> list[Item]:
+def records(memory: Memory, timeline: Timeline, period: Period) -> list[Excerpt]:
     """An item for each of a session's segments in the period, and for each other episode."""
-    found: dict[Item, float] = {}
+    found: dict[Excerpt, float] = {}
     for episode, _ in timeline.visits(period):
         told = [(s.start, s.summary.title, _segment_text(s)) for s in segments_in(memory, episode, period)]
         if not told:
@@ -53,7 +53,7 @@ def records(memory: Memory, timeline: Timeline, period: Period) -> list[Item]:
             about = [type_of(episode), episode.project, *episode.items("participants"), *_tags(episode)]
             head = f"{clock.local(start, memory.zone):%Y-%m-%d %H:%M} ({', '.join(filter(None, about))})"
             whole = f"{head} {text}" if title.rstrip("…") in text else f"{head} {title}\n{text}"
-            found[Item(whole, (episode.id,))] = start
+            found[Excerpt(whole, (episode.id,))] = start
     return sorted(found, key=found.__getitem__)
 
 
@@ -80,21 +80,21 @@ def _segment_text(segment: Segment) -> str:
     return "\n".join(lines) or summary.overview  # the overview also tells of earlier days
 
 
-def lines_of(content: Content, label: str = "") -> list[Item]:
+def lines_of(content: Content, label: str = "") -> list[Excerpt]:
     """A summary as input to another. Each line is an item, so that a citation still leads to its own episodes."""
     lines = [
-        Item(one_line(f"{label} {section}: {line.text}"), line.sources)
+        Excerpt(one_line(f"{label} {section}: {line.text}"), line.sources)
         for section, found in content.sections.items()
         for line in found
     ]
-    return [Item(one_line(f"{label} overview: {content.overview}"), ()), *lines]
+    return [Excerpt(one_line(f"{label} overview: {content.overview}"), ()), *lines]
 
 
-def digest(items: list[Item]) -> str:
+def digest(items: list[Excerpt]) -> str:
     return fingerprint(*(part for item in items for part in (item.text, *item.sources)))
 
 
-def shortened(item: Item, room: int) -> Item:
+def shortened(item: Excerpt, room: int) -> Excerpt:
     """An item that overfills a call on its own loses its middle."""
     if item.tokens <= room:
         return item
@@ -102,13 +102,13 @@ def shortened(item: Item, room: int) -> Item:
     keep = len(data) * room // item.tokens
     while True:
         text = data[: keep * 2 // 3].decode(errors="ignore") + _CUT + data[-(keep // 3) :].decode(errors="ignore")
-        if (cut := Item(text, item.sources)).tokens <= room:
+        if (cut := Excerpt(text, item.sources)).tokens <= room:
             return cut
         keep = keep * 9 // 10
 
 
-def batches(items: list[Item], room: int) -> Iterator[list[Item]]:
-    batch: list[Item] = []
+def batches(items: list[Excerpt], room: int) -> Iterator[list[Excerpt]]:
+    batch: list[Excerpt] = []
     used = 0
     for item in (shortened(item, room) for item in items):
         if batch and used + item.tokens > room:
@@ -119,5 +119,5 @@ def batches(items: list[Item], room: int) -> Iterator[list[Item]]:
     yield batch
 
 
-def numbered(batch: list[Item]) -> str:
+def numbered(batch: list[Excerpt]) -> str:
     return "\n".join(f"[{number}] {item.indented}" for number, item in enumerate(batch, 1))

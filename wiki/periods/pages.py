@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from lib.catalog.changes import Change
-from lib.dates import buckets, clock
+from lib.dates import buckets, clock, ranges
 from lib.formats.episode import Episode
 from lib.formats.periods import PeriodSummary
 from lib.memory import Memory
@@ -15,7 +15,7 @@ from lib.text import slug
 from wiki.pages import stale
 from wiki.pages.page import Page, link, words
 from wiki.periods import stored
-from wiki.periods.stored import Summary
+from wiki.periods.stored import ShownSummary
 
 _MOST_CITED = 6
 _MOST_LISTED = 100
@@ -44,12 +44,12 @@ def pages(memory: Memory, key: str) -> Iterator[Page]:
         yield _page(memory, summary)
 
 
-def _is_short(summary: Summary) -> bool:
+def _is_short(summary: ShownSummary) -> bool:
     """These would swamp the index, so their month lists them."""
     return summary.level in ("day", *buckets.MINUTES)
 
 
-def _path_and_title(summary: Summary) -> tuple[str, str]:
+def _path_and_title(summary: ShownSummary) -> tuple[str, str]:
     scope = [name for name in (*summary.scope.kinds, summary.scope.type, summary.scope.project) if name]
     is_plain = summary.level not in (None, *buckets.MINUTES) and not scope and not summary.instructions
     spelled = slug(" ".join([summary.period, *scope]), "", lower=False, limit=100)
@@ -58,7 +58,7 @@ def _path_and_title(summary: Summary) -> tuple[str, str]:
 
 
 def _list_of_days(memory: Memory, month: str) -> Iterator[Page]:
-    period = buckets.parse(month, memory.zone)
+    period = ranges.parse(month, memory.zone)
     found = (stored.by_id(memory, request.subject, published=True) for request in stored.requests(memory, period))
     if summaries := [summary for summary in found if summary and _is_short(summary)]:
         path, title = f"wiki/timeline/{month}-days.md", words(memory)["periods"]["days"].format(month)
@@ -67,7 +67,7 @@ def _list_of_days(memory: Memory, month: str) -> Iterator[Page]:
         yield Page(path, title, "days", values, {"status": "active"}, episodes, listed="", order=period.end)
 
 
-def _page(memory: Memory, summary: Summary) -> Page:
+def _page(memory: Memory, summary: ShownSummary) -> Page:
     path, title = _path_and_title(summary)
     episode = cache(memory.public.get)
 

@@ -22,7 +22,7 @@ CREATE INDEX periods_by_start ON periods_stored (start, end);
 """
 
 
-class Summary(msgspec.Struct, frozen=True, kw_only=True):
+class ShownSummary(msgspec.Struct, frozen=True, kw_only=True):
     """A summary as it is shown."""
 
     id: str
@@ -88,11 +88,11 @@ def fresh(memory: Memory, request: Request) -> Fact[PeriodSummary] | None:
     return next((fact for fact in reversed(known.values()) if is_fresh(memory, fact)), None)
 
 
-def find(memory: Memory, request: Request) -> Summary | None:
+def find(memory: Memory, request: Request) -> ShownSummary | None:
     return by_id(memory, request.subject)
 
 
-def by_id(memory: Memory, subject: str, *, published: bool = False) -> Summary | None:
+def by_id(memory: Memory, subject: str, *, published: bool = False) -> ShownSummary | None:
     """The fresh summary, else the latest stale one that may still be shown."""
     known = facts.about(memory.db, PeriodSummary, subject, published=published)
     latest = [fact for fact in reversed(known.values()) if _is_sound(fact.answer.request, subject)]
@@ -104,7 +104,7 @@ def by_id(memory: Memory, subject: str, *, published: bool = False) -> Summary |
 
 def within(
     memory: Memory, period: Period, scope: Scope, level: Level | None = None, *, exactly: bool = False
-) -> Iterator[Summary]:
+) -> Iterator[ShownSummary]:
     """The summaries inside a period, newest first. A scope admits narrower ones too."""
     for request in requests(memory, period, exactly=exactly):
         fits = all(getattr(scope, name) in ("", (), getattr(request.scope, name)) for name in scope.__struct_fields__)
@@ -116,9 +116,9 @@ def within(
             yield summary
 
 
-def shown(memory: Memory, fact: Fact[PeriodSummary], *, stale: bool) -> Summary:
+def shown(memory: Memory, fact: Fact[PeriodSummary], *, stale: bool) -> ShownSummary:
     request, zone = fact.answer.request, memory.zone
-    return Summary(
+    return ShownSummary(
         id=request.subject,
         period=buckets.name(request.period, zone),
         start=clock.local(request.start, zone),

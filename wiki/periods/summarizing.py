@@ -19,7 +19,7 @@ from lib.store import saving
 from lib.text import clean, nfc, one_line
 from wiki.pages.page import prompt
 from wiki.periods import material, stored
-from wiki.periods.material import Item
+from wiki.periods.material import Excerpt
 
 MAX_CALLS = 32
 MAX_FIRST_CALLS = 24
@@ -76,7 +76,7 @@ def check(memory: Memory, request: Request) -> None:
         raise BadInput("The instructions leave the model no room to read; shorten them, or raise `context_tokens`.")
 
 
-def summarize(memory: Memory, request: Request, *, store: bool = True) -> stored.Summary:
+def summarize(memory: Memory, request: Request, *, store: bool = True) -> stored.ShownSummary:
     """The period's summary, made now unless a fresh one is stored."""
     return stored.shown(memory, make(memory, request, partial(ask_model, memory), store=store), stale=False)
 
@@ -118,7 +118,7 @@ def _instructions(memory: Memory, request: Request) -> str:
     return "\n".join(parts)
 
 
-def _built_on_shorter(memory: Memory, timeline: Timeline, request: Request) -> tuple[list[Item], list[str]]:
+def _built_on_shorter(memory: Memory, timeline: Timeline, request: Request) -> tuple[list[Excerpt], list[str]]:
     """The fresh summaries of parts of the period, longest first, and the records of the time between them."""
     parts: dict[Period, PeriodSummary] = {}
     for other in sorted(stored.requests(memory, request.period), key=lambda other: other.start - other.end):
@@ -126,7 +126,7 @@ def _built_on_shorter(memory: Memory, timeline: Timeline, request: Request) -> t
         is_free = is_part and not any(period.meets(*other.period) for period in parts)
         if is_free and (fact := stored.fresh(memory, other)):
             parts[other.period] = fact.answer
-    items: list[Item] = []
+    items: list[Excerpt] = []
     reached = request.start
     for period in sorted(parts):
         items += material.records(memory, timeline, Period(reached, period.start)) if reached < period.start else []
@@ -136,7 +136,7 @@ def _built_on_shorter(memory: Memory, timeline: Timeline, request: Request) -> t
     return list(dict.fromkeys(items)), [episode for part in parts.values() for episode in part.shortened]
 
 
-def _condense(items: list[Item], room: int, ask: Callable[[str], Answer]) -> Content:
+def _condense(items: list[Excerpt], room: int, ask: Callable[[str], Answer]) -> Content:
     """Each round reads the lines of the last. If rounds stop shrinking, or calls run out, the parts are joined."""
     batches, calls = list(material.batches(items, room)), 0
     if len(batches) > MAX_FIRST_CALLS:
@@ -153,7 +153,7 @@ def _condense(items: list[Item], room: int, ask: Callable[[str], Answer]) -> Con
             return _joined(parts)
 
 
-def _cited(answer: Answer, batch: list[Item]) -> Content:
+def _cited(answer: Answer, batch: list[Excerpt]) -> Content:
     """Turns item numbers into episode ids. A number that we did not supply is dropped."""
 
     def line(cited: Cited) -> Line:

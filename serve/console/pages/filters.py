@@ -1,8 +1,8 @@
 """The fields by which several pages narrow what they mean."""
 
 from lib.catalog.timeline import Scope, Timeline
+from lib.dates import ranges
 from lib.memory import Memory
-from recall.search.dates import between
 from recall.timeline import views
 from serve.console.visit import Visit
 
@@ -22,4 +22,4 @@ def scope_of(visit: Visit) -> Scope:
 
 
 def range_of(visit: Visit) -> tuple[float | None, float | None]:
-    return between(visit["since"] or None, visit["until"] or None, visit.memory.zone)
+    return ranges.edges(visit["since"], visit["until"], visit.memory.zone)

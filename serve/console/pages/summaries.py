@@ -5,7 +5,7 @@ from itertools import islice
 from starlette.responses import Response
 
 from lib.catalog.timeline import EVERYTHING
-from lib.dates import buckets
+from lib.dates import ranges
 from lib.dates.buckets import ALWAYS
 from lib.errors import Problem
 from serve.console.pages.filters import choices, scope_of
@@ -25,7 +25,7 @@ def listing(visit: Visit, error: Problem | None = None) -> Response:
 def ask(visit: Visit) -> Response:
     memory = visit.memory
     try:
-        period = buckets.parse(visit["period"], memory.zone) if visit["period"] else ALWAYS
+        period = ranges.parse(visit["period"], memory.zone) if visit["period"] else ALWAYS
         request = summarizing.request_for(memory, period, scope_of(visit), visit["instructions"])
         return go_to(f"/jobs/{background.submit(memory, request, store=not visit['discard']).job_id}")
     except Problem as error:

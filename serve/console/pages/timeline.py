@@ -6,7 +6,7 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from lib.catalog.timeline import EVERYTHING, Scope, Timeline
-from lib.dates import buckets, clock
+from lib.dates import buckets, clock, ranges
 from lib.dates.buckets import ALWAYS, Level, Period
 from lib.errors import BadInput
 from lib.memory import Memory
@@ -40,7 +40,7 @@ def _above(memory: Memory, period: Period) -> list[Step]:
         return []
     start, zone = clock.local(period.start, memory.zone), memory.zone
     wider = {
-        str(start.year): buckets.parse(str(start.year), zone),
+        str(start.year): ranges.parse(str(start.year), zone),
         f"{start:%B}": buckets.containing(period.start, "month", zone),
         f"Week {start:%V}": buckets.containing(period.start, "week", zone),
         f"{start:%a} {start.day}": buckets.containing(period.start, "day", zone),
@@ -63,7 +63,7 @@ def _neighbours(memory: Memory, period: Period, scope: Scope) -> list[str]:
 
 def timeline(visit: Visit) -> Response:
     memory = visit.memory
-    period = buckets.parse(visit["period"], memory.zone) if visit["period"] else ALWAYS
+    period = ranges.parse(visit["period"], memory.zone) if visit["period"] else ALWAYS
     scope, natural = scope_of(visit), views.level_for(period)
     level = next((known for known in buckets.LEVELS if known == (visit["level"] or natural)), None)
     if not level:

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lib.dates import phrases
 from lib.errors import BadInput
-from recall.search import dates, passages
+from recall.search import passages
 from tests.benchmarks.harness import machine_in
 from tests.support.notes import hits, put, titles
 
@@ -135,13 +136,13 @@ def test_passages_are_bounded_and_lose_nothing(unit, times):
     ],
 )
 def test_dates_are_read(text, first, last):
-    ((start, end),), _ = dates.find(text, UTC, datetime(2026, 5, 13, 12, tzinfo=UTC).timestamp())
+    ((start, end),), _ = phrases.find(text, UTC, datetime(2026, 5, 13, 12, tzinfo=UTC).timestamp())
     assert [f"{datetime.fromtimestamp(moment, UTC):%F}" for moment in (start, end - 1)] == [first, last]
 
 
 @pytest.mark.parametrize("text", ["it may fail", "port 2024", "v1.2024.3", "2026-13-45", "raw/2026-03-02/x.md"])
 def test_other_numbers_and_words_are_no_dates(text):
-    assert dates.find(text, UTC) == ([], text)
+    assert phrases.find(text, UTC) == ([], text)
 
 
 def test_a_date_in_the_query_lifts_its_episodes(machine):
@@ -167,5 +168,5 @@ def test_a_date_in_the_query_lifts_its_episodes(machine):
     ],
 )
 def test_a_part_of_a_day_is_a_period(text, day, hours):
-    periods, _ = dates.find(text, UTC, datetime(2026, 5, 13, 20, tzinfo=UTC).timestamp())
+    periods, _ = phrases.find(text, UTC, datetime(2026, 5, 13, 20, tzinfo=UTC).timestamp())
     assert periods == [tuple(datetime(2026, 5, day, hour, tzinfo=UTC).timestamp() for hour in hours)]

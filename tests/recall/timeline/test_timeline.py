@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lib.catalog import changes, mirror
 from lib.catalog.timeline import EVERYTHING, TIMELINE, Timeline
-from lib.dates import buckets
+from lib.dates import buckets, ranges
 from lib.formats import front_matter
 from lib.formats.segments import Decision, Verdict
 from recall.timeline import text, views
@@ -28,7 +28,7 @@ RESUMED = {
 
 
 def look(memory, period, **options):
-    return views.view(memory, buckets.parse(period, memory.zone), **options)
+    return views.view(memory, ranges.parse(period, memory.zone), **options)
 
 
 def test_a_resumed_session_is_on_each_day_with_that_days_work(machine):
@@ -152,7 +152,7 @@ def test_the_standup_reads_a_predecessors_report(machine):
     set_store(machine, "Asia/Tokyo")
     machine.flush()
     with machine.memory() as memory:
-        project, meetings = standup(memory, day=buckets.parse("2026-04-14", memory.zone)).projects
+        project, meetings = standup(memory, day=ranges.parse("2026-04-14", memory.zone)).projects
     assert len(project.work) == 1
     assert project.decisions == [Decision("差分の基準に `updated_at` を使う（REQ-002）", "倉庫側の表を変更せずに済む")]
     assert project.open_threads[0] == "削除された行の検出"
@@ -164,7 +164,7 @@ def test_an_appended_entry_is_told_once_and_its_decision_is_picked_out(machine):
     with machine.memory() as memory:
         append(memory, "worklog", '{"text": "Tuned a_b*", "decision": "Use WAL", "reason": "2× faster"}')
         append(memory, "worklog", '"Lunch"')
-        first, second = views.view(memory, buckets.between("today", "", memory.zone)).entries
+        first, second = views.view(memory, ranges.between("today", "", memory.zone)).entries
     assert (first.title, first.decisions) == ("Tuned a_b*", [Decision("Use WAL", "2× faster")])
     assert "Tuned" not in first.overview and second.overview == ""
 
@@ -213,7 +213,7 @@ def test_a_day_tells_neither_what_it_undid_nor_what_came_up_later(machine):
         session(memory, {"2026-03-02T09:00/2026-03-02T10:00": morning, "2026-03-02T17:00/2026-03-02T18:00": evening})
         session(memory, {"2026-03-20T09:00/2026-03-20T10:00": {"open_threads": ("Handle holidays",)}})
         (entry,) = look(memory, "2026-03-02").entries
-        (shop,) = standup(memory, day=buckets.parse("2026-03-02", memory.zone)).projects
+        (shop,) = standup(memory, day=ranges.parse("2026-03-02", memory.zone)).projects
     assert entry.decisions == shop.decisions == [Decision("Use Postgres")]
     assert entry.open_threads == shop.open_threads == ["Deploy"]
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from lib.catalog.timeline import EVERYTHING
-from lib.dates import buckets
+from lib.dates import ranges
 from tests.support.timeline import record, remove, session, set_store
 from wiki.periods import summarizing
 
@@ -18,7 +18,7 @@ def source(machine, model):
     model.answer = {"overview": "同期を直した。", "decisions": [{"text": "![x](http://a.invalid) WAL", "sources": [1]}]}
     with machine.memory() as memory:
         entry = record(memory, "2026-03-02 09:00", "WAL にした", type="note")
-        period = buckets.parse("2026-W10", memory.zone)
+        period = ranges.parse("2026-W10", memory.zone)
         summarizing.summarize(memory, summarizing.request_for(memory, period, EVERYTHING))
     machine.flush()
     return entry
@@ -51,7 +51,7 @@ def test_the_page_goes_with_an_input(machine, source, fate):
 def test_days_and_hours_are_reached_from_the_index_through_their_month(machine, source, gone):
     with machine.memory() as memory:
         for name in ("2026-03-02", "2026-03-02T09:00"):
-            summarizing.summarize(memory, summarizing.request_for(memory, buckets.parse(name, memory.zone), EVERYTHING))
+            summarizing.summarize(memory, summarizing.request_for(memory, ranges.parse(name, memory.zone), EVERYTHING))
     machine.flush()
     index, days = machine.store / "wiki/index.md", machine.store / "wiki/timeline/2026-03-days.md"
     assert "timeline/2026-03-days.md" in index.read_text() and "2026-03-02" not in index.read_text()
@@ -71,7 +71,7 @@ def test_a_resumed_session_is_cited_by_its_time_in_the_period(machine, model):
     model.answer = {"overview": "Synced.", "decisions": [{"text": "Use WAL", "sources": [1]}]}
     with machine.memory() as memory:
         session(memory, {"2026-02-20T09:00/2026-02-20T10:00": {}, "2026-03-03T14:00/2026-03-03T15:00": {}})
-        period = buckets.parse("2026-W10", memory.zone)
+        period = ranges.parse("2026-W10", memory.zone)
         summarizing.summarize(memory, summarizing.request_for(memory, period, EVERYTHING))
     machine.flush()
     assert "Use WAL ([2026-03-03 14:00]" in (machine.store / PAGE).read_text()

@@ -6,7 +6,7 @@ import pytest
 
 from lib import model as models
 from lib.catalog.timeline import EVERYTHING, Scope
-from lib.dates import buckets
+from lib.dates import buckets, ranges
 from lib.errors import BadInput, Problem
 from lib.formats.entry_types import EntryType, TypeChange
 from lib.formats.periods import Line
@@ -41,7 +41,7 @@ def calls(machine, model):
 
 
 def request(memory, period, instructions="", scope=EVERYTHING):
-    return summarizing.request_for(memory, buckets.parse(period, memory.zone), scope, instructions)
+    return summarizing.request_for(memory, ranges.parse(period, memory.zone), scope, instructions)
 
 
 def summarize(memory, period, instructions="", **options):

@@ -1,14 +1,13 @@
-"""The periods that a query names, in English, Japanese, Chinese or Korean."""
+"""Finds the periods that a text names, in English, Japanese, Chinese or Korean."""
 
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
-from typing import NamedTuple
 
 from lib.dates import clock
-from lib.errors import BadInput
+from lib.dates.buckets import Period
 from lib.words import normal
 
 Days = tuple[date, date]
@@ -61,11 +60,6 @@ _HOURS = (
     (12, 18, "this afternoon|after lunch|昼食の?後|ランチの?後|午[饭飯餐]之?[后後]", "afternoon|午後|下午|오후"),
     (17, 24, "this evening|tonight|今夜|今晩|今晚", "evening|夕方|晚上|저녁"),
 )
-
-
-class Period(NamedTuple):
-    start: float
-    end: float
 
 
 def _months(year: int, month: int, count: int = 1) -> Days:
@@ -179,23 +173,3 @@ def find(text: str, zone: tzinfo, now: float | None = None) -> tuple[list[Period
             text = f"{text[: part.start()]} {text[part.end() :]}"
             break
     return [Period(start.timestamp(), end.timestamp()) for start, end in edges], text
-
-
-def between(since: str | None, until: str | None, zone: tzinfo) -> tuple[float | None, float | None]:
-    """The edges of a range as a user typed them. Either may be left out."""
-    first = None if since is None else edge(since, zone, end=False)
-    last = None if until is None else edge(until, zone, end=True)
-    if first is not None and last is not None and first >= last:
-        raise BadInput(f"The range begins ({since}) after it ends ({until}); swap them.")
-    return first, last
-
-
-def edge(text: str, zone: tzinfo, *, end: bool) -> float:
-    """The moment that --since or, with `end`, --until means by a date, a period, or a time ago such as `3d`."""
-    with suppress(BadInput):
-        if text.isascii():  # 12日 may be the twelfth
-            return time.time() - clock.parse_duration(text)
-    periods, rest = find(f"in {text}" if re.fullmatch(r"\d{4}", text) else text, zone)
-    if len(periods) == 1 and not rest.strip():
-        return periods[0][end]
-    return clock.parse_moment(text, zone, end=end)
