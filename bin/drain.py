@@ -17,6 +17,7 @@ from lib.model.call import ModelFailure
 from lib.store import scanning
 from lib.store.share import FileRefused
 from lib.work import model_wait, wake
+from lib.work.model_pause import MODEL_PAUSE
 from lib.work.queue import Job
 from lib.work.tasks import Chore, Handler, Later, Task
 
@@ -46,7 +47,7 @@ class Drain:
         health.start_log(memory.places)
         with model_wait.hold_for_jobs(memory):
             if memory.ignore_timers:
-                memory.notes.delete("model-pause")
+                memory.values.delete(MODEL_PAUSE)
             with suppress(StoreAway):
                 scanning.scan_rules(memory)
                 health.note_store_back(memory)

@@ -6,6 +6,7 @@ from lib.memory import Memory
 from lib.output import warn
 from lib.store import staging
 from lib.work import wake
+from lib.work.model_pause import MODEL_PAUSE
 from lib.work.tasks import Priority
 
 
@@ -30,7 +31,7 @@ def retry() -> None:
     """Queue every dead letter again, and lift a pause after a login or quota failure."""
     with Memory() as memory:
         revived = memory.queue.revive()
-        memory.notes.delete("model-pause")
+        memory.values.delete(MODEL_PAUSE)
         wake.wake(memory.places)
     print(f"Queued {revived} dead letter{'' if revived == 1 else 's'} again.")
 

@@ -17,6 +17,7 @@ from lib.memory import Memory
 from lib.model import context
 from lib.privacy import pauses
 from lib.work import wake
+from lib.work.model_pause import MODEL_PAUSE
 from serve import status
 
 Verdict = Literal["ok", "warning", "failed"]
@@ -92,8 +93,8 @@ def summarizer(memory: Memory) -> Said:
         else:
             yield "warning", "No model was found, so sessions are kept as digests; install Codex or set `backend`."
         return
-    was_paused = memory.notes.get("model-pause")
-    memory.notes.delete("model-pause")  # the user may have logged in since
+    was_paused = memory.values.get(MODEL_PAUSE)
+    memory.values.delete(MODEL_PAUSE)  # the user may have logged in since
     test = "This is a connection test. Answer with ready set to true."
     model.ask(memory, "session", test, "Ready?", Readiness, deadline=_MODEL_SECONDS)
     yield "ok", f"one small call was answered by {model.account(memory)}"

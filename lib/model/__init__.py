@@ -4,17 +4,19 @@ import importlib
 import os
 import time
 from types import ModuleType
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from lib import database, health, programs
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.dates import clock
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.model import answers, context
 from lib.model.call import (
     OWN_CALL_MARK,
     TIMER_VARIABLE,
     Call,
+    Cause,
     ContextOverflow,
     KeyNotSet,
     ModelFailure,
@@ -25,12 +27,14 @@ from lib.model.call import tokens as tokens
 from lib.privacy.redaction import redact, redact_secrets
 from lib.text import clean, fingerprint
 from lib.work import model_wait
+from lib.work.model_pause import MODEL_PAUSE, ModelPause
 
 T = TypeVar("T")
 PAUSE_SECONDS = 900
 _CODEX_STDIN_TOKENS = 340_000
 """Codex reads 1,048,576 characters at most, and `tokens` counts three to a token at most."""
 _NO_MODEL = "No model is set up; install Codex or Claude Code, or set `backend` in config.toml."
+_CALLS_BY_DAY = Key[dict[str, int]]("calls", dict[str, int], {})
 _ALERTS = ("login", "setup")
 
 
@@ -73,7 +77,7 @@ def answer_room(memory: Memory) -> int:
 
 
 def calls_today(memory: Memory) -> int:
-    return int(memory.notes.get("calls", {}).get(_today(memory), 0))
+    return memory.values.get(_CALLS_BY_DAY).get(_today(memory), 0)
 
 
 def ask(
@@ -90,9 +94,9 @@ def ask(
     backend = backend_for(memory, job)
     if backend is None:
         raise ModelFailure("none", _NO_MODEL)
-    pause = memory.notes.get("model-pause")
-    if pause and pause["until"] > time.time() and pause.get("backend", backend) == backend:
-        raise ModelFailure(pause["cause"], pause["text"], retry_after=pause["until"] - time.time())
+    pause = memory.values.get(MODEL_PAUSE)
+    if pause and pause.until > time.time() and pause.backend in ("", backend):
+        raise ModelFailure(cast(Cause, pause.cause), pause.text, retry_after=pause.until - time.time())
     text = f"{OWN_CALL_MARK}\n\n{redact(clean(text))}"
     instructions = redact_secrets(clean(instructions))
     call = _call(context.fitted(memory), job, backend, instructions, text, answers.schema_of(shape))
@@ -157,8 +161,7 @@ def _settle(memory: Memory, backend: Backend, failure: ModelFailure) -> None:
         return  # the timer never has the shell's keys, and a hook's worker may
     if failure.cause in ("login", "quota", "offline"):
         until = time.time() + (failure.retry_after or PAUSE_SECONDS)
-        pause = {"until": until, "cause": failure.cause, "text": health.sentence(failure), "backend": backend}
-        memory.notes.set("model-pause", pause)
+        memory.values.set(MODEL_PAUSE, ModelPause(until, failure.cause, health.sentence(failure), backend))
     if failure.cause in _ALERTS:
         health.raise_alert(memory.places, failure.cause, failure)
 
@@ -168,8 +171,8 @@ def _today(memory: Memory) -> str:
 
 
 def _count(memory: Memory, change: int) -> None:
-    with database.transaction(memory.notes.db):
+    with database.transaction(memory.values.db):
         made, limit = calls_today(memory), memory.config.daily_call_limit
         if change > 0 and limit and made >= limit:
             raise ModelFailure("limit", f"Today's {limit} model calls are used up; wait, or raise `daily_call_limit`.")
-        memory.notes.set("calls", {_today(memory): max(0, made + change)})
+        memory.values.set(_CALLS_BY_DAY, {_today(memory): max(0, made + change)})

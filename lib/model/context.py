@@ -5,11 +5,19 @@ import time
 import msgspec
 
 from lib.config import Config
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.model.call import Call, ContextOverflow, ModelFailure
 from lib.text import fingerprint
 
-_NOTE = "model-context"
+
+class _SeenContext(msgspec.Struct):
+    tokens: int
+    at: float
+    models: str
+
+
+_SEEN = Key[_SeenContext | None]("model-context", _SeenContext, None)
 _KEPT_SECONDS = 86400
 """Then a long prompt is tried again, since the user may have raised the server's limit."""
 _LEAST_TOKENS = 2048
@@ -17,10 +25,10 @@ _LEAST_TOKENS = 2048
 
 def fitted(memory: Memory) -> Config:
     """The settings, with `context_tokens` lowered to what the server was seen to hold."""
-    config, seen = memory.config, memory.notes.get(_NOTE)
-    if not seen or seen["models"] != _models(config) or not 0 <= time.time() - seen["at"] < _KEPT_SECONDS:
+    config, seen = memory.config, memory.values.get(_SEEN)
+    if not seen or seen.models != _models(config) or not 0 <= time.time() - seen.at < _KEPT_SECONDS:
         return config
-    return msgspec.structs.replace(config, context_tokens=min(config.context_tokens, seen["tokens"]))
+    return msgspec.structs.replace(config, context_tokens=min(config.context_tokens, seen.tokens))
 
 
 def shrink(memory: Memory, call: Call, overflow: ContextOverflow) -> ModelFailure:
@@ -30,12 +38,12 @@ def shrink(memory: Memory, call: Call, overflow: ContextOverflow) -> ModelFailur
     size = max(_LEAST_TOKENS, overflow.context_tokens if overflow.context_tokens < assumed else assumed * 3 // 4)
     if size >= assumed:
         return overflow
-    memory.notes.set(_NOTE, {"tokens": size, "at": time.time(), "models": _models(memory.config)})
+    memory.values.set(_SEEN, _SeenContext(size, time.time(), _models(memory.config)))
     return ModelFailure("resized", f"{overflow} Until then, less is sent in each call.", retry_after=1)
 
 
 def forget(memory: Memory) -> None:
-    memory.notes.delete(_NOTE)
+    memory.values.delete(_SEEN)
 
 
 def _models(config: Config) -> str:

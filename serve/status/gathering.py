@@ -12,12 +12,14 @@ import msgspec
 from lib import launcher, model
 from lib.catalog import vanished
 from lib.errors import BadSettings, StoreAway
+from lib.local_values import LocalValues
 from lib.memory import Memory
 from lib.notes import Notes
 from lib.places import Places
 from lib.privacy import pauses
 from lib.store import staging
 from lib.store.freshness import last_scan
+from lib.work.model_pause import MODEL_PAUSE
 from lib.work.queue import Queue
 from lib.work.queue_file import open_database
 from lib.work.running import worker_pid
@@ -107,8 +109,8 @@ def _read_queue(found: Status, home: Places) -> None:
             found.last_hook = {"at": _iso(hook["at"]), "event": hook["event"]}
         if error := notes.get("last-error"):
             found.last_error = {"at": _iso(error["at"]), "text": error["text"]}
-        if (pause := notes.get("model-pause")) and pause["until"] > time.time():
-            found.model_pause = {"until": _iso(pause["until"]), "cause": pause["cause"], "text": pause["text"]}
+        if (pause := LocalValues(db).get(MODEL_PAUSE)) and pause.until > time.time():
+            found.model_pause = {"until": _iso(pause.until), "cause": pause.cause, "text": pause.text}
         found.unreadable_transcripts = list(notes.under("unreadable/"))
         found.denied = [problem for problems in notes.under("denied/").values() for problem in problems]
         found.unknown_records = sum(notes.under("unknown-records/").values())

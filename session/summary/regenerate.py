@@ -5,6 +5,7 @@ from typing import Any
 
 from lib.errors import BadInput
 from lib.memory import Memory
+from lib.work.model_pause import MODEL_PAUSE
 from lib.work.queue import Job
 from session.capture import inbox, recorder, state
 from session.capture.source import SUMMARIZE
@@ -12,7 +13,7 @@ from session.capture.source import SUMMARIZE
 
 def request(memory: Memory, payload: dict[str, Any]) -> str:
     """Queues it to run at once, from the transcript or else from the snapshot. Returns the episode's id."""
-    memory.notes.delete("model-pause")
+    memory.values.delete(MODEL_PAUSE)
     source = inbox.source_of(payload)
     if not source or not os.path.isfile(source.path):
         return _of_recorded(memory, str(payload.get("session_id") or ""))

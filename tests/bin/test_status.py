@@ -4,6 +4,7 @@ import time
 from lib import health
 from lib.places import ROOT
 from lib.store import saving
+from lib.work.model_pause import MODEL_PAUSE, ModelPause
 from serve import status
 
 
@@ -21,7 +22,7 @@ def test_status_names_all_that_waits_and_all_that_went_wrong(machine):
         memory.queue.fail(memory.queue.get("example", "died"), "It timed out.", max_tries=1)
         memory.notes.set("unreadable//home/dev/odd.jsonl", 1)
         memory.notes.set("unknown-records/a", 12)
-        memory.notes.set("model-pause", {"until": time.time() + 600, "cause": "login", "text": "Log in."})
+        memory.values.set(MODEL_PAUSE, ModelPause(time.time() + 600, "login", "Log in."))
         health.note_error(memory, "The disk was full.")
     found = machine.json("status")
     assert (found["last_hook"]["event"], found["last_episode"]["title"]) == ("SessionStart", "定例")

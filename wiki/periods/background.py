@@ -23,6 +23,7 @@ from lib.memory import Memory
 from lib.privacy.gate import Tombstone
 from lib.text import fingerprint
 from lib.work import wake
+from lib.work.model_pause import MODEL_PAUSE
 from lib.work.queue import Job
 from wiki.jobs import SUMMARIZE_PERIOD
 from wiki.periods import stored, summarizing
@@ -205,8 +206,8 @@ def status(memory: Memory, job_id: str) -> JobStatus:
         error = row["error"] or (job.error if job else "The job was lost with the queue; ask for the summary again.")
         return msgspec.structs.replace(told, status="failed", error=error)
     if job.state == "parked":
-        pause = memory.notes.get("model-pause", {})
-        return msgspec.structs.replace(told, status="queued", error=pause.get("text", "It waits for the model."))
+        pause = memory.values.get(MODEL_PAUSE)
+        return msgspec.structs.replace(told, status="queued", error=pause.text if pause else "It waits for the model.")
     return msgspec.structs.replace(told, status="queued", error=job.error) if job.due > time.time() else told
 
 

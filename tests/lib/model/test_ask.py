@@ -2,6 +2,7 @@ import pytest
 
 from lib import model as models
 from lib import programs
+from lib.work.model_pause import MODEL_PAUSE, ModelPause
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +40,7 @@ def test_the_daily_limit_stops_calls(user, machine, model):
 
 def test_a_job_on_another_back_end_takes_neither_the_main_model_nor_its_pause(user, machine, model):
     machine.configure(jobs={"wiki": {"backend": "anthropic", "base_url": model.url}})
-    user.get(lambda memory: memory.notes.set("model-pause", {"until": 1e12, "backend": "openai"}))
+    user.get(lambda memory: memory.values.set(MODEL_PAUSE, ModelPause(1e12, "quota", "Wait.", "openai")))
     user.ask(job="wiki")
     assert model.calls[0].body["model"].startswith("claude")
 
