@@ -132,5 +132,5 @@ class Session:
 
     def drop_state(self) -> None:
         """The recorder's notes name the repository. If the session goes on, it starts afresh."""
-        self.memory.notes.delete(f"session/{self.id}")
+        state.delete(self.memory, self.id)
         self.memory.queue.cancel(SUMMARIZE, self.id)

@@ -16,13 +16,13 @@ from lib.catalog.dirty import DirtyKeys
 from lib.dates import clock
 from lib.files import write_atomic
 from lib.formats import edits
+from lib.formats.episode import NO_PROJECT
 from lib.memory import Memory
 from lib.privacy.redaction import redact
 from lib.text import clip, fingerprint, one_line
 from recall.knowledge_text import words
 from session import repository
 from session.capture.exclusions import is_recorded
-from session.project import NO_PROJECT
 from wiki import knowledge
 from wiki.knowledge import statements
 from wiki.knowledge.outline import HEADINGS, interleaved, outline

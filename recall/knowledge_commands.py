@@ -30,7 +30,7 @@ def _as_json(memory: Memory, item: base.Item) -> dict[str, object]:
 def _rule(memory: Memory, action: Action, item_id: str, project: str) -> base.Item:
     found = base.find_all(memory, item_id.strip().lower())
     if project:
-        found = [item for item in found if item.project == projects.shelf(memory, project)]
+        found = [item for item in found if item.project == projects.named_or_global(memory, project)]
     if len(found) > 1:
         names = ", ".join(item.project or projects.GLOBAL for item in found)
         raise BadInput(f"Several projects have the item {item_id} ({names}); choose one with --project.")
@@ -64,7 +64,7 @@ def knowledge(
             found = [_rule(memory, *rulings[0], wanted)]
             text = f"{_DONE[rulings[0][0]]}: {found[0].text}"
         else:
-            shelf = projects.shelf(memory, wanted) if wanted else projects.at(memory, os.getcwd())
+            shelf = projects.named_or_global(memory, wanted) if wanted else projects.at(memory, os.getcwd())
             if shelf is None:
                 raise projects.unknown(memory, "This folder belongs to no recorded project")
             sections = outline([i for i in base.items(memory, shelf) if everything or i.status == "active"])
@@ -84,7 +84,7 @@ def glossary(
     """Show what your projects' own words mean."""
     with Memory() as memory:
         freshen(memory)
-        entries = base.glossary(memory, (project and projects.shelf(memory, project)) or None, term)
+        entries = base.glossary(memory, (project and projects.named_or_global(memory, project)) or None, term)
     if format is Format.json:
         print_json(entries)
     else:

@@ -1,45 +1,67 @@
-"""Which project a user or an agent means."""
+"""Resolves what a user or an agent calls a project: a name, an earlier name, or a folder."""
 
 import os
 
+from lib.catalog.episodes import Episodes
 from lib.errors import BadInput
+from lib.formats.episode import NO_PROJECT
 from lib.memory import Memory
 from lib.places import ROOT
-from lib.text import clip, fold
-from session.project import NO_PROJECT, name_for
-from wiki.knowledge import PLAYBOOK
+from lib.text import clean, clip, fold, nfc
 
 GLOBAL = "global"
 _MOST_LISTED = 30
 
 
-def known(memory: Memory) -> list[str]:
-    """Those with a visible episode, the latest first."""
-    query = "SELECT project, kind FROM episodes WHERE project != '' GROUP BY 1, 2 ORDER BY max(start) DESC"
-    return list(dict.fromkeys(name for name, kind in memory.db.execute(query) if kind not in memory.visible.hidden))
+def resolve(memory: Memory, name_or_path: str) -> str:
+    """Returns the project's name as the catalog spells it. A name that matches no project is returned as it is."""
+    typed = name_or_path.strip()
+    name = nfc(clean(typed))
+    if memory.episodes.has(project=name, retired=True):
+        return name
+    if is_path(typed):
+        from session import project, repository  # their imports would slow every search
+
+        return project.name_of(memory, repository.find(os.path.abspath(os.path.expanduser(typed))))
+    name = memory.settings.projects.get(name, name)
+    names = known(memory.episodes)
+    return name if name in names else next((other for other in names if fold(other) == fold(name)), name)
+
+
+def is_path(text: str) -> bool:
+    return "\0" not in text and (text in (".", "..", "~") or "/" in text)
+
+
+def known(episodes: Episodes) -> list[str]:
+    """Returns the projects that have an episode, the latest first."""
+    return [name for name in episodes.count_by("project", retired=True) if name]
 
 
 def unknown(memory: Memory, cause: str) -> BadInput:
-    if not (names := known(memory)):
+    """Returns an error that gives the cause and lists the projects to choose from."""
+    if not (names := known(memory.visible)):
         return BadInput(f"{cause}; no session is recorded yet, and `episodic import` adds past ones.")
     more = f" and {len(names) - _MOST_LISTED} older ones" if len(names) > _MOST_LISTED else ""
     return BadInput(f"{cause}; name one of these projects: {', '.join(names[:_MOST_LISTED])}{more}.")
 
 
 def named(memory: Memory, name_or_path: str) -> str:
-    if "\0" not in name_or_path and (name := name_for(memory, name_or_path.strip())) in known(memory):
+    """Like `resolve`, but raises BadInput unless the project has a visible episode."""
+    name = resolve(memory, name_or_path)
+    if name and memory.visible.has(project=name, retired=True):
         return name
     raise unknown(memory, f"No project is known as {clip(name_or_path, 200)!r}")
 
 
-def shelf(memory: Memory, name_or_path: str) -> str:
-    """Like `named`, for knowledge, where "global" is the playbook."""
-    return PLAYBOOK if fold(name_or_path) == GLOBAL else named(memory, name_or_path)
+def named_or_global(memory: Memory, name_or_path: str) -> str:
+    """Like `named`, but "global" gives the empty name, under which knowledge that holds everywhere is kept."""
+    return "" if fold(name_or_path) == GLOBAL else named(memory, name_or_path)
 
 
 def at(memory: Memory, folder: str) -> str | None:
-    """The project of the folder where we were started. Codex starts us in our own tree, which tells nothing."""
+    """Returns the recorded project of the folder where we were started, if it has one."""
+    # Codex starts a plugin's server in the plugin's own folder, which says nothing about the user's project.
     if not folder or (os.path.realpath(folder) == str(ROOT) and not (ROOT / ".git").exists()):
         return None
-    name = name_for(memory, folder)
-    return name if name != NO_PROJECT and name in known(memory) else None
+    name = resolve(memory, folder)
+    return name if name != NO_PROJECT and memory.visible.has(project=name, retired=True) else None

@@ -1,21 +1,26 @@
-"""What a repository is called in the memory."""
+"""Gives each repository a project name. `recall.projects` resolves the names that users type."""
 
-import os
 import re
 
 from lib.errors import BadInput
+from lib.formats.episode import NO_PROJECT
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.text import fingerprint, fold, nfc, one_line
-from session import repository
 from session.capture import state
 from session.repository import Repository
 
-NO_PROJECT = "default"
+_CLAIMED = Key[str]("project/", str, "")
+"""By a name's fingerprint: the fingerprint of the repository that has the name."""
 _NO_PLACE = ("", "/", "/tmp", "/private/tmp", "~", "~/Desktop", "~/Documents", "~/Downloads")
 
 
 def name_of(memory: Memory, repo: Repository) -> str:
-    """The user's name for it; else the name it already has; else its folder's, qualified if a namesake has that."""
+    """Returns a repository's project name.
+
+    That is the name the user chose, or else the name it already has, or else its folder's name. If another repository
+    has that name, the owner or a hash is added.
+    """
     repo = state.last_seen(memory, repo)
     if chosen := memory.settings.projects.get(repo.key):
         return chosen
@@ -34,32 +39,29 @@ def name_of(memory: Memory, repo: Repository) -> str:
 
 
 def _is_taken(memory: Memory, name: str, repo: Repository) -> bool:
-    query = """SELECT 1 FROM labels JOIN episodes USING (path)
-               WHERE name = 'repository' AND project = ? COLLATE NOCASE LIMIT 1"""
     # A session's name is settled before its episode is written, so those still on their way count too.
-    claimed = memory.notes.get(f"project/{fingerprint(fold(name))}", fingerprint(repo.key))
-    return claimed != fingerprint(repo.key) or bool(memory.db.execute(query, (name,)).fetchone())
+    if memory.values.get(_claim_key(name)) not in ("", fingerprint(repo.key)):
+        return True
+    namesakes = (other for other in memory.episodes.count_by("project", retired=True) if other.lower() == name.lower())
+    return any(
+        key for other in namesakes for (key,) in memory.episodes.fields("meta.repository", project=other, retired=True)
+    )
+
+
+def _claim_key(name: str) -> Key[str]:
+    return _CLAIMED.of(fingerprint(fold(name)))
 
 
 def claim(memory: Memory, repo: Repository) -> str:
-    """Like `name_of`, and keeps namesakes from taking the name."""
+    """Returns `name_of`, and keeps other repositories from taking that name."""
     name = name_of(memory, repo)
-    if memory.notes.get(note := f"project/{fingerprint(fold(name))}") is None:
-        memory.notes.set(note, fingerprint(repo.key))
+    if not memory.values.get(_claim_key(name)):
+        memory.values.set(_claim_key(name), fingerprint(repo.key))
     return name
 
 
-def name_for(memory: Memory, name_or_path: str) -> str:
-    """The project that a user or an agent means."""
-    if name_or_path in (".", "..", "~") or "/" in name_or_path:
-        return name_of(memory, repository.find(os.path.abspath(os.path.expanduser(name_or_path))))
-    name = memory.settings.projects.get(nfc(name_or_path), nfc(name_or_path))
-    known = [project for (project,) in memory.db.execute("SELECT DISTINCT project FROM episodes")]
-    return name if name in known else next((project for project in known if fold(project) == fold(name)), name)
-
-
 def rename(memory: Memory, repo: Repository, name: str) -> None:
-    """Goes into store.toml, so it holds on every machine and for the episodes already written."""
+    """Sets the name in store.toml, so that it holds on every machine and for the episodes already written."""
     name = one_line(nfc(name))
     if not name.strip(".") or re.search(r"[/\\]", name) or len(name) > 64:
         raise BadInput("A project's name has 1 to 64 characters and no slash; choose another.")

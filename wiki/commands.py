@@ -11,6 +11,7 @@ import typer
 from lib import model
 from lib.dates import clock
 from lib.errors import BadInput, Problem, StoreAway
+from lib.formats.kinds import WIKI_FOLDERS
 from lib.memory import Memory
 from lib.output import warn
 from lib.store import scanning
@@ -19,7 +20,7 @@ from lib.work import wake
 from wiki import upkeep
 from wiki.extraction import reading
 from wiki.extraction.answers import Named
-from wiki.pages import cards, engine
+from wiki.pages import engine
 from wiki.people import commands as people_commands
 from wiki.upkeep import StoreOption, UnusedOption
 
@@ -53,7 +54,7 @@ def enqueue(
     category: str = "",
 ) -> None:
     """Have a model read an episode, or read it again."""
-    if kind not in ("", *cards.KINDS, "people_extract", "person", "org"):
+    if kind not in ("", *WIKI_FOLDERS, "people_extract", "person", "org"):
         raise BadInput(f"There is no kind {kind!r}; leave --kind out, or give person or org.")
     is_name = kind in ("person", "org")
     if is_name and not (name and slug and source_kind):
@@ -63,7 +64,7 @@ def enqueue(
             with suppress(StoreAway):
                 scanning.scan(memory)
         found = memory.resolve(episode)
-        if found.kind in memory.settings.private_kinds or found.kind not in cards.KINDS:
+        if found.kind in memory.settings.private_kinds or found.kind not in WIKI_FOLDERS:
             raise BadInput(f"No model reads an episode of kind {found.kind}; see references/wiki.md.")
         entry = {"raw_path": str(memory.file_of(found.path)), "kind": kind or found.kind, "status": "pending"}
         entry["enqueued_at"] = clock.iso(time.time(), memory.zone)

@@ -13,6 +13,7 @@ from lib.errors import Problem
 from lib.memory import Memory
 from lib.work import running
 from serve.clients import disconnect_all
+from session.capture.keys import INSTALLED
 
 _DISPOSABLE_STATE = ("catalog.db*", "stores/*/catalog-*.db*", "alert-*", "briefs", "inbox", "logs", "wake")
 
@@ -65,7 +66,7 @@ def files(memory: Memory) -> Iterator[Removal]:
 def forget_installation(memory: Memory) -> None:
     """Comes between the entries and the files."""
     running.stop_worker(memory.places)  # a hook may have started one meanwhile
-    memory.notes.delete("installed")  # or a later install would sweep up, and pay for, every session in between
+    memory.values.delete(INSTALLED)  # or a later install would sweep up, and pay for, every session in between
     memory.close()
     sys.dont_write_bytecode = True  # it would bring the environment's folder back
 

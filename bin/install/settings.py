@@ -11,7 +11,8 @@ import msgspec
 from lib import config
 from lib.config import Backend, Config, JobChoice, JobKind, ModelChoice
 from lib.errors import BadInput
-from lib.formats import entry_types, store_settings
+from lib.formats import store_settings
+from lib.formats.kinds import NAMES
 from lib.formats.store_settings import StoreSettings
 from lib.memory import Memory
 from lib.places import Places
@@ -92,7 +93,7 @@ def config_warnings(memory: Memory) -> Iterator[str]:
 
 def _unknown_kinds(memory: Memory, kinds: Iterable[str]) -> Iterator[str]:
     """A misspelt kind would look private and hide nothing."""
-    known = {name for name, one in entry_types.every(memory).items() if one.builtin} | {entry_types.KIND}
+    known = set(NAMES)
     known |= {kind for (kind,) in memory.db.execute("SELECT DISTINCT kind FROM episodes")}
     for kind in sorted(set(kinds) - known):
         yield f"{kind!r} in private_kinds is not a kind of episode; choose from {', '.join(sorted(known))}."

@@ -20,6 +20,7 @@ from lib.catalog import mirror
 from lib.errors import BadInput
 from lib.files import TEMPORARY
 from lib.formats import episode_file, layout
+from lib.formats.kinds import WIKI_FOLDERS
 from lib.memory import Memory
 from lib.store import removal, staging
 from lib.store.share import FileRefused, Stamp
@@ -37,7 +38,7 @@ _START_OF_NAME = re.compile(r"^\.(_|syncthing\.)?|^~syncthing~")
 _END_OF_NAME = re.compile(r"[ .(~-]|_conflict|__r|_\w+_Conflict")
 _EPISODE_NAME = re.compile(r"\d{6}_")
 _OUR_FORMAT = re.compile(r"\.(md|json)", re.IGNORECASE)
-_KINDS = ("note", "notes", "minutes", "diary", "web", "session")
+_KINDS = ("note", "notes", *WIKI_FOLDERS)
 _HELD = """SELECT path FROM files WHERE error IS NULL
            EXCEPT SELECT path FROM pages WHERE path NOT IN (SELECT path FROM wiki_pages)
            EXCEPT SELECT path FROM episodes WHERE json_extract(meta, '$.generator') GLOB 'episodic *'"""

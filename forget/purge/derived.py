@@ -8,7 +8,7 @@ from lib.catalog import changes
 from lib.memory import Memory
 from lib.store import local_state, removal
 from recall.derived import DERIVED
-from session.capture import inbox, recorder, state
+from session.capture import inbox, keys, state
 from session.summary import reporting
 from wiki.pages import engine
 
@@ -48,9 +48,9 @@ def _clear_messages(memory: Memory) -> None:
     for log in (memory.places.state / "logs").glob("*.log*"):
         os.truncate(log, 0)
     memory.notes.delete("last-error")
-    for prefix in (recorder.UNKNOWN, recorder.UNREADABLE):
-        for key in memory.notes.under(prefix):
-            memory.notes.delete(prefix + key)
+    for prefix in (keys.UNKNOWN_RECORDS, keys.UNREADABLE):
+        for key in memory.values.under(prefix):
+            memory.values.delete(prefix.of(key))
     for episode_id in state.every_id(memory):  # one that waited for its first summary, and names its repository
         known = None if memory.episodes.get(episode_id) else state.load(memory, episode_id)
         if known and not reporting.read(memory, known):

@@ -22,6 +22,7 @@ from lib.memory import Memory
 from lib.privacy.gate import Gate, ProjectRange, Tombstone, project_mark
 from lib.store import scanning
 from lib.text import clip, one_line
+from recall import projects
 from recording.activity import forgetting as activity
 from session import project, repository
 from session.capture import split_sessions, state
@@ -105,7 +106,7 @@ class _Planner:
         self.is_timed = self.range != (-math.inf, math.inf)
         self.is_named = bool(wanted.episodes or wanted.person)
         """Only what is known now is meant, so no range is closed."""
-        self.project = wanted.project and project.name_for(memory, wanted.project.strip())
+        self.project = wanted.project and projects.resolve(memory, wanted.project.strip())
         self.person = Person(memory, wanted.person) if wanted.person else None
 
     def plan(self) -> Plan:

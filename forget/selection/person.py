@@ -9,6 +9,7 @@ from lib import words
 from lib.formats import edits
 from lib.formats.edits import Edit
 from lib.formats.episode import Episode
+from lib.formats.kinds import NAMING_PEOPLE
 from lib.formats.segments import Segment
 from lib.memory import Memory
 from lib.privacy.gate import Tombstone
@@ -72,9 +73,7 @@ class Person:
         paths = [path for path, title, body in rows if self._has(self._spelled, title, body)]
         self._naming = list(filter(None, map(memory.episodes.at, paths)))
         self.episodes = lookup.episodes_of(memory, self.name) | {
-            one.id
-            for one in self._naming
-            if one.kind in ("minutes", "diary") and self._has(self._full, one.title, one.body)
+            one.id for one in self._naming if one.kind in NAMING_PEOPLE and self._has(self._full, one.title, one.body)
         }
 
     def _has(self, pattern: re.Pattern[str], *texts: str) -> bool:

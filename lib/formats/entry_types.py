@@ -6,12 +6,9 @@ import msgspec
 
 from lib.dates.buckets import LEVELS
 from lib.errors import BadInput
-from lib.formats import edits
+from lib.formats import edits, kinds
 from lib.memory import Memory
 from lib.text import fold
-
-KIND = "entry"
-"""The kind of every entry. Its type is the front matter's `type`, and the catalog's label of that name."""
 
 
 class EntryType(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,30 +34,26 @@ class TypeChange(msgspec.Struct, frozen=True, kw_only=True):
     deleted: bool = False
 
 
-_FROM_THE_START = (
-    EntryType(name="session", description="Sessions with coding agents", builtin=True),
-    EntryType(name="web", description="Archived web pages", builtin=True),
-    EntryType(name="minutes", description="Minutes of meetings", builtin=True),
-    EntryType(name="diary", description="Diary entries", builtin=True),
-    EntryType(name="activity", description="Computer activity", builtin=True),
+_PREDEFINED = (
+    *(EntryType(name=k.name, description=k.description, builtin=True) for k in kinds.ALL if k.name != kinds.ENTRY),
     EntryType(name="worklog", description="Notes on work as it is done", summary_levels=("day", "week")),
 )
 
 
 def every(memory: Memory) -> dict[str, EntryType]:
-    """By name: the built-in kinds, then the types in the order of their creation."""
-    last = {known.name: TypeChange(definition=known) for known in _FROM_THE_START}
+    """Returns the types by name: the built-in kinds, then the others in the order of their creation."""
+    last = {known.name: TypeChange(definition=known) for known in _PREDEFINED}
     last |= {edit.payload.definition.name: edit.payload for edit in edits.every(memory.db, TypeChange)}
     # A machine that had not heard of a deletion may have appended since, and its entries keep their type.
     return {
         name: change.definition
         for name, change in last.items()
-        if not change.deleted or memory.episodes.find(kinds=[KIND], labels={"type": name}, limit=1)
+        if not change.deleted or memory.episodes.find(kinds=[kinds.ENTRY], labels={"type": name}, limit=1)
     }
 
 
 def get(memory: Memory, name: str) -> EntryType:
-    """The type meant by a name, whatever its case or width."""
+    """Returns the type that a name means, whatever its case or width."""
     if found := every(memory).get(fold(name)):
         return found
     raise BadInput(f"There is no type called {name!r}; `episodic types` lists them, and `types create` makes one.")

@@ -7,6 +7,8 @@ import msgspec
 from lib.text import split_list
 
 RETIRED = ("superseded", "deprecated")
+NO_PROJECT = "default"
+"""The project of a session that ran outside any project's folder."""
 
 
 class Episode(msgspec.Struct, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 from typing import Literal
 
+from lib.formats import kinds
 from lib.text import fingerprint, slug
 
 Area = Literal["episode", "snapshot", "fact", "edit", "page"]
@@ -97,4 +98,4 @@ def snapshot_owner(path: str) -> str:
 def page_kind(path: str) -> str:
     """The kind of episode that a wiki page is about; if there is none, the name of its folder."""
     name = re.split(r"[/.]", path.removeprefix("wiki/").removeprefix("archive/"))[0]
-    return {"references": "web", "projects": "session", "knowledge": "session"}.get(name, name)
+    return kinds.BY_WIKI_FOLDER.get(name, name)

@@ -9,6 +9,7 @@ import typer
 
 from lib.dates import ranges
 from lib.errors import BadInput
+from lib.formats.kinds import ENTRY, NAMES
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.store.freshness import last_scan
@@ -18,7 +19,7 @@ from recall.search import engine, index, printing
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
 Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project; a path will do.")]
 _FLAG = re.compile(r"--[\w-]+(=\S*)?")
-_KINDS = "session, web, minutes, diary, entry, a type of entry, activity"
+_KINDS = ", ".join(NAMES).replace(ENTRY, f"{ENTRY}, a type of entry")
 
 
 class ListFormat(StrEnum):

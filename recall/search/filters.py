@@ -8,11 +8,12 @@ from typing import NamedTuple
 import msgspec
 
 from lib.errors import BadInput
+from lib.formats import kinds
 from lib.memory import Memory
 from lib.text import fold
+from recall import projects
 from recall.search.tables import as_json
 
-KINDS = ("session", "web", "minutes", "diary", "entry", "activity")
 _GROUPS = {"entries": "entry", "sessions": "session"}
 _LABELLED = "name IN (SELECT path FROM labels WHERE labels.name = '{}' AND value IN (SELECT value FROM json_each(?)))"
 _AMONG = "{} IN (SELECT value FROM json_each(?))"
@@ -47,21 +48,13 @@ class Allowed(NamedTuple):
 def scope_names(memory: Memory, scope: Collection[str], others: Collection[str] = ()) -> list[str]:
     """The scope as kinds and types; empty for all. A name that means nothing here is refused."""
     names = [_GROUPS.get(fold(name), fold(name)) for name in scope]
-    usual = [*KINDS, *others, "all"]
+    usual = [*kinds.NAMES, *others, "all"]
     query = """SELECT 1 FROM episodes WHERE kind = ?1
                UNION ALL SELECT 1 FROM labels WHERE name = 'type' AND value = ?1 LIMIT 1"""
     for name in names:
         if name not in [*usual, "worklog"] and not memory.db.execute(query, (name,)).fetchone():
             raise BadInput(f"Nothing is of the kind {name!r}; use {', '.join(usual)} or a type that has entries.")
     return [] if "all" in names else names
-
-
-def project_name(memory: Memory, name_or_path: str) -> str:
-    if memory.db.execute("SELECT 1 FROM episodes WHERE project = ?", (name_or_path,)).fetchone():
-        return name_or_path
-    from session.project import name_for  # its imports would slow every search
-
-    return name_for(memory, name_or_path)
 
 
 def _episodes_of(memory: Memory, person: str) -> set[str]:
@@ -98,7 +91,7 @@ def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
         tests.append((f"({_AMONG.format('kind')} OR {of_type})", as_json(scope), as_json(scope)))
     if filters.project:
         playbook = [""] if scope == ["knowledge"] else []
-        tests.append((_AMONG.format("project"), as_json([project_name(memory, filters.project), *playbook])))
+        tests.append((_AMONG.format("project"), as_json([projects.resolve(memory, filters.project), *playbook])))
     if filters.knowledge_kind:
         of_kind = "SELECT json_extract(CAST(meta AS TEXT), '$.kind') FROM search_details WHERE id = search_documents.id"
         tests.append((f"kind = 'knowledge' AND ({of_kind}) = ?", filters.knowledge_kind))

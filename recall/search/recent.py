@@ -6,7 +6,8 @@ from collections.abc import Collection
 from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
 from lib.store.freshness import freshen
-from recall.search.filters import project_name, scope_names
+from recall import projects
+from recall.search.filters import scope_names
 from recall.search.tables import as_json
 
 
@@ -25,7 +26,7 @@ def recent(
     lists = {
         "retired": RETIRED,
         "hidden": memory.visible.hidden,
-        "projects": [project_name(memory, project)] if project else [],
+        "projects": [projects.resolve(memory, project)] if project else [],
         "kinds": scope_names(memory, kinds),
     }
     values = {name: as_json(items) for name, items in lists.items()}

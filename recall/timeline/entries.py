@@ -9,6 +9,7 @@ from lib.catalog.timeline import stretches, type_of
 from lib.dates import clock
 from lib.dates.buckets import Period
 from lib.formats.episode import Episode
+from lib.formats.kinds import EXTRACTED, NOT_WORK
 from lib.formats.segments import Decision
 from lib.memory import Memory
 from lib.privacy.redaction import redact
@@ -19,8 +20,6 @@ from wiki.periods.material import segments_in
 
 _OVERVIEW_CHARACTERS = 300
 _OPENING_CHARACTERS = 4000
-_UNSTRUCTURED = ("web", "diary")
-_TOLD_BY_A_MODEL = ("minutes", "web", "diary")
 
 
 class DayEntry(msgspec.Struct, frozen=True, kw_only=True):
@@ -57,12 +56,12 @@ def entry(memory: Memory, episode: Episode, period: Period) -> DayEntry:
         threads = [text for kind, text in holding.values() if kind == "thread"]
     else:
         # A report without segments dates nothing, so its details go where it ends.
-        is_told_here = episode.kind not in _UNSTRUCTURED and not episode.items("segments") and episode.end <= period.end
+        is_told_here = episode.kind not in NOT_WORK and not episode.items("segments") and episode.end <= period.end
         # Redacted before it is taken apart, since a line of a private passage, or half a key, is not known for one.
         body = redact(episode.body if is_told_here else episode.body[:_OPENING_CHARACTERS])
         done, decisions, threads = sections.of(body if is_told_here else "")
         overview = _overview(episode, body)
-        if episode.kind in _TOLD_BY_A_MODEL and (read := answers.reading(memory, episode, published=False)):
+        if episode.kind in EXTRACTED and (read := answers.reading(memory, episode, published=False)):
             overview = one_line(read.summary) or overview
             if episode.kind == "minutes":  # the user's own headings and labels go first, unless they mark only some
                 decisions = max(decisions, list(map(Decision, read.decisions)), key=len)
@@ -93,6 +92,6 @@ def _overview(episode: Episode, body: str) -> str:
     paragraph = re.sub(r"(?m)^(?:#+ |>|```|~~~).*$", "", body[:_OPENING_CHARACTERS]).strip().partition("\n\n")[0]
     lines = map(sections.words_of, paragraph.splitlines())
     kept = [line for line in lines if episode.title not in (line, line.partition(": ")[2])]
-    if episode.kind not in _UNSTRUCTURED:
+    if episode.kind not in NOT_WORK:
         kept = [line for line in kept if not sections.LABELLED.fullmatch(line)]
     return clip(one_line((" / " if sections.BULLET.match(paragraph) else " ").join(kept)), _OVERVIEW_CHARACTERS)

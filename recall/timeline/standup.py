@@ -11,12 +11,12 @@ from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets
 from lib.dates.buckets import ALWAYS, Period
 from lib.formats.episode import Episode
+from lib.formats.kinds import NOT_WORK
 from lib.formats.segments import Decision
 from lib.memory import Memory
 from recall.timeline.entries import DayEntry, entry
 from wiki import knowledge
 
-NOT_WORK = ("diary", "web")
 """A stand-up is read out to others, and an article saved on Sunday does not make it a working day."""
 MAX_ENTRIES = 20
 MAX_THREADS = 10

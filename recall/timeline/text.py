@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from lib.catalog.timeline import Scope
+from lib.formats.episode import NO_PROJECT
 from lib.formats.periods import Line
 from lib.formats.segments import Decision
 from lib.markdown import inline
@@ -11,7 +12,6 @@ from recall.suggest import suggestions
 from recall.timeline.entries import DayEntry
 from recall.timeline.standup import Place, Standup
 from recall.timeline.views import Bucket, View
-from session.project import NO_PROJECT
 from wiki.periods.stored import ShownSummary
 
 _HEADINGS = {

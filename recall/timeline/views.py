@@ -13,8 +13,9 @@ from lib.dates import buckets, clock
 from lib.dates.buckets import ALWAYS, Level, Period
 from lib.errors import BadInput
 from lib.formats import entry_types
+from lib.formats.kinds import NAMES
 from lib.memory import Memory
-from lib.text import clean, fold, nfc, split_list
+from lib.text import fold, split_list
 from recall import projects
 from recall.suggest import suggestions
 from recall.suggest.suggestions import Suggestion
@@ -64,7 +65,7 @@ def scope_for(memory: Memory, kinds: Iterable[str] = (), type: str = "", project
     return Scope(
         kinds=tuple(names),
         type=entry_types.get(memory, type).name if type else "",
-        project=_project(memory, project) if project else "",
+        project=projects.named(memory, project) if project else "",
     )
 
 
@@ -73,16 +74,9 @@ def _holds(memory: Memory, scope: Scope) -> bool:
 
 
 def _kind(memory: Memory, name: str) -> str:
-    usual = [*(known.name for known in entry_types.every(memory).values() if known.builtin), entry_types.KIND]
-    if name in usual or _holds(memory, Scope(kinds=(name,))):
+    if name in NAMES or _holds(memory, Scope(kinds=(name,))):
         return name
-    raise BadInput(f"There is no kind called {name!r}; choose from {', '.join(usual)}, or give a series with --type.")
-
-
-def _project(memory: Memory, typed: str) -> str:
-    """An exact name is found without reading every episode."""
-    name = nfc(clean(typed))
-    return name if _holds(memory, Scope(project=name)) else projects.named(memory, typed)
+    raise BadInput(f"There is no kind called {name!r}; choose from {', '.join(NAMES)}, or give a series with --type.")
 
 
 def level_for(period: Period) -> Level:

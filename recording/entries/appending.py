@@ -6,7 +6,8 @@ from datetime import datetime
 
 from lib.dates import clock
 from lib.errors import BadInput
-from lib.formats import entry_types, layout
+from lib.formats import layout
+from lib.formats.kinds import ENTRY
 from lib.memory import Memory
 from lib.text import nfc, one_line, slug
 from recording import records
@@ -33,7 +34,7 @@ def append(memory: Memory, name: str, payload: str, *, tags: Iterable[str] = (),
     safe = payloads.redacted(value)
     pairs = list(dict.fromkeys(map(_tag, tags)))
     meta = {
-        "kind": entry_types.KIND,
+        "kind": ENTRY,
         "type": kind.name,
         "title": payloads.title(safe),
         "occurred_at": when.isoformat(),  # with its fraction, so that entries of one second keep their order
@@ -44,7 +45,7 @@ def append(memory: Memory, name: str, payload: str, *, tags: Iterable[str] = (),
         meta["project"] = project
     # A tool may file thousands under one time, so the name holds the whole id.
     entry_id = layout.new_id()
-    path = layout.record_path(entry_types.KIND, when, f"{slug(kind.name, '', limit=32)} {entry_id[6:]}", entry_id)
+    path = layout.record_path(ENTRY, when, f"{slug(kind.name, '', limit=32)} {entry_id[6:]}", entry_id)
     return records.save(memory, records.Record(entry_id, path, meta, payloads.body(safe, text)))
 
 

@@ -12,8 +12,9 @@ from lib.dates import clock
 from lib.dates.buckets import LEVELS
 from lib.errors import BadInput
 from lib.formats import entry_types
-from lib.formats.entry_types import KIND, EntryType, TypeChange
+from lib.formats.entry_types import EntryType, TypeChange
 from lib.formats.episode import RETIRED
+from lib.formats.kinds import ENTRY
 from lib.memory import Memory
 from lib.privacy.gate import Gate, Tombstone
 from lib.store import saving
@@ -25,7 +26,7 @@ MAX_NAME_CHARACTERS = 64
 MAX_DESCRIPTION_CHARACTERS = 1000
 MAX_RETENTION_DAYS = 36500
 _NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
-_RESERVED = (KIND, "all", "wiki", "note", "session-source")
+_RESERVED = (ENTRY, "all", "wiki", "note", "session-source")
 _IDS_PER_TOMBSTONE = 20_000
 
 
@@ -109,11 +110,11 @@ def _members(kind: EntryType) -> str:
     if kind.builtin:
         return "episodes WHERE current AND kind = ?"
     labelled = "labels CROSS JOIN episodes USING (path) WHERE name = 'type' AND value = ?"
-    return f"{labelled} AND current AND kind = '{KIND}'"
+    return f"{labelled} AND current AND kind = '{ENTRY}'"
 
 
 def _is_hidden(memory: Memory, kind: EntryType) -> bool:
-    return (kind.name if kind.builtin else KIND) in memory.visible.hidden
+    return (kind.name if kind.builtin else ENTRY) in memory.visible.hidden
 
 
 def _described(memory: Memory, kind: EntryType) -> TypeInfo:

@@ -10,8 +10,8 @@ from serve.clients import entry
 from serve.clients.known import Client, clients
 from serve.clients.settings_files import LeftAlone
 from session import readers
+from session.capture.keys import CONNECTED
 from session.capture.source import RECORD, Source
-from session.capture.sweep import CONNECTED
 
 
 class Outcome(NamedTuple):
@@ -44,16 +44,16 @@ def connect(memory: Memory, client: Client) -> Outcome:
             outcome.done.append(f"Paste this into {file.path}:\n{file.to_paste(ours)}")
             outcome.troubles.append(f"{cause}, so the file was left alone; paste in the entry shown.")
     if client.swept:
-        memory.notes.set(CONNECTED, dict.fromkeys(client.swept, time.time()) | memory.notes.get(CONNECTED, {}))
+        memory.values.set(CONNECTED, dict.fromkeys(client.swept, time.time()) | memory.values.get(CONNECTED))
         wake(memory.places)
         outcome.done.append(f"{client.title}'s sessions are recorded from now on; `episodic import` adds past ones.")
     return outcome
 
 
 def disconnect(memory: Memory, client: Client) -> Outcome:
-    outcome, swept = _remove(client), memory.notes.get(CONNECTED, {})
+    outcome, swept = _remove(client), memory.values.get(CONNECTED)
     if swept.keys() & client.swept:
-        memory.notes.set(CONNECTED, {agent: since for agent, since in swept.items() if agent not in client.swept})
+        memory.values.set(CONNECTED, {agent: since for agent, since in swept.items() if agent not in client.swept})
         for found in readers.discover(client.swept):  # a waiting job would record what is said from now on
             memory.queue.cancel(RECORD, Source.found(found).key)
         outcome.done.append(f"{client.title}'s sessions are no longer recorded; those already saved are kept.")

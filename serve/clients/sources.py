@@ -8,7 +8,7 @@ from lib.dates import clock
 from lib.memory import Memory
 from serve.clients.known import Client, clients
 from serve.clients.settings_files import LeftAlone
-from session.capture.sweep import CONNECTED
+from session.capture.keys import CONNECTED
 
 Via = Literal["plugin", "settings", "unreadable"]
 
@@ -35,7 +35,7 @@ def every(memory: Memory) -> list[Source]:
     query = """SELECT coalesce(json_extract(meta, '$.agent'), 'claude'), count(*), max(end) FROM episodes
                WHERE kind = 'session' AND current GROUP BY 1"""
     rows = [] if "session" in memory.visible.hidden else memory.db.execute(query).fetchall()
-    swept, found = memory.notes.get(CONNECTED, {}), []
+    swept, found = memory.values.get(CONNECTED), []
     for name, client in clients(memory.config).items():
         own, via = [row for row in rows if row[0] in (name, *client.swept)], _via(client)
         found.append(

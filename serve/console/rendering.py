@@ -12,9 +12,10 @@ from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
 from lib.dates import clock
+from lib.formats import kinds
 from lib.text import clean
 
-_KINDS = ("session", "web", "minutes", "diary", "activity", "wiki", "knowledge")
+_KINDS = (*kinds.NAMES, "wiki", "knowledge")
 prefix = ContextVar("prefix", default="")
 """What every address begins with for the browser that is being answered; see `Access.prefix`."""
 

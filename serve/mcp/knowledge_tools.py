@@ -23,7 +23,7 @@ _NOWHERE = "The client is not known to be in a recorded project's folder"
 def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind = "any", limit: int = 10) -> str:
     """Search the lessons drawn from past sessions: fixes, gotchas, decisions with reasons, commands, open threads.
     Try this first. project is a name or a path; default all."""
-    limit, shelf = paging.within(limit), projects.shelf(memory, project) if project else None
+    limit, shelf = paging.within(limit), projects.named_or_global(memory, project) if project else None
     filters = Filters(scope=["knowledge"], project=shelf, knowledge_kind="" if kind == "any" else kind)
     by_id = cache(lambda name: {item.id: item for item in knowledge.items(memory, name)})
     if shelf == knowledge.PLAYBOOK:
@@ -55,14 +55,14 @@ def _glossary(memory: Memory, term: str, project: str | None, offset: int) -> st
 def project_knowledge(memory: Memory, project: str = "", offset: int = 0) -> str:
     """A project's knowledge base: structure, how to run, test and deploy, gotchas, decisions, open threads.
     project is a name, a path or "global" (the playbook); default where the client started."""
-    shelf = projects.shelf(memory, project) if project else projects.at(memory, START_FOLDER.get())
+    shelf = projects.named_or_global(memory, project) if project else projects.at(memory, START_FOLDER.get())
     return str(projects.unknown(memory, _NOWHERE)) if shelf is None else _knowledge_base(memory, shelf, offset)
 
 
 def glossary(memory: Memory, term: str = "", project: str = "", offset: int = 0) -> str:
     """What a project's own term or alias means; without term, all of them. project is a name, a path or
     "global" (every project); default where the client started."""
-    if name := projects.shelf(memory, project) if project else projects.at(memory, START_FOLDER.get()):
+    if name := projects.named_or_global(memory, project) if project else projects.at(memory, START_FOLDER.get()):
         return _glossary(memory, term, name, offset)
     preface = "" if project else f"{_NOWHERE}, so this covers every project.\n\n"
     return preface + _glossary(memory, term, None, offset)

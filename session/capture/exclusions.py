@@ -8,8 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from weakref import WeakKeyDictionary
 
-import msgspec
-
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.text import fingerprint, nfc
 from session import repository
@@ -17,10 +16,10 @@ from session.capture import worktrees
 from session.repository import Repository
 
 IGNORE_FILE = ".episodic-ignore"
-_IGNORED = "ignored/"
-"""The notes of folders that were seen with an ignore file, by fingerprint."""
-_CHECKOUT = "excluded-checkout/"
-"""The notes that give the repository of each folder that was seen in an excluded one."""
+_IGNORED = Key[bool]("ignored/", bool, False)
+"""By a folder's fingerprint: it had an ignore file when it was last seen."""
+_CHECKOUT = Key[Repository | None]("excluded-checkout/", Repository, None)
+"""By a folder's fingerprint: the excluded repository that it was seen in."""
 _LISTING_SECONDS = 60
 _listings: WeakKeyDictionary[Memory, tuple[float, set[Repository]]] = WeakKeyDictionary()
 
@@ -36,8 +35,8 @@ def is_recorded(memory: Memory, cwd: str, repo: Repository) -> bool:
 def is_excluded(memory: Memory, cwd: str, repo: Repository) -> bool:
     """Whether the folder or its repository is excluded. That is remembered, since the folder may be removed later."""
     if repo.root and _has_rule(memory, _folders(repo.root)):
-        if (repo.is_git or repo.remote) and memory.notes.get(note := _CHECKOUT + fingerprint(cwd)) is None:
-            memory.notes.set(note, repo)
+        if (repo.is_git or repo.remote) and memory.values.get(key := _CHECKOUT.of(fingerprint(cwd))) is None:
+            memory.values.set(key, repo)
         return True
     return _has_rule(memory, _folders(cwd, *_main_checkouts(memory, cwd, repo)))
 
@@ -54,16 +53,17 @@ def _has_rule(memory: Memory, folders: set[str]) -> bool:
 
 def _has_ignore_file(memory: Memory, folder: str) -> bool:
     """For a folder that is gone or denied, whether it had one when last seen."""
-    had_one = bool(memory.notes.get(note := _IGNORED + fingerprint(folder)))
+    key = _IGNORED.of(fingerprint(folder))
+    had_one = memory.values.get(key)
     try:
         os.lstat(os.path.join(folder, IGNORE_FILE))
     except (OSError, ValueError) as error:
         if had_one and isinstance(error, FileNotFoundError) and os.path.isdir(folder):
-            memory.notes.delete(note)
+            memory.values.delete(key)
             return False
         return had_one
     if not had_one:
-        memory.notes.set(note, True)
+        memory.values.set(key, True)
     return True
 
 
@@ -100,7 +100,7 @@ def _main_checkouts(memory: Memory, cwd: str, repo: Repository) -> list[str]:
     """The checkouts that a folder may have been a worktree of, if git can no longer say."""
     if repo.is_git or not os.path.isabs(cwd) or (os.path.isdir(cwd) and not (repo.is_denied or repo.remote)):
         return []
-    remembered = msgspec.convert(memory.notes.under(_CHECKOUT), dict[str, Repository])
+    remembered = {key: main for key, main in memory.values.under(_CHECKOUT).items() if main}
     if seen := [remembered[key].root for key in map(fingerprint, repository.lineage(cwd)) if key in remembered]:
         return seen
     known = {*remembered.values(), *_listed(memory), *map(repository.find, worktrees.neighbours(cwd))}

@@ -11,12 +11,9 @@ from lib.memory import Memory
 from lib.privacy import pauses
 from lib.privacy.gate import Gate
 from session import project, repository
-from session.capture import exclusions, history, split_sessions, state, turns
+from session.capture import exclusions, history, keys, split_sessions, state, turns
 from session.events import Event, Place, Transcript, Turn
 from session.repository import Repository
-
-OWNER = "turn/"
-"""The notes that say which episode a turn belongs to: the first that was seen with it."""
 
 
 def admitted(
@@ -32,7 +29,7 @@ def admitted(
     forgotten, earlier = Gate.of_store(memory).in_project(*names), Gate.of_earlier_stores(memory).in_project(*names)
     is_shared = any(one.host not in ("", memory.host) for one in memory.episodes.revisions(episode_id))
     stored = functools.cache(lambda: {e.id for copy in history.snapshots(memory, episode_id) for e in copy.events()})
-    owners = {episode_id, *split_sessions.part_ids(transcript)}
+    owners = {"", episode_id, *split_sessions.part_ids(transcript)}
     start = functools.cache(lambda: place.cwd if (place := first_place(transcript)) else "")
 
     @functools.cache
@@ -50,7 +47,7 @@ def admitted(
         return not is_paused and not any(is_excluded(place.cwd, place.remote) for place in places)
 
     for turn in turns.read(transcript, forgotten, limit, is_allowed_here):
-        if memory.notes.get(OWNER + turn.id, episode_id) in owners or turn.id in stored():
+        if memory.values.get(keys.TURN_OWNER.of(turn.id)) in owners or turn.id in stored():
             yield turn
 
 

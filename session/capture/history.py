@@ -2,7 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
+from lib.catalog import snapshots as stored_snapshots
 from lib.catalog import vanished
 from lib.formats import layout
 from lib.memory import Memory
@@ -19,8 +21,7 @@ def snapshots(memory: Memory, episode_id: str) -> list[Transcript]:
     """
     known = state.load(memory, episode_id)
     owners = {layout.plain(one.path) for one in (*memory.episodes.revisions(episode_id), known) if one}
-    query = "SELECT data FROM snapshots WHERE owner = ? ORDER BY path DESC LIMIT 1"
-    stored = [data for owner in sorted(owners) for (data,) in memory.db.execute(query, (owner,))]
+    stored = [data for owner in sorted(owners) for data in islice(stored_snapshots.of(memory.db, owner).values(), 1)]
     kept = [data for owner in sorted(owners) for data in vanished.versions_of(memory.db, layout.snapshot_path(owner))]
     return [snapshot.load(data) for data in (*stored, *kept)]
 

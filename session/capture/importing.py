@@ -16,7 +16,7 @@ from lib.errors import BadInput, StoreAway
 from lib.memory import Memory
 from lib.store import publishing, scanning
 from session import readers, repository
-from session.capture import exclusions, gate, recorder, state, sweep
+from session.capture import exclusions, gate, keys, recorder, state, sweep
 from session.capture.recorder import SIZEABLE_BYTES, Outcome
 from session.capture.source import SUMMARIZE, Source
 from session.readers import lines
@@ -95,7 +95,7 @@ def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
                 result.episodes.append(recorded.id)
             if outcome == "unreadable":
                 result.unreadable.append(one.path)
-            if unknown := memory.notes.get(recorder.UNKNOWN + source.key):
+            if unknown := memory.values.get(keys.UNKNOWN_RECORDS.of(source.key)):
                 result.unknown.append(unknown)
         with suppress(StoreAway):
             while publishing.publish_waiting(memory):

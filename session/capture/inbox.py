@@ -13,7 +13,7 @@ from lib.memory import Memory
 from lib.store import local_state
 from lib.work import wake
 from session import repository
-from session.capture import sweep
+from session.capture import keys, sweep
 from session.capture.source import IDLE_SECONDS, RECORD, Source
 from session.readers.values import tables
 
@@ -60,7 +60,7 @@ def _route(memory: Memory, file: Path, payload: dict[str, Any], at: float) -> No
         store = os.fsdecode(named.read_bytes()) if named.exists() else str(main.root)
         with Memory(memory.places, agent=False, store=store) as target:
             if not target.local.is_main and (source := source_of(payload)):
-                main.notes.set(sweep.ELSEWHERE + source.key, target.local.key)
+                main.values.set(keys.ELSEWHERE.of(source.key), target.local.key)
             accept(target, event, payload, at)
             if target.local.key != memory.local.key:
                 wake.ask_for(memory.places, store)
@@ -91,7 +91,7 @@ def _has_work_running(payload: dict[str, Any]) -> bool:
 
 
 def accept(memory: Memory, event: str, payload: dict[str, Any], at: float) -> None:
-    memory.notes.set("last-hook", {"at": at, "event": event})
+    memory.values.set(keys.LAST_HOOK, keys.HookCall(at, event))
     if event == "SessionStart":
         _recover(memory)
     if event == "SessionStart" or not (source := source_of(payload)):

@@ -3,7 +3,7 @@
 import os
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -13,6 +13,7 @@ from lib.dates import clock
 from lib.errors import BadInput, BadSettings
 from lib.formats import layout
 from lib.formats.episode import Episode
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.privacy.gate import Gate
 from lib.store import saving
@@ -20,9 +21,9 @@ from lib.text import slug
 from lib.work.queue import Job
 from lib.work.tasks import Later
 from session import readers
-from session.capture import exclusions, gate, history, snapshot, split_sessions, state, writer
+from session.capture import exclusions, gate, history, keys, snapshot, split_sessions, state, writer
 from session.capture.outline import Outline
-from session.capture.source import SUMMARIZE, UNREPORTED, Source
+from session.capture.source import SUMMARIZE, Source
 from session.capture.state import State
 from session.events import Place, Transcript
 from session.repository import Repository, lineage
@@ -30,9 +31,6 @@ from session.repository import Repository, lineage
 Outcome = Literal["recorded", "unchanged", "empty", "excluded", "unreadable"]
 SIZEABLE_BYTES = 512 * 1024
 """A client stores its prompts and tools too, so a session with nothing in it can come near this."""
-UNKNOWN = "unknown-records/"
-"""The notes that say, for each transcript, how many of its records were skipped as unknown or damaged."""
-UNREADABLE = "unreadable/"
 _MOST_GAP = 6
 
 
@@ -76,16 +74,19 @@ def record(
     except BadInput:
         outcome, recorded, unknown = "unreadable", None, 0
     is_unreadable = outcome == "unreadable" and os.path.getsize(source.path) > 0
-    notes = {
-        f"seen/{source.key}": found.stamp if found else "",
-        f"{UNREADABLE}{source.path}": time.time() if is_unreadable else None,
-        f"{UNKNOWN}{source.key}": unknown or None,
+    problems: dict[Key[Any], float] = {
+        keys.UNREADABLE.of(source.path): time.time() if is_unreadable else 0,
+        keys.UNKNOWN_RECORDS.of(source.key): unknown,
     }
-    with database.transaction(memory.notes.db):  # one commit, since each waits for the disk
+    with database.transaction(memory.values.db):  # one commit, since each waits for the disk
         if recorded:
             recorded.save(memory)
-        for key, value in notes.items():
-            memory.notes.delete(key) if value is None else memory.notes.set(key, value)
+        memory.values.set(keys.SEEN.of(source.key), found.stamp if found else "")
+        for key, value in problems.items():
+            if value:
+                memory.values.set(key, value)
+            else:
+                memory.values.delete(key)
     return outcome, recorded
 
 
@@ -142,10 +143,10 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
     parts = split_sessions.part_ids(transcript)
     current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo, parts=parts)
     grown = outline.signature != current.signature or not episode
-    with database.transaction(memory.notes.db):
+    with database.transaction(memory.values.db):
         current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
         for turn_id in outline.turns:
-            memory.notes.set(gate.OWNER + turn_id, episode_id)
+            memory.values.set(keys.TURN_OWNER.of(turn_id), episode_id)
     stored = writer.stored_snapshot(memory, path)
     if (grown or stored) and _keeps_snapshot(memory, outline.end) and packed != stored:
         saving.stage(memory, layout.snapshot_path(path), packed)
@@ -154,7 +155,7 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
     is_due = grown or source.worked or memory.queue.get(SUMMARIZE, episode_id)
     if summarize and is_due and can_summarize(memory):
         delay = 0 if source.ended else _wait(memory, current)
-        memory.notes.set(UNREPORTED + episode_id, True)
+        memory.values.set(keys.UNREPORTED.of(episode_id), True)
         memory.queue.put(SUMMARIZE, episode_id, delay=delay, rank=not source.ended)
     else:
         writer.write_digest(memory, current, outline)
@@ -163,7 +164,7 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
 
 
 def can_summarize(memory: Memory) -> bool:
-    return model.backend_for(memory, "session") is not None and "session" not in memory.settings.private_kinds
+    return model.backend_for(memory, "session") is not None and memory.public.allows("session")
 
 
 def _keeps_snapshot(memory: Memory, end: float) -> bool:

@@ -12,8 +12,6 @@ from session.repository import Repository
 
 RECORD = "session.record"
 SUMMARIZE = "session.summarize"
-UNREPORTED = "unreported/"
-"""The notes of the sessions that wait for a summary. The sweep queues their jobs again if those are lost."""
 IDLE_SECONDS = 600
 SWEEP_SECONDS = 300
 

@@ -9,6 +9,7 @@ from lib.formats import front_matter, layout
 from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.store import saving
+from session.capture import state
 from session.events import Transcript
 from session.readers.found import continuation
 
@@ -52,4 +53,4 @@ def retire_parts(memory: Memory, ids: list[str], whole: Episode) -> None:
             marks = {"status": "superseded", "superseded_by": whole.path, "superseded_at": now, "updated_at": now}
             # Publishing takes two files that differ only in their status for one version, hence `part_of`.
             saving.stage(memory, part.path, front_matter.dump(part.meta | marks | {"part_of": whole.id}, part.body))
-            memory.notes.delete(f"session/{part.id}")
+            state.delete(memory, part.id)

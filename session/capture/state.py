@@ -4,6 +4,7 @@ import msgspec
 
 from lib.formats import layout
 from lib.formats.episode import Episode
+from lib.local_values import Key
 from lib.memory import Memory
 from session.repository import Repository, lineage
 
@@ -30,22 +31,30 @@ class State(msgspec.Struct, kw_only=True):
         self.segments, self.salt = [], layout.new_id()
 
     def save(self, memory: Memory) -> None:
-        memory.notes.set(f"session/{self.id}", self)
+        memory.values.set(_STATES.of(self.id), self)
+
+
+_STATES = Key[State | None]("session/", State, None)
+"""By episode id."""
 
 
 def load(memory: Memory, episode_id: str) -> State | None:
-    return msgspec.convert(memory.notes.get(f"session/{episode_id}"), State | None)
+    return memory.values.get(_STATES.of(episode_id))
+
+
+def delete(memory: Memory, episode_id: str) -> None:
+    memory.values.delete(_STATES.of(episode_id))
 
 
 def every_id(memory: Memory) -> list[str]:
-    return list(memory.notes.under("session/"))
+    return list(memory.values.under(_STATES))
 
 
 def last_seen(memory: Memory, repo: Repository) -> Repository:
     """For a repository whose settings may not be read now, what they said for an earlier session."""
     if not repo.is_denied or repo.remote:
         return repo
-    earlier = (one.repository for one in msgspec.convert(memory.notes.under("session/"), dict[str, State]).values())
+    earlier = (one.repository for one in memory.values.under(_STATES).values() if one)
     return next((one for one in earlier if one.is_git and one.remote and one.root in lineage(repo.root)), repo)
 
 

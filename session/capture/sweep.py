@@ -13,31 +13,28 @@ from lib.files import write_atomic
 from lib.memory import Memory
 from lib.work import wake
 from session import readers
-from session.capture.source import IDLE_SECONDS, RECORD, SUMMARIZE, SWEEP_SECONDS, UNREPORTED, Source
+from session.capture import keys
+from session.capture.source import IDLE_SECONDS, RECORD, SUMMARIZE, SWEEP_SECONDS, Source
 
-CONNECTED = "connected"
-"""The note of the agents without hooks that are recorded, each with the time when it was connected."""
-ELSEWHERE = "elsewhere/"
-"""The notes of the transcripts whose hooks named another store than the main one, each with that store's key."""
 _BACKUP = "recorded-since.json"
 """A copy of `agents` outside queue.db. Without it, losing that file would make waiting sessions part of the past."""
 
 
 def installed_at(memory: Memory) -> float:
     """Transcripts that have been still since before this are the past, which only `import` reads."""
-    if (moment := memory.notes.get("installed")) is None:
+    if (moment := memory.values.get(keys.INSTALLED)) is None:
         saved: dict[str, float] = {}
         with suppress(OSError, msgspec.DecodeError):
             saved = msgspec.json.decode((memory.places.state / _BACKUP).read_bytes(), type=dict[str, float])
         if connected := {agent: since for agent, since in saved.items() if agent not in readers.HOOKED}:
-            memory.notes.set(CONNECTED, connected | memory.notes.get(CONNECTED, {}))
-        memory.notes.set("installed", moment := saved.get(readers.HOOKED[0], time.time()))
-    return float(moment)
+            memory.values.set(keys.CONNECTED, connected | memory.values.get(keys.CONNECTED))
+        memory.values.set(keys.INSTALLED, moment := saved.get(readers.HOOKED[0], time.time()))
+    return moment
 
 
 def agents(memory: Memory) -> dict[str, float]:
     """The agents that are recorded, each with the time since when."""
-    since = {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.notes.get(CONNECTED, {})}
+    since = {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.values.get(keys.CONNECTED)}
     backup, data = memory.places.state / _BACKUP, msgspec.json.encode(since)
     with suppress(OSError):  # a full disk must not stop `status`
         if not backup.exists() or backup.read_bytes() != data:
@@ -49,8 +46,8 @@ def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
     """Each session that has grown and that no job waits for, with the seconds until it counts as quiet."""
     if not memory.local.is_main:  # any other store gets only the sessions whose hooks name it
         return
-    since, seen = agents(memory), memory.notes.under("seen/")
-    elsewhere = {key for key, store in memory.notes.under(ELSEWHERE).items() if store != memory.local.key}
+    since, seen = agents(memory), memory.values.under(keys.SEEN)
+    elsewhere = {key for key, store in memory.values.under(keys.ELSEWHERE).items() if store != memory.local.key}
     for found in readers.discover(list(since)):
         source = Source.found(found, quiet=IDLE_SECONDS)
         has_grown = found.modified > since[found.agent] and seen.get(source.key) != found.stamp
@@ -63,7 +60,7 @@ def sweep(memory: Memory) -> bool:
     found = list(_unannounced(memory))
     for source, delay in found:
         source.queue(memory, delay)
-    lost = [key for key in memory.notes.under(UNREPORTED) if not memory.queue.get(SUMMARIZE, key)]
+    lost = [key for key in memory.values.under(keys.UNREPORTED) if not memory.queue.get(SUMMARIZE, key)]
     for episode_id in lost:
         memory.queue.put(SUMMARIZE, episode_id)
     return bool(found or lost)

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from lib.catalog import snapshots
 from lib.dates import clock
 from lib.errors import BadInput, StoreAway
 from lib.formats import episode_file, layout, segments
@@ -23,10 +24,7 @@ _READ_SECONDS = 2
 
 
 def stored_snapshot(memory: Memory, episode_path: str) -> bytes | None:
-    row = memory.db.execute(
-        "SELECT data FROM snapshots WHERE path = ?", (layout.snapshot_path(episode_path),)
-    ).fetchone()
-    return row[0] if row else None
+    return snapshots.get(memory.db, layout.snapshot_path(episode_path))
 
 
 def write_digest(memory: Memory, state: State, outline: Outline) -> None:

@@ -41,7 +41,7 @@ def _session(memory: "Memory", name: str) -> Transcript:
         if is_snapshot or "/" in name:
             raise BadInput(f"{name} is no transcript file and no known episode; check the path.") from None
         unrecorded = [found for found in readers.discover() if found.session.lower() == name.lower()]
-        if not unrecorded or "session" in memory.visible.hidden:
+        if not unrecorded or not memory.visible.allows("session"):
             raise
         return readers.read(unrecorded[0])
     return _recorded(memory, memory.visible.get(episode.id) or episode)

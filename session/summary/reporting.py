@@ -16,9 +16,9 @@ from lib.model.call import ModelFailure
 from lib.privacy.gate import Gate
 from lib.work.queue import Job
 from session import project, readers
-from session.capture import exclusions, gate, history, recorder, snapshot, state, writer
+from session.capture import exclusions, gate, history, keys, recorder, snapshot, state, writer
 from session.capture.outline import Outline
-from session.capture.source import SUMMARIZE, UNREPORTED
+from session.capture.source import SUMMARIZE
 from session.capture.state import State
 from session.events import Transcript
 from session.summary import condense, summarizer
@@ -101,7 +101,7 @@ def run(memory: Memory, job: Job) -> None:
     """Makes one call, and queues itself again while turns are left, so that capture can go first."""
     _summarize(memory, job)
     if not (queued := memory.queue.get(SUMMARIZE, job.key)) or queued.serial == job.serial:
-        memory.notes.delete(UNREPORTED + job.key)
+        memory.values.delete(keys.UNREPORTED.of(job.key))
 
 
 def _summarize(memory: Memory, job: Job) -> None:

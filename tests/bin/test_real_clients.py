@@ -6,6 +6,7 @@ import time
 import pytest
 
 from lib.places import ROOT
+from session.capture import keys
 from session.capture.source import IDLE_SECONDS
 from tests.support.clients import install_clients
 from tests.support.model import wait_until
@@ -65,8 +66,8 @@ def test_a_codex_session_whose_hooks_are_not_trusted_is_recorded_during_the_next
     (transcript,) = machine.home.glob(".codex/sessions/**/*.jsonl")
     os.utime(transcript, (time.time() - IDLE_SECONDS,) * 2)
     with machine.memory() as memory:
-        assert memory.notes.get("last-hook") is None
-        memory.notes.set("installed", time.time() - 2 * IDLE_SECONDS)
+        assert memory.values.get(keys.LAST_HOOK) is None
+        memory.values.set(keys.INSTALLED, time.time() - 2 * IDLE_SECONDS)
     machine.call("sh", "-c", "codex exec Think </dev/null >/dev/null 2>&1 &", cwd=repository)
     ((meta, body),) = wait_until(machine.episodes).values()
     assert meta["agent"] == "codex" and "The greeting is in." in body

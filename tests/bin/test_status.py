@@ -6,6 +6,7 @@ from lib.places import ROOT
 from lib.store import saving
 from lib.work.model_pause import MODEL_PAUSE, ModelPause
 from serve import status
+from session.capture import keys
 
 
 def test_status_names_all_that_waits_and_all_that_went_wrong(machine):
@@ -20,9 +21,9 @@ def test_status_names_all_that_waits_and_all_that_went_wrong(machine):
         memory.queue.put("example", "waits", delay=60)
         memory.queue.put("example", "died")
         memory.queue.fail(memory.queue.get("example", "died"), "It timed out.", max_tries=1)
-        memory.notes.set("unreadable//home/dev/odd.jsonl", 1)
-        memory.notes.set("unknown-records/a", 12)
         memory.values.set(MODEL_PAUSE, ModelPause(time.time() + 600, "login", "Log in."))
+        memory.values.set(keys.UNREADABLE.of("/home/dev/odd.jsonl"), 1)
+        memory.values.set(keys.UNKNOWN_RECORDS.of("a"), 12)
         health.note_error(memory, "The disk was full.")
     found = machine.json("status")
     assert (found["last_hook"]["event"], found["last_episode"]["title"]) == ("SessionStart", "定例")

@@ -5,7 +5,7 @@ import pytest
 
 from lib.errors import BadInput
 from session import project, repository
-from session.capture import inbox
+from session.capture import inbox, keys
 from tests.support.sessions import Session, git, import_past, make_repository
 
 
@@ -82,7 +82,7 @@ def test_a_fenced_project_is_not_recorded(machine, way, fence):
     else:
         machine.configure(**{f"{fence}_projects": ["~/client/*" if fence == "exclude" else "~/open"]})
     with machine.memory() as memory:
-        memory.notes.set("installed", 0 if way == "sweep" else 1e12)
+        memory.values.set(keys.INSTALLED, 0 if way == "sweep" else 1e12)
     for title, folder in {"secret": secret / "docs", "worktree": machine.home / "tree", "allowed": allowed}.items():
         session = Session(machine, folder).turn(title)
         if way == "hook":

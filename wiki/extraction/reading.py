@@ -9,6 +9,7 @@ from lib import model
 from lib.dates import clock
 from lib.errors import BadInput
 from lib.formats.episode import Episode
+from lib.formats.kinds import NAMING_PEOPLE
 from lib.memory import Memory
 from lib.store import saving
 from lib.text import clip, clip_middle, fingerprint
@@ -62,7 +63,7 @@ def request(memory: Memory, episode: Episode) -> None:
 
 
 def add_name(memory: Memory, episode: Episode, named: Named) -> None:
-    if episode.kind not in ("minutes", "diary"):
+    if episode.kind not in NAMING_PEOPLE:
         raise BadInput("People and organisations are cited from minutes and diary entries only; name one of those.")
     name = fingerprint(msgspec.json.encode(named))
     saving.save_fact(memory, episode.id, name, {episode.id: episode.fingerprint}, named)

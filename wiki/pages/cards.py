@@ -15,7 +15,6 @@ from wiki.knowledge import item_id
 from wiki.people import mentions
 from wiki.people.mentions import Mention
 
-KINDS = ("session", "minutes", "diary", "web")
 MOST_ITEMS = 40
 _LINE_CHARACTERS = 500
 

@@ -5,11 +5,12 @@ from sqlite3 import Row
 
 from lib.catalog.changes import Change
 from lib.dates import clock
+from lib.formats import kinds
 from lib.memory import Memory
 from wiki.pages.page import Page, words
 
 PATH = "wiki/index.md"
-_DATED = ("projects", "minutes", "diary", "references")
+_DATED = tuple(kinds.WIKI_FOLDERS.values())
 """Their pages are ordered by the time of their newest episode."""
 
 

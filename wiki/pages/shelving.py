@@ -11,6 +11,7 @@ import msgspec
 from lib import database
 from lib.catalog.changes import Change
 from lib.formats.episode import RETIRED, Episode
+from lib.formats.kinds import WIKI_FOLDERS
 from lib.memory import Memory
 from lib.text import fingerprint
 from wiki.extraction import answers
@@ -92,7 +93,7 @@ def _make_card(memory: Memory, episode_id: str) -> list[str]:
     """Returns the ids of all copies of a web page, since only the newest is shelved."""
     db, episode = memory.db, memory.episodes.get(episode_id)
     urls = [url for (url,) in db.execute("DELETE FROM wiki_cards WHERE id = ? RETURNING url", (episode_id,))]
-    if episode and episode.kind in cards.KINDS and not episode.staged and episode.status not in RETIRED:
+    if episode and episode.kind in WIKI_FOLDERS and not episode.staged and episode.status not in RETIRED:
         card = cards.make(memory, episode)
         is_public = episode.kind not in memory.settings.private_kinds
         unread = is_public and not card.read and episode.kind != "session" and episode.host == memory.host

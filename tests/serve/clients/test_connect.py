@@ -6,6 +6,7 @@ import pytest
 from lib import launcher
 from serve.clients import connecting, disconnect_all, sources
 from serve.clients.known import clients
+from session.capture import keys
 from tests.support.clients import install_clients
 from tests.support.lessons import teach
 
@@ -104,16 +105,16 @@ def test_copilot_and_bob_are_recorded_while_connected(machine, memory):
     editor = put(machine.home / ".config/Code/User/mcp.json", "{}")
     put(machine.home / ".bob/settings/mcp_settings.json", THEIRS)
     connect(memory, "copilot")
-    since = memory.notes.get("connected")
+    since = memory.values.get(keys.CONNECTED)
     connect(memory, "copilot")
     connect(memory, "bob")
-    assert memory.notes.get("connected").keys() == {"copilot", "vscode", "bob"}
-    assert memory.notes.get("connected")["copilot"] == since["copilot"]
+    assert memory.values.get(keys.CONNECTED).keys() == {"copilot", "vscode", "bob"}
+    assert memory.values.get(keys.CONNECTED)["copilot"] == since["copilot"]
     assert servers(editor, "servers")["episodic"]["type"] == "stdio"
     assert servers(machine.home / ".copilot/mcp-config.json")["episodic"]["tools"] == ["*"]
     assert list(servers(machine.home / ".bob/settings/mcp.json")) == ["other", "episodic"]
     disconnect_all(memory)
-    assert memory.notes.get("connected") == {}
+    assert memory.values.get(keys.CONNECTED) == {}
     assert not any(source.connected or source.recorded for source in sources.every(memory))
 
 

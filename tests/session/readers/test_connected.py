@@ -14,7 +14,7 @@ from bin.drain import drain
 from serve.clients import connecting
 from serve.clients.known import clients
 from session import readers
-from session.capture import sweep
+from session.capture import keys, sweep
 from session.drilldown.sources import open_source
 from session.events import Prompt, Reply, ToolResult
 from tests.support.activity import traces
@@ -114,7 +114,7 @@ def test_the_worker_takes_a_chat_once_it_is_still_and_none_after_disconnecting(m
     chat.turn("Fix the rounding", ago=15)
     os.utime(chat.path, (now(15) / 1000,) * 2)
     with machine.memory() as memory:
-        memory.notes.set(sweep.CONNECTED, {"vscode": now(60) / 1000})
+        memory.values.set(keys.CONNECTED, {"vscode": now(60) / 1000})
         drain(memory)
         chat.turn("Still going on")
         assert sweep.sweep(memory)
