@@ -18,7 +18,7 @@ from recording.entries import series
 from session.capture import inbox, recorder, source, sweep
 from session.summary import regenerate, reporting
 from wiki import jobs as wiki_jobs
-from wiki.extraction import overviews, reading
+from wiki.extraction import extractor, overviews
 from wiki.pages import engine
 from wiki.people import verifying
 from wiki.periods import background as period_jobs
@@ -55,11 +55,11 @@ TASKS: list[Task] = [
     Chore(activity_jobs.look, Priority.INDEX, every=activity_jobs.EVERY_SECONDS),
     Handler(activity_jobs.READ, activity_recorder.run, Priority.INDEX),
     *map(_updating, DERIVED),
-    Chore(reading.plan, Priority.INDEX),
+    Chore(extractor.plan, Priority.INDEX),
     Chore(purge.look_for_copies, Priority.INDEX, every=900),
     Chore(retention.expire_snapshots, Priority.INDEX, every=3600),
     Handler(source.SUMMARIZE, reporting.run, Priority.SUMMARIZE, calls_model=True),
-    Handler(wiki_jobs.READ, reading.read, Priority.READ, calls_model=True),
+    Handler(wiki_jobs.READ, extractor.extract, Priority.READ, calls_model=True),
     Handler(wiki_jobs.SUMMARIZE_PERIOD, period_jobs.run, Priority.READ, calls_model=True, max_tries=3),
     Chore(engine.render_unless_held, Priority.RENDER),
     Handler(activity_jobs.SUMMARIZE, activity_summaries.run, Priority.POLISH, calls_model=True, max_tries=3),

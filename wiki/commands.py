@@ -18,7 +18,7 @@ from lib.store import scanning
 from lib.text import split_list
 from lib.work import wake
 from wiki import upkeep
-from wiki.extraction import reading
+from wiki.extraction import extractor
 from wiki.extraction.answers import Named
 from wiki.pages import engine
 from wiki.people import commands as people_commands
@@ -69,15 +69,15 @@ def enqueue(
         entry = {"raw_path": str(memory.file_of(found.path)), "kind": kind or found.kind, "status": "pending"}
         entry["enqueued_at"] = clock.iso(time.time(), memory.zone)
         if is_name:
-            reading.add_name(memory, found, _named(kind, name, slug, aliases, context, category))
+            extractor.add_name(memory, found, _named(kind, name, slug, aliases, context, category))
             entry |= {"name": name, "slug": slug}
-        elif reading.is_waiting(memory, found):
+        elif extractor.is_waiting(memory, found):
             warn(f"skip: {found.path} is already waiting to be read.")
             return
         else:
             if not model.backend_for(memory, "wiki"):
                 warn("No model is set up, so its lines will come from its front matter alone.")
-            reading.request(memory, found)
+            extractor.request(memory, found)
     print(json.dumps(entry, ensure_ascii=False))
 
 

@@ -16,13 +16,13 @@ from lib.store import publishing, scanning
 from lib.text import fingerprint
 from lib.work import wake
 from wiki import version3
-from wiki.pages import engine, seal
+from wiki.pages import engine, page_file
 from wiki.people import claims, identifying
 from wiki.people.registry import Entity
 
 StoreOption = Annotated[str | None, typer.Option(metavar="DIR", help="Another store than the configured one.")]
 UnusedOption = Annotated[str, typer.Option(hidden=True)]
-"""A predecessor's flag that is accepted and has no work left to do."""
+"""Version 3's flag that is accepted and has no work left to do."""
 
 
 @contextmanager
@@ -52,19 +52,19 @@ def catch_up(memory: Memory) -> None:
 
 
 def everyone(memory: Memory) -> tuple[list[Entity], dict[str, int]]:
-    """With their counts of mentions. A predecessor's pages take part even if they have not been taken over yet."""
+    """With their counts of mentions. Version 3's pages take part even if they have not been taken over yet."""
     db = memory.db
-    counts = dict(map(tuple, db.execute("SELECT shelf, count(*) FROM wiki_shelves GROUP BY shelf")))
+    counts = dict(map(tuple, db.execute("SELECT group_id, count(*) FROM wiki_groups GROUP BY group_id")))
     unsealed = """SELECT path, data FROM pages WHERE (path GLOB 'wiki/people/*' OR path GLOB 'wiki/orgs/*')
                   AND NOT instr(data, 'episodic:seal')"""
     db.execute("BEGIN IMMEDIATE")  # their claims are entered only for this look
     try:
         for path, data in db.execute(unsealed).fetchall():
             with suppress(BadInput, ValueError):
-                if version3.is_predecessors(path, sheet := seal.load(data)):
-                    (claim,) = claims.of_page(path, sheet.meta)
+                if version3.is_page(path, parsed := page_file.load(data)):
+                    (claim,) = claims.of_page(path, parsed.meta)
                     claims.replace(memory, fingerprint(path), 0, [claim])
-                    counts[f"{claim.folder}/{claim.key}"] = int(text_of(sheet.meta, "mention_count"))
+                    counts[f"{claim.folder}/{claim.key}"] = int(text_of(parsed.meta, "mention_count"))
         return list(identifying.work_out(memory).values()), counts
     finally:
         db.execute("ROLLBACK")

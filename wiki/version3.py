@@ -1,4 +1,4 @@
-"""Reads a predecessor's page, once: lines that link to an episode become facts, and the rest becomes notes."""
+"""Reads version 3's page, once: lines that link to an episode become facts, and the rest becomes notes."""
 
 import re
 from collections import defaultdict
@@ -14,10 +14,10 @@ from lib.privacy.gate import Tombstone
 from lib.store import publishing, saving
 from lib.text import fingerprint
 from wiki.extraction.answers import V3Lines, V3Page
-from wiki.pages import project_names, seal
+from wiki.pages import page_file, project_names
 from wiki.pages.page import words
 from wiki.user_edits import notes
-from wiki.user_edits.harvest import cited
+from wiki.user_edits.comparing import cited
 
 _PATH = re.compile(r"wiki/(index|references|(?:projects|minutes|diary|people|orgs)/[^/]+)\.md")
 _SECTIONS = {
@@ -45,9 +45,9 @@ class Block(NamedTuple):
     text: str
 
 
-def is_predecessors(path: str, sheet: seal.ParsedPage) -> bool:
-    marked = sheet.meta.keys() & {"updated_at", "mention_count", "source_count", "slug"}
-    return bool(_PATH.fullmatch(path) and marked and sheet.marks is None and not sheet.release)
+def is_page(path: str, parsed: page_file.ParsedPage) -> bool:
+    marked = parsed.meta.keys() & {"updated_at", "mention_count", "source_count", "slug"}
+    return bool(_PATH.fullmatch(path) and marked and parsed.hashes is None and not parsed.release)
 
 
 def _blocks(lines: list[str]) -> Iterator[Block]:
@@ -77,16 +77,16 @@ def _cites_forgotten(text: str, forgotten: set[str]) -> bool:
     return any(fingerprint(stem) in forgotten for stem in stems)
 
 
-def inherit(memory: Memory, path: str, sheet: seal.ParsedPage, data: bytes) -> bool:
+def take_over(memory: Memory, path: str, parsed: page_file.ParsedPage, data: bytes) -> bool:
     """True if the page was new to us. It is safe to replace once this returns False."""
     if fingerprint(data) in facts.about(memory.db, V3Page, fingerprint(path), published=True):
         return False
     folder, _, name = path.removeprefix("wiki/").removesuffix(".md").partition("/")
     forgotten = {name for edit in edits.every(memory.db, Tombstone) for name in edit.payload.names}
-    text = "\n".join(sheet.lines)
+    text = "\n".join(parsed.lines)
     tainted = _cites_forgotten(text, forgotten)  # then what is not tied to one episode may repeat the forgotten one
     rest = defaultdict(list)
-    for block in _blocks(sheet.lines):
+    for block in _blocks(parsed.lines):
         section = next((ours for theirs, ours in _SECTIONS.items() if block.heading.startswith(theirs)), block.heading)
         if _cites_forgotten(block.text, forgotten) or (folder == "index" and _INDEX_LINE.fullmatch(block.text)):
             continue
@@ -95,13 +95,13 @@ def inherit(memory: Memory, path: str, sheet: seal.ParsedPage, data: bytes) -> b
     inputs = _inputs(memory, text)
     is_profile = folder in ("people", "orgs")
     parts = {part: rest.pop(part, []) for part in ("overview", "roles", "members", "timeline") if is_profile}
-    project = sheet.meta.get("project")
+    project = parsed.meta.get("project")
     is_project = folder == "projects" and isinstance(project, str)
     home = f"wiki/projects/{project_names.of(memory, str(project))}.md" if is_project else path
     blank = notes.Note(page=notes.address(home), kind=layout.page_kind(path), inputs=tuple(sorted(inputs)))
-    fields = {} if is_profile else {k: v for k, v in sheet.meta.items() if k not in _USUAL_FIELDS}
+    fields = {} if is_profile else {k: v for k, v in parsed.meta.items() if k not in _USUAL_FIELDS}
     notes.keep(memory, _notes(memory, blank, rest, fields), ())
-    page = V3Page(path=path, text=text, meta=sheet.meta, parts=parts)
+    page = V3Page(path=path, text=text, meta=parsed.meta, parts=parts)
     # The index only repeats other pages' names, with no link to say which episodes those came from.
     if tainted or folder == "index":
         page = replace(page, path="wiki/", text="", meta={})
@@ -119,7 +119,7 @@ def _keep_linked(memory: Memory, folder: str, name: str, section: str, block: Bl
     episode = memory.episodes.get(next(iter(inputs), ""))
     if not episode or episode.kind not in _KINDS_LISTED.get(folder, [folder]) or section not in _LISTING:
         return False
-    if not memory.db.execute("SELECT 1 FROM wiki_shelves WHERE id = ?", (episode.id,)).fetchone():
+    if not memory.db.execute("SELECT 1 FROM wiki_groups WHERE id = ?", (episode.id,)).fetchone():
         return False  # deprecated, or an older copy of a web page: no entry of ours would carry the line
     part: Literal["entry", "decision", "dated"] = (
         "decision" if section == "decisions" else "dated" if section == "by_date" else "entry"
@@ -137,9 +137,9 @@ def _notes(
     for section, blocks in rest.items():
         text = re.sub(r"(?m)(^[- ].*)\n\n(?=- )", r"\1\n", "\n\n".join(blocks).strip())
         if section in ("overview", "threads", "recent", "decisions", "by_theme", "by_date"):
-            found.append(replace(blank, text=text, trail=(seal.mark(f"## {say[section]}"),)))
+            found.append(replace(blank, text=text, anchor=(page_file.line_hash(f"## {say[section]}"),)))
         elif section in ("", "list"):
-            found.append(replace(blank, text=text, trail=(notes.TOP,)))
+            found.append(replace(blank, text=text, anchor=(notes.TOP,)))
         else:
             found.append(replace(blank, text=f"## {section}\n\n{text}".strip()))
     return found

@@ -27,7 +27,7 @@ from lib.store.share import FileRefused, Stamp
 from lib.text import fingerprint
 from session.capture import snapshot
 from wiki import version3
-from wiki.pages import engine, index, seal
+from wiki.pages import engine, index, page_file
 from wiki.user_edits import conflict_copies, outdated, scrubbing
 
 _FOLDERS = tuple(f"{folder}/" for folder in (*layout.FOLDERS, "trashbox"))
@@ -106,18 +106,18 @@ def _judge(forgotten: Forgotten, scrubber: scrubbing.Scrubber, path: str, stamp:
             mirror.absorb(memory.db, path, kept, memory.zone, staged=False, modified=time.time())
 
 
-def _as_page(data: bytes) -> seal.ParsedPage | None:
+def _as_page(data: bytes) -> page_file.ParsedPage | None:
     with suppress(BadInput, UnicodeDecodeError):
-        sheet = seal.load(data)
+        sheet = page_file.load(data)
         # An episode can quote a seal.
         if scrubbing.is_page(sheet) and (sheet.release or not sheet.meta.keys() & {"id", "session_id"}):
             return sheet
     return None
 
 
-def _is_left_to_the_wiki(path: str, page: seal.ParsedPage) -> bool:
+def _is_left_to_the_wiki(path: str, page: page_file.ParsedPage) -> bool:
     """The wiki removes or takes over a page that is still at its own path."""
-    return layout.area(path) == "page" and (seal.is_for(page, path) or version3.is_predecessors(path, page))
+    return layout.area(path) == "page" and (page_file.is_for(page, path) or version3.is_page(path, page))
 
 
 def _name(path: str) -> str:

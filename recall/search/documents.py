@@ -67,7 +67,7 @@ def _reading(memory: Memory, episode: Episode) -> str:
         keywords = (word for part in segments.of(memory.db, episode) for word in part.summary.keywords)
         in_head = episode.items("keywords")
         return ", ".join(word for word in dict.fromkeys(keywords) if word not in in_head)
-    answer = answers.reading(memory, episode, published=False)
+    answer = answers.extraction(memory, episode, published=False)
     if answer is None:
         return ""
     if isinstance(answer, answers.Article):

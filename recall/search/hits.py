@@ -75,7 +75,7 @@ def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:
     if part is Part.READING and hit.kind != "session":
         from wiki.extraction import answers
 
-        return bool((episode := memory.visible.at(hit.path)) and answers.reading(memory, episode, published=False))
+        return bool((episode := memory.visible.at(hit.path)) and answers.extraction(memory, episode, published=False))
     return hit.kind != "wiki" or _all_exist(memory, markdown.cited(passage))
 
 

@@ -61,7 +61,7 @@ def entry(memory: Memory, episode: Episode, period: Period) -> DayEntry:
         body = redact(episode.body if is_told_here else episode.body[:_OPENING_CHARACTERS])
         done, decisions, threads = sections.of(body if is_told_here else "")
         overview = _overview(episode, body)
-        if episode.kind in EXTRACTED and (read := answers.reading(memory, episode, published=False)):
+        if episode.kind in EXTRACTED and (read := answers.extraction(memory, episode, published=False)):
             overview = one_line(read.summary) or overview
             if episode.kind == "minutes":  # the user's own headings and labels go first, unless they mark only some
                 decisions = max(decisions, list(map(Decision, read.decisions)), key=len)

@@ -86,7 +86,10 @@ def _invent(store, number, when):
     _put(store, path, data, when)
     if answer:
         episode = episode_file.parse(path, data, UTC)
-        reading, inputs = name if kind == "session" else answers.reading_name(episode, 0), {name: episode.fingerprint}
+        reading, inputs = (
+            name if kind == "session" else answers.extraction_name(episode, 0),
+            {name: episode.fingerprint},
+        )
         names = {"type": type_name(type(answer)), "subject": name, "fingerprint": reading}
         fact = Fact(**names, inputs=inputs, host=HOST, at=when.timestamp(), answer=answer)
         _put(store, fact.path, msgspec.json.encode(fact), when)

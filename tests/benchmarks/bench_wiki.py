@@ -43,7 +43,7 @@ def _put_read(machine, number):
     path, meta, body = record(number, participants=["Dana Whitlock"])
     _put(machine, path, data := front_matter.dump(meta, body))
     episode = episode_file.parse(path, data, UTC)
-    name, inputs = answers.reading_name(episode, 0), {episode.id: episode.fingerprint}
+    name, inputs = answers.extraction_name(episode, 0), {episode.id: episode.fingerprint}
     fact = Fact(type="account", subject=episode.id, fingerprint=name, inputs=inputs, host="0", at=0, answer=ANSWER)
     _put(machine, fact.path, msgspec.json.encode(fact))
 

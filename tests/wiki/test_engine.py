@@ -14,8 +14,7 @@ from tests.support.lessons import lesson, remove, teach
 from tests.support.machine import make_store
 from tests.support.wiki import broken_links, edit, pages, save
 from wiki import knowledge
-from wiki.pages import engine, replacing, shelving
-from wiki.pages import group_pages as shelf_pages
+from wiki.pages import engine, group_pages, grouping, replacing
 from wiki.people import identifying
 
 MONTH = "minutes/202604.md"
@@ -149,8 +148,8 @@ def test_late_and_truncated_pages_are_made_again_and_others_pages_are_left(machi
 
 
 def test_older_lines_move_to_archives_and_each_is_there_once(machine, monkeypatch):
-    monkeypatch.setattr(shelf_pages, "SHOWN", dict.fromkeys(shelf_pages.SHOWN, 2))
-    monkeypatch.setattr(shelf_pages, "ARCHIVE_ENTRIES", 2)
+    monkeypatch.setattr(group_pages, "SHOWN", dict.fromkeys(group_pages.SHOWN, 2))
+    monkeypatch.setattr(group_pages, "ARCHIVE_ENTRIES", 2)
     body = "## Overview\nIt works.\n\n## Decisions\n- Use deltas\n  - **Reason**: quicker\n"
     sessions = [save(machine, n, "session", body, project="在庫") for n in range(3)]
     save(machine, 0, "web", source_url="https://example.com/a")
@@ -201,7 +200,7 @@ def test_a_thread_is_on_the_projects_page_until_a_later_session_resolves_it(mach
 
 
 def test_a_decision_that_was_overturned_says_so_on_its_page_and_in_the_archive(machine, monkeypatch):
-    monkeypatch.setitem(shelf_pages.SHOWN, "projects", 1)
+    monkeypatch.setitem(group_pages.SHOWN, "projects", 1)
     teach(machine, "first", 0, {"decisions": [{"what": "Cache in Redis."}, {"what": "Use Postgres."}]})
     teach(machine, "second", 1, {})
     machine.flush()
@@ -220,7 +219,7 @@ def test_a_decision_that_was_overturned_says_so_on_its_page_and_in_the_archive(m
 def test_who_is_who_is_worked_out_once_for_a_backlog_and_not_for_a_session(machine, monkeypatch):
     work_out = Mock(wraps=identifying.work_out)
     monkeypatch.setattr(identifying, "work_out", work_out)
-    monkeypatch.setattr(shelving, "_BATCH", 1)
+    monkeypatch.setattr(grouping, "_BATCH", 1)
     for number in range(3):
         save(machine, number, participants=[f"Person Number{number}"])
     machine.flush()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support.control import forget, parrot
 from tests.support.traces import holders
 from tests.support.wiki import edit, pages, save
-from wiki.pages import replacing, seal
+from wiki.pages import page_file, replacing
 from wiki.user_edits import notes, own_words
 
 MONTH, PROJECT = "minutes/202604.md", "projects/shop.md"
@@ -76,9 +76,12 @@ def test_a_sentence_added_to_an_overview_outlives_the_overview(machine, new_mach
 
 def test_a_sentence_that_release_4_saved_with_its_overview_outlives_it(machine, shop):
     with machine.memory() as memory:
-        trail, inputs = (seal.mark("## Overview"), seal.mark(shop[1])), (memory.episodes.at(shop[0]).id,)
+        anchor, inputs = (
+            (page_file.line_hash("## Overview"), page_file.line_hash(shop[1])),
+            (memory.episodes.at(shop[0]).id,),
+        )
         page, text = notes.address(f"wiki/{PROJECT}"), f"{shop[1]} {MINE}"
-        notes.keep(memory, [notes.Note(page=page, text=text, trail=trail, replaces=True, inputs=inputs)], ())
+        notes.keep(memory, [notes.Note(page=page, text=text, anchor=anchor, replaces=True, inputs=inputs)], ())
     forget(machine, shop[0])
     assert pages(machine)[PROJECT].count(MINE) == 1
     assert holders(SECRET, machine) == []
@@ -95,7 +98,7 @@ def test_an_addition_that_the_user_deleted_does_not_return(machine, shop):
 @settings(max_examples=30)
 @given(st.sampled_from(["It works. It is quick.", "在庫を同期する。毎晩動く"]), st.text("ab 確認。", min_size=1))
 def test_added_words_are_found_by_the_mark_alone(generated, typed):
-    found = own_words.addition(f"{generated} 要{typed}", {seal.mark(generated)})
+    found = own_words.addition(f"{generated} 要{typed}", {page_file.line_hash(generated)})
     assert (found.generated.strip(), found.typed) == (generated, f"要{typed}".strip())
 
 

@@ -69,7 +69,7 @@ class OrgCheck(msgspec.Struct, frozen=True):
 
 
 class V3Lines(msgspec.Struct, frozen=True):
-    """A predecessor's lines about one episode."""
+    """Version 3's lines about one episode."""
 
     TYPE: ClassVar[str] = "inherited"
 
@@ -91,7 +91,7 @@ class Named(msgspec.Struct, frozen=True):
 
 
 class V3Page(msgspec.Struct, frozen=True, kw_only=True):
-    """A predecessor's page, whole, and what it says of a person or an organisation."""
+    """Version 3's page, whole, and what it says of a person or an organisation."""
 
     TYPE: ClassVar[str] = "heirloom"
 
@@ -111,25 +111,25 @@ def heirloom(memory: Memory, subject: str) -> V3Page | None:
     return next((fact.answer for fact in reversed(found) if holds(memory, fact)), None)
 
 
-def reading_name(episode: Episode, number: int) -> str:
+def extraction_name(episode: Episode, number: int) -> str:
     """Readings of one text are numbered, so that the last is the same on every machine, whatever its clock."""
     return fingerprint(episode.fingerprint, str(number))
 
 
-def _last_reading(memory: Memory, episode: Episode, published: bool) -> tuple[int, facts.Fact[Any] | None]:
+def _last_extraction(memory: Memory, episode: Episode, published: bool) -> tuple[int, facts.Fact[Any] | None]:
     shape: type[Any] = Article if episode.kind == "web" else Extraction
     known = facts.about(memory.db, shape, episode.id, published=published)
     for number in reversed(range(len(known) + _MOST_GAPS if known else 0)):
-        if fact := known.get(reading_name(episode, number)):
+        if fact := known.get(extraction_name(episode, number)):
             return number, fact
     return -1, None
 
 
-def next_reading_number(memory: Memory, episode: Episode) -> int:
-    return _last_reading(memory, episode, published=False)[0] + 1
+def next_extraction_number(memory: Memory, episode: Episode) -> int:
+    return _last_extraction(memory, episode, published=False)[0] + 1
 
 
-def reading(memory: Memory, episode: Episode, *, published: bool = True) -> Any:
+def extraction(memory: Memory, episode: Episode, *, published: bool = True) -> Any:
     """The Article of a web page, the Extraction of anything else, or None."""
-    _, last = _last_reading(memory, episode, published)
+    _, last = _last_extraction(memory, episode, published)
     return last.answer if last and holds(memory, last, episode.id) else None

@@ -13,7 +13,7 @@ from lib.work.queue import Job
 from wiki import knowledge
 from wiki.extraction.answers import Overview
 from wiki.jobs import OVERVIEW
-from wiki.pages import engine, shelves
+from wiki.pages import engine, groups
 from wiki.pages.entries import Entries
 from wiki.pages.page import prompt
 from wiki.people import names, registry
@@ -26,60 +26,60 @@ _ENTRY_CHARACTERS = 700
 _OVERVIEW_CHARACTERS = 1000
 
 
-def shown(memory: Memory, shelf: str, *, published: bool = True) -> facts.Fact[Overview] | None:
-    """The newest one whose episodes are all public and still on the shelf."""
-    if shelf.partition("/")[0] not in LEAST_ENTRIES:
+def shown(memory: Memory, group: str, *, published: bool = True) -> facts.Fact[Overview] | None:
+    """The newest one whose episodes are all public and still on the group."""
+    if group.partition("/")[0] not in LEAST_ENTRIES:
         return None
-    shelved = "SELECT 1 FROM wiki_shelves WHERE id = ? AND shelf = ?"
-    for fact in reversed(facts.about(memory.db, Overview, fingerprint(shelf), published=published).values()):
-        if all(memory.db.execute(shelved, (e, shelf)).fetchone() and memory.public.get(e) for e in fact.inputs):
+    grouped = "SELECT 1 FROM wiki_groups WHERE id = ? AND group_id = ?"
+    for fact in reversed(facts.about(memory.db, Overview, fingerprint(group), published=published).values()):
+        if all(memory.db.execute(grouped, (e, group)).fetchone() and memory.public.get(e) for e in fact.inputs):
             return fact
     return None
 
 
-def _material(memory: Memory, shelf: str, items: Sequence[knowledge.Item] = ()) -> dict[str, str]:
+def _material(memory: Memory, group: str, items: Sequence[knowledge.Item] = ()) -> dict[str, str]:
     """A line for each of the latest episodes that a model has read. `items` tell what of a project's still holds."""
-    entries, lines = Entries(memory, shelf, ""), {}
+    entries, lines = Entries(memory, group, ""), {}
     holding = [item for item in items if item.status == "active"]
-    for card in shelves.newest(memory, shelf, MOST_ENTRIES):
-        if card.kind == "session":
-            threads = [item.text for item in holding if item.kind == "thread" and item.sources[0] == card.id]
-            said = [card.summary, *(f"Still open: {text}" for text in (*threads, *card.threads))]
-            said += [what for _, what, _, key in card.decisions if not key or any(i.id == key for i in holding)]
+    for summary in groups.newest(memory, group, MOST_ENTRIES):
+        if summary.kind == "session":
+            threads = [item.text for item in holding if item.kind == "thread" and item.sources[0] == summary.id]
+            said = [summary.text, *(f"Still open: {text}" for text in (*threads, *summary.threads))]
+            said += [what for _, what, _, key in summary.decisions if not key or any(i.id == key for i in holding)]
         else:
-            said = [text for one in entries.own(card) for text in (one.claim.company, one.role, one.context)]
-        if card.read and any(said) and card.kind not in memory.settings.private_kinds:
-            line = f"- {card.until or card.day} {card.title}: {' / '.join(filter(None, said))}"
-            lines[card.id] = clip(line, _ENTRY_CHARACTERS)
+            said = [text for one in entries.own(summary) for text in (one.claim.company, one.role, one.context)]
+        if summary.read and any(said) and summary.kind not in memory.settings.private_kinds:
+            line = f"- {summary.until or summary.day} {summary.title}: {' / '.join(filter(None, said))}"
+            lines[summary.id] = clip(line, _ENTRY_CHARACTERS)
     return lines
 
 
-def _is_due(memory: Memory, shelf: str, lines: dict[str, str]) -> bool:
+def _is_due(memory: Memory, group: str, lines: dict[str, str]) -> bool:
     """Once a quarter of the material is new, and only on the machine that recorded the newest of it."""
-    if len(lines) < LEAST_ENTRIES[shelf.partition("/")[0]]:
+    if len(lines) < LEAST_ENTRIES[group.partition("/")[0]]:
         return False
     episodes = list(filter(None, map(memory.public.get, lines)))
-    old = shown(memory, shelf, published=False)
+    old = shown(memory, group, published=False)
     new = [episode for episode in episodes if not old or old.inputs.get(episode.id) != episode.fingerprint]
     return len(new) >= max(1, len(lines) // 4) and episodes[0].host == memory.host
 
 
-def plan(memory: Memory, shelf: str) -> None:
-    if shelf.partition("/")[0] in LEAST_ENTRIES and _is_due(memory, shelf, _material(memory, shelf)):
-        waiting = memory.queue.get(OVERVIEW, fingerprint(shelf))
+def plan(memory: Memory, group: str) -> None:
+    if group.partition("/")[0] in LEAST_ENTRIES and _is_due(memory, group, _material(memory, group)):
+        waiting = memory.queue.get(OVERVIEW, fingerprint(group))
         if not waiting or not waiting.payload:  # one that was asked for has a payload
-            memory.queue.put(OVERVIEW, fingerprint(shelf), delay=DEBOUNCE_SECONDS)
+            memory.queue.put(OVERVIEW, fingerprint(group), delay=DEBOUNCE_SECONDS)
 
 
 def write(memory: Memory, job: Job) -> None:
     engine.WIKI.update(memory)
-    shelf = next((shelf for shelf in shelves.names(memory) if fingerprint(shelf) == job.key), "")
-    folder, _, name = shelf.partition("/")
-    lines = _material(memory, shelf, knowledge.items(memory, name) if folder == "projects" else ())
-    if not lines or not model.backend_for(memory, "wiki") or not (job.payload or _is_due(memory, shelf, lines)):
+    group = next((group for group in groups.names(memory) if fingerprint(group) == job.key), "")
+    folder, _, name = group.partition("/")
+    lines = _material(memory, group, knowledge.items(memory, name) if folder == "projects" else ())
+    if not lines or not model.backend_for(memory, "wiki") or not (job.payload or _is_due(memory, group, lines)):
         return
-    entity, instructions = registry.get(memory, shelf), prompt(memory, "overview")
-    text = "\n".join([f"Page: {entity.folder}/{entity.title}" if entity else f"Page: {shelf}", "", *lines.values()])
+    entity, instructions = registry.get(memory, group), prompt(memory, "overview")
+    text = "\n".join([f"Page: {entity.folder}/{entity.title}" if entity else f"Page: {group}", "", *lines.values()])
     text = clip(text, len(text) * model.room(memory, instructions, Overview) // model.tokens(text))
     inputs = {episode.id: episode.fingerprint for episode in map(memory.public.get, lines) if episode}
     answer = model.ask(memory, "wiki", instructions, text, Overview)

@@ -19,16 +19,16 @@ from lib.store.share import FileRefused
 from lib.text import fingerprint
 from wiki.jobs import FAMILIES, INDEX, LOOSE_NOTES
 from wiki.knowledge import statements
-from wiki.pages import replacing, seal, shelving, stale, tables
-from wiki.pages.page import Family, Page, fill
+from wiki.pages import grouping, page_file, replacing, stale, tables
+from wiki.pages.page import Family, PageSpec, fill
 from wiki.periods import stored
 from wiki.user_edits import conflict_copies, notes
-from wiki.user_edits.harvest import Draft
+from wiki.user_edits.comparing import Draft
 
 _SLICE_SECONDS = 1
 
 
-def _family(name: str) -> Family:
+def _generator(name: str) -> Family:
     return cast(Family, importlib.import_module(name))
 
 
@@ -39,8 +39,8 @@ def _take_in(memory: Memory, batch: list[changes.Change]) -> None:
     for change in batch:
         if change.area == "page":
             _check_file(memory, change.key)
-    for family in FAMILIES:
-        stale.mark(memory, family, _family(family).keys(memory, batch))
+    for generator in FAMILIES:
+        stale.mark(memory, generator, _generator(generator).keys(memory, batch))
 
 
 def _digest(memory: Memory, path: str) -> str:
@@ -50,11 +50,11 @@ def _digest(memory: Memory, path: str) -> str:
 
 
 def _check_file(memory: Memory, path: str) -> None:
-    made = memory.db.execute("SELECT family, key, digest FROM wiki_pages WHERE path = ?", (path,)).fetchone()
+    made = memory.db.execute("SELECT generator, key, digest FROM wiki_pages WHERE path = ?", (path,)).fetchone()
     if made and made["digest"] != _digest(memory, path):
-        stale.mark(memory, made["family"], [made["key"]])
+        stale.mark(memory, made["generator"], [made["key"]])
     elif not made and _digest(memory, path):
-        memory.db.execute("INSERT OR IGNORE INTO wiki_strays VALUES (?)", (path,))
+        memory.db.execute("INSERT OR IGNORE INTO wiki_orphans VALUES (?)", (path,))
 
 
 WIKI = Derived(
@@ -62,9 +62,9 @@ WIKI = Derived(
     version=1,
     schema=tables.SCHEMA,
     apply=_take_in,
-    work=shelving.advance,
-    scrub=shelving.drop_removed_reviews,
-    settings=lambda memory: (seal.version(), memory.settings, FAMILIES),
+    work=grouping.advance,
+    scrub=grouping.drop_removed_reviews,
+    settings=lambda memory: (page_file.version(), memory.settings, FAMILIES),
     needs=[statements.STATEMENTS, stored.SUMMARIES],
 )
 """Works out which pages the catalog's changes touch. It needs no store; `render` then writes those pages."""
@@ -103,11 +103,11 @@ def render(memory: Memory) -> bool:
 def _steps(memory: Memory, failed: dict[object, Exception]) -> Iterator[tuple[object, Callable[[], None]]]:
     """The next things to do, each with a name; enough of them that one has not failed."""
     db, limit = memory.db, (len(failed) + 1,)
-    for family, key in db.execute("SELECT family, key FROM wiki_stale ORDER BY rank LIMIT ?", limit).fetchall():
-        yield (family, key), partial(_make_key, memory, family, key)
-    if all(isinstance(error, FileRefused) for error in failed.values()):  # a broken family's pages look like strays
-        for (path,) in db.execute("SELECT path FROM wiki_strays LIMIT ?", limit).fetchall():
-            yield path, partial(_clear_stray, memory, path)
+    for generator, key in db.execute("SELECT generator, key FROM wiki_stale ORDER BY rank LIMIT ?", limit).fetchall():
+        yield (generator, key), partial(_make_key, memory, generator, key)
+    if all(isinstance(error, FileRefused) for error in failed.values()):  # a broken generator's pages look like orphans
+        for (path,) in db.execute("SELECT path FROM wiki_orphans LIMIT ?", limit).fetchall():
+            yield path, partial(_clear_orphan, memory, path)
 
 
 def settle(memory: Memory) -> None:
@@ -117,30 +117,30 @@ def settle(memory: Memory) -> None:
         pass
 
 
-def _make_key(memory: Memory, family: str, key: str) -> None:
+def _make_key(memory: Memory, generator: str, key: str) -> None:
     db = memory.db
     memory.share()
-    rows = db.execute("SELECT * FROM wiki_pages WHERE family = ? AND key = ?", (family, key))
+    rows = db.execute("SELECT * FROM wiki_pages WHERE generator = ? AND key = ?", (generator, key))
     before = {row["path"]: row for row in rows}
-    for page in _family(family).pages(memory, key):
-        if not _make(memory, family, key, page, before.pop(page.path, None)):
+    for page in _generator(generator).pages(memory, key):
+        if not _make(memory, generator, key, page, before.pop(page.path, None)):
             return
     with database.transaction(db):
         for path in before:
             db.execute("DELETE FROM wiki_pages WHERE path = ?", (path,))
             _record_uses(memory, path, ())
-            db.execute("INSERT OR IGNORE INTO wiki_strays VALUES (?)", (path,))
-            _mark_lists(memory, family)
-        db.execute("DELETE FROM wiki_stale WHERE family = ? AND key = ?", (family, key))
+            db.execute("INSERT OR IGNORE INTO wiki_orphans VALUES (?)", (path,))
+            _mark_lists(memory, generator)
+        db.execute("DELETE FROM wiki_stale WHERE generator = ? AND key = ?", (generator, key))
 
 
 def _mark_lists(memory: Memory, cause: str) -> None:
     """These two depend on which other pages there are."""
-    for family in {LOOSE_NOTES, INDEX} - {cause}:
-        stale.mark(memory, family, [""])
+    for generator in {LOOSE_NOTES, INDEX} - {cause}:
+        stale.mark(memory, generator, [""])
 
 
-def _make(memory: Memory, family: str, key: str, page: Page, before: Row | None) -> bool:
+def _make(memory: Memory, generator: str, key: str, page: PageSpec, before: Row | None) -> bool:
     """False if the file held news, which must be followed before the page is made."""
     addresses = [notes.address(page.path), *page.adopts]
     shown = notes.on(memory, addresses, layout.page_kind(page.path))
@@ -152,20 +152,20 @@ def _make(memory: Memory, family: str, key: str, page: Page, before: Row | None)
     if notes.keep(memory, notes.own_parts(shown, lines), ()):
         return False
     shown = notes.to_show(shown, lines)
-    sheet = notes.weave({"title": page.title, **page.meta}, lines, shown)
-    data = seal.dump(sheet, page.path, fingerprint(page.stamp, *sorted(page.episodes), *shown))
+    parsed = notes.merge_notes({"title": page.title, **page.meta}, lines, shown)
+    data = page_file.dump(parsed, page.path, fingerprint(page.stamp, *sorted(page.episodes), *shown))
     if fingerprint(data) != found:
-        draft = Draft(page.path, sheet._replace(lines=lines), shown, page.episodes)
+        draft = Draft(page.path, parsed._replace(lines=lines), shown, page.episodes)
         if not replacing.write(memory, draft, data, last_made=before["digest"] if before else ""):
             return False
-    row = (page.path, family, key, page.title, page.listed, page.order)
+    row = (page.path, generator, key, page.title, page.listed, page.order)
     with database.transaction(memory.db):
         memory.db.execute("REPLACE INTO wiki_pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp, fingerprint(data)))
         noted = (episode for note in shown.values() for episode in note.inputs)
         _record_uses(memory, page.path, {*page.episodes, *addresses, *noted})
         if not before or tuple(before)[: len(row)] != row:
-            _mark_lists(memory, family)
-        elif shown and family != LOOSE_NOTES:  # a note may have found its home
+            _mark_lists(memory, generator)
+        elif shown and generator != LOOSE_NOTES:  # a note may have found its home
             stale.mark(memory, LOOSE_NOTES, [""])
     return True
 
@@ -177,7 +177,7 @@ def _record_uses(memory: Memory, path: str, sources: Collection[str]) -> None:
     db.executemany("INSERT INTO wiki_uses VALUES (?, ?)", [(s, path) for s in sources if s not in before])
 
 
-def _clear_stray(memory: Memory, path: str) -> None:
+def _clear_orphan(memory: Memory, path: str) -> None:
     is_wanted = memory.db.execute("SELECT 1 FROM wiki_pages WHERE path = ?", (path,)).fetchone()
     if is_wanted or replacing.remove(memory, path):
-        memory.db.execute("DELETE FROM wiki_strays WHERE path = ?", (path,))
+        memory.db.execute("DELETE FROM wiki_orphans WHERE path = ?", (path,))

@@ -1,4 +1,4 @@
-"""What templates ask about a card as it stands on one page."""
+"""What templates ask about a summary as it stands on one page."""
 
 import copy
 import re
@@ -9,7 +9,7 @@ from functools import cached_property
 from lib import markdown
 from lib.memory import Memory
 from wiki.knowledge import Item
-from wiki.pages.cards import Card
+from wiki.pages.episode_summaries import EpisodeSummary
 from wiki.pages.page import dated_link, link, words
 from wiki.people import names, registry
 from wiki.people.lookup import key
@@ -19,8 +19,8 @@ from wiki.people.mentions import Mention
 class Entries:
     """`items` are a project's knowledge, which tells what became of its decisions."""
 
-    def __init__(self, memory: Memory, shelf: str, path: str, items: Iterable[Item] = ()) -> None:
-        self.memory, self.shelf, self.path, self.folder = memory, shelf, path, shelf.partition("/")[0]
+    def __init__(self, memory: Memory, group: str, path: str, items: Iterable[Item] = ()) -> None:
+        self.memory, self.group, self.path, self.folder = memory, group, path, group.partition("/")[0]
         self.say, self._items = words(memory), {item.id: item for item in items}
         self._retired: dict[str, list[str]] = defaultdict(list)
         for item in self._items.values():
@@ -28,18 +28,18 @@ class Entries:
                 self._retired[episode_id].append(item.id)
 
     def on(self, path: str) -> "Entries":
-        """The same shelf's entries on another page."""
+        """The same group's entries on another page."""
         other = copy.copy(self)
         other.path = path
         return other
 
     @cached_property
     def _keys(self) -> list[str]:
-        entity = registry.get(self.memory, self.shelf)
+        entity = registry.get(self.memory, self.group)
         return entity.keys if entity else []
 
-    def cite(self, card: Card) -> str:
-        return f"({link(self.say['kinds'][card.kind], card.path, self.path)})"
+    def cite(self, summary: EpisodeSummary) -> str:
+        return f"({link(self.say['kinds'][summary.kind], summary.path, self.path)})"
 
     def reversal(self, item_id: str) -> str:
         """How a decision came to be given up; empty while it stands."""
@@ -56,32 +56,34 @@ class Entries:
     def reversals_of(self, episode_ids: Iterable[str]) -> list[str]:
         return [item + self.reversal(item) for episode in episode_ids for item in self._retired.get(episode, ())]
 
-    def inherited(self, card: Card, part: str = "entry") -> str:
-        """The predecessor's own lines, with their links made to work from here."""
-        lines = [line for line in card.inherited if (line.folder, line.part) == (self.folder, part)]
+    def inherited(self, summary: EpisodeSummary, part: str = "entry") -> str:
+        """Version 3's own lines, with their links made to work from here."""
+        lines = [line for line in summary.inherited if (line.folder, line.part) == (self.folder, part)]
         texts = [line.text for line in lines if not self._keys or key(line.name, self.folder) in self._keys]
         text = "\n".join(map(names.without_contacts_outside_links, texts) if self._keys else texts)
         return re.sub(r"(?<=[(<])(?:\.\./)+raw/", "../" * self.path.count("/") + "raw/", text)
 
-    def own(self, card: Card) -> list[Mention]:
-        """The card's mentions of whom this page is about."""
-        return [m for m in card.mentions if m.claim.folder == self.folder and m.claim.key in self._keys]
+    def own(self, summary: EpisodeSummary) -> list[Mention]:
+        """The summary's mentions of whom this page is about."""
+        return [m for m in summary.mentions if m.claim.folder == self.folder and m.claim.key in self._keys]
 
-    def context(self, card: Card) -> str:
-        said = " ".join(dict.fromkeys(mention.context for mention in self.own(card) if mention.context))
+    def context(self, summary: EpisodeSummary) -> str:
+        said = " ".join(dict.fromkeys(mention.context for mention in self.own(summary) if mention.context))
         return markdown.inline(said)
 
-    def heading(self, card: Card) -> str:
-        return markdown.inline(names.without_contacts(card.title))
+    def heading(self, summary: EpisodeSummary) -> str:
+        return markdown.inline(names.without_contacts(summary.title))
 
-    def named(self, card: Card) -> dict[str, str]:
+    def named(self, summary: EpisodeSummary) -> dict[str, str]:
         """Links to those who took part, to other people, and to organisations."""
         found: dict[str, list[str]] = {"participants": [], "people": [], "orgs": []}
-        for name in card.participants:
-            fits = [m for m in card.mentions if m.claim.folder == "people" and key(name) == key(m.claim.name)]
-            fits += [m for m in card.mentions if m.claim.folder == "people" and key(name) in map(key, m.claim.aliases)]
+        for name in summary.participants:
+            fits = [m for m in summary.mentions if m.claim.folder == "people" and key(name) == key(m.claim.name)]
+            fits += [
+                m for m in summary.mentions if m.claim.folder == "people" and key(name) in map(key, m.claim.aliases)
+            ]
             found["participants"].append(self._link(fits[0]) if fits else markdown.inline(name))
-        for mention in card.mentions:
+        for mention in summary.mentions:
             if (text := self._link(mention)) not in found["participants"]:
                 found[mention.claim.folder].append(text)
         return {label: self.say["comma"].join(dict.fromkeys(links)) for label, links in found.items() if links}

@@ -1,4 +1,4 @@
-"""A shelf's page, and the archive pages to which its older lines move. A family of the engine; a key is a shelf."""
+"""A group's page, and the archive pages to which its older lines move. A generator of the engine; a key is a group."""
 
 import itertools
 from collections.abc import Iterator
@@ -10,9 +10,9 @@ from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import knowledge
 from wiki.extraction import overviews
-from wiki.pages import knowledge_pages, project_names, shelves, shelving
+from wiki.pages import grouping, groups, knowledge_pages, project_names
 from wiki.pages.entries import Entries
-from wiki.pages.page import Page, words
+from wiki.pages.page import PageSpec, words
 from wiki.people import profile, registry
 from wiki.user_edits import notes
 
@@ -23,15 +23,15 @@ MOST_THREADS = 40
 
 
 def keys(memory: Memory, changes: list[Change]) -> list[str]:
-    shelving.take_in(memory, changes)  # which marks shelves as it gets to them
+    grouping.take_in(memory, changes)  # which hashes groups as it gets to them
     is_ruled = any((change.area, change.key) == ("edit", "ruling") for change in changes)
-    return shelves.names(memory, "projects/") if is_ruled else []
+    return groups.names(memory, "projects/") if is_ruled else []
 
 
-def pages(memory: Memory, shelf: str) -> Iterator[Page]:
-    folder, _, name = shelf.partition("/")
-    query = "SELECT id, year, digest, start FROM wiki_shelves WHERE shelf = ? ORDER BY start, id"
-    rows, entity = memory.db.execute(query, (shelf,)).fetchall(), registry.get(memory, shelf)
+def pages(memory: Memory, group: str) -> Iterator[PageSpec]:
+    folder, _, name = group.partition("/")
+    query = "SELECT id, year, digest, start FROM wiki_groups WHERE group_id = ? ORDER BY start, id"
+    rows, entity = memory.db.execute(query, (group,)).fetchall(), registry.get(memory, group)
     if not rows and not entity:
         return
     items = knowledge.items(memory, name, published=True) if folder == "projects" else []
@@ -40,19 +40,19 @@ def pages(memory: Memory, shelf: str) -> Iterator[Page]:
     elif folder == "projects":
         page = _project(memory, name, items)
     elif folder == "references":
-        page = Page("wiki/references.md", words(memory)["references"], "references")
+        page = PageSpec("wiki/references.md", words(memory)["references"], "references")
     else:
         page = _month(memory, folder, name)
-    entries, cards = Entries(memory, shelf, page.path, items), shelves.newest(memory, shelf, SHOWN[folder])
-    archives, overview = list(_archives(entries, page, rows[: -SHOWN[folder]])), overviews.shown(memory, shelf)
+    entries, summaries = Entries(memory, group, page.path, items), groups.newest(memory, group, SHOWN[folder])
+    archives, overview = list(_archives(entries, page, rows[: -SHOWN[folder]])), overviews.shown(memory, group)
     page = page._replace(
-        values={**page.values, "cards": cards, "e": entries, "archives": archives[::-1], "overview": overview},
+        values={**page.values, "summaries": summaries, "e": entries, "archives": archives[::-1], "overview": overview},
         meta={**page.meta, **_meta(memory, rows)},
-        episodes={*(card.id for card in cards), *(overview.inputs if overview else ())},
+        episodes={*(summary.id for summary in summaries), *(overview.inputs if overview else ())},
     )
     if not entity:
         counted = words(memory)["count"][folder][len(rows) != 1].format(len(rows))
-        listed = f"{counted} · {cards[0].day}" if folder == "projects" else counted
+        listed = f"{counted} · {summaries[0].day}" if folder == "projects" else counted
         page = page._replace(meta={**page.meta, "source_count": len(rows)}, listed=listed, order=rows[-1]["start"])
     yield from archives
     yield page
@@ -63,21 +63,21 @@ def _meta(memory: Memory, rows: list[Row]) -> dict[str, object]:
     return {"status": "active", **({"updated_at": clock.local(rows[-1]["start"], memory.zone)} if rows else {})}
 
 
-def _month(memory: Memory, kind: str, name: str) -> Page:
+def _month(memory: Memory, kind: str, name: str) -> PageSpec:
     say, year, month = words(memory), name[:4], name[4:]
     spelled = say["months"].split()[int(month) - 1]
     title = say["month_title"].format(kind=say["index_parts"][kind], year=year, month=spelled)
-    return Page(f"wiki/{kind}/{name}.md", title, "month", meta={"month": f"{year}-{month}"})
+    return PageSpec(f"wiki/{kind}/{name}.md", title, "month", meta={"month": f"{year}-{month}"})
 
 
-def _project(memory: Memory, project: str, items: list[knowledge.Item]) -> Page:
+def _project(memory: Memory, project: str, items: list[knowledge.Item]) -> PageSpec:
     still_open = [item for item in items if item.kind == "thread" and item.status == "active"]
     newest = sorted(still_open, key=lambda item: (-item.updated, item.id))[:MOST_THREADS]
-    deciding = shelves.newest(memory, f"projects/{project}", DECIDING_SESSIONS)
-    threads = [(item.text, shelves.card(memory, item.sources[0])) for item in newest]
-    threads += [(text, card) for card in deciding[: SHOWN["projects"]] for text in card.threads]
+    deciding = groups.newest(memory, f"projects/{project}", DECIDING_SESSIONS)
+    threads = [(item.text, groups.summary(memory, item.sources[0])) for item in newest]
+    threads += [(text, summary) for summary in deciding[: SHOWN["projects"]] for text in summary.threads]
     values = {"deciding": deciding, "threads": threads, "more_threads": len(still_open) - len(newest)}
-    return Page(
+    return PageSpec(
         f"wiki/projects/{project_names.of(memory, project)}.md",
         project,
         "project",
@@ -87,7 +87,7 @@ def _project(memory: Memory, project: str, items: list[knowledge.Item]) -> Page:
     )
 
 
-def _archives(entries: Entries, home: Page, rows: list[Row]) -> Iterator[Page]:
+def _archives(entries: Entries, home: PageSpec, rows: list[Row]) -> Iterator[PageSpec]:
     """Filled from the oldest line of each year, so that a new episode changes only the last of them."""
     memory, folder = entries.memory, home.path.removeprefix("wiki/").removesuffix(".md")
     for year, group in itertools.groupby(rows, lambda row: row["year"]):
@@ -97,6 +97,6 @@ def _archives(entries: Entries, home: Page, rows: list[Row]) -> Iterator[Page]:
             path, ids = f"wiki/archive/{folder}/{label}.md", [row["id"] for row in reversed(part)]
             title, archived = words(memory)["archive_title"].format(title=home.title, part=label), entries.on(path)
             stamp = fingerprint(title, "".join(row["digest"] for row in part), *archived.reversals_of(ids))
-            cards = (shelves.card(memory, episode_id) for episode_id in ids)  # read only if the stamp has changed
-            values = {"home": home, "cards": cards, "e": archived}
-            yield Page(path, title, "archive", values, _meta(memory, part), stamp=stamp)
+            summaries = (groups.summary(memory, episode_id) for episode_id in ids)  # read only if the stamp has changed
+            values = {"home": home, "summaries": summaries, "e": archived}
+            yield PageSpec(path, title, "archive", values, _meta(memory, part), stamp=stamp)

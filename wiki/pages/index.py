@@ -7,7 +7,7 @@ from lib.catalog.changes import Change
 from lib.dates import clock
 from lib.formats import kinds
 from lib.memory import Memory
-from wiki.pages.page import Page, words
+from wiki.pages.page import PageSpec, words
 
 PATH = "wiki/index.md"
 _DATED = tuple(kinds.WIKI_FOLDERS.values())
@@ -19,7 +19,7 @@ def keys(memory: Memory, changes: list[Change]) -> list[str]:
     return []
 
 
-def pages(memory: Memory, key: str) -> Iterator[Page]:
+def pages(memory: Memory, key: str) -> Iterator[PageSpec]:
     say = words(memory)
     parts: dict[str, list[Row]] = {folder: [] for folder in say["index_parts"]}
     for row in memory.db.execute("SELECT * FROM wiki_pages WHERE listed NOT NULL ORDER BY place DESC, path"):
@@ -27,4 +27,4 @@ def pages(memory: Memory, key: str) -> Iterator[Page]:
     if any(parts.values()):
         times = [row["place"] for folder in _DATED for row in parts[folder]]
         updated = {"updated_at": clock.local(max(times), memory.zone)} if times else {}
-        yield Page(PATH, say["index"], "index", {"parts": parts}, {"status": "active", **updated})
+        yield PageSpec(PATH, say["index"], "index", {"parts": parts}, {"status": "active", **updated})

@@ -1,4 +1,4 @@
-"""The pages of knowledge. A family of the engine; a key is a project, the playbook, or the glossary or a part of it.
+"""The pages of knowledge. A generator of the engine; a key is a project, the playbook, or the glossary or a part of it.
 
 A page shows the best of a long list and names the command that lists all, so its cost does not grow with the project.
 """
@@ -14,7 +14,7 @@ from wiki import knowledge
 from wiki.knowledge import PLAYBOOK, statements
 from wiki.knowledge.outline import outline
 from wiki.pages import project_names
-from wiki.pages.page import Page, dated_link, words
+from wiki.pages.page import PageSpec, dated_link, words
 
 MOST_ITEMS = 100
 """In one section."""
@@ -39,7 +39,7 @@ def keys(memory: Memory, changes: list[Change]) -> set[str]:
     return found
 
 
-def pages(memory: Memory, key: str) -> Iterator[Page]:
+def pages(memory: Memory, key: str) -> Iterator[PageSpec]:
     if key == _GLOSSARY:
         return _glossary(memory)
     return _own_glossary(memory, key[len(_GLOSSARY) :]) if key.startswith(_GLOSSARY) else _knowledge_base(memory, key)
@@ -63,7 +63,7 @@ def _citer(memory: Memory, path: str) -> Callable[[list[str]], str]:
     return cite
 
 
-def _knowledge_base(memory: Memory, project: str) -> Iterator[Page]:
+def _knowledge_base(memory: Memory, project: str) -> Iterator[PageSpec]:
     if not (items := knowledge.items(memory, project, published=True)):
         return
     say, path = words(memory)["knowledge"], path_of(memory, project)
@@ -84,10 +84,10 @@ def _knowledge_base(memory: Memory, project: str) -> Iterator[Page]:
     episodes = {episode for item in items for episode in (*item.sources, item.closed_by) if episode}
     title = say["project"].format(project) if project else say["playbook"]
     meta = {"status": "active", **({"project": project} if project else {})}
-    yield Page(path, title, "knowledge", values, meta, episodes, listed="", order=0 if project else 2)
+    yield PageSpec(path, title, "knowledge", values, meta, episodes, listed="", order=0 if project else 2)
 
 
-def _glossary(memory: Memory) -> Iterator[Page]:
+def _glossary(memory: Memory) -> Iterator[PageSpec]:
     if not (defined := statements.terms(memory, None, published=True)):
         return
     path, counts = "wiki/knowledge/glossary.md", Counter(said.project for said in defined)
@@ -95,10 +95,10 @@ def _glossary(memory: Memory) -> Iterator[Page]:
     parts = {name: [] if name in own else knowledge.glossary(memory, name, published=True) for name in sorted(counts)}
     values = {"parts": parts, "own": own, "more": 0, "cite": _citer(memory, path)}
     title, episodes = words(memory)["knowledge"]["glossary"], {said.episode for said in defined}
-    yield Page(path, title, "glossary", values, {"status": "active"}, episodes, listed="", order=1)
+    yield PageSpec(path, title, "glossary", values, {"status": "active"}, episodes, listed="", order=1)
 
 
-def _own_glossary(memory: Memory, project: str) -> Iterator[Page]:
+def _own_glossary(memory: Memory, project: str) -> Iterator[PageSpec]:
     defined = statements.terms(memory, project, published=True)
     if len(defined) <= MOST_SHARED_TERMS:
         return
@@ -113,4 +113,4 @@ def _own_glossary(memory: Memory, project: str) -> Iterator[Page]:
         "command": f"episodic glossary --project {shlex.quote(project)}",
     }
     title = words(memory)["knowledge"]["terms"].format(project)
-    yield Page(path, title, "glossary", values, {"status": "active", "project": project}, age.keys())
+    yield PageSpec(path, title, "glossary", values, {"status": "active", "project": project}, age.keys())

@@ -1,4 +1,4 @@
-"""What a family of pages hands to the engine, and the wording, templates and prompts that go into one."""
+"""What a generator of pages hands to the engine, and the wording, templates and prompts that go into one."""
 
 import posixpath
 import tomllib
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _HERE = Path(__file__).parent
 
 
-class Page(NamedTuple):
+class PageSpec(NamedTuple):
     """A pure function of what is published: no clock, host or mount point may show in it."""
 
     path: str
@@ -48,7 +48,7 @@ class Family(Protocol):
     def keys(self, memory: Memory, changes: list[Change]) -> Iterable[str]:
         """The keys that these changes may affect. Runs inside a catalog transaction, perhaps with the store away."""
 
-    def pages(self, memory: Memory, key: str) -> Iterable[Page]:
+    def pages(self, memory: Memory, key: str) -> Iterable[PageSpec]:
         """All of a key's pages as they should be now. One that it gave before, and no longer gives, is removed."""
 
 
@@ -57,7 +57,7 @@ def link(label: str, target: str, origin: str) -> str:
     here, there = origin.split("/")[:-1], target.split("/")
     shared = len(posixpath.commonprefix([here, there]))  # posixpath.relpath would be a fifth of a page's cost
     path = "../" * (len(here) - shared) + "/".join(there[shared:])
-    return markdown.link(label, f"./{path}" if origin == "wiki/index.md" else path)  # as the predecessor's index had it
+    return markdown.link(label, f"./{path}" if origin == "wiki/index.md" else path)  # as version 3's index had it
 
 
 def dated_link(memory: Memory, episode_id: str, origin: str, at: float | None = None) -> str:
@@ -97,7 +97,7 @@ def _templates() -> "jinja2.Environment":
     return templates
 
 
-def fill(memory: Memory, page: Page) -> str:
+def fill(memory: Memory, page: PageSpec) -> str:
     """The page's body. Besides its values, a template has `say`, `title`, `link` and the filters `text` and `code`."""
     template = _templates().get_template(f"{page.template}.md.j2")
     return template.render(page.values, say=words(memory), title=page.title, link=partial(link, origin=page.path))

@@ -1,10 +1,10 @@
-"""What a project's pages are called: its name as the predecessor spelled it, but in every script."""
+"""What a project's pages are called: its name as version 3 spelled it, but in every script."""
 
 import unicodedata
 
 from lib.memory import Memory
 from lib.text import fingerprint, nfc
-from wiki.pages import shelves, stale
+from wiki.pages import groups, stale
 
 
 def _plain(project: str) -> str:
@@ -23,7 +23,7 @@ def of(memory: Memory, project: str) -> str:
 
 def update(memory: Memory) -> None:
     """Of two projects that would share a file, even on a share that ignores case, the older keeps the plain name."""
-    projects = [shelf.removeprefix("projects/") for shelf in shelves.names(memory, "projects/")]
+    projects = [group.removeprefix("projects/") for group in groups.names(memory, "projects/")]
     oldest = {_plain(project).casefold(): project for project in reversed(projects)}
     younger = set(projects) - set(oldest.values())
     if younger != {project for (project,) in memory.db.execute("SELECT project FROM wiki_namesakes")}:

@@ -1,4 +1,4 @@
-"""Writes or removes a page's file, but first saves whatever the live file holds of the user's or the predecessor's.
+"""Writes or removes a page's file, but first saves whatever the live file holds of the user's or version 3's.
 
 Both return False if it held any: the catalog then has news, and the page must be worked out again.
 """
@@ -12,14 +12,14 @@ from lib.formats import front_matter, layout
 from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import version3
-from wiki.pages import seal
+from wiki.pages import page_file
 from wiki.user_edits import notes
-from wiki.user_edits.harvest import Draft, Harvest
+from wiki.user_edits.comparing import Draft, Harvest
 
 _REREAD_PAUSES = (0.5, 1, 2, 4)
 """A mount remembers a size in more than one place, each for a second or so, and for longer under load."""
 _UNTIED_PAUSES = (0.5, 1)
-"""For a page of release 4.0.0, whose seal does not show whether it was spliced."""
+"""For a page of release 4.0.0, whose footer does not show whether it was spliced."""
 _SHORT_PAUSES = (0.1,)
 
 
@@ -28,10 +28,10 @@ def write(memory: Memory, draft: Draft, data: bytes, last_made: str) -> bool:
     path, live = draft.path, _read(memory, draft.path)
     if live and fingerprint(live) != last_made and not data.startswith(live):  # one cut short holds nothing new
         try:
-            sheet = seal.load(live)
-            if seal.is_newer(sheet):
+            parsed = page_file.load(live)
+            if page_file.is_newer(parsed):
                 return True
-            if _holds_news(memory, draft, sheet, live):
+            if _holds_news(memory, draft, parsed, live):
                 return False
         except (BadInput, UnicodeDecodeError) as error:
             if _changes_within(memory, path, live, _UNTIED_PAUSES):  # a splice can cut a character in two
@@ -50,13 +50,13 @@ def remove(memory: Memory, path: str) -> bool:
     if not (live := _read(memory, path)):
         return True
     try:
-        sheet = seal.load(live)
+        parsed = page_file.load(live)
     except (BadInput, UnicodeDecodeError):
         return True
-    if seal.is_newer(sheet) or not (seal.is_for(sheet, path) or version3.is_predecessors(path, sheet)):
+    if page_file.is_newer(parsed) or not (page_file.is_for(parsed, path) or version3.is_page(path, parsed)):
         return True
     shown = notes.on(memory, [notes.address(path)], layout.page_kind(path))
-    if _holds_news(memory, Draft(path, seal.ParsedPage({}, [], [], {}), shown, ()), sheet, live):
+    if _holds_news(memory, Draft(path, page_file.ParsedPage({}, [], [], {}), shown, ()), parsed, live):
         return False
     memory.share().remove(path)
     mirror.drop(memory.db, path)
@@ -67,28 +67,28 @@ def _read(memory: Memory, path: str) -> bytes | None:
     return memory.share().read(path, front_matter.MAX_FILE_BYTES + 1)
 
 
-def _holds_news(memory: Memory, draft: Draft, sheet: seal.ParsedPage, live: bytes) -> bool:
+def _holds_news(memory: Memory, draft: Draft, parsed: page_file.ParsedPage, live: bytes) -> bool:
     """Saves what is new in the file. That takes time, so it is news too if the file has changed meanwhile."""
-    if version3.is_predecessors(draft.path, sheet):
-        is_new = version3.inherit(memory, draft.path, sheet, live)
+    if version3.is_page(draft.path, parsed):
+        is_new = version3.take_over(memory, draft.path, parsed, live)
     else:
-        added, erased = Harvest(memory, draft, sheet).changes()
-        if notes.unsaved(memory, added, erased) and is_misread(memory, draft.path, sheet, live):
+        added, erased = Harvest(memory, draft, parsed).changes()
+        if notes.unsaved(memory, added, erased) and is_misread(memory, draft.path, parsed, live):
             return True
         is_new = notes.keep(memory, added, erased)
     return is_new or _read(memory, draft.path) != live
 
 
-def is_misread(memory: Memory, path: str, sheet: seal.ParsedPage, live: bytes) -> bool:
+def is_misread(memory: Memory, path: str, parsed: page_file.ParsedPage, live: bytes) -> bool:
     """Reads a page again before a note is saved from it; True if it now reads differently.
 
     A share's client may cut a page that was just replaced to its old size, or splice it from both versions. A page
     that shows signs of this is watched for longer. If it stays the same, the file itself is like that.
     """
-    is_cut = sheet.marks is None and bool(sheet.release)
-    if is_cut or b"\0" in live or (sheet.is_mixed and sheet.seals == 1):
+    is_cut = parsed.hashes is None and bool(parsed.release)
+    if is_cut or b"\0" in live or (parsed.is_mixed and parsed.footers == 1):
         return _changes_within(memory, path, live, _REREAD_PAUSES)
-    return _changes_within(memory, path, live, _SHORT_PAUSES if sheet.head and not sheet.is_mixed else _UNTIED_PAUSES)
+    return _changes_within(memory, path, live, _SHORT_PAUSES if parsed.head and not parsed.is_mixed else _UNTIED_PAUSES)
 
 
 def _changes_within(memory: Memory, path: str, live: bytes, pauses: tuple[float, ...]) -> bool:

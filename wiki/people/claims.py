@@ -1,4 +1,4 @@
-"""What each episode, and each of a predecessor's pages, says about who someone is."""
+"""What each episode, and each of version 3's pages, says about who someone is."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
     category: str = ""
     is_self: bool = False
     slug: str = ""
-    """Of the predecessor's page. Two such pages are joined only by the user."""
+    """Of version 3's page. Two such pages are joined only by the user."""
 
     @property
     def key(self) -> str:
@@ -37,7 +37,7 @@ class Seen(NamedTuple):
 
 
 def of_page(path: str, meta: dict[str, Any]) -> list[Claim]:
-    """Whom a predecessor's page is about, if anyone."""
+    """Whom version 3's page is about, if anyone."""
     if not path.startswith(("wiki/people/", "wiki/orgs/")):
         return []
     _, folder, stem = path.removesuffix(".md").split("/", 2)

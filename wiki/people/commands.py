@@ -53,10 +53,10 @@ def reconcile_(
     with upkeep.working(memories_dir, write=apply) as memory:
         everyone, counts = upkeep.everyone(memory)
         by_count = canonical_strategy is Survivor.most
-        ranks = {e.shelf: (-counts.get(e.shelf, 0) if by_count else len(e.slug), e.slug) for e in everyone}
+        ranks = {e.group: (-counts.get(e.group, 0) if by_count else len(e.slug), e.slug) for e in everyone}
         prefixes, matches = split_list(org_prefixes), []
         for folder in kind.folders:
-            matches += reconcile.find(memory, everyone, folder, prefixes, lambda entity: ranks[entity.shelf])
+            matches += reconcile.find(memory, everyone, folder, prefixes, lambda entity: ranks[entity.group])
         for keep, others, _, sure in matches:
             if sure and apply:
                 reconcile.rule(memory, keep.folder, keep.keys[0], [other.keys[0] for other in others], same=True)

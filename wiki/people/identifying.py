@@ -12,11 +12,11 @@ from lib.text import slug
 from wiki.people import claims, names
 from wiki.people.claims import Claim, Seen
 from wiki.people.lookup import bare, key
-from wiki.people.registry import Entity, Rulings, rulings, token
+from wiki.people.registry import Entity, Overrides, overrides, token
 from wiki.user_edits import notes
 
 _INHERITED_VOTES = 1000
-"""A predecessor's `is_self` page outweighs any likely number of a model's guesses."""
+"""Version 3's `is_self` page outweighs any likely number of a model's guesses."""
 
 
 class Typed(NamedTuple):
@@ -29,20 +29,20 @@ class Typed(NamedTuple):
 
 
 def work_out(memory: Memory) -> dict[str, Entity]:
-    """Everyone, by shelf."""
+    """Everyone, by group."""
     seen = claims.seen(memory)
     typed = _typed(memory, seen)
-    ruled = _with_typed_aliases(typed, rulings(memory))
-    orgs = [_entity("orgs", keys, seen["orgs"]) for keys in _Groups("orgs", seen["orgs"], ruled, {}).all()]
-    employers = {name: org.shelf for org in orgs for name in org.keys}
-    groups = _Groups("people", seen["people"], ruled, employers)
-    groups.join_the_writers_scripts(memory)
+    decided = _with_typed_aliases(typed, overrides(memory))
+    orgs = [_entity("orgs", keys, seen["orgs"]) for keys in _Clusters("orgs", seen["orgs"], decided, {}).all()]
+    employers = {name: org.group for org in orgs for name in org.keys}
+    clusters = _Clusters("people", seen["people"], decided, employers)
+    clusters.join_the_writers_scripts(memory)
     people, votes = [], Counter[str]()
-    for keys in groups.all():
+    for keys in clusters.all():
         people.append(person := _entity("people", keys, seen["people"]))
-        said = sorted(groups.said(keys), key=lambda s: (-s.last, s.claim.company))
+        said = sorted(clusters.said(keys), key=lambda s: (-s.last, s.claim.company))
         person.company = next(filter(None, (employers.get(key(s.claim.company, "orgs")) for s in said)), "")
-        votes[person.shelf] = groups.self_votes(keys)
+        votes[person.group] = clusters.self_votes(keys)
     everyone = {(entity.folder, name): entity for entity in (*people, *orgs) for name in entity.keys}
     for folder, name, field, value in typed:
         entity = everyone[folder, name]
@@ -51,10 +51,10 @@ def work_out(memory: Memory) -> dict[str, Entity]:
         elif field == "company" and folder == "people":
             entity.company = employers.get(key(value, "orgs"), "")
         elif field == "is_self":
-            votes[entity.shelf] = max(votes.values(), default=0) + 1 if value.lower() == "true" else 0
-    if people and votes[(writer := min(people, key=lambda p: (-votes[p.shelf], p.shelf))).shelf]:
+            votes[entity.group] = max(votes.values(), default=0) + 1 if value.lower() == "true" else 0
+    if people and votes[(writer := min(people, key=lambda p: (-votes[p.group], p.group))).group]:
         writer.is_self = True
-    return {entity.shelf: entity for entity in (*people, *orgs)}
+    return {entity.group: entity for entity in (*people, *orgs)}
 
 
 def _typed(memory: Memory, seen: dict[str, dict[str, list[Seen]]]) -> list[Typed]:
@@ -71,11 +71,11 @@ def _typed(memory: Memory, seen: dict[str, dict[str, list[Seen]]]) -> list[Typed
     ]
 
 
-def _with_typed_aliases(typed: list[Typed], ruled: Rulings) -> Rulings:
+def _with_typed_aliases(typed: list[Typed], decided: Overrides) -> Overrides:
     """Typing an alias merges that name's page into this one, unless a merge or a split says otherwise."""
     aliases = [(t.folder, t.name, key(t.value, t.folder)) for t in typed if t.field == "aliases"]
     tokens = ((token(folder, name), token(folder, alias)) for folder, name, alias in aliases)
-    return {frozenset(pair): (True, pair[0]) for pair in tokens if frozenset(pair) not in ruled} | ruled
+    return {frozenset(pair): (True, pair[0]) for pair in tokens if frozenset(pair) not in decided} | decided
 
 
 def _best(seen: list[Seen]) -> Claim:
@@ -105,14 +105,14 @@ def _entity(folder: str, keys: list[str], seen: dict[str, list[Seen]]) -> Entity
     )
 
 
-class _Groups:
-    """Joins a name to the one other that gave it as an alias, and then as the user has ruled. Names are keys here."""
+class _Clusters:
+    """Joins a name to the one other that gave it as an alias, and then as the user has decided. Names are keys here."""
 
-    def __init__(self, folder: str, seen: dict[str, list[Seen]], ruled: Rulings, employers: dict[str, str]) -> None:
+    def __init__(self, folder: str, seen: dict[str, list[Seen]], decided: Overrides, employers: dict[str, str]) -> None:
         self.folder, self.seen, self.employers = folder, seen, employers
-        self.groups = {name: [name] for name in seen}
-        tokens = {token(folder, name): name for name in seen} if ruled else {}
-        known = {frozenset(tokens[t] for t in pair): word for pair, word in ruled.items() if pair <= tokens.keys()}
+        self.clusters = {name: [name] for name in seen}
+        tokens = {token(folder, name): name for name in seen} if decided else {}
+        known = {frozenset(tokens[t] for t in pair): word for pair, word in decided.items() if pair <= tokens.keys()}
         self.apart = {pair for pair, (same, _) in known.items() if not same}
         claimants = defaultdict(set)
         for name, said in seen.items():
@@ -121,28 +121,28 @@ class _Groups:
                     claimants[alias].add(name)
         for name, (owner, *rivals) in sorted(claimants.items()):
             if not rivals and self._may_join(name, owner) and self._is_alias(name, owner):
-                self._join(*sorted((self.groups[name][0], self.groups[owner][0]), key=self._precedence))
+                self._join(*sorted((self.clusters[name][0], self.clusters[owner][0]), key=self._precedence))
         for pair, (same, keeper) in known.items():
             if same and len(pair) == 2:
                 self._join(tokens[keeper], *(pair - {tokens[keeper]}))
 
     def all(self) -> list[list[str]]:
-        return [group for name, group in self.groups.items() if group[0] == name]
+        return [cluster for name, cluster in self.clusters.items() if cluster[0] == name]
 
-    def said(self, group: Iterable[str]) -> list[Seen]:
-        return [s for name in group for s in self.seen[name]]
+    def said(self, cluster: Iterable[str]) -> list[Seen]:
+        return [s for name in cluster for s in self.seen[name]]
 
-    def self_votes(self, group: Iterable[str]) -> int:
-        return sum(s.times * (_INHERITED_VOTES if s.claim.slug else 1) for s in self.said(group) if s.claim.is_self)
+    def self_votes(self, cluster: Iterable[str]) -> int:
+        return sum(s.times * (_INHERITED_VOTES if s.claim.slug else 1) for s in self.said(cluster) if s.claim.is_self)
 
     def join_the_writers_scripts(self, memory: Memory) -> None:
         """Whoever signs as Kei Arai in English and as 新井慧 in Japanese is one, unless some record names both."""
         writers = sorted(
-            (group for group in self.all() if self.self_votes(group)), key=lambda g: (-self.self_votes(g), g)
+            (cluster for cluster in self.all() if self.self_votes(cluster)), key=lambda g: (-self.self_votes(g), g)
         )
         for other in writers[1:]:
             if {names.is_latin(name) for name in writers[0]}.isdisjoint(map(names.is_latin, other)):
-                ours, theirs = (claims.sources(memory, self.folder, group) for group in (writers[0], other))
+                ours, theirs = (claims.sources(memory, self.folder, cluster) for cluster in (writers[0], other))
                 if ours.isdisjoint(theirs) and self._may_join(writers[0][0], other[0]):
                     self._join(*sorted((writers[0][0], other[0]), key=self._precedence))
                 return
@@ -154,14 +154,14 @@ class _Groups:
         return any(s.claim.slug for s in self.seen[name])
 
     def _precedence(self, name: str) -> tuple[object, ...]:
-        """Which of two names the page keeps: a predecessor's, then a full one, then the older."""
+        """Which of two names the page keeps: version 3's, then a full one, then the older."""
         oldest = self.seen[name][0]
         standing = not self._is_inherited(name), not self._is_full(name)
         return *standing, oldest.first, not oldest.claim.aliases, len(name), name
 
     def _may_join(self, name: str, other: str) -> bool:
-        """Not if the user split them, the predecessor gave each a page, or their employers differ."""
-        ours, theirs = self.groups[name], self.groups[other]
+        """Not if the user split them, version 3 gave each a page, or their employers differ."""
+        ours, theirs = self.clusters[name], self.clusters[other]
         if any(frozenset(pair) in self.apart for pair in itertools.product(ours, theirs)):
             return False
         if any(map(self._is_inherited, ours)) and any(map(self._is_inherited, theirs)):
@@ -177,10 +177,10 @@ class _Groups:
             return self.folder == "orgs" or not names.differ(name, owner)
         if names.differ(name, owner) and not owner.startswith(name) and len(name) == 1:  # 林 is not short for 小林
             return False
-        joined = {*self.groups[name], *self.groups[owner]}
+        joined = {*self.clusters[name], *self.clusters[owner]}
         return not any(name in other and other not in joined for other in self.seen)
 
     def _join(self, keeper: str, other: str) -> None:
-        rest = {*self.groups[keeper], *self.groups[other]} - {keeper}
-        group = [keeper, *sorted(rest)]
-        self.groups.update(dict.fromkeys(group, group))
+        rest = {*self.clusters[keeper], *self.clusters[other]} - {keeper}
+        cluster = [keeper, *sorted(rest)]
+        self.clusters.update(dict.fromkeys(cluster, cluster))

@@ -7,23 +7,23 @@ from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.text import clip, fold
 from wiki.extraction.answers import Extraction
-from wiki.pages import shelves
+from wiki.pages import groups
 from wiki.people import names, registry
 from wiki.people.lookup import key
 from wiki.people.registry import Entity
 
 MOST_KNOWN = 16
-_MOST_LENDERS = 50
+_MOST_SOURCES = 50
 
 
 def relevant(memory: Memory, episode: Episode) -> list[Entity]:
     """Those whom the text may mean, then their employers' other people, who may appear in another script."""
     text = names.searchable(episode)[:100_000]
-    others = """SELECT shelf, count(*) FROM wiki_shelves
-                WHERE shelf >= 'orgs/' AND shelf < 'projects/' AND id != ? GROUP BY shelf"""  # orgs/ and people/
+    others = """SELECT group_id, count(*) FROM wiki_groups
+                WHERE group_id >= 'orgs/' AND group_id < 'projects/' AND id != ? GROUP BY group_id"""
     counts = dict(map(tuple, memory.db.execute(others, (episode.id,))))
     # Shown a participant's own spelling as known, the model would copy that and never find the earlier page.
-    here = {row[0] for row in memory.db.execute("SELECT shelf FROM wiki_shelves WHERE id = ?", (episode.id,))}
+    here = {row[0] for row in memory.db.execute("SELECT group_id FROM wiki_groups WHERE id = ?", (episode.id,))}
     everyone = {s: entity for s, entity in registry.load(memory).items() if s in counts or s not in here}
 
     def score(entity: Entity) -> int:
@@ -33,10 +33,10 @@ def relevant(memory: Memory, episode: Episode) -> list[Entity]:
         named = any(name and name in text for name in whole)
         return 8 * entity.is_self + 4 * named + 2 * any(len(part) > 1 and part in text for part in parts)
 
-    scores = {shelf: score(entity) for shelf, entity in everyone.items()}
-    scores = {shelf: points + bool(scores.get(everyone[shelf].company)) for shelf, points in scores.items()}
-    ranked = sorted(scores, key=lambda shelf: (-scores[shelf], -counts.get(shelf, 0), shelf))
-    return [everyone[shelf] for at, shelf in enumerate(ranked[:MOST_KNOWN]) if scores[shelf] or at < MOST_KNOWN // 2]
+    scores = {group: score(entity) for group, entity in everyone.items()}
+    scores = {group: points + bool(scores.get(everyone[group].company)) for group, points in scores.items()}
+    ranked = sorted(scores, key=lambda group: (-scores[group], -counts.get(group, 0), group))
+    return [everyone[group] for at, group in enumerate(ranked[:MOST_KNOWN]) if scores[group] or at < MOST_KNOWN // 2]
 
 
 def describe(memory: Memory, known: list[Entity]) -> list[str]:
@@ -72,14 +72,14 @@ def with_participants(episode: Episode, answer: Extraction, known: list[Entity])
     return replace(answer, people=tuple(people))
 
 
-def lenders(memory: Memory, episode: Episode, answer: Extraction, known: list[Entity]) -> dict[str, str]:
+def name_sources(memory: Memory, episode: Episode, answer: Extraction, known: list[Entity]) -> dict[str, str]:
     """A name that the model took from the registry is another episode's word, and goes when that one does."""
     text, said, found = names.searchable(episode), fold(msgspec.json.encode(answer).decode()), {}
     for entity in known:
         spellings = {fold(name) for name in (entity.title, *entity.aliases)}
         for name in [name for name in spellings if name in said and name not in text]:
-            oldest = shelves.oldest_ids(memory, entity.shelf, _MOST_LENDERS)
+            oldest = groups.oldest_ids(memory, entity.group, _MOST_SOURCES)
             sources = [source for source in map(memory.public.get, oldest) if source and source.id != episode.id]
-            if lender := next((s for s in sources if name in names.searchable(s)), next(iter(sources), None)):
-                found[lender.id] = lender.fingerprint
+            if origin := next((s for s in sources if name in names.searchable(s)), next(iter(sources), None)):
+                found[origin.id] = origin.fingerprint
     return found

@@ -32,12 +32,12 @@ def key(name: str, folder: str = "people") -> str:
 
 
 def _entry(memory: Memory, name: str) -> tuple[str, list[str], list[str]]:
-    """The page's shelf, the spellings that are this person's alone, and its slug."""
+    """The page's group, the spellings that are this person's alone, and its slug."""
     if memory.db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'wiki_entities'").fetchone():
-        rows = memory.db.execute("SELECT shelf, json FROM wiki_entities WHERE shelf LIKE 'people/%'")
-        known, wanted = {shelf: msgspec.json.decode(data) for shelf, data in rows}, key(name)
-        found = [shelf for shelf, entity in known.items() if wanted in entity["keys"]]
-        found = found or [shelf for shelf, entity in known.items() if wanted in map(key, entity["aliases"])]
+        rows = memory.db.execute("SELECT group_id, json FROM wiki_entities WHERE group_id LIKE 'people/%'")
+        known, wanted = {group: msgspec.json.decode(data) for group, data in rows}, key(name)
+        found = [group for group, entity in known.items() if wanted in entity["keys"]]
+        found = found or [group for group, entity in known.items() if wanted in map(key, entity["aliases"])]
         if len(found) == 1:
             entity = known.pop(found[0])
             others = [key(text) for other in known.values() for text in (other["title"], *other["aliases"])]
@@ -57,11 +57,11 @@ def pages_of(memory: Memory, name: str) -> set[str]:
 
 def episodes_of(memory: Memory, name: str) -> set[str]:
     """The ids of the episodes, private ones too, that are on this person's page or name them as a participant."""
-    shelf, names, _ = _entry(memory, name)
+    group, names, _ = _entry(memory, name)
     keys = set(map(key, [name, *names])) - {""}
     labels = memory.db.execute("SELECT DISTINCT value FROM labels WHERE name = 'person'").fetchall()
     spellings = [value for (value,) in labels if key(value) in keys]
     ids = {e.id for value in spellings for e in memory.episodes.find(labels={"person": value}, retired=True)}
-    if shelf:
-        ids.update(row[0] for row in memory.db.execute("SELECT id FROM wiki_shelves WHERE shelf = ?", (shelf,)))
+    if group:
+        ids.update(row[0] for row in memory.db.execute("SELECT id FROM wiki_groups WHERE group_id = ?", (group,)))
     return ids

@@ -1,4 +1,4 @@
-"""Whom an episode is about: by the model's reading, the user's word, a predecessor's pages and the participants."""
+"""Whom an episode is about: by the model's reading, the user's word, version 3's pages and the participants."""
 
 from collections import Counter
 

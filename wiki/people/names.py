@@ -95,7 +95,7 @@ def differ(a: str, b: str) -> bool:
 
 
 def without_contacts_outside_links(text: str) -> str:
-    """For a predecessor's Markdown, whose layout and link targets stay."""
+    """For version 3's Markdown, whose layout and link targets stay."""
     parts = re.split(r"(\]\([^)]*\))", text)
     parts[::2] = map(_strip, parts[::2])
     return "".join(parts)

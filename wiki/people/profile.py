@@ -11,9 +11,9 @@ from lib.memory import Memory
 from lib.text import clip, one_line
 from wiki.extraction import answers
 from wiki.extraction.answers import OrgCheck, V3Page
-from wiki.pages import shelves
+from wiki.pages import groups
 from wiki.pages.entries import Entries
-from wiki.pages.page import Page, link, words
+from wiki.pages.page import PageSpec, link, words
 from wiki.people import names, registry
 from wiki.people.lookup import key
 from wiki.people.registry import Entity
@@ -48,18 +48,18 @@ def is_verified(check: OrgCheck) -> bool:
 
 def _roles(memory: Memory, person: Entity) -> dict[str, str]:
     """Each with the path of the newest episode that gives it."""
-    entries = Entries(memory, person.shelf, person.path)
+    entries = Entries(memory, person.group, person.path)
     roles: dict[str, str] = {}
-    for card in shelves.newest(memory, person.shelf, _ROLE_MENTIONS):
-        for role in filter(None, (mention.role for mention in entries.own(card))):
-            roles.setdefault(role, card.path)
+    for summary in groups.newest(memory, person.group, _ROLE_MENTIONS):
+        for role in filter(None, (mention.role for mention in entries.own(summary))):
+            roles.setdefault(role, summary.path)
     return roles
 
 
 def _members(memory: Memory, org: Entity, inherited: list[V3Page], lines: list[str]) -> dict[str, str]:
-    """A line for each, by slug. A predecessor's lines keep their words, and link to where the person is now."""
-    rows = memory.db.execute("SELECT shelf FROM wiki_entities WHERE company = ? ORDER BY shelf", (org.shelf,))
-    people = [registry.get(memory, shelf) for (shelf,) in rows.fetchall()]
+    """A line for each, by slug. Version 3's lines keep their words, and link to where the person is now."""
+    rows = memory.db.execute("SELECT group_id FROM wiki_entities WHERE company = ? ORDER BY group_id", (org.group,))
+    people = [registry.get(memory, group) for (group,) in rows.fetchall()]
     people += [registry.named(memory, "people", key(n)) for page in inherited for n in items_of(page.meta, "members")]
     members = {}
     for person in filter(None, people):
@@ -79,11 +79,11 @@ def _inherited_lines(inherited: list[V3Page], part: str) -> list[str]:
     return list(dict.fromkeys(map(names.without_contacts_outside_links, lines)))
 
 
-def page(memory: Memory, entity: Entity, ids: list[str]) -> Page:
-    """Without what every shelf's page has. `ids` are the shelf's, oldest first."""
+def page(memory: Memory, entity: Entity, ids: list[str]) -> PageSpec:
+    """Without what every group's page has. `ids` are the group's, oldest first."""
     inherited = _heirlooms(memory, entity)
     parts = {part: _inherited_lines(inherited, part) for part in ("overview", "roles", "members", "timeline")}
-    days = [shelves.card(memory, episode_id).day for episode_id in ids[:1] + ids[-1:]]
+    days = [groups.summary(memory, episode_id).day for episode_id in ids[:1] + ids[-1:]]
     days = sorted(days + re.findall(r"(?m)^- \*\*(\d{4}-\d\d-\d\d)", "\n".join(parts["timeline"])))
     count = len(ids) + len(parts["timeline"])
     meta: dict[str, object] = {"slug": entity.slug, "aliases": entity.aliases}
@@ -102,7 +102,7 @@ def page(memory: Memory, entity: Entity, ids: list[str]) -> Page:
     for old in inherited:
         meta |= {k: v for k, v in old.meta.items() if k not in meta and k not in _WORKED_OUT.split()}
     meta |= {"first_seen": notes.unquoted(days[0]), "last_seen": notes.unquoted(days[-1])} if days else {}
-    return Page(
+    return PageSpec(
         entity.path,
         entity.title,
         "profile",

@@ -33,9 +33,9 @@ def _clash(a: Entity, b: Entity) -> bool:
     return a.folder == "people" and both_full and names.differ(key(a.title), key(b.title))
 
 
-def _evidence(group: list[Entity], prefixes: Collection[str]) -> Iterator[tuple[Entity, Entity, str, bool]]:
-    holders, by_key = defaultdict(list), {name: entity for entity in group for name in entity.keys}
-    for entity in group:
+def _evidence(cluster: list[Entity], prefixes: Collection[str]) -> Iterator[tuple[Entity, Entity, str, bool]]:
+    holders, by_key = defaultdict(list), {name: entity for entity in cluster for name in entity.keys}
+    for entity in cluster:
         for name, full in _spellings(entity).items():
             holders[name].append((entity, full))
     for name, held in sorted(holders.items()):
@@ -66,7 +66,7 @@ def find(
     memory: Memory, everyone: list[Entity], folder: str, prefixes: list[str], rank: Callable[[Entity], tuple[int, str]]
 ) -> list[Match]:
     """Sure matches chain, but never so as to join two whom the user, or their full names, keep apart."""
-    apart = {pair for pair, (same, _) in registry.rulings(memory).items() if not same}
+    apart = {pair for pair, (same, _) in registry.overrides(memory).items() if not same}
 
     def split(a: Entity, b: Entity) -> bool:
         tokens = ([registry.token(folder, name) for name in entity.keys] for entity in (a, b))
@@ -74,21 +74,21 @@ def find(
 
     orgs = {name for org in everyone if org.folder == "orgs" for name in _spellings(org)}
     orgs = orgs.union(key(prefix, "orgs") for prefix in prefixes) if folder == "people" else set()
-    groups = {entity.shelf: [entity] for entity in everyone if entity.folder == folder}
-    evidence = list(_evidence([group[0] for group in groups.values()], orgs))
+    clusters = {entity.group: [entity] for entity in everyone if entity.folder == folder}
+    evidence = list(_evidence([cluster[0] for cluster in clusters.values()], orgs))
     reasons, doubts = {}, {}
     for a, b, reason, sure in sorted(evidence, key=lambda found: not found[3]):
-        ours, theirs = groups[a.shelf], groups[b.shelf]
+        ours, theirs = clusters[a.group], clusters[b.group]
         if ours is theirs or split(a, b):
             continue
         if sure and not any(split(x, y) or _clash(x, y) for x in ours for y in theirs):
             ours += theirs
-            groups.update((entity.shelf, ours) for entity in theirs)
-            reasons[a.shelf] = reasons[b.shelf] = reason
+            clusters.update((entity.group, ours) for entity in theirs)
+            reasons[a.group] = reasons[b.group] = reason
         else:
-            doubts[frozenset((a.shelf, b.shelf))] = Match(a, [b], reason, False)
-    ranked = {shelf: sorted(group, key=rank) for shelf, group in sorted(groups.items()) if len(group) > 1}
-    merges = [Match(keep, rest, reasons[shelf], True) for shelf, (keep, *rest) in ranked.items() if keep.shelf == shelf]
+            doubts[frozenset((a.group, b.group))] = Match(a, [b], reason, False)
+    ranked = {group: sorted(cluster, key=rank) for group, cluster in sorted(clusters.items()) if len(cluster) > 1}
+    merges = [Match(keep, rest, reasons[group], True) for group, (keep, *rest) in ranked.items() if keep.group == group]
     return [*merges, *doubts.values()]
 
 

@@ -20,12 +20,12 @@ class Entity(msgspec.Struct, kw_only=True):
     slugs: list[str]
     """What each of those names would be called alone."""
     company: str = ""
-    """The shelf of the organisation."""
+    """The group of the organisation."""
     category: str = ""
     is_self: bool = False
 
     @property
-    def shelf(self) -> str:
+    def group(self) -> str:
         return f"{self.folder}/{self.keys[0]}"
 
     @property
@@ -39,7 +39,7 @@ class Entity(msgspec.Struct, kw_only=True):
 
     @property
     def heirloom_subjects(self) -> list[str]:
-        """Under which the predecessor's pages for its names are kept."""
+        """Under which version 3's pages for its names are kept."""
         return [fingerprint(f"wiki/{self.folder}/{slug}.md") for slug in self.slugs]
 
 
@@ -53,7 +53,7 @@ class Identity(msgspec.Struct, frozen=True):
     others: tuple[str, ...]
 
 
-Rulings = dict[frozenset[str], tuple[bool, str]]
+Overrides = dict[frozenset[str], tuple[bool, str]]
 """For pairs of tokens, oldest first: whether they are one, and which keeps its page."""
 
 
@@ -61,35 +61,35 @@ def token(folder: str, name_key: str) -> str:
     return fingerprint(folder, name_key)
 
 
-def rulings(memory: Memory) -> Rulings:
-    ruled: Rulings = {}
+def overrides(memory: Memory) -> Overrides:
+    decided: Overrides = {}
     for edit in edits.every(memory.db, Identity, published=True):
         for other in edit.payload.others:
-            ruled.pop(pair := frozenset((edit.payload.name, other)), None)
-            ruled[pair] = (edit.payload.same, edit.payload.name)
-    return ruled
+            decided.pop(pair := frozenset((edit.payload.name, other)), None)
+            decided[pair] = (edit.payload.same, edit.payload.name)
+    return decided
 
 
 def load(memory: Memory) -> dict[str, Entity]:
-    rows = memory.db.execute("SELECT shelf, json FROM wiki_entities ORDER BY shelf")
-    return {shelf: msgspec.json.decode(data, type=Entity) for shelf, data in rows}
+    rows = memory.db.execute("SELECT group_id, json FROM wiki_entities ORDER BY group_id")
+    return {group: msgspec.json.decode(data, type=Entity) for group, data in rows}
 
 
-def get(memory: Memory, shelf: str) -> Entity | None:
-    row = memory.db.execute("SELECT json FROM wiki_entities WHERE shelf = ?", (shelf,)).fetchone()
+def get(memory: Memory, group: str) -> Entity | None:
+    row = memory.db.execute("SELECT json FROM wiki_entities WHERE group_id = ?", (group,)).fetchone()
     return msgspec.json.decode(row[0], type=Entity) if row else None
 
 
 def named(memory: Memory, folder: str, name_key: str) -> Entity | None:
-    query = "SELECT json FROM wiki_names JOIN wiki_entities USING (shelf) WHERE folder = ? AND key = ?"
+    query = "SELECT json FROM wiki_names JOIN wiki_entities USING (group_id) WHERE folder = ? AND key = ?"
     row = memory.db.execute(query, (folder, name_key)).fetchone()
     return msgspec.json.decode(row[0], type=Entity) if row else None
 
 
-def replace(memory: Memory, shelves: Collection[str], entities: Collection[Entity]) -> None:
-    db, given = memory.db, (msgspec.json.encode(list(shelves)).decode(),)
+def replace(memory: Memory, groups: Collection[str], entities: Collection[Entity]) -> None:
+    db, given = memory.db, (msgspec.json.encode(list(groups)).decode(),)
     for table in ("wiki_entities", "wiki_names"):
-        db.execute(f"DELETE FROM {table} WHERE shelf IN (SELECT value FROM json_each(?))", given)
+        db.execute(f"DELETE FROM {table} WHERE group_id IN (SELECT value FROM json_each(?))", given)
     for one in entities:
-        db.execute("INSERT INTO wiki_entities VALUES (?, ?, ?)", (one.shelf, one.company, msgspec.json.encode(one)))
-        db.executemany("INSERT INTO wiki_names VALUES (?, ?, ?)", [(one.folder, name, one.shelf) for name in one.keys])
+        db.execute("INSERT INTO wiki_entities VALUES (?, ?, ?)", (one.group, one.company, msgspec.json.encode(one)))
+        db.executemany("INSERT INTO wiki_names VALUES (?, ?, ?)", [(one.folder, name, one.group) for name in one.keys])

@@ -13,7 +13,7 @@ from lib.work.queue import Job
 from wiki.extraction import answers
 from wiki.extraction.answers import OrgCheck
 from wiki.jobs import VERIFY
-from wiki.pages import shelves
+from wiki.pages import groups
 from wiki.pages.page import prompt
 from wiki.people import profile, registry
 from wiki.people.registry import Entity
@@ -24,26 +24,26 @@ def is_possible(memory: Memory) -> bool:
 
 
 def is_checked(memory: Memory, org: Entity) -> bool:
-    saved = facts.about(memory.db, OrgCheck, fingerprint(org.shelf)).values()
+    saved = facts.about(memory.db, OrgCheck, fingerprint(org.group)).values()
     return any(answers.holds(memory, f) for f in saved) or bool(profile.web_check(memory, org)[0]["web_checked_at"])
 
 
 def _is_due(memory: Memory, org: Entity) -> bool:
     """Private kinds put nobody in the registry, so a name known only from them never comes here."""
-    latest = next((memory.public.get(card.id) for card in shelves.newest(memory, org.shelf, 1)), None)
+    latest = next((memory.public.get(summary.id) for summary in groups.newest(memory, org.group, 1)), None)
     ours = bool(latest and latest.host == memory.host)
     return ours and memory.config.verify_orgs and is_possible(memory) and not is_checked(memory, org)
 
 
-def plan(memory: Memory, shelf: str) -> None:
-    org = registry.get(memory, shelf) if shelf.startswith("orgs/") else None
-    if org and not memory.queue.get(VERIFY, fingerprint(shelf)) and _is_due(memory, org):
-        memory.queue.put(VERIFY, fingerprint(shelf))
+def plan(memory: Memory, group: str) -> None:
+    org = registry.get(memory, group) if group.startswith("orgs/") else None
+    if org and not memory.queue.get(VERIFY, fingerprint(group)) and _is_due(memory, org):
+        memory.queue.put(VERIFY, fingerprint(group))
 
 
 def run(memory: Memory, job: Job) -> None:
-    for shelf, org in registry.load(memory).items():
-        if fingerprint(shelf) == job.key and _is_due(memory, org):
+    for group, org in registry.load(memory).items():
+        if fingerprint(group) == job.key and _is_due(memory, org):
             save(memory, org, search(memory, org))
 
 
@@ -54,8 +54,8 @@ def search(memory: Memory, org: Entity) -> OrgCheck:
 
 def save(memory: Memory, org: Entity, check: OrgCheck) -> None:
     """Its input is the first episode to name the organisation, so that it is forgotten with the name."""
-    inputs = {e.id: e.fingerprint for e in map(memory.public.get, shelves.oldest_ids(memory, org.shelf, 1)) if e}
-    saving.save_fact(memory, fingerprint(org.shelf), fingerprint(org.title, str(time.time())), inputs, check)
+    inputs = {e.id: e.fingerprint for e in map(memory.public.get, groups.oldest_ids(memory, org.group, 1)) if e}
+    saving.save_fact(memory, fingerprint(org.group), fingerprint(org.title, str(time.time())), inputs, check)
 
 
 def check_now(memory: Memory, org: Entity, *, keep: bool) -> str:

@@ -13,7 +13,7 @@ from lib.formats.periods import PeriodSummary
 from lib.memory import Memory
 from lib.text import slug
 from wiki.pages import stale
-from wiki.pages.page import Page, link, words
+from wiki.pages.page import PageSpec, link, words
 from wiki.periods import stored
 from wiki.periods.stored import ShownSummary
 
@@ -37,7 +37,7 @@ def keys(memory: Memory, changes: list[Change]) -> set[str]:
     return found | {clock.day(start, memory.zone)[:7] for start in starts}
 
 
-def pages(memory: Memory, key: str) -> Iterator[Page]:
+def pages(memory: Memory, key: str) -> Iterator[PageSpec]:
     if "-" in key:
         yield from _list_of_days(memory, key)
     elif summary := stored.by_id(memory, key, published=True):
@@ -57,17 +57,17 @@ def _path_and_title(summary: ShownSummary) -> tuple[str, str]:
     return f"wiki/timeline/{name}.md", f"{summary.period} ({', '.join(scope)})" if scope else summary.period
 
 
-def _list_of_days(memory: Memory, month: str) -> Iterator[Page]:
+def _list_of_days(memory: Memory, month: str) -> Iterator[PageSpec]:
     period = ranges.parse(month, memory.zone)
     found = (stored.by_id(memory, request.subject, published=True) for request in stored.requests(memory, period))
     if summaries := [summary for summary in found if summary and _is_short(summary)]:
         path, title = f"wiki/timeline/{month}-days.md", words(memory)["periods"]["days"].format(month)
         values = {"summaries": list(map(_path_and_title, summaries))}
         episodes = {episode for summary in summaries for episode in summary.inputs}
-        yield Page(path, title, "days", values, {"status": "active"}, episodes, listed="", order=period.end)
+        yield PageSpec(path, title, "days", values, {"status": "active"}, episodes, listed="", order=period.end)
 
 
-def _page(memory: Memory, summary: ShownSummary) -> Page:
+def _page(memory: Memory, summary: ShownSummary) -> PageSpec:
     path, title = _path_and_title(summary)
     episode = cache(memory.public.get)
 
@@ -84,4 +84,4 @@ def _page(memory: Memory, summary: ShownSummary) -> Page:
     values = {"summary": summary, "cite": cite, "inputs": inputs}
     meta = {"status": "active", "period": summary.period, "stale": summary.stale, "source_count": len(summary.inputs)}
     listed = None if _is_short(summary) else ""
-    return Page(path, title, "summary", values, meta, summary.inputs, listed, order=summary.end.timestamp())
+    return PageSpec(path, title, "summary", values, meta, summary.inputs, listed, order=summary.end.timestamp())

@@ -8,9 +8,9 @@ from lib.formats import front_matter, layout
 from lib.memory import Memory
 from lib.store.freshness import last_scan
 from lib.store.share import FileRefused
-from wiki.pages import replacing, seal
+from wiki.pages import page_file, replacing
 from wiki.user_edits import notes
-from wiki.user_edits.harvest import Draft, Harvest
+from wiki.user_edits.comparing import Draft, Harvest
 
 
 def take_notes(memory: Memory) -> bool:
@@ -27,37 +27,42 @@ def take_notes(memory: Memory) -> bool:
 
 def _take_from(memory: Memory, path: str) -> bool:
     share = memory.share()
-    copy = seal.load(data := share.read(path, front_matter.MAX_FILE_BYTES + 1) or b"")
+    copy = page_file.load(data := share.read(path, front_matter.MAX_FILE_BYTES + 1) or b"")
     # A copy keeps the page's name, and adds to its end.
-    page = next((name for end in range(len(path)) if seal.is_for(copy, name := f"{path[:end]}.md")), path)
-    if page == path or seal.is_newer(copy) or _is_out_of_date(memory, page):
+    page = next((name for end in range(len(path)) if page_file.is_for(copy, name := f"{path[:end]}.md")), path)
+    if page == path or page_file.is_newer(copy) or _is_out_of_date(memory, page):
         return False
     added, _ = Harvest(memory, _draft(memory, page), copy).changes()
-    added = [note for note in added if notes.marks_of(note) not in copy.notes.values()]
+    added = [note for note in added if notes.hashes_of(note) not in copy.notes.values()]
     if not added or replacing.is_misread(memory, path, copy, data):
         return False
     is_new = notes.keep(memory, added, ())
-    # Once the copy's seal lists them, a note that is deleted or forgotten later is not taken from it again.
-    taken = {notes.id_of(memory, note): notes.marks_of(note) for note in added}
-    resealed = seal.reseal(data, copy._replace(notes=copy.notes | taken))
-    if resealed != data and share.read(path) == data:
-        share.write(path, resealed)
+    # Once the copy's footer lists them, a note that is deleted or forgotten later is not taken from it again.
+    taken = {notes.id_of(memory, note): notes.hashes_of(note) for note in added}
+    updated = page_file.with_footer(data, copy._replace(notes=copy.notes | taken))
+    if updated != data and share.read(path) == data:
+        share.write(path, updated)
     return is_new
 
 
 def _is_out_of_date(memory: Memory, page: str) -> bool:
     """The copy is compared with the page, so it waits until that has been made again."""
     query = """SELECT 1 FROM wiki_pages LEFT JOIN files USING (path) WHERE path = ? AND (
-               wiki_pages.digest IS NOT files.digest OR (family, key) IN (SELECT family, key FROM wiki_stale))"""
+               wiki_pages.digest IS NOT files.digest OR (generator, key) IN (SELECT generator, key FROM wiki_stale))"""
     return bool(memory.db.execute(query, (page,)).fetchone())
 
 
 def _draft(memory: Memory, page: str) -> Draft:
     """The page's generated lines, as the catalog last saw them."""
-    sheet = seal.load(mirror.content(memory.db, page) or b"")
-    generated = set(sheet.marks or ())
-    lines = [line for line in sheet.lines if seal.mark(line) in generated]
+    parsed = page_file.load(mirror.content(memory.db, page) or b"")
+    generated = set(parsed.hashes or ())
+    lines = [line for line in parsed.lines if page_file.line_hash(line) in generated]
     query = "SELECT DISTINCT source FROM wiki_uses JOIN episodes ON id = source WHERE wiki_uses.path = ?"
     episodes = [episode for (episode,) in memory.db.execute(query, (page,))]
     shown = notes.on(memory, [notes.address(page)], layout.page_kind(page))
-    return Draft(page, seal.generated(sheet.meta, lines)._replace(marks=list(map(seal.mark, lines))), shown, episodes)
+    return Draft(
+        page,
+        page_file.generated(parsed.meta, lines)._replace(hashes=list(map(page_file.line_hash, lines))),
+        shown,
+        episodes,
+    )

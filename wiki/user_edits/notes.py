@@ -16,12 +16,12 @@ from lib.formats.facts import type_name
 from lib.memory import Memory
 from lib.store import publishing, saving
 from lib.text import fingerprint
-from wiki.pages import seal
-from wiki.pages.seal import ParsedPage
+from wiki.pages import page_file
+from wiki.pages.page_file import ParsedPage
 from wiki.user_edits import own_words
 
 TOP = "top"
-"""A trail that leads to the title, whatever it says."""
+"""A anchor that leads to the title, whatever it says."""
 
 
 class Note(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -35,12 +35,12 @@ class Note(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     field: str = ""
     """If set, the note is `value` under this key of the front matter."""
     value: Any = None
-    trail: tuple[str, ...] = ()
-    """The marks of the section, the entry and the line that it follows."""
+    anchor: tuple[str, ...] = msgspec.field(default=(), name="trail")
+    """The hashes of the section, the entry and the line that it follows."""
     tight: bool = False
     """No blank line came before it."""
     replaces: bool = False
-    """It is the user's wording of the trail's last line."""
+    """It is the user's wording of the anchor's last line."""
     inputs: tuple[str, ...] = ()
     """The episodes whose words it may repeat. It goes when one of them does."""
     part_of: str = ""
@@ -97,10 +97,10 @@ def own_parts(notes: dict[str, Note], lines: list[str]) -> list[Note]:
     """For each reworded line that lacks one, a note with only the words that the user added, which outlives it."""
     done = {note.part_of for note in notes.values()}
     reworded = {name: note for name, note in notes.items() if note.replaces and note.inputs and name not in done}
-    originals = {seal.mark(line): line for line in lines} if reworded else {}
+    originals = {page_file.line_hash(line): line for line in lines} if reworded else {}
     found = []
     for name, note in reworded.items():
-        parts, original = own_words.addition(note.text, note.trail[-1:]), originals.get("".join(note.trail[-1:]))
+        parts, original = own_words.addition(note.text, note.anchor[-1:]), originals.get("".join(note.anchor[-1:]))
         if text := parts.typed if parts else original and own_words.of(note.text, original):
             inputs = note.inputs if markdown.cited(text) else ()
             found.append(msgspec.structs.replace(note, text=text, replaces=False, inputs=inputs, part_of=name))
@@ -111,16 +111,18 @@ def to_show(notes: dict[str, Note], lines: list[str]) -> dict[str, Note]:
     """Chooses between each reworded line and its own part. An addition to a line that has gone is shown alone."""
     hidden = set()
     parts = {name: note for name, note in notes.items() if note.part_of in notes}
-    marks = set(map(seal.mark, lines)) if parts else set()
+    hashes = set(map(page_file.line_hash, lines)) if parts else set()
     for name, part in parts.items():
-        is_alone = marks.isdisjoint(part.trail[-1:]) and own_words.addition(notes[part.part_of].text, part.trail[-1:])
+        is_alone = hashes.isdisjoint(part.anchor[-1:]) and own_words.addition(
+            notes[part.part_of].text, part.anchor[-1:]
+        )
         hidden.add(part.part_of if is_alone else name)
     return {name: note for name, note in notes.items() if name not in hidden}
 
 
 def id_of(memory: Memory, note: Note) -> str:
     """Ids come from the words, which two machines may both find. Words that are typed again get the next id."""
-    content = msgspec.json.encode([note.page, note.text, note.field, note.value, note.trail]) + note.part_of.encode()
+    content = msgspec.json.encode([note.page, note.text, note.field, note.value, note.anchor]) + note.part_of.encode()
     names = (fingerprint(content, str(again)) for again in itertools.count())
     return next(name for name in names if not _is_published(memory, Erasure, name))
 
@@ -145,31 +147,31 @@ def _is_published(memory: Memory, shape: type, name: str) -> bool:
     return bool(memory.db.execute(query, (f"edits/{type_name(shape)}/{name}.json",)).fetchone())
 
 
-def marks_of(note: Note) -> list[str]:
+def hashes_of(note: Note) -> list[str]:
     if note.field:
-        return list(seal.values({note.field: note.value}))
-    return [seal.mark(line) for line in note.text.split("\n") if line.strip()]
+        return list(page_file.values({note.field: note.value}))
+    return [page_file.line_hash(line) for line in note.text.split("\n") if line.strip()]
 
 
-def weave(meta: dict[str, Any], lines: list[str], notes: dict[str, Note]) -> ParsedPage:
+def merge_notes(meta: dict[str, Any], lines: list[str], notes: dict[str, Note]) -> ParsedPage:
     """The generated page with the notes in their places."""
-    sheet = seal.generated(meta, lines)._replace(lines=[], notes={name: marks_of(notes[name]) for name in notes})
-    marks = [seal.mark(line) for line in lines] if notes else []
+    parsed = page_file.generated(meta, lines)._replace(lines=[], notes={name: hashes_of(notes[name]) for name in notes})
+    hashes = [page_file.line_hash(line) for line in lines] if notes else []
     slots = [[line] for line in lines]
     for note in notes.values():
         if note.field:
-            sheet.meta[note.field] = _joined(sheet.meta.get(note.field), note.value)
+            parsed.meta[note.field] = _joined(parsed.meta.get(note.field), note.value)
             continue
         text = note.text.split("\n")
-        at, exact = _place(lines, marks, note.trail)
+        at, exact = _place(lines, hashes, note.anchor)
         if exact and note.replaces and slots[at][0] == lines[at]:
             slots[at][0] = note.text
         elif exact and note.tight:
             slots[at] += text
         else:
             slots[at] += ["", *text, *([""] if "".join(lines[at + 1 : at + 2]) else [])]
-    sheet.lines.extend(line for slot in slots for line in slot)
-    return sheet
+    parsed.lines.extend(line for slot in slots for line in slot)
+    return parsed
 
 
 def _joined(generated: Any, typed: Any) -> Any:
@@ -188,17 +190,17 @@ def unquoted(typed: Any) -> Any:
     return typed
 
 
-def _place(lines: list[str], marks: list[str], trail: tuple[str, ...]) -> tuple[int, bool]:
+def _place(lines: list[str], hashes: list[str], anchor: tuple[str, ...]) -> tuple[int, bool]:
     """The line that a note follows, and whether it is the very one. If that is gone, the end of its section."""
-    if trail == (TOP,):
+    if anchor == (TOP,):
         return 0, True
     at = -1
-    for step in trail:
-        if step not in marks[max(at, 0) :]:
+    for step in anchor:
+        if step not in hashes[max(at, 0) :]:
             break
-        at = marks.index(step, max(at, 0))
+        at = hashes.index(step, max(at, 0))
     else:
-        if trail:
+        if anchor:
             return at, True
     ends = ("## ", "### ") if lines[at].startswith("### ") else ("## ",)
     end = next((n for n in range(at + 1, len(lines)) if at >= 0 and lines[n].startswith(ends)), len(lines))

@@ -8,8 +8,8 @@ from lib.formats import edits, layout
 from lib.memory import Memory
 from lib.privacy.gate import Tombstone
 from lib.text import fingerprint
-from wiki.pages import seal
-from wiki.pages.seal import ParsedPage
+from wiki.pages import page_file
+from wiki.pages.page_file import ParsedPage
 from wiki.user_edits import own_words
 
 
@@ -21,16 +21,16 @@ class ForgottenLinks:
         self._memory, self._shortened = memory, shortened
 
     @cached_property
-    def _stones(self) -> list[Tombstone]:
+    def _tombstones(self) -> list[Tombstone]:
         return [edit.payload for edit in edits.every(self._memory.db, Tombstone)]
 
     @cached_property
     def _names(self) -> set[str]:
-        return {name for stone in self._stones for name in stone.names}
+        return {name for tombstone in self._tombstones for name in tombstone.names}
 
     @cached_property
     def _shortened_files(self) -> set[str]:
-        ids = {session for stone in self._stones for session in stone.shortened if self._shortened}
+        ids = {session for tombstone in self._tombstones for session in tombstone.shortened if self._shortened}
         return {episode.path.rpartition("/")[2] for episode in map(self._memory.episodes.get, ids) if episode}
 
     def are_in(self, text: str) -> bool:
@@ -54,33 +54,33 @@ def _files(text: str) -> list[str]:
 
 
 def replacements(
-    sheet: ParsedPage, current: Collection[str], forgotten: ForgottenLinks
+    parsed: ParsedPage, current: Collection[str], forgotten: ForgottenLinks
 ) -> dict[int, own_words.Addition]:
     """By number, the typed lines to replace, each with its generated part, if that is known, and the user's part.
 
-    `current` has the marks of the lines that are still generated.
+    `current` has the hashes of the lines that are still generated.
     """
-    marks, sealed = seal.line_marks(sheet), sheet.marks or []
-    generated, noted = set(sealed), {name for names in sheet.notes.values() for name in names}
-    if not any(name not in generated and name not in noted for name in marks.values()):
+    hashes, recorded = page_file.line_hashes(parsed), parsed.hashes or []
+    generated, noted = set(recorded), {name for names in parsed.notes.values() for name in names}
+    if not any(name not in generated and name not in noted for name in hashes.values()):
         return {}
-    outdated = set(sealed[1:]).difference(marks.values(), seal.values(sheet.meta), current)
-    is_suspect = is_page_suspect = forgotten.may_have_changed("\n".join(sheet.lines))
+    outdated = set(recorded[1:]).difference(hashes.values(), page_file.values(parsed.meta), current)
+    is_suspect = is_page_suspect = forgotten.may_have_changed("\n".join(parsed.lines))
     found, following = {}, 0
-    for number, name in marks.items():
-        line, expected = sheet.lines[number], "".join(sealed[following : following + 1])
+    for number, name in hashes.items():
+        line, expected = parsed.lines[number], "".join(recorded[following : following + 1])
         if line.startswith("## "):
             is_suspect = is_page_suspect
         elif markdown.cited(line):
             is_suspect = forgotten.may_have_changed(line)
         if name in generated:
-            following = sealed.index(name, following if name in sealed[following:] else 0) + 1
+            following = recorded.index(name, following if name in recorded[following:] else 0) + 1
         elif name in noted:
             following += expected in outdated
         elif parts := own_words.addition(line, outdated):
             found[number] = parts._replace(typed="") if forgotten.are_in(parts.typed) else parts
-            following = sealed.index(seal.mark(parts.generated)) + 1
-        elif is_suspect and expected in outdated and (own := _own_part(line, sheet.samples.get(expected))) is not None:
+            following = recorded.index(page_file.line_hash(parts.generated)) + 1
+        elif is_suspect and expected in outdated and (own := _own_part(line, parsed.samples.get(expected))) is not None:
             found[number] = own_words.Addition("", "" if forgotten.are_in(own) else own)
             following += 1
         elif forgotten.are_in(line):
@@ -92,7 +92,7 @@ def _own_part(line: str, samples: list[str] | None) -> str | None:
     """Of a line that stands in the place of an outdated one. None if it does not reword that line."""
     if not samples:
         return ""
-    ends = seal.find_samples(line, samples)
+    ends = page_file.find_samples(line, samples)
     if not any(ends):
         return None
     return own_words.after(line, ends[-1]) if ends[-1] else ""

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from wiki.pages import seal
+from wiki.pages import page_file
 
 _COMPARED_CHARACTERS = 1000
 _LONGEST_LINE = 3000
@@ -44,10 +44,10 @@ def _spans(line: str) -> Iterator[tuple[int, int]]:
     yield from itertools.combinations(_sentence_ends(line)[:_MOST_SENTENCES], 2)
 
 
-def addition(line: str, marks: Collection[str]) -> Addition | None:
-    """Splits a line that is one of these generated lines plus a run of typed text. The marks alone are enough."""
-    for start, end in _spans(line) if marks else ():
-        if seal.mark(rest := line[:start] + line[end:]) in marks:
+def addition(line: str, hashes: Collection[str]) -> Addition | None:
+    """Splits a line that is one of these generated lines plus a run of typed text. The hashes alone are enough."""
+    for start, end in _spans(line) if hashes else ():
+        if page_file.line_hash(rest := line[:start] + line[end:]) in hashes:
             return Addition(rest, _trimmed(line[start:end]))
     return None
 

@@ -14,8 +14,8 @@ from lib.formats import front_matter
 from lib.formats.episode import text_of
 from lib.memory import Memory
 from lib.store.freshness import last_scan
-from wiki.pages import engine, seal
-from wiki.pages.seal import ParsedPage
+from wiki.pages import engine, page_file
+from wiki.pages.page_file import ParsedPage
 from wiki.user_edits import notes, outdated
 
 _FOLDERS = ("", "people/", "orgs/", "projects/", "minutes/", "diary/", "timeline/", "knowledge/", "knowledge/projects/")
@@ -23,9 +23,9 @@ _ENTRY = re.compile(r"^### .*\n(?:(?!#{1,3} ).*\n)*|^.+\n(?:[ \t].*\n)*", re.MUL
 _OVERVIEW = re.compile(r"\A# .*\n+(?:## .*\n+)?([^#\-\n].*)")
 
 
-def is_page(sheet: ParsedPage) -> bool:
-    """Whether we or the predecessor wrote it."""
-    return bool(sheet.marks or sheet.release or sheet.meta.keys() & {"mention_count", "source_count"})
+def is_page(parsed: ParsedPage) -> bool:
+    """Whether we or version 3 wrote it."""
+    return bool(parsed.hashes or parsed.release or parsed.meta.keys() & {"mention_count", "source_count"})
 
 
 class Scrubber:
@@ -44,82 +44,90 @@ class Scrubber:
 
     @cached_property
     def _current(self) -> ParsedPage:
-        """The seals of all the wiki's pages, joined."""
-        marks, links = list[str](), dict[str, str]()
+        """The footers of all the wiki's pages, joined."""
+        hashes, links = list[str](), dict[str, str]()
         for path, data in self._memory.db.execute("SELECT path, data FROM pages"):
             with suppress(BadInput, UnicodeDecodeError):
-                if seal.is_for(page := seal.load(data), path):
-                    marks += page.marks or ()
+                if page_file.is_for(page := page_file.load(data), path):
+                    hashes += page.hashes or ()
                     links |= page.links
-        return ParsedPage({}, [], marks, {}, links)
+        return ParsedPage({}, [], hashes, {}, links)
 
     @cached_property
-    def _current_marks(self) -> set[str]:
-        return set(self._current.marks or ())
+    def _current_hashes(self) -> set[str]:
+        return set(self._current.hashes or ())
 
-    def scrub(self, path: str, sheet: ParsedPage, data: bytes) -> bytes | None:
+    def scrub(self, path: str, parsed: ParsedPage, data: bytes) -> bytes | None:
         """The file as it may stay, or None if nothing of it may."""
-        current = self._current_marks
-        if not sheet.marks:
-            return self._scrub_unsealed(sheet) if self._links.may_have_changed("\n".join(sheet.lines)) else data
-        path_mark, *generated = sheet.marks
-        is_page_gone = path_mark not in current
-        if is_page_gone and self._was_forgotten(path, sheet):
+        current = self._current_hashes
+        if not parsed.hashes:
+            return self._scrub_without_footer(parsed) if self._links.may_have_changed("\n".join(parsed.lines)) else data
+        path_hash, *generated = parsed.hashes
+        is_page_gone = path_hash not in current
+        if is_page_gone and self._was_forgotten(path, parsed):
             return None
-        links = {name: form for name in sheet.marks if (form := sheet.links.get(name, self._current.links.get(name)))}
-        sheet = sheet._replace(links=links)
-        kept_notes = {name: marks for name, marks in sheet.notes.items() if self._is_saved(name)}
-        going = set(generated).union(*sheet.notes.values()).difference(current, *kept_notes.values())
-        lines, meta = self._lines(sheet, going), _without(sheet.meta, going)
-        if (lines, meta) == (sheet.lines, sheet.meta):
+        links = {
+            name: form for name in parsed.hashes if (form := parsed.links.get(name, self._current.links.get(name)))
+        }
+        parsed = parsed._replace(links=links)
+        kept_notes = {name: hashes for name, hashes in parsed.notes.items() if self._is_saved(name)}
+        going = set(generated).union(*parsed.notes.values()).difference(current, *kept_notes.values())
+        lines, meta = self._lines(parsed, going), _without(parsed.meta, going)
+        if (lines, meta) == (parsed.lines, parsed.meta):
             return data
-        marks = [path_mark, *(name for name in generated if name not in going)]
-        if is_page_gone and set(marks).issuperset([*seal.values(meta), *map(seal.mark, filter(str.strip, lines))]):
+        hashes = [path_hash, *(name for name in generated if name not in going)]
+        if is_page_gone and set(hashes).issuperset(
+            [*page_file.values(meta), *map(page_file.line_hash, filter(str.strip, lines))]
+        ):
             return None
         links = {name: form for name, form in links.items() if name not in going}
-        samples = {name: found for name, found in sheet.samples.items() if name not in going}
-        footer = seal.footer(ParsedPage(meta, lines, marks, kept_notes, links, samples, sheet.head))
+        samples = {name: found for name, found in parsed.samples.items() if name not in going}
+        footer = page_file.footer(ParsedPage(meta, lines, hashes, kept_notes, links, samples, parsed.head))
         body = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
         return front_matter.dump({key: notes.unquoted(value) for key, value in meta.items()}, f"{body}\n\n{footer}\n")
 
-    def _lines(self, sheet: ParsedPage, going: set[str]) -> list[str]:
-        marks, typed = seal.line_marks(sheet), outdated.replacements(sheet, self._current_marks, self._links)
-        lines = {number: line for number, line in enumerate(sheet.lines) if marks.get(number) not in going}
-        lines |= {number: "" if seal.mark(parts.typed) in going else parts.typed for number, parts in typed.items()}
+    def _lines(self, parsed: ParsedPage, going: set[str]) -> list[str]:
+        hashes, typed = page_file.line_hashes(parsed), outdated.replacements(parsed, self._current_hashes, self._links)
+        lines = {number: line for number, line in enumerate(parsed.lines) if hashes.get(number) not in going}
+        lines |= {
+            number: "" if page_file.line_hash(parts.typed) in going else parts.typed for number, parts in typed.items()
+        }
         return [lines[number] for number in sorted(lines)]
 
-    def _scrub_unsealed(self, sheet: ParsedPage) -> bytes | None:
-        """Without a seal, the overview and the forgotten entries are found by their place on the page."""
-        if not sheet.release:  # all of a predecessor's page is a model's prose
+    def _scrub_without_footer(self, parsed: ParsedPage) -> bytes | None:
+        """Without a footer, the overview and the forgotten entries are found by their place on the page."""
+        if not parsed.release:  # all of version 3's page is a model's prose
             return None
 
         def unless_forgotten(entry: re.Match[str]) -> str:
             return "" if self._links.may_have_changed(entry[0].partition("\n")[0]) else entry[0]
 
-        body = _ENTRY.sub(unless_forgotten, "\n".join(sheet.lines).strip("\n") + "\n")
+        body = _ENTRY.sub(unless_forgotten, "\n".join(parsed.lines).strip("\n") + "\n")
         if overview := _OVERVIEW.search(body):
-            body = body if seal.mark(overview[1]) in self._current_marks else body.replace(overview[1], "", 1)
-        return front_matter.dump(sheet.meta, body)
+            body = (
+                body if page_file.line_hash(overview[1]) in self._current_hashes else body.replace(overview[1], "", 1)
+            )
+        return front_matter.dump(parsed.meta, body)
 
     def _is_saved(self, note: str) -> bool:
         """A note that the user deleted keeps its file. One that was forgotten does not."""
         query = "SELECT 1 FROM edits WHERE path = ?"
         return bool(self._memory.db.execute(query, (f"edits/note/{note}.json",)).fetchone())
 
-    def _was_forgotten(self, path: str, sheet: ParsedPage) -> bool:
-        """The seal has only a hash of the page's path, so the likely paths are tried."""
+    def _was_forgotten(self, path: str, parsed: ParsedPage) -> bool:
+        """The footer has only a hash of the page's path, so the likely paths are tried."""
         name = path.rpartition("/")[2]
-        stems = [text_of(sheet.meta, "slug"), *(name[:end] for end in range(len(name)))]
+        stems = [text_of(parsed.meta, "slug"), *(name[:end] for end in range(len(name)))]
         pages = (f"wiki/{folder}{stem}.md" for folder in _FOLDERS for stem in stems)
-        return any(seal.is_for(sheet, page) and notes.address(page) in self._forgotten_pages for page in pages)
+        return any(page_file.is_for(parsed, page) and notes.address(page) in self._forgotten_pages for page in pages)
 
 
-def _without(meta: dict[str, object], marks: set[str]) -> dict[str, object]:
-    """The front matter without the values, and the items of lists, that have these marks."""
+def _without(meta: dict[str, object], hashes: set[str]) -> dict[str, object]:
+    """The front matter without the values, and the items of lists, that have these hashes."""
     kept: dict[str, object] = {}
     for key, value in meta.items():
         if isinstance(value, list):
-            kept[key] = [item for item in value if marks.isdisjoint(seal.values({key: [item]}))]
-        elif marks.isdisjoint(seal.values({key: value})):
+            kept[key] = [item for item in value if hashes.isdisjoint(page_file.values({key: [item]}))]
+        elif hashes.isdisjoint(page_file.values({key: value})):
             kept[key] = value
     return kept

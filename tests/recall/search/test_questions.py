@@ -10,7 +10,7 @@ from tests.benchmarks.harness import machine_in
 from tests.support.lessons import teach
 from tests.support.notes import hits, put, titles
 from tests.support.timeline import set_store
-from wiki.extraction.answers import Article, Extraction, Person, reading_name
+from wiki.extraction.answers import Article, Extraction, Person, extraction_name
 
 
 def read(machine, title, answer, lender=None):
@@ -18,7 +18,7 @@ def read(machine, title, answer, lender=None):
     with machine.memory() as memory:
         known = {episode.title: episode for episode in memory.episodes.find()}
         inputs = {known[name].id: known[name].fingerprint for name in filter(None, (title, lender))}
-        saving.save_fact(memory, known[title].id, reading_name(known[title], 0), inputs, answer)
+        saving.save_fact(memory, known[title].id, extraction_name(known[title], 0), inputs, answer)
 
 
 @pytest.fixture(scope="module")

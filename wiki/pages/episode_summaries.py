@@ -1,4 +1,4 @@
-"""A card is all that the pages say of one episode, whether a model, a predecessor or nobody has read it."""
+"""A summary is all that the pages say of one episode, whether a model, version 3 or nobody has read it."""
 
 import re
 
@@ -19,7 +19,7 @@ MOST_ITEMS = 40
 _LINE_CHARACTERS = 500
 
 
-class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
+class EpisodeSummary(msgspec.Struct, kw_only=True, omit_defaults=True):
     id: str
     kind: str
     path: str
@@ -28,7 +28,7 @@ class Card(msgspec.Struct, kw_only=True, omit_defaults=True):
     title: str
     until: str = ""
     """The last day of a session that went on past its first."""
-    summary: str = ""
+    text: str = ""
     read: bool = False
     details: dict[str, list[str]] = {}
     decisions: list[tuple[str, str, str, str]] = []
@@ -59,10 +59,10 @@ def _opening(body: str) -> str:
     return clip(" / ".join(filter(None, map(_plain, lines[:4]))), 200)
 
 
-def make(memory: Memory, episode: Episode) -> Card:
+def make(memory: Memory, episode: Episode) -> EpisodeSummary:
     when = clock.local(episode.start, memory.zone)
     found = facts.about(memory.db, V3Lines, episode.id, published=True).values()
-    card = Card(
+    summary = EpisodeSummary(
         id=episode.id,
         kind=episode.kind,
         path=episode.path,
@@ -73,47 +73,47 @@ def make(memory: Memory, episode: Episode) -> Card:
         inherited=sorted((f.answer for f in found if answers.holds(memory, f, episode.id)), key=lambda i: i.text),
     )
     if episode.kind == "session":
-        _add_session(memory, episode, card)
-        return card
-    answer = answers.reading(memory, episode)
-    card.read = answer is not None
-    card.summary = _short(answer.summary) if answer else ""
+        _add_session(memory, episode, summary)
+        return summary
+    answer = answers.extraction(memory, episode)
+    summary.read = answer is not None
+    summary.text = _short(answer.summary) if answer else ""
     if episode.kind == "web":
-        themes = [answer.theme if answer else "", *(line.name for line in card.inherited), *card.tags]
-        card.url, card.theme = episode.text("source_url"), clip(one_line(next(filter(None, themes), "")), 60)
+        themes = [answer.theme if answer else "", *(line.name for line in summary.inherited), *summary.tags]
+        summary.url, summary.theme = episode.text("source_url"), clip(one_line(next(filter(None, themes), "")), 60)
     else:
         added = facts.about(memory.db, Named, episode.id, published=True).values()
-        _add_account(episode, answer or Extraction((), ()), [fact.answer for fact in added], card)
-    if not card.summary and not card.details:
-        card.summary = _opening(episode.body)
+        _add_extraction(episode, answer or Extraction((), ()), [fact.answer for fact in added], summary)
+    if not summary.text and not summary.details:
+        summary.text = _opening(episode.body)
     if episode.kind in memory.settings.private_kinds:
-        card.mentions = []
-    return card
+        summary.mentions = []
+    return summary
 
 
-def _add_session(memory: Memory, episode: Episode, card: Card) -> None:
+def _add_session(memory: Memory, episode: Episode, summary: EpisodeSummary) -> None:
     first_section = re.search(r"(?m)^## .*\n\s*((?:(?!## ).+\n?)*)", episode.body)
-    card.summary = _plain(first_section[1]) if first_section else _opening(episode.body)
-    card.read = not episode.is_digest
-    if (last := clock.day(episode.end, memory.zone)) != card.day:
-        card.until = last
+    summary.text = _plain(first_section[1]) if first_section else _opening(episode.body)
+    summary.read = not episode.is_digest
+    if (last := clock.day(episode.end, memory.zone)) != summary.day:
+        summary.until = last
     if parts := segments.of(memory.db, episode):
         made = {
             (one.what, one.reason): clock.day(part.end, memory.zone) for part in parts for one in part.summary.decisions
         }
         dated = [(day, _short(what), _short(why), item_id("decision", what)) for (what, why), day in made.items()]
-        card.decisions = sorted((one for one in dated if one[1]), key=lambda one: one[0], reverse=True)
-    elif not episode.is_digest:  # a predecessor's report
+        summary.decisions = sorted((one for one in dated if one[1]), key=lambda one: one[0], reverse=True)
+    elif not episode.is_digest:  # version 3's report
         listed = sections.of(episode.body)
-        card.decisions = [(card.day, _plain(one.what), _plain(one.reason), "") for one in listed.decisions]
-        card.threads = [] if card.inherited else list(map(_plain, listed.threads))
+        summary.decisions = [(summary.day, _plain(one.what), _plain(one.reason), "") for one in listed.decisions]
+        summary.threads = [] if summary.inherited else list(map(_plain, listed.threads))
 
 
-def _add_account(episode: Episode, answer: Extraction, added: list[Named], card: Card) -> None:
-    card.mood, card.participants = episode.text("mood"), episode.items("participants")
+def _add_extraction(episode: Episode, answer: Extraction, added: list[Named], summary: EpisodeSummary) -> None:
+    summary.mood, summary.participants = episode.text("mood"), episode.items("participants")
     if not episode.text("title"):
-        card.title = clip(one_line(answer.title), 80) or card.title
+        summary.title = clip(one_line(answer.title), 80) or summary.title
     for field in ("points", "decisions", "actions", "feelings"):
         if lines := [line for line in dict.fromkeys(map(_short, getattr(answer, field))) if line]:
-            card.details[field] = lines[:MOST_ITEMS]
-    card.mentions = mentions.of(episode, answer, added, card.inherited)
+            summary.details[field] = lines[:MOST_ITEMS]
+    summary.mentions = mentions.of(episode, answer, added, summary.inherited)

@@ -17,7 +17,7 @@ from lib.work.queue import Job
 from wiki.extraction import answers, overviews
 from wiki.extraction.answers import Article, Extraction, Named
 from wiki.jobs import OVERVIEW, READ, SUMMARIZE_AGAIN
-from wiki.pages import engine, shelves
+from wiki.pages import engine, groups
 from wiki.pages.page import prompt
 from wiki.people import known, verifying
 
@@ -32,19 +32,19 @@ def plan(memory: Memory) -> bool:
         return True
     # This runs after every job. Looking over a backlog each time would make its cost grow with the square.
     if model.backend_for(memory, "wiki") and not memory.queue.next(READ, time.time()):
-        for (episode_id,) in memory.db.execute("SELECT id FROM wiki_cards WHERE unread ORDER BY start").fetchall():
+        for (episode_id,) in memory.db.execute("SELECT id FROM wiki_summaries WHERE unread ORDER BY start").fetchall():
             episode = None if memory.queue.get(READ, episode_id) else memory.public.get(episode_id)
-            if episode and not answers.reading(memory, episode, published=False):
+            if episode and not answers.extraction(memory, episode, published=False):
                 memory.queue.put(READ, episode_id, delay=DEBOUNCE_SECONDS)
-        for (shelf,) in memory.db.execute("SELECT shelf FROM wiki_review").fetchall():
-            overviews.plan(memory, shelf)
-            verifying.plan(memory, shelf)
-            memory.db.execute("DELETE FROM wiki_review WHERE shelf = ?", (shelf,))
+        for (group,) in memory.db.execute("SELECT group_id FROM wiki_review").fetchall():
+            overviews.plan(memory, group)
+            verifying.plan(memory, group)
+            memory.db.execute("DELETE FROM wiki_review WHERE group_id = ?", (group,))
     return False
 
 
 def _job(memory: Memory, episode: Episode) -> tuple[str, str]:
-    """A session's facts are its report. A predecessor's is never rewritten, so it is read only for the overview."""
+    """A session's facts are its report. Version 3's is never rewritten, so it is read only for the overview."""
     if episode.kind != "session":
         return READ, episode.id
     if episode.text("id") and memory.episodes.snapshot(episode):
@@ -59,7 +59,7 @@ def is_waiting(memory: Memory, episode: Episode) -> bool:
 
 def request(memory: Memory, episode: Episode) -> None:
     """Has it read, even if it was read before or recorded elsewhere."""
-    memory.queue.put(*_job(memory, episode), {"number": answers.next_reading_number(memory, episode)})
+    memory.queue.put(*_job(memory, episode), {"number": answers.next_extraction_number(memory, episode)})
 
 
 def add_name(memory: Memory, episode: Episode, named: Named) -> None:
@@ -69,12 +69,12 @@ def add_name(memory: Memory, episode: Episode, named: Named) -> None:
     saving.save_fact(memory, episode.id, name, {episode.id: episode.fingerprint}, named)
 
 
-def read(memory: Memory, job: Job) -> None:
+def extract(memory: Memory, job: Job) -> None:
     episode = memory.public.get(job.key)
     if not episode or not model.backend_for(memory, "wiki"):
         return
-    number = answers.next_reading_number(memory, episode)
-    if job.payload.get("number") != number and answers.reading(memory, episode, published=False):
+    number = answers.next_extraction_number(memory, episode)
+    if job.payload.get("number") != number and answers.extraction(memory, episode, published=False):
         return
     engine.WIKI.update(memory)
     is_web = episode.kind == "web"
@@ -87,8 +87,8 @@ def read(memory: Memory, job: Job) -> None:
     answer: Any = model.ask(memory, "wiki", instructions, f"{head}\n\n{body}", shape)
     if memory.public.get(episode.id):
         answer = answer if is_web else known.with_participants(episode, answer, shown)
-        inputs = {episode.id: episode.fingerprint} | known.lenders(memory, episode, answer, shown)
-        saving.save_fact(memory, episode.id, answers.reading_name(episode, number), inputs, answer)
+        inputs = {episode.id: episode.fingerprint} | known.name_sources(memory, episode, answer, shown)
+        saving.save_fact(memory, episode.id, answers.extraction_name(episode, number), inputs, answer)
 
 
 def _facts(memory: Memory, episode: Episode) -> list[str]:
@@ -99,6 +99,6 @@ def _facts(memory: Memory, episode: Episode) -> list[str]:
 
 
 def _themes(memory: Memory) -> list[str]:
-    themes = (card.theme for card in shelves.newest(memory, "references", 50))
+    themes = (summary.theme for summary in groups.newest(memory, "references", 50))
     listed = ", ".join(list(dict.fromkeys(filter(None, themes)))[:MOST_THEMES])
     return [f"Known themes: {listed}"] if listed else []

@@ -1,4 +1,4 @@
-"""A page's file. Its seal says which lines we wrote, so any machine can tell, from the file alone, what was typed."""
+"""A page's file. Its footer says which lines we wrote, so any machine can tell, from the file alone, what was typed."""
 
 import base64
 import json
@@ -15,7 +15,7 @@ from lib.text import fingerprint, nfc, version_order
 
 _WIDTH = 6
 _SAMPLE_CHARACTERS = 12
-_SEAL = re.compile(r"<!-- episodic:seal ([\w+/: ]*?) -->", re.ASCII)
+_FOOTER = re.compile(r"<!-- episodic:seal ([\w+/: ]*?) -->", re.ASCII)
 _OUR_HEAD = re.compile(r"^---[ \t]*\n((?:(?!---).*\n)*?generator: .*\n(?:.*\n)*?)---[ \t]*$", re.MULTILINE)
 _FIELD_LINE = re.compile(r"[ \t]|- |[^\s:#][^:]*:( |$)")
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\])*)\]\(<?(?!https?:)([^<>\[\]]*?)\.md>?\)")
@@ -30,27 +30,27 @@ class ParsedPage(NamedTuple):
 
     meta: dict[str, Any]
     lines: list[str]
-    marks: list[str] | None
-    """One for the path, and for each generated front-matter value and line; None if there is no seal."""
+    hashes: list[str] | None
+    """One for the path, and for each generated front-matter value and line; None if there is no footer."""
     notes: dict[str, list[str]]
-    """The marks of each note that was shown, by its id."""
+    """The hashes of each note that was shown, by its id."""
     links: Mapping[str, str] = {}
-    """For the mark of each generated line that has links, the line's mark without their targets."""
+    """For the hash of each generated line that has links, the line's hash without their targets."""
     samples: Mapping[str, list[str]] = {}
-    """For the mark of each generated paragraph, the marks of a few characters at its start, middle and end."""
+    """For the hash of each generated paragraph, the hashes of a few characters at its start, middle and end."""
     head: str = ""
-    """The value of `generated` in the front matter that the seal was written with. Release 4.0.0 left it out."""
-    seals: int = 1
-    """More than one after Git has merged two versions. Their marks are then joined."""
+    """The value of `generated` in the front matter that the footer was written with. Release 4.0.0 left it out."""
+    footers: int = 1
+    """More than one after Git has merged two versions. Their hashes are then joined."""
 
     @property
     def is_mixed(self) -> bool:
         """Whether it has parts of two versions of the page."""
-        return self.seals > 1 or (bool(self.head) and self.meta.get("generated", self.head) != self.head)
+        return self.footers > 1 or (bool(self.head) and self.meta.get("generated", self.head) != self.head)
 
     @property
     def release(self) -> list[int]:
-        """Of the program that wrote it; empty for a predecessor's page or a user's own."""
+        """Of the program that wrote it; empty for version 3's page or a user's own."""
         match = re.fullmatch(r"episodic ([\d.]+).*", str(self.meta.get("generator")))
         return version_order(match[1]) if match else []
 
@@ -60,36 +60,36 @@ def version() -> str:
     return str(json.loads((ROOT / ".claude-plugin/plugin.json").read_bytes())["version"])
 
 
-def is_newer(sheet: ParsedPage) -> bool:
-    return sheet.release > version_order(version())
+def is_newer(parsed: ParsedPage) -> bool:
+    return parsed.release > version_order(version())
 
 
-def is_for(sheet: ParsedPage, path: str) -> bool:
+def is_for(parsed: ParsedPage, path: str) -> bool:
     """Whether we wrote it at this path. A copy that the user made of a page is theirs."""
-    return (sheet.marks or [])[:1] == [mark(path)]
+    return (parsed.hashes or [])[:1] == [line_hash(path)]
 
 
-def mark(line: str) -> str:
+def line_hash(line: str) -> str:
     """Blind to what editors change unasked: indentation, trailing blanks, the bullet's sign, escapes, composition."""
     plain = re.sub(r"^[*+] ", "- ", " ".join(nfc(line).split())).replace("\\", "")
     return base64.b64encode(bytes.fromhex(fingerprint(plain)))[:_WIDTH].decode()
 
 
 def values(meta: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
-    """Parsed front matter by mark. Each item of a list stands alone, as a list of one."""
+    """Parsed front matter by hash. Each item of a list stands alone, as a list of one."""
     found = {}
     for key, value in meta.items():
         if key not in OWN_FIELDS and value not in (None, ""):
             for part in [[item] for item in value] if isinstance(value, list) else [value]:
-                found[mark(json.dumps([key, part], ensure_ascii=False))] = (key, part)
+                found[line_hash(json.dumps([key, part], ensure_ascii=False))] = (key, part)
     return found
 
 
 def generated(meta: Mapping[str, Any], lines: list[str]) -> ParsedPage:
-    """A page with no notes, and all that its seal says about it."""
+    """A page with no notes, and all that its footer says about it."""
     as_read = front_matter.parse(front_matter.dump(meta, ""))[0]
-    marked = [(mark(line), line) for line in lines if line.strip()]
-    links = {name: _mark_without_targets(line) for name, line in marked if _LINK.search(line)}
+    marked = [(line_hash(line), line) for line in lines if line.strip()]
+    links = {name: _hash_without_targets(line) for name, line in marked if _LINK.search(line)}
     samples = {name: _samples(line) for name, line in marked if _is_paragraph(line)}
     return ParsedPage(dict(meta), lines, [*values(as_read), *(name for name, _ in marked)], {}, links, samples)
 
@@ -101,16 +101,16 @@ def _is_paragraph(line: str) -> bool:
 def _samples(line: str) -> list[str]:
     text = _LINK.sub("", line).strip() or line
     last = max(0, len(text) - _SAMPLE_CHARACTERS)
-    return [mark(text[at : at + _SAMPLE_CHARACTERS]) for at in (0, last // 2, last)]
+    return [line_hash(text[at : at + _SAMPLE_CHARACTERS]) for at in (0, last // 2, last)]
 
 
 def find_samples(line: str, samples: list[str]) -> list[int | None]:
     """Where each of a paragraph's samples ends in this line; None for one that is not in it."""
-    ends = {mark(line[max(0, end - _SAMPLE_CHARACTERS) : end]): end for end in range(len(line), 0, -1)}
+    ends = {line_hash(line[max(0, end - _SAMPLE_CHARACTERS) : end]): end for end in range(len(line), 0, -1)}
     return [ends.get(sample) for sample in samples]
 
 
-def _mark_without_targets(line: str, except_at: int = -1) -> str:
+def _hash_without_targets(line: str, except_at: int = -1) -> str:
     """A label that repeats the file's name goes too, since Obsidian renames it with the file.
 
     The link that starts at `except_at` is treated the other way, for a rename that changed only one of the two.
@@ -120,7 +120,7 @@ def _mark_without_targets(line: str, except_at: int = -1) -> str:
         is_name = link[1].replace("\\", "") == _file_name(link)
         return "[]" if is_name != (link.start() == except_at) else f"[{link[1]}]"
 
-    return mark(_LINK.sub(label, line))
+    return line_hash(_LINK.sub(label, line))
 
 
 def _file_name(link: re.Match[str]) -> str:
@@ -128,53 +128,53 @@ def _file_name(link: re.Match[str]) -> str:
 
 
 def _with_other_targets(line: str, generated: set[str]) -> Iterator[str]:
-    """The marks without targets that the line may have had. A new label on an unchanged target is the user's."""
-    yield _mark_without_targets(line)
+    """The hashes without targets that the line may have had. A new label on an unchanged target is the user's."""
+    yield _hash_without_targets(line)
     for link in _LINK.finditer(line):
-        if mark(line[: link.start(1)] + _file_name(link) + line[link.end(1) :]) not in generated:
-            yield _mark_without_targets(line, link.start())
+        if line_hash(line[: link.start(1)] + _file_name(link) + line[link.end(1) :]) not in generated:
+            yield _hash_without_targets(line, link.start())
 
 
-def line_marks(sheet: ParsedPage) -> dict[int, str]:
-    """The mark of each line that is not blank, by number. A line whose links were rewritten keeps its old mark."""
-    marks = {number: mark(line) for number, line in enumerate(sheet.lines) if line.strip()}
-    present, sealed = set(marks.values()), set(sheet.marks or ()).union(*sheet.notes.values())
+def line_hashes(parsed: ParsedPage) -> dict[int, str]:
+    """The hash of each line that is not blank, by number. A line whose links were rewritten keeps its old hash."""
+    hashes = {number: line_hash(line) for number, line in enumerate(parsed.lines) if line.strip()}
+    present, recorded = set(hashes.values()), set(parsed.hashes or ()).union(*parsed.notes.values())
     missing = defaultdict(list)
-    for name in sheet.marks or sheet.links:
-        if name in sheet.links and name not in present:
-            missing[sheet.links[name]].append(name)
-    for number in [number for number, name in marks.items() if missing and name not in sealed]:
-        forms = _with_other_targets(sheet.lines[number], sealed)
+    for name in parsed.hashes or parsed.links:
+        if name in parsed.links and name not in present:
+            missing[parsed.links[name]].append(name)
+    for number in [number for number, name in hashes.items() if missing and name not in recorded]:
+        forms = _with_other_targets(parsed.lines[number], recorded)
         if names := next(filter(None, map(missing.get, forms)), None):
-            marks[number] = names[0]
-            names[:] = [name for name in names[1:] if name != marks[number]] or names[:1]
-    return marks
+            hashes[number] = names[0]
+            names[:] = [name for name in names[1:] if name != hashes[number]] or names[:1]
+    return hashes
 
 
-def dump(sheet: ParsedPage, path: str, inputs: str) -> bytes:
-    body = "\n".join(sheet.lines)
+def dump(parsed: ParsedPage, path: str, inputs: str) -> bytes:
+    body = "\n".join(parsed.lines)
     own = {"generator": f"episodic {version()}", "inputs": inputs, "generated": fingerprint(body)}
-    sealed = sheet._replace(marks=[mark(path), *(sheet.marks or ())], head=own["generated"])
-    return front_matter.dump(sheet.meta | own, f"{body}\n\n{footer(sealed)}\n")
+    recorded = parsed._replace(hashes=[line_hash(path), *(parsed.hashes or ())], head=own["generated"])
+    return front_matter.dump(parsed.meta | own, f"{body}\n\n{footer(recorded)}\n")
 
 
-def footer(sheet: ParsedPage) -> str:
-    """`head` comes last, so that a page which is spliced inside its seal is noticed too."""
+def footer(parsed: ParsedPage) -> str:
+    """`head` comes last, so that a page which is spliced inside its footer is noticed too."""
     groups = {
-        **sheet.notes,
-        "links": [name + other for name, other in sheet.links.items()],
-        "samples": [name + "".join(samples) for name, samples in sheet.samples.items()],
-        "head": [sheet.head],
+        **parsed.notes,
+        "links": [name + other for name, other in parsed.links.items()],
+        "samples": [name + "".join(samples) for name, samples in parsed.samples.items()],
+        "head": [parsed.head],
     }
-    parts = [f"{name}:{text}" for name, marks in groups.items() if (text := "".join(marks)) or name in sheet.notes]
-    return f"<!-- episodic:seal {' '.join([''.join(sheet.marks or ()), *parts])} -->"
+    parts = [f"{name}:{text}" for name, hashes in groups.items() if (text := "".join(hashes)) or name in parsed.notes]
+    return f"<!-- episodic:seal {' '.join([''.join(parsed.hashes or ()), *parts])} -->"
 
 
-def reseal(data: bytes, sheet: ParsedPage) -> bytes:
-    """The same file with this sheet's seal in the place of its own."""
+def with_footer(data: bytes, parsed: ParsedPage) -> bytes:
+    """The same file with this parsed's footer in the place of its own."""
     text = data.decode()
-    *_, last = _SEAL.finditer(text)
-    return (text[: last.start()] + footer(sheet) + text[last.end() :]).encode()
+    *_, last = _FOOTER.finditer(text)
+    return (text[: last.start()] + footer(parsed) + text[last.end() :]).encode()
 
 
 def load(data: bytes) -> ParsedPage:
@@ -185,25 +185,25 @@ def load(data: bytes) -> ParsedPage:
         fields, prose = ("".join(x for x in lines if bool(_FIELD_LINE.match(x)) == want) for want in (True, False))
         text = f"---\n{fields}---\n{text[: head.start()]}{prose}{text[head.end() :]}"
     meta, body = front_matter.parse(text.encode())
-    found = list(_SEAL.finditer(body))
+    found = list(_FOOTER.finditer(body))
     if not found:
         return ParsedPage(meta, body.split("\n"), None, {})
-    # An earlier seal with another page's path is somebody's quotation.
-    seals = [seal for seal in found if seal[1][:_WIDTH] == found[-1][1][:_WIDTH]]
-    marks: list[str] = []
+    # An earlier footer with another page's path is somebody's quotation.
+    footers = [footer for footer in found if footer[1][:_WIDTH] == found[-1][1][:_WIDTH]]
+    hashes: list[str] = []
     groups: dict[str, str] = defaultdict(str)
-    for seal in reversed(seals):
-        body = body[: seal.start()] + body[seal.end() :]
-        first, *others = seal[1].split(" ")
-        known = set(marks)
-        marks += [name for name in _split(first) if name not in known]
+    for footer in reversed(footers):
+        body = body[: footer.start()] + body[footer.end() :]
+        first, *others = footer[1].split(" ")
+        known = set(hashes)
+        hashes += [name for name in _split(first) if name not in known]
         for name, _, value in (other.partition(":") for other in others):
             groups[name] = groups[name] + value if name in ("links", "samples") else value
     links = {pair[:_WIDTH]: pair[_WIDTH:] for pair in _split(groups.pop("links", ""), 2)}
     samples = {row[:_WIDTH]: _split(row[_WIDTH:]) for row in _split(groups.pop("samples", ""), 4)}
     written_with = groups.pop("head", "")
     shown = {name: _split(value) for name, value in groups.items()}
-    return ParsedPage(meta, body.split("\n"), marks, shown, links, samples, written_with, len(seals))
+    return ParsedPage(meta, body.split("\n"), hashes, shown, links, samples, written_with, len(footers))
 
 
 def _without_conflict_markers(lines: list[str]) -> Iterator[str]:
@@ -220,5 +220,5 @@ def _without_conflict_markers(lines: list[str]) -> Iterator[str]:
             yield line
 
 
-def _split(marks: str, count: int = 1) -> list[str]:
-    return [marks[at : at + _WIDTH * count] for at in range(0, len(marks), _WIDTH * count)]
+def _split(hashes: str, count: int = 1) -> list[str]:
+    return [hashes[at : at + _WIDTH * count] for at in range(0, len(hashes), _WIDTH * count)]

@@ -1,0 +1,35 @@
+"""Looks summaries up. There is a group for each project, month, person and organisation, and one for the references."""
+
+import msgspec
+
+from lib.memory import Memory
+from wiki.pages.episode_summaries import EpisodeSummary
+
+# It steps from group to group, where DISTINCT would read every summary's row.
+_NAMES = """
+WITH RECURSIVE found (name) AS (
+    SELECT min(group_id) FROM wiki_groups WHERE group_id >= ?1 UNION ALL
+    SELECT (SELECT min(group_id) FROM wiki_groups WHERE group_id > name) FROM found WHERE name GLOB ?1 || '*'
+)
+SELECT name FROM found WHERE name GLOB ?1 || '*'
+ORDER BY (SELECT min(start) FROM wiki_groups WHERE group_id = name), name"""
+
+
+def names(memory: Memory, prefix: str = "") -> list[str]:
+    """Such as `projects/shop`, `minutes/202604` and `references`; the oldest group first."""
+    return [name for (name,) in memory.db.execute(_NAMES, (prefix,))]
+
+
+def summary(memory: Memory, episode_id: str) -> EpisodeSummary:
+    (data,) = memory.db.execute("SELECT json FROM wiki_summaries WHERE id = ?", (episode_id,)).fetchone()
+    return msgspec.json.decode(data, type=EpisodeSummary)
+
+
+def newest(memory: Memory, group: str, limit: int) -> list[EpisodeSummary]:
+    query = "SELECT id FROM wiki_groups WHERE group_id = ? ORDER BY start DESC, id DESC LIMIT ?"
+    return [summary(memory, episode_id) for (episode_id,) in memory.db.execute(query, (group, limit)).fetchall()]
+
+
+def oldest_ids(memory: Memory, group: str, limit: int) -> list[str]:
+    query = "SELECT id FROM wiki_groups WHERE group_id = ? ORDER BY start, id LIMIT ?"
+    return [episode_id for (episode_id,) in memory.db.execute(query, (group, limit))]
