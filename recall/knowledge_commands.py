@@ -23,11 +23,13 @@ _PROJECT = "A project's name or path, or `global` for the playbook. By default, 
 
 def _as_json(memory: Memory, item: base.Item) -> dict[str, object]:
     shown = {"project": item.project or projects.GLOBAL, "updated": clock.iso(item.updated, memory.zone)}
-    fields = {name: value for name, value in msgspec.structs.asdict(item).items() if name != "closed_at"}
+    fields = {
+        name: value for name, value in msgspec.structs.asdict(item).items() if name not in ("closed_at", "aliases")
+    }
     return fields | shown | {"witnesses": len(item.sources)}
 
 
-def _rule(memory: Memory, action: Action, item_id: str, project: str) -> base.Item:
+def _override(memory: Memory, action: Action, item_id: str, project: str) -> base.Item:
     found = base.find_all(memory, item_id.strip().lower())
     if project:
         found = [item for item in found if item.project == projects.named_or_global(memory, project)]
@@ -54,22 +56,22 @@ def knowledge(
 ) -> None:
     """Show what a project's sessions have taught, or pin or retire an item."""
     given: dict[Action, str] = {"pin": pin, "unpin": unpin, "retire": retire, "restore": restore}
-    rulings = [(action, item_id) for action, item_id in given.items() if item_id]
-    if len(rulings) > 1:
+    overrides = [(action, item_id) for action, item_id in given.items() if item_id]
+    if len(overrides) > 1:
         raise BadInput("--pin, --unpin, --retire and --restore cannot be combined; give one at a time.")
     wanted = project or name
     with Memory() as memory:
         freshen(memory)
-        if rulings:
-            found = [_rule(memory, *rulings[0], wanted)]
-            text = f"{_DONE[rulings[0][0]]}: {found[0].text}"
+        if overrides:
+            found = [_override(memory, *overrides[0], wanted)]
+            text = f"{_DONE[overrides[0][0]]}: {found[0].text}"
         else:
-            shelf = projects.named_or_global(memory, wanted) if wanted else projects.at(memory, os.getcwd())
-            if shelf is None:
+            chosen = projects.named_or_global(memory, wanted) if wanted else projects.at(memory, os.getcwd())
+            if chosen is None:
                 raise projects.unknown(memory, "This folder belongs to no recorded project")
-            sections = outline([i for i in base.items(memory, shelf) if everything or i.status == "active"])
+            sections = outline([i for i in base.items(memory, chosen) if everything or i.status == "active"])
             found = [item for section in sections.values() for item in section]
-            text = knowledge_text.knowledge_base(memory, shelf, sections)
+            text = knowledge_text.knowledge_base(memory, chosen, sections)
         if format is Format.json:
             print_json([_as_json(memory, item) for item in found])
         else:

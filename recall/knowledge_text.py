@@ -1,4 +1,4 @@
-"""Knowledge and the glossary as text, for a terminal or an agent. Every line names a session to open."""
+"""Knowledge and the glossary as text, for a terminal or an agent. Every line names an episode to open."""
 
 from collections.abc import Collection
 
@@ -6,15 +6,22 @@ from lib.dates import clock
 from lib.markdown import inline
 from lib.memory import Memory
 from recall.projects import GLOBAL
-from wiki.knowledge import Entry, Item
+from wiki.knowledge import GlossaryEntry, Item
 from wiki.knowledge.outline import HEADINGS
 
 _MOST_CITED = 3
 
 
-def cited(sources: Collection[str]) -> str:
+def cited(sources: Collection[str], noun: str = "session") -> str:
+    """Names the newest sources. `noun` is what to call one."""
     newest = ", ".join(list(sources)[::-1][:_MOST_CITED])
-    return f"session {newest}" if len(sources) == 1 else f"{len(sources)} sessions: {newest}"
+    return f"{noun} {newest}" if len(sources) == 1 else f"{len(sources)} {noun}s: {newest}"
+
+
+def _noun(memory: Memory, episode_ids: Collection[str]) -> str:
+    """Returns "session" or "meeting", or "source" for a mixture."""
+    kinds = {episode.kind for episode in map(memory.public.get, episode_ids) if episode}
+    return "source" if len(kinds) > 1 else "meeting" if "minutes" in kinds else "session"
 
 
 def words(item: Item) -> str:
@@ -22,12 +29,14 @@ def words(item: Item) -> str:
 
 
 def item_line(memory: Memory, item: Item, *, placed: bool = False) -> str:
-    """With `placed`, it also says what kind of item it is, and whose."""
-    notes = [f"item {item.id}", clock.day(item.updated, memory.zone), cited(item.sources)]
+    """Returns an item's line. With `placed`, it also gives the item's project and kind."""
+    sources = cited(item.sources, _noun(memory, item.sources[-_MOST_CITED:]))
+    notes = [f"item {item.id}", clock.day(item.updated, memory.zone), sources]
     if item.successor:
         notes.append(f"{'contradicted' if item.status == 'active' else 'replaced'} by item {item.successor}")
     elif item.closed_by:
-        notes.append(f"{'contradicted' if item.status == 'active' else 'closed'} by session {item.closed_by}")
+        closer = cited([item.closed_by], _noun(memory, [item.closed_by]))
+        notes.append(f"{'contradicted' if item.status == 'active' else 'closed'} by {closer}")
     place = f"[{item.project or GLOBAL}, {item.kind}] " if placed else ""
     return f"- {place}{words(item)} ({'; '.join(notes)})"
 
@@ -38,7 +47,7 @@ def knowledge_base(memory: Memory, project: str, sections: dict[str, list[Item]]
     return "\n\n".join([title, *(parts or ["Nothing yet. Knowledge comes from sessions that a model has summarized."])])
 
 
-def entry_line(entry: Entry) -> str:
+def entry_line(entry: GlossaryEntry) -> str:
     aliases = f" (also {', '.join(entry.aliases)})" if entry.aliases else ""
     use = f" Use: {entry.use}" if entry.use else ""
     return f"- {entry.term}{aliases}: {entry.definition}{use} ({entry.project}; {cited(entry.sources)})"

@@ -29,7 +29,7 @@ _PASSED_ON = ("PATH", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH")
 
 
 class Rehearsal:
-    """Its programs get no key, setting or folder of the user's, so they find no other transcript to record."""
+    """Runs episodic in a scratch folder, with none of the user's keys, settings or transcripts."""
 
     def __init__(self, folder: Path, settings: Mapping[str, object]) -> None:
         self.folder = folder
@@ -39,7 +39,7 @@ class Rehearsal:
         self._environment |= {"HOME": str(folder), "EPISODIC_HOME": str(folder), "EPISODIC_PYTHON": sys.executable}
 
     def play(self, transcript: Path) -> Path:
-        """The episode's file, once the worker that the hooks started has published it."""
+        """Sends a transcript through the hooks, and returns the episode's file once it is published."""
         first = json.loads(transcript.read_bytes().partition(b"\n")[0])
         copy = shutil.copyfile(transcript, self.folder / f"{first['sessionId']}.jsonl")
         payload = {"session_id": first["sessionId"], "transcript_path": str(copy), "cwd": first["cwd"]}
@@ -50,13 +50,13 @@ class Rehearsal:
             for episode in self.places.local_store.glob(f"raw/session/*/*_{first['sessionId'][:8]}.md"):
                 return episode
             time.sleep(0.1)
-        raise Problem(f"The hooks ran, but no episode came of it: {self._last_words()}")
+        raise Problem(f"The hooks ran, but no episode came of it: {self._last_log_line()}")
 
     def run(self, *arguments: str, text: str = "") -> str:
         return self._call([str(ROOT / "bin/episodic"), *arguments], text)
 
     def serve(self) -> None:
-        """The console, on a free port, until the user stops it."""
+        """Runs the console on a free port, until the user stops it."""
         command = [str(ROOT / "bin/episodic"), "serve", "--port", "0"]
         with subprocess.Popen(command, env=self._environment, cwd=self.folder) as server:
             try:
@@ -79,12 +79,12 @@ class Rehearsal:
             )
         except subprocess.TimeoutExpired:
             name = Path(command[0]).name
-            raise Problem(f"{name} did not finish in {_DEADLINE_SECONDS} s: {self._last_words()}") from None
+            raise Problem(f"{name} did not finish in {_DEADLINE_SECONDS} s: {self._last_log_line()}") from None
         if done.returncode:
             raise Problem(f"{Path(command[0]).name} failed: {done.stderr.strip()}")
         return done.stdout
 
-    def _last_words(self) -> str:
+    def _last_log_line(self) -> str:
         with suppress(OSError, IndexError):
             return (self.places.state / "logs/worker.log").read_text("utf-8").splitlines()[-1]
         return "the worker left no log, so `episodic worker` may show why."

@@ -149,7 +149,7 @@ def test_private_sessions_yield_no_knowledge(machine, memory):
     (machine.store / "store.toml").write_text('format = 1\nprivate_kinds = ["session"]\n')
     machine.flush()
     with machine.memory() as fresh:
-        assert knowledge.items(fresh, "shop") == knowledge.related(fresh, "shop", "pool") == []
+        assert knowledge.items(fresh, "shop") == []
 
 
 def test_terms_merge_by_alias_and_take_the_newest_definition(memory):
@@ -162,16 +162,6 @@ def test_terms_merge_by_alias_and_take_the_newest_definition(memory):
     assert (entry.term, entry.aliases) == ("SKU", ["品番", "Stock unit"])
     assert (entry.definition, entry.sources) == ("One sellable variant", [first, second])
     assert [entry.term for entry in knowledge.glossary(memory, None, "stock")] == ["Lot", "SKU"]
-
-
-def test_related_is_bounded_with_threads_first_and_room_for_what_is_relevant(memory):
-    save_session(memory, "a", 0, learned("parseHeader drops the last byte", "請求書は月末に締める"))
-    filler = learned(*(f"Setting {n} is on" for n in range(50))) | {"open_threads": [f"Task {n}" for n in range(50)]}
-    save_session(memory, "b", 1, filler)
-    found = knowledge.related(memory, "shop", "Why does the header parser fail? 請求書も直して", limit=6)
-    assert [item.kind for item in found[:3]] == ["thread"] * 3
-    assert len(found) == 6
-    assert {item.text for item in found[3:5]} == {"parseHeader drops the last byte", "請求書は月末に締める"}
 
 
 _TEXTS = st.sampled_from([OLD, NEW, "Third"])

@@ -1,16 +1,16 @@
-"""What sessions have taught: a pure fold of their segments and the user's rulings, by project and as a playbook."""
+"""What sessions and meetings have taught, by project and as a playbook. Reading it never calls a model."""
 
 from lib.formats.segments import item_id, left_standing
-from wiki.knowledge.folding import Item, Override, find, find_all, items, threads
-from wiki.knowledge.glossary import Entry, glossary
-from wiki.knowledge.relevance import related
+from wiki.knowledge.folding import Item, Override, by_id, find, find_all, items, threads
+from wiki.knowledge.glossary import GlossaryEntry, glossary
 from wiki.knowledge.statements import PLAYBOOK, projects
 
 __all__ = [
     "PLAYBOOK",
-    "Entry",
+    "GlossaryEntry",
     "Item",
     "Override",
+    "by_id",
     "find",
     "find_all",
     "glossary",
@@ -18,6 +18,5 @@ __all__ = [
     "items",
     "left_standing",
     "projects",
-    "related",
     "threads",
 ]

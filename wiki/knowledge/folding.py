@@ -1,6 +1,7 @@
-"""Statements to items. What counts is when the work was done, not when a model read it or a machine heard of it."""
+"""Folds statements into items. What counts is when the work was done, not when it was summarized or arrived."""
 
 import math
+from collections.abc import Iterable
 from typing import ClassVar, Literal, cast
 
 import msgspec
@@ -12,10 +13,11 @@ from wiki.knowledge.statements import Statement
 
 Kind = segments.KnowledgeKind | Literal["thread"]
 Action = Literal["pin", "unpin", "retire", "restore"]
+_CONFIRMING = ("confirm", "same")
 
 
 class Override(msgspec.Struct, frozen=True):
-    """The user's word on an item. It holds ids only, so forgetting need not touch it."""
+    """The user's pinning or retiring of an item. It holds ids only, so forgetting need not touch it."""
 
     TYPE: ClassVar[str] = "ruling"
 
@@ -36,64 +38,111 @@ class Item(msgspec.Struct, kw_only=True):
     status: Literal["active", "resolved", "retired"] = "active"
     pinned: bool = False
     sources: list[str]
-    """The episodes that stated or confirmed it; each is one witness."""
+    """The episodes that stated or confirmed it."""
     updated: float
     closed_by: str = ""
     """The episode that resolved or contradicted it. A pinned item stays active even so."""
     closed_at: float = math.inf
     successor: str = ""
     """The id of the item that contradicts it."""
+    aliases: list[str] = []
+    """The ids of later statements that say the same in other words."""
+
+
+def by_id(found: Iterable[Item]) -> dict[str, Item]:
+    """Returns the items under their own ids and their aliases."""
+    return {key: item for item in found for key in (item.id, *item.aliases)}
+
+
+def _first_ids(stated: list[Statement], verdicts: list[Statement]) -> dict[str, str]:
+    """Maps each item's id to that of the first item which says the same. Only a thread can equal a thread."""
+    kinds = {said.id: said.kind for said in stated}
+    age = {key: number for number, key in enumerate(kinds)}
+    parents = {key: key for key in kinds}
+
+    def root(key: str) -> str:
+        while parents[key] != key:
+            key = parents[key]
+        return key
+
+    for said in verdicts:
+        pair = said.target, said.successor
+        if said.kind != "same" or not all(key in kinds for key in pair):
+            continue
+        if (kinds[said.target] == "thread") == (kinds[said.successor] == "thread"):
+            first, second = sorted(map(root, pair), key=age.__getitem__)
+            parents[second] = first
+    return {key: root(key) for key in kinds}
 
 
 class _Fold:
-    """Takes what was `stated`, then the confirmations, and last the contradictions among what was `aimed` at it."""
+    """Builds items from their statements, then applies the confirmations, and last the contradictions."""
 
-    def __init__(self, stated: list[Statement], aimed: list[Statement]) -> None:
+    def __init__(self, stated: list[Statement], verdicts: list[Statement]) -> None:
         self.items: dict[str, Item] = {}
-        self.last_witness: dict[str, str] = {}
-        for statement in stated:
-            self._state(statement)
-        known = [(statement, self.items[statement.target]) for statement in aimed if statement.target in self.items]
-        for statement, item in known:
-            if statement.kind == "confirm":
-                self._witness(item, statement)
-        for statement, item in known:
-            if statement.kind != "confirm" and statement.id != item.id:
-                self._contest(item, statement)
+        self._last_source: dict[str, str] = {}
+        self._first_ids = _first_ids(stated, verdicts)
+        for said in stated:
+            self._state(said)
+        known = [(said, item) for said in verdicts if (item := self._get(said.target))]
+        for said, item in known:
+            if said.kind in _CONFIRMING:
+                self._add_source(item, said)
+        for said, item in known:
+            if said.kind not in _CONFIRMING:
+                self._contest(item, said)
+
+    def _get(self, key: str) -> Item | None:
+        return self.items.get(self._first_ids.get(key, ""))
 
     def _state(self, said: Statement) -> None:
-        item = self.items.get(said.id)
+        item = self._get(said.id)
         if not item:
             kind = cast(Kind, said.kind)
             item = Item(id=said.id, project=said.project, kind=kind, text=said.text, sources=[], updated=said.at)
             self.items[said.id] = item
+        if said.id != item.id and said.id not in item.aliases:
+            item.aliases.append(said.id)
         item.reason = said.detail or item.reason
         item.topic = said.topic if item.topic == "other" else item.topic
-        self._witness(item, said)
+        self._add_source(item, said)
 
-    def _witness(self, item: Item, said: Statement) -> None:
+    def _add_source(self, item: Item, said: Statement) -> None:
         if said.episode not in item.sources:
             item.sources.append(said.episode)
         if said.at >= item.updated:
-            item.updated, self.last_witness[item.id] = said.at, said.episode
+            item.updated = said.at
+            self._last_source[item.id] = said.episode
 
     def _contest(self, item: Item, said: Statement) -> None:
-        if said.at > item.updated or (said.at == item.updated and said.episode != self.last_witness[item.id]):
-            self._close(item, said.episode, said.at, said.id, resolved=said.kind == "resolve")
-        elif (rival := self.items.get(said.id)) and rival.updated < item.updated:
-            # An old session that was read late contradicts a newer one, so it is the old one that gives way.
-            self._close(rival, self.last_witness[item.id], item.updated, item.id, resolved=False)
-        elif rival and said.at == item.updated:
-            self._close(item, said.episode, said.at, said.id, resolved=False)
+        successor = said.id or said.successor
+        rival = self._get(successor)
+        if rival is item:
+            return
+        successor = rival.id if rival else successor
+        if said.at > item.updated or (said.at == item.updated and said.episode != self._last_source[item.id]):
+            if said.kind == "resolve":
+                self._close(item, said.episode, said.at, "", resolved=True)
+            else:
+                self._close(item, said.episode, said.at, successor, resolved=False)
+        elif not rival or said.kind == "resolve" or (item.kind == "thread" and said.successor):
+            return
+        elif rival.updated < item.updated:
+            # The item was stated again after its rival, so it is the rival that gives way.
+            self._close(rival, self._last_source[item.id], item.updated, item.id, resolved=False)
+        elif said.at == item.updated:
+            self._close(item, said.episode, said.at, successor, resolved=False)
 
     def _close(self, item: Item, episode: str, at: float, successor: str, *, resolved: bool) -> None:
         item.status = "resolved" if resolved and item.kind == "thread" else "retired"
-        item.closed_by, item.successor, item.closed_at = episode, successor or item.successor, at
+        item.closed_by, item.closed_at = episode, at
+        item.successor = successor or item.successor
 
-    def obey(self, rulings: list[edits.Edit[Override]]) -> None:
+    def obey(self, overrides: list[edits.Edit[Override]]) -> None:
+        """Applies the user's overrides, in order."""
         retired: set[str] = set()
-        for edit in rulings:
-            action, item = edit.payload.action, self.items.get(edit.payload.item)
+        for edit in overrides:
+            action, item = edit.payload.action, self._get(edit.payload.item)
             if not item or set(item.sources).isdisjoint(edit.payload.episodes):
                 continue
             item.pinned = action == "pin" or (item.pinned and action == "restore")
@@ -111,29 +160,30 @@ class _Fold:
 
 
 def items(memory: Memory, project: str, *, published: bool = False) -> list[Item]:
-    """Every item and thread of a project or of the PLAYBOOK, whatever its status, oldest first."""
+    """Returns every item and thread of a project or of the PLAYBOOK, whatever its status, oldest first."""
     fold = _Fold(statements.made_in(memory, project, published), statements.aimed_at(memory, project, published))
     fold.obey(edits.every(memory.db, Override, published=published))
     return list(fold.items.values())
 
 
 def threads(memory: Memory, project: str) -> list[Item]:
-    """The threads among a project's `items`, without the cost of folding the rest."""
+    """Returns the threads among a project's `items`, without the cost of folding the rest."""
     fold = _Fold(statements.made_on_threads(memory, project), statements.aimed_at(memory, project, published=False))
     fold.obey(edits.every(memory.db, Override))
     return [item for item in fold.items.values() if item.kind == "thread"]
 
 
 def find_all(memory: Memory, item_id: str) -> list[Item]:
-    """Several, if several projects have learned the same words."""
-    return [item for name in statements.holders(memory, item_id) for item in items(memory, name) if item.id == item_id]
+    """Returns the item with this id in each project that has learned these words."""
+    names = sorted({said.project for said in statements.of_item(memory, item_id)})
+    return [item for name in names if (item := by_id(items(memory, name)).get(item_id))]
 
 
 def find(memory: Memory, item_id: str) -> Item | None:
-    """Of several, the best attested that is still active."""
+    """Returns the item with this id. Of several, an active one with the most sources is preferred."""
     return min(find_all(memory, item_id), key=lambda item: (item.status != "active", standing(item)), default=None)
 
 
 def standing(item: Item) -> tuple[bool, int, float, str]:
-    """Sorts the pinned first, then the best attested, then the newest. Threads go by time alone."""
+    """Sorts the pinned first, then those with the most sources, then the newest. Threads go by time alone."""
     return not item.pinned, 0 if item.kind == "thread" else -len(item.sources), -item.updated, item.id

@@ -8,7 +8,7 @@ from lib.text import fold, one_line
 from wiki.knowledge import statements
 
 
-class Entry(msgspec.Struct, kw_only=True, eq=False):
+class GlossaryEntry(msgspec.Struct, kw_only=True, eq=False):
     term: str
     project: str
     definition: str
@@ -22,7 +22,7 @@ class Entry(msgspec.Struct, kw_only=True, eq=False):
         return [self.term, *self.aliases]
 
 
-def _absorb(entry: Entry, newer: Entry) -> None:
+def _absorb(entry: GlossaryEntry, newer: GlossaryEntry) -> None:
     spellings: dict[str, str] = {}
     for name in [*entry.names, *newer.names]:
         spellings.setdefault(fold(name), name)
@@ -31,12 +31,14 @@ def _absorb(entry: Entry, newer: Entry) -> None:
     entry.sources = list(dict.fromkeys([*entry.sources, *newer.sources]))
 
 
-def glossary(memory: Memory, project: str | None = None, term: str = "", *, published: bool = False) -> list[Entry]:
-    """The entries of a project, or of all. With `term`: those so named or, failing that, those that mention it."""
-    known: dict[tuple[str, str], Entry] = {}
+def glossary(
+    memory: Memory, project: str | None = None, term: str = "", *, published: bool = False
+) -> list[GlossaryEntry]:
+    """Returns the terms of a project, or of all. With `term`: those so named or, failing that, those that mention it."""
+    known: dict[tuple[str, str], GlossaryEntry] = {}
     for said in statements.terms(memory, project, published):
         given = msgspec.json.decode(said.detail, type=Term)
-        new = Entry(
+        new = GlossaryEntry(
             term=said.text,
             project=said.project,
             definition=one_line(given.definition),

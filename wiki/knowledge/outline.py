@@ -29,7 +29,7 @@ def _section(item: Item) -> str:
 
 
 def outline(items: list[Item]) -> dict[str, list[Item]]:
-    """The sections that have anything, by their keys in HEADINGS."""
+    """Returns the sections that have anything, by their keys in HEADINGS."""
     sections: dict[str, list[Item]] = {key: [] for key in HEADINGS}
     for item in sorted(items, key=standing):
         sections[_section(item)].append(item)
@@ -37,7 +37,7 @@ def outline(items: list[Item]) -> dict[str, list[Item]]:
 
 
 def interleaved(items: list[Item]) -> list[Item]:
-    """The pinned, then the best of each section, then the second best: wherever this is cut, no section is lost."""
+    """Orders items so that a cut loses no section: the pinned, each section's best, each one's second best."""
     sections = outline(items)
     pinned = sections.pop("pinned", [])
     return [*pinned, *(item for rank in zip_longest(*sections.values()) for item in rank if item)]

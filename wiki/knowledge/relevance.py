@@ -1,47 +1,68 @@
-"""Which items bear on a text. Items are single sentences, so shared rare words are enough, with no index to keep."""
+"""Finds the older items that a statement may bear on. Items are single sentences, so shared rare words are enough."""
 
+import heapq
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 
 from lib import english, words
-from lib.memory import Memory
-from wiki.knowledge.folding import Item, items, standing
-from wiki.knowledge.statements import PLAYBOOK
+from wiki.knowledge.statements import Statement
+
+_MOST_RELATED = 3
+_MOST_RECENT = {"thread": 6, "decision": 4}
+_MOST_PER_WORD = 200
+"""Of the items that have a common word, only the newest are scored."""
+_EVIDENT_WORDS, _EVIDENT_SHARE = 2, 0.3
 
 
 @lru_cache(maxsize=16384)
-def _item_tokens(text: str) -> tuple[str, ...]:
-    """A worker that summarizes many sessions asks about the same items each time."""
-    return tuple(_tokens(text))
-
-
-def _tokens(text: str) -> set[str]:
+def _words(text: str) -> frozenset[str]:
     found = re.findall(r"[^\W_]+", words.indexed(text)) + re.findall(f"[{words.HAN}]", text)
-    return {english.root(word) for word in found if not english.is_function_word(word) and not words.is_grammar(word)}
+    kept = (word for word in found if not english.is_function_word(word) and not words.is_grammar(word))
+    return frozenset(map(english.root, kept))
 
 
-def _ranked(candidates: list[Item], text: str) -> list[tuple[float, Item]]:
-    wanted = _tokens(text)
-    worded = [_item_tokens(f"{i.text} {i.reason} {i.topic}".removesuffix(" other")) for i in candidates]
-    shared = [wanted.intersection(tokens) for tokens in worded]
-    counts = Counter(token for tokens in shared for token in tokens)
-    weight = {token: math.log(1 + len(worded) / n) * (1 if len(token) > 1 else 0.3) for token, n in counts.items()}
-    scores = [
-        math.fsum(map(weight.__getitem__, hits)) / (10 + len(own)) ** 0.3
-        for hits, own in zip(shared, worded, strict=True)
-    ]
-    return sorted(zip(scores, candidates, strict=True), key=lambda pair: (-pair[0], standing(pair[1])))
+def is_evidently_related(one: Statement, other: Statement) -> bool:
+    """Whether two statements share several words, and these make up a good part of the shorter one."""
+    first, second = ({word for word in _words(said.text) if len(word) > 1} for said in (one, other))
+    return len(first & second) >= max(_EVIDENT_WORDS, _EVIDENT_SHARE * min(len(first), len(second)))
 
 
-def _active(memory: Memory, names: list[str]) -> list[Item]:
-    return [item for name in dict.fromkeys(names) for item in items(memory, name) if item.status == "active"]
+class ItemIndex:
+    """An index of items by their words. Add them oldest first, and ask about a statement before adding newer ones."""
 
+    def __init__(self) -> None:
+        self._latest: dict[str, Statement] = {}
+        self._ids_by_word: dict[str, list[str]] = defaultdict(list)
 
-def related(memory: Memory, project: str, text: str, limit: int = 30) -> list[Item]:
-    """What a model should see beside `text`: open threads first, but leaving room for the most relevant items."""
-    distinct = {item.id: item for item in _active(memory, [PLAYBOOK, project])}
-    ranked = [item for _, item in _ranked(list(distinct.values()), text)]
-    threads, rest = [i for i in ranked if i.kind == "thread"], [i for i in ranked if i.kind != "thread"]
-    return [*threads[: max(limit - len(rest), (limit + 1) // 2)], *rest][:limit]
+    def add(self, item: Statement) -> None:
+        if not self._latest.pop(item.id, None):
+            for word in _words(item.text):
+                self._ids_by_word[word].append(item.id)
+        self._latest[item.id] = item
+
+    def related(self, said: Statement) -> list[Statement]:
+        """Returns the few items of other episodes that share the most, and the rarest, words with a statement."""
+        scores: dict[str, float] = defaultdict(float)
+        for word in sorted(_words(f"{said.text} {said.detail}")):
+            ids = self._ids_by_word.get(word, [])
+            for key in ids[-_MOST_PER_WORD:]:
+                scores[key] += (1 if len(word) > 1 else 0.3) / math.sqrt(len(ids))
+
+        def rank(item: Statement) -> tuple[float, float, str]:
+            return scores[item.id] / (10 + len(_words(item.text))) ** 0.3, item.at, item.id
+
+        found = (self._latest[key] for key in scores if key != said.id)
+        return heapq.nlargest(_MOST_RELATED, (item for item in found if item.episode != said.episode), key=rank)
+
+    def recent(self, episode_id: str) -> list[Statement]:
+        """Returns other episodes' newest threads and decisions. Work in another language shares no words with them."""
+        found, room = [], Counter(_MOST_RECENT)
+        for item in reversed(self._latest.values()):
+            if room[item.kind] and item.episode != episode_id:
+                room[item.kind] -= 1
+                found.append(item)
+            if not room.total():
+                break
+        return found

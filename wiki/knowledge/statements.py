@@ -1,7 +1,7 @@
-"""Each thing that a segment said, as a row that follows the catalog, so that a fold reads one project's rows only."""
+"""A table of everything that sessions and meetings said, so that a project's knowledge needs only its own rows."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -10,136 +10,278 @@ from lib import database
 from lib.catalog import changes
 from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKeys
-from lib.formats import segments
+from lib.formats import facts, segments
 from lib.formats.episode import RETIRED, Episode
-from lib.formats.segments import item_id
+from lib.formats.segments import Segment, item_id
 from lib.memory import Memory
 from lib.text import one_line
+from wiki.extraction import answers
+from wiki.knowledge.links import Link, Reconciliation
 
 PLAYBOOK = ""
 """Stands for the project of what holds in every project."""
+NO_PROJECT = "/none/"
+"""Stands for the project of a meeting that names none. No project can have this name."""
+TO_RECONCILE = DirtyKeys("knowledge.reconcile")
+"""The episodes whose rows have changed since reconciling was last planned."""
 
 _DIRTY = DirtyKeys("knowledge")
-_SESSIONS_AT_ONCE = 500
+_EPISODES_AT_ONCE = 500
+_FACT_TYPES = (Segment.TYPE, answers.Extraction.TYPE, Reconciliation.TYPE)
+_VERDICTS = {"same": "same", "confirms": "confirm", "resolves": "resolve", "replaces": "retire"}
 _SCHEMA = """
 CREATE TABLE knowledge_statements (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so that `version` can count on it
-    episode TEXT NOT NULL, at REAL NOT NULL, project TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL,
-    text TEXT NOT NULL, topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL, staged INTEGER NOT NULL
+    episode TEXT NOT NULL, episode_kind TEXT NOT NULL, at REAL NOT NULL, project TEXT NOT NULL, origin TEXT NOT NULL,
+    payer TEXT NOT NULL, staged INTEGER NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL, text TEXT NOT NULL,
+    topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL, successor TEXT NOT NULL
 );
 CREATE INDEX knowledge_by_episode ON knowledge_statements (episode);
-CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, target, staged);
+CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, target, staged, episode_kind);
+CREATE INDEX knowledge_by_origin ON knowledge_statements (origin, at);
 CREATE INDEX knowledge_by_id ON knowledge_statements (id) WHERE id != '';
 CREATE INDEX knowledge_by_target ON knowledge_statements (target) WHERE target != '';
+CREATE TABLE knowledge_placements (  -- a meeting without a project takes its projects from these episodes
+    episode TEXT NOT NULL, meeting TEXT NOT NULL, PRIMARY KEY (episode, meeting)
+);
 """
 
 
 class Statement(NamedTuple):
-    """An item, a thread or a term being stated; or, with no `id`, a verdict on the `target`."""
+    """One thing that an episode said. There are four sorts:
+
+    - an item or an open thread, which has an `id`;
+    - a verdict on the item `target`;
+    - a term of the glossary;
+    - evidence, such as work done: a `text` that is no item, but can settle one.
+    """
 
     episode: str
+    episode_kind: str
     at: float
     project: str
-    kind: str
+    origin: str
+    """The episode's project. It differs from `project` only in the playbook."""
+    payer: str
+    """The machine that pays for reconciling it. Empty for what 4.0.0 read, which is not paid for again."""
+    staged: bool
+    kind: str = ""
     id: str = ""
     text: str = ""
     topic: str = "other"
     detail: str = ""
     """A decision's reason, or a term as JSON."""
     target: str = ""
+    successor: str = ""
+    """In a verdict: the item that replaces the target, or says the same."""
+
+    @property
+    def key(self) -> str:
+        """The item's id, or one made in the same way for evidence."""
+        return self.id or item_id(self.kind, self.text)
 
 
-def _stated(base: Statement, kind: str, text: str) -> Statement:
+def _item(base: Statement, kind: str, text: str) -> Statement:
     return base._replace(kind=kind, id=item_id(kind, text), text=one_line(text))
 
 
-def _read(episode: Episode, segment: segments.Segment) -> Iterator[Statement]:
-    said, base = segment.summary, Statement(episode.id, segment.end, episode.project or "default", "")
-    for lesson in said.knowledge:
-        shelf = base._replace(project=PLAYBOOK) if lesson.scope == "global" else base
-        yield _stated(shelf, lesson.kind, lesson.text)._replace(topic=lesson.topic, target=lesson.replaces)
-    for decision in said.decisions:
-        yield _stated(base, "decision", decision.what)._replace(detail=one_line(decision.reason))
-    for thread in said.open_threads:
-        yield _stated(base, "thread", thread)
-    for term in said.glossary:
+def _evidence(base: Statement, kind: str, texts: Iterable[str]) -> list[Statement]:
+    return [base._replace(kind=kind, text=one_line(text)) for text in texts]
+
+
+def _of_summary(base: Statement, summary: segments.Summary) -> Iterator[Statement]:
+    for lesson in summary.knowledge:
+        placed = base._replace(project=PLAYBOOK) if lesson.scope == "global" else base
+        yield _item(placed, lesson.kind, lesson.text)._replace(topic=lesson.topic, target=lesson.replaces)
+    for decision in summary.decisions:
+        yield _item(base, "decision", decision.what)._replace(detail=one_line(decision.reason))
+    for thread in summary.open_threads:
+        yield _item(base, "thread", thread)
+    yield from _evidence(base, "done", summary.done)
+    for term in summary.glossary:
         yield base._replace(kind="term", text=one_line(term.term), detail=msgspec.json.encode(term).decode())
-    for verdict in said.verdicts:
+    for verdict in summary.verdicts:
         yield base._replace(kind=verdict.action, target=verdict.id)
+
+
+def _of_session(memory: Memory, episode: Episode) -> Iterator[Statement]:
+    project = episode.project or "default"
+    published = facts.about(memory.db, Segment, episode.id, published=True)
+    staged = episode.staged or not published.keys() >= set(episode.items("segments"))
+    for segment in segments.of(memory.db, episode):
+        payer = episode.host if segment.isolated else ""
+        base = Statement(episode.id, episode.kind, segment.end, project, project, payer, staged)
+        yield from _of_summary(base, segment.summary)
+
+
+def _of_meeting(memory: Memory, episode: Episode) -> Iterator[Statement]:
+    extraction = answers.reading(memory, episode, published=False)
+    stored = facts.about(memory.db, answers.Extraction, episode.id).values()
+    if not (fact := next((fact for fact in stored if fact.answer == extraction), None)):
+        return
+    project, payer = episode.project or NO_PROJECT, fact.host if fact.version else ""
+    staged = episode.staged or answers.reading(memory, episode, published=True) != extraction
+    base = Statement(episode.id, episode.kind, episode.start, project, project, payer, staged)
+    for decision in fact.answer.decisions:
+        yield _item(base, "decision", decision)
+    yield from _evidence(base, "action", fact.answer.actions)
+    yield from _evidence(base, "point", fact.answer.points)
+
+
+def _verdicts(memory: Memory, episode: Episode, said: list[Statement]) -> Iterator[Statement]:
+    """Yields the verdicts that reconciling gave on behalf of an episode's statements."""
+    published = facts.about(memory.db, Reconciliation, episode.id, published=True)
+    for name, fact in facts.about(memory.db, Reconciliation, episode.id).items():
+        for link in fact.answer.links:
+            for source in (one for one in said if one.text and one.kind != "term" and one.key == link.new):
+                staged = source.staged or name not in published
+                yield from _verdict(memory, source._replace(staged=staged), link)
+
+
+def _verdict(memory: Memory, source: Statement, link: Link) -> Iterator[Statement]:
+    if source.project == NO_PROJECT:
+        memory.db.execute("REPLACE INTO knowledge_placements VALUES (?, ?)", (link.old_episode, source.episode))
+        if not (older := memory.episodes.get(link.old_episode)):
+            return
+        project = older.project or "default"
+        source = source._replace(project=project, origin=project)
+        if source.id:  # a decision that bears on a project's item becomes an item of that project
+            yield source
+    yield source._replace(
+        kind=_VERDICTS[link.relation], id="", text="", detail="", target=link.old, successor=source.id
+    )
 
 
 def _restate(memory: Memory, episode_id: str) -> None:
     db, episode = memory.db, memory.episodes.get(episode_id)
     db.execute("DELETE FROM knowledge_statements WHERE episode = ?", (episode_id,))
-    if episode and episode.kind == "session" and episode.status not in RETIRED:
-        waiting = "SELECT 1 FROM facts WHERE type = 'segment' AND subject = ? AND staged"
-        staged = episode.staged or bool(db.execute(waiting, (episode_id,)).fetchone())
-        said = [row for segment in segments.of(db, episode) for row in _read(episode, segment)]
-        rows = [(*row, staged) for row in said if row.text or (row.target and not row.id)]
-        db.executemany("INSERT INTO knowledge_statements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    db.execute("DELETE FROM knowledge_placements WHERE meeting = ?", (episode_id,))
+    if not episode or episode.kind not in ("session", "minutes") or episode.status in RETIRED:
+        return
+    read = _of_session if episode.kind == "session" else _of_meeting
+    said = [one for one in read(memory, episode) if one.text or (one.target and not one.id)]
+    rows = dict.fromkeys([*said, *_verdicts(memory, episode, said)])
+    db.executemany(f"INSERT INTO knowledge_statements VALUES (NULL{', ?' * len(Statement._fields)})", rows)
+    if rows:
+        TO_RECONCILE.mark(db, [episode_id])
 
 
-def sessions_in(batch: list[changes.Change]) -> list[str]:
-    """The ids of the episodes whose statements these changes may alter."""
-    keys = [c.key for c in batch if c.area == "episode" or (c.area == "fact" and c.key.startswith("segment/"))]
-    return list(dict.fromkeys(key.removeprefix("segment/") for key in keys))
+def episodes_in(batch: list[changes.Change]) -> list[str]:
+    """Returns the ids of the episodes whose statements these changes may alter."""
+    return changes.episode_ids(batch, _FACT_TYPES)
 
 
 def _mark(memory: Memory, batch: list[changes.Change]) -> None:
-    _DIRTY.mark(memory.db, sessions_in(batch))
+    changed = episodes_in(batch)
+    query = "SELECT meeting FROM knowledge_placements WHERE episode IN (SELECT value FROM json_each(?))"
+    meetings = [meeting for (meeting,) in memory.db.execute(query, (_json(changed),))]
+    _DIRTY.mark(memory.db, [*changed, *meetings])
 
 
 def _restate_some(memory: Memory) -> bool:
     if not _DIRTY.has_any(memory.db):
         return False
     with database.transaction(memory.db):
-        for episode_id in _DIRTY.take(memory.db, _SESSIONS_AT_ONCE):
+        for episode_id in _DIRTY.take(memory.db, _EPISODES_AT_ONCE):
             _restate(memory, episode_id)
     return True
 
 
-STATEMENTS = Derived(name="knowledge", version=1, schema=_SCHEMA, apply=_mark, work=_restate_some)
+STATEMENTS = Derived(
+    name="knowledge",
+    version=2,
+    schema=_SCHEMA,
+    apply=_mark,
+    work=_restate_some,
+    settings=lambda memory: memory.settings.private_kinds,
+)
 
 
-def _query(memory: Memory, query: str, **values: object) -> list[sqlite3.Row]:
+def _json(values: Iterable[str]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+def _query(memory: Memory, columns: str, where: str, rest: str = "", **values: object) -> list[sqlite3.Row]:
+    """Queries the up-to-date rows of the kinds that are not private."""
     STATEMENTS.update(memory)
-    return [] if "session" in memory.settings.private_kinds else memory.db.execute(query, values).fetchall()
+    allowed = memory.public.sql_allows("episode_kind")
+    query = f"SELECT {columns} FROM knowledge_statements WHERE ({where}) AND {allowed} {rest}"
+    return memory.db.execute(query, values).fetchall()
 
 
 def _select(memory: Memory, where: str, published: bool = False, **values: object) -> list[Statement]:
-    query = f"""SELECT {", ".join(Statement._fields)} FROM knowledge_statements
-                WHERE ({where}) AND staged <= :staged ORDER BY at, episode, serial"""
-    return list(map(Statement._make, _query(memory, query, staged=not published, **values)))
+    columns, where = ", ".join(Statement._fields), f"({where}) AND staged <= :staged"
+    rows = _query(memory, columns, where, "ORDER BY at, episode, serial", staged=not published, **values)
+    return list(map(Statement._make, rows))
 
 
 def made_in(memory: Memory, project: str, published: bool) -> list[Statement]:
-    """The statements of a project's items and threads, oldest first."""
+    """Returns the statements of a project's items and threads, oldest first."""
     return _select(memory, "project = :project AND id != ''", published, project=project)
 
 
 def made_on_threads(memory: Memory, project: str) -> list[Statement]:
-    """The part of `made_in` that decides what became of a project's threads."""
+    """Returns the part of `made_in` that decides what became of a project's threads."""
     return _select(memory, "project = :project AND id != '' AND (kind = 'thread' OR target != '')", project=project)
 
 
+def made_by(memory: Memory, episodes: Iterable[str]) -> list[Statement]:
+    """Returns what these episodes said in any project or the playbook."""
+    where = "episode IN (SELECT value FROM json_each(:ids)) AND project != :none"
+    return _select(memory, where, ids=_json(episodes), none=NO_PROJECT)
+
+
+def made_since(memory: Memory, origin: str, since: float) -> list[Statement]:
+    """Returns the items and evidence of a project's episodes from this time on."""
+    where = "origin = :origin AND at >= :since AND text != '' AND kind != 'term'"
+    return _select(memory, where, origin=origin, since=since)
+
+
+def earliest(memory: Memory, episodes: Iterable[str]) -> dict[str, float]:
+    """Returns the time at which these episodes first speak in each project, the PLAYBOOK and NO_PROJECT included."""
+    where, ids = "episode IN (SELECT value FROM json_each(:ids))", _json(episodes)
+    by_project = _query(memory, "project, min(at)", where, "GROUP BY project", ids=ids)
+    by_origin = _query(memory, "origin, min(at)", where, "GROUP BY origin", ids=ids)
+    return dict(map(tuple, [*by_project, *by_origin]))
+
+
+def origins(memory: Memory) -> list[str]:
+    """Returns the projects whose episodes have said anything."""
+    return [row[0] for row in _query(memory, "DISTINCT origin", "origin != :none", none=NO_PROJECT)]
+
+
+def has_payer(memory: Memory, host: str) -> bool:
+    """Whether this machine pays for reconciling any statement."""
+    return bool(_query(memory, "1", "payer = :host", "LIMIT 1", host=host))
+
+
 def version(memory: Memory, project: str) -> list[object]:
-    """Changes whenever a statement that bears on the project comes or goes."""
-    query = """SELECT count(*), max(serial) FROM knowledge_statements WHERE project = :project UNION ALL
-               SELECT count(*), max(serial) FROM knowledge_statements WHERE project = '' AND target != ''"""
-    return list(map(tuple, _query(memory, query, project=project)))
+    """Returns a value that changes whenever a statement that bears on the project comes or goes."""
+    parts = ("project = :project", "project = '' AND target != ''")
+    return [tuple(_query(memory, "count(*), max(serial)", where, project=project)[0]) for where in parts]
 
 
-def made_by(memory: Memory, episodes: list[str]) -> list[Statement]:
-    return _select(memory, "episode IN (SELECT value FROM json_each(:ids))", ids=msgspec.json.encode(episodes).decode())
+def projects_judged(memory: Memory, batch: list[changes.Change]) -> set[str]:
+    """Returns the projects whose items these changes may alter through a meeting or through reconciling."""
+    reconciled = changes.fact_subjects(batch, [Reconciliation.TYPE])
+    found: set[str] = set()
+    for episode_id in episodes_in(batch):
+        episode = memory.episodes.get(episode_id)
+        if episode and episode.kind == "session":
+            found |= {PLAYBOOK, episode.project or "default"} if episode_id in reconciled else set()
+        elif episode_id in reconciled or facts.about(memory.db, Reconciliation, episode_id):
+            return {PLAYBOOK, *origins(memory)}  # where a changed or removed meeting used to count is not recorded
+        elif episode and episode.kind == "minutes" and episode.project:
+            found.add(episode.project)
+    return found
 
 
 def aimed_at(memory: Memory, project: str, published: bool) -> list[Statement]:
-    """The verdicts and contradictions that may bear on those. Any project's sessions can judge the playbook."""
+    """Returns the verdicts that may bear on a project's items. Any project's episodes can judge the playbook."""
     if project == PLAYBOOK:
         where = "target != '' AND target IN (SELECT id FROM knowledge_statements WHERE project = '')"
     else:
-        where = """target != '' AND (project = :project OR project = '' AND EXISTS (SELECT 1 FROM episodes
-                   WHERE episodes.id = episode AND episodes.project = :project))"""
+        where = "target != '' AND origin = :project"
     return _select(memory, where, published, project=project)
 
 
@@ -148,12 +290,12 @@ def terms(memory: Memory, project: str | None, published: bool) -> list[Statemen
     return _select(memory, where, published, project=project)
 
 
-def holders(memory: Memory, wanted: str) -> list[str]:
-    """The projects that have an item with this id."""
-    return sorted({said.project for said in _select(memory, "id != '' AND id = :id", id=wanted)})
+def of_item(memory: Memory, wanted: str) -> list[Statement]:
+    """Returns every statement of the item with this id, in any project."""
+    return _select(memory, "id != '' AND id = :id AND project != :none", id=wanted, none=NO_PROJECT)
 
 
 def projects(memory: Memory, *, published: bool = False) -> list[str]:
-    """The projects that have any item or thread."""
-    query = "SELECT DISTINCT project FROM knowledge_statements WHERE project != '' AND id != '' AND staged <= :staged"
-    return sorted(row[0] for row in _query(memory, query, staged=not published))
+    """Returns the projects that have any item or thread."""
+    where = "project NOT IN ('', :none) AND id != '' AND staged <= :staged"
+    return sorted(row[0] for row in _query(memory, "DISTINCT project", where, none=NO_PROJECT, staged=not published))
