@@ -19,6 +19,7 @@ from session.capture import inbox, recorder, source, sweep
 from session.summary import regenerate, reporting
 from wiki import jobs as wiki_jobs
 from wiki.extraction import extractor, overviews
+from wiki.knowledge import reconciling
 from wiki.pages import engine
 from wiki.people import verifying
 from wiki.periods import background as period_jobs
@@ -61,6 +62,9 @@ TASKS: list[Task] = [
     Handler(source.SUMMARIZE, reporting.run, Priority.SUMMARIZE, calls_model=True),
     Handler(wiki_jobs.READ, extractor.extract, Priority.READ, calls_model=True),
     Handler(wiki_jobs.SUMMARIZE_PERIOD, period_jobs.run, Priority.READ, calls_model=True, max_tries=3),
+    # Reconciling comes after all summaries and readings, so that a backlog is taken in the order of the work.
+    Chore(reconciling.plan, Priority.READ),
+    Handler(reconciling.RECONCILE, reconciling.run, Priority.READ, calls_model=True),
     Chore(engine.render_unless_held, Priority.RENDER),
     Handler(activity_jobs.SUMMARIZE, activity_summaries.run, Priority.POLISH, calls_model=True, max_tries=3),
     Chore(conflict_copies.take_notes, Priority.POLISH, every=900),

@@ -1,7 +1,8 @@
 """Finds the later model answers that repeat what is to be forgotten.
 
-A model is shown known items, names and themes, and can work them into its own prose. Erasing every answer that was
-shown one would take most of a project, so only those go that have a word which nothing but the forgotten text gave.
+4.0.0 showed a session's model other sessions' items, and the reading of minutes is still shown known names and themes.
+A model can work these into its own prose. Erasing every such answer would take most of a project, so only those go
+that have a word which nothing but the forgotten text gave. Answers that saw no other episode are never matched.
 """
 
 import json
@@ -19,7 +20,7 @@ from lib.memory import Memory
 from lib.privacy.gate import Tombstone
 from session.events import Turn
 
-_NOT_PROSE = {"id", "turns", "kind", "topic", "scope", "action", "replaces"}
+_NOT_PROSE = {"id", "turns", "kind", "topic", "scope", "action", "replaces", "compared", "links"}
 _WORD = re.compile(r"[^\W_]{4,}")
 _UNSPACED_TERM = 3
 _FEW_TERMS = 300
@@ -106,10 +107,17 @@ def _repeating(memory: Memory, going: Going, terms: set[str]) -> list[_Answer]:
             introduced |= used
         elif going.keys().isdisjoint(fact.inputs):
             terms -= used - introduced
-            if repeated := used & introduced:
+            if _is_isolated(fact.type, fact.answer):
+                terms -= used  # it can have these words only from its own session
+            elif repeated := used & introduced:
                 is_segment = fact.type == Segment.TYPE
                 found.append(_Answer(digest, fact.subject, tuple(fact.inputs), is_segment, repeated))
     return found
+
+
+def _is_isolated(fact_type: str, answer: object) -> bool:
+    """Whether this is a summary whose model saw only its own session."""
+    return fact_type == Segment.TYPE and isinstance(answer, dict) and bool(answer.get("isolated"))
 
 
 def _may_have(text: str, terms: set[str]) -> bool:

@@ -21,6 +21,8 @@ class Fact(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
     """The ids of the episodes behind it, each with the fingerprint it had then."""
     host: str
     at: float
+    version: int = 0
+    """0 in what 4.0.0 wrote, and 1 since. Minutes that were read before the upgrade are not reconciled."""
     answer: T
 
     @property

@@ -56,6 +56,7 @@ def save_fact(memory: Memory, subject: str, fingerprint: str, inputs: Mapping[st
         inputs=dict(inputs),
         host=memory.host,
         at=round(time.time(), 3),
+        version=1,
         answer=answer,
     )
     stage(memory, fact.path, _json(fact))

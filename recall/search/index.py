@@ -9,6 +9,7 @@ from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKey, DirtyKeys
 from lib.memory import Memory
 from recall.search import tables
+from wiki.knowledge import statements
 
 _DIRTY = {area: DirtyKeys(f"search.{area}") for area in ("episode", "page", "knowledge")}
 """In the order of the work, so that a project's knowledge is folded once, after its sessions."""
@@ -23,15 +24,18 @@ def _mark(memory: Memory, batch: list[Change]) -> None:
     episode_ids = changes.episode_ids(batch, tables.READINGS)
     _DIRTY["episode"].mark(db, episode_ids)
     _DIRTY["page"].mark(db, [change.key for change in batch if change.area == "page"])
-    if projects := _projects_of(memory, episode_ids, every_project=changes.has_edit(batch, "ruling")):
+    projects = _projects_of(memory, episode_ids, every_project=changes.has_edit(batch, "ruling"))
+    projects |= statements.projects_judged(memory, batch)
+    if projects:
         _DIRTY["knowledge"].mark(db, {"", *projects})
 
 
 def _projects_of(memory: Memory, episode_ids: list[str], *, every_project: bool) -> set[str]:
-    """The projects that these sessions are in now, and those that they were indexed under."""
+    """The projects that these sessions and meetings are in now, and those that they were indexed under."""
     chosen = "IS NOT NULL OR ?1" if every_project else "IN (SELECT value FROM json_each(?1))"
-    query = f"""SELECT project FROM episodes WHERE +kind = 'session' AND (id {chosen}) UNION
-                SELECT project FROM search_documents WHERE area = 'episode' AND kind = 'session' AND (owner {chosen})"""
+    query = f"""SELECT project FROM episodes WHERE +kind IN ('session', 'minutes') AND (id {chosen}) UNION
+                SELECT project FROM search_documents WHERE area = 'episode' AND kind IN ('session', 'minutes')
+                AND (owner {chosen})"""
     return {project or "default" for (project,) in memory.db.execute(query, (tables.as_json(episode_ids),))}
 
 

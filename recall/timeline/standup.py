@@ -114,5 +114,7 @@ def _threads(memory: Memory, project: str, entries: list[DayEntry], day: Period)
     known = sorted(knowledge.threads(memory, project), key=lambda item: -item.updated)
     stated = {knowledge.item_id("thread", text): text for done in entries for text in done.open_threads}
     closed = {item.id for item in known if item.status != "active"}
+    first_ids = {alias: item.id for item in known for alias in item.aliases}
+    stated = {first_ids.get(item_id, item_id): text for item_id, text in stated.items()}
     every = stated | {item.id: item.text for item in known if item.updated < day.end}
     return [text for item_id, text in every.items() if item_id not in closed][:MAX_THREADS]

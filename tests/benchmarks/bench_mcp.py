@@ -41,8 +41,5 @@ def measure(scratch):
         yield Figure("MCP server: start, list tools, exit", median_seconds(lambda: schemas(server), rounds=3)[0], "s")
         for numbers in (range(1000), range(1000, 10_000)):
             _teach(memory, numbers)
-            fold, related = median_seconds(
-                lambda: knowledge.items(memory, "p0"), lambda: knowledge.related(memory, "p0", "m7 fails to start")
-            )
+            [fold] = median_seconds(lambda: knowledge.items(memory, "p0"))
             yield Figure(f"A project's knowledge, at {numbers.stop:,} sessions", fold * 1000, "ms")
-            yield Figure(f"Related knowledge, at {numbers.stop:,} sessions", related * 1000, "ms")

@@ -16,14 +16,19 @@ def lesson(text, kind="fact", **rest):
     return {"kind": kind, "text": text, **rest}
 
 
-def save_session(memory, name, day, *summaries, project="shop", body="", **meta):
-    """A segment for each summary, a day apart. Saving the same name again makes a revision. Returns its id."""
+def save_session(memory, name, day, *summaries, project="shop", body="", isolated=False, **meta):
+    """A segment for each summary, a day apart. Saving the same name again makes a revision. Returns its id.
+
+    Only an `isolated` one is reconciled; the others are as 4.0.0 stored them.
+    """
     episode, start, names = layout.session_id("claude", name), FIRST_DAY + day * DAY, []
     for number, said in enumerate(summaries):
         summary = msgspec.convert({"title": name, "overview": "", **said}, Summary)
         at = start + number * DAY
         names.append(fingerprint(name, str(number), msgspec.json.encode(summary)))
-        segment = Segment(start=at, end=at + 60, turns=(f"{name}-{number}",), events=1, summary=summary)
+        segment = Segment(
+            start=at, end=at + 60, turns=(f"{name}-{number}",), events=1, isolated=isolated, summary=summary
+        )
         saving.save_fact(memory, episode, names[-1], {episode: ""}, segment)
     front = {
         "kind": "session",

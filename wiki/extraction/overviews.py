@@ -45,7 +45,7 @@ def _material(memory: Memory, group: str, items: Sequence[knowledge.Item] = ()) 
         if summary.kind == "session":
             threads = [item.text for item in holding if item.kind == "thread" and item.sources[0] == summary.id]
             said = [summary.text, *(f"Still open: {text}" for text in (*threads, *summary.threads))]
-            said += [what for _, what, _, key in summary.decisions if not key or any(i.id == key for i in holding)]
+            said += [what for _, what, _, key in summary.decisions if not key or key in knowledge.by_id(holding)]
         else:
             said = [text for one in entries.own(summary) for text in (one.claim.company, one.role, one.context)]
         if summary.read and any(said) and summary.kind not in memory.settings.private_kinds:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lib.formats import facts
 from lib.memory import Memory
-from lib.text import fold
+from lib.words import normal
 from wiki.knowledge import statements
 from wiki.knowledge.links import Reconciliation
 from wiki.knowledge.relevance import ItemIndex, is_evidently_related
@@ -73,5 +73,5 @@ def _names_project(memory: Memory, project: str, episode_id: str) -> bool:
     """Whether a meeting's title, tags or text has the project's name. `tea shop` counts for `tea-shop`."""
     meeting = memory.public.get(episode_id)
     text = "\n".join([meeting.title, *meeting.items("tags"), meeting.body]) if meeting else ""
-    name = "[-_ ]?".join(map(re.escape, re.split("[-_ ]", fold(project))))
-    return bool(re.search(f"(?<![a-z0-9]){name}(?![a-z0-9])", fold(text)))
+    name = "[-_ ]?".join(map(re.escape, re.split("[-_ ]", normal(project).casefold())))
+    return bool(re.search(f"(?<![a-z0-9]){name}(?![a-z0-9])", normal(text).casefold()))

@@ -34,7 +34,7 @@ def _absorb(entry: GlossaryEntry, newer: GlossaryEntry) -> None:
 def glossary(
     memory: Memory, project: str | None = None, term: str = "", *, published: bool = False
 ) -> list[GlossaryEntry]:
-    """Returns the terms of a project, or of all. With `term`: those so named or, failing that, those that mention it."""
+    """Returns a project's terms, or all. With `term`: those so named or, failing that, those that mention it."""
     known: dict[tuple[str, str], GlossaryEntry] = {}
     for said in statements.terms(memory, project, published):
         given = msgspec.json.decode(said.detail, type=Term)

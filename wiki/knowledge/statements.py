@@ -115,12 +115,12 @@ def _of_session(memory: Memory, episode: Episode) -> Iterator[Statement]:
 
 
 def _of_meeting(memory: Memory, episode: Episode) -> Iterator[Statement]:
-    extraction = answers.reading(memory, episode, published=False)
+    extraction = answers.extraction(memory, episode, published=False)
     stored = facts.about(memory.db, answers.Extraction, episode.id).values()
     if not (fact := next((fact for fact in stored if fact.answer == extraction), None)):
         return
     project, payer = episode.project or NO_PROJECT, fact.host if fact.version else ""
-    staged = episode.staged or answers.reading(memory, episode, published=True) != extraction
+    staged = episode.staged or answers.extraction(memory, episode, published=True) != extraction
     base = Statement(episode.id, episode.kind, episode.start, project, project, payer, staged)
     for decision in fact.answer.decisions:
         yield _item(base, "decision", decision)
@@ -139,17 +139,28 @@ def _verdicts(memory: Memory, episode: Episode, said: list[Statement]) -> Iterat
 
 
 def _verdict(memory: Memory, source: Statement, link: Link) -> Iterator[Statement]:
+    placed = [source]
     if source.project == NO_PROJECT:
-        memory.db.execute("REPLACE INTO knowledge_placements VALUES (?, ?)", (link.old_episode, source.episode))
-        if not (older := memory.episodes.get(link.old_episode)):
-            return
-        project = older.project or "default"
-        source = source._replace(project=project, origin=project)
-        if source.id:  # a decision that bears on a project's item becomes an item of that project
-            yield source
-    yield source._replace(
-        kind=_VERDICTS[link.relation], id="", text="", detail="", target=link.old, successor=source.id
-    )
+        names = _projects_of_target(memory, source.episode, link, source.at)
+        placed = [source._replace(project=name, origin=name) for name in names]
+        yield from (one for one in placed if one.id)  # a decision that bears on a project's item joins that project
+    for one in placed:
+        yield one._replace(kind=_VERDICTS[link.relation], id="", text="", detail="", target=link.old, successor=one.id)
+
+
+def _projects_of_target(memory: Memory, meeting: str, link: Link, before: float) -> Iterator[str]:
+    """Yields the projects of a link's older item. One from a meeting without a project is where its own links lead."""
+    memory.db.execute("REPLACE INTO knowledge_placements VALUES (?, ?)", (link.old_episode, meeting))
+    older = memory.episodes.get(link.old_episode)
+    if not older or older.start >= before:
+        return
+    if older.project or older.kind == "session":
+        yield older.project or "default"
+        return
+    for fact in facts.about(memory.db, Reconciliation, older.id).values():
+        for onward in fact.answer.links:
+            if onward.new == link.old:
+                yield from _projects_of_target(memory, meeting, onward, older.start)
 
 
 def _restate(memory: Memory, episode_id: str) -> None:
@@ -193,7 +204,7 @@ STATEMENTS = Derived(
     schema=_SCHEMA,
     apply=_mark,
     work=_restate_some,
-    settings=lambda memory: memory.settings.private_kinds,
+    settings=lambda memory: memory.settings.private_kinds,  # they decide which readings of minutes count
 )
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from lib import markdown
 from lib.memory import Memory
-from wiki.knowledge import Item
+from wiki.knowledge import Item, by_id
 from wiki.pages.episode_summaries import EpisodeSummary
 from wiki.pages.page import dated_link, link, words
 from wiki.people import names, registry
@@ -21,11 +21,11 @@ class Entries:
 
     def __init__(self, memory: Memory, group: str, path: str, items: Iterable[Item] = ()) -> None:
         self.memory, self.group, self.path, self.folder = memory, group, path, group.partition("/")[0]
-        self.say, self._items = words(memory), {item.id: item for item in items}
+        self.say, self._items = words(memory), by_id(items)
         self._retired: dict[str, list[str]] = defaultdict(list)
-        for item in self._items.values():
+        for item_id, item in self._items.items():
             for episode_id in item.sources if item.status == "retired" else ():
-                self._retired[episode_id].append(item.id)
+                self._retired[episode_id].append(item_id)
 
     def on(self, path: str) -> "Entries":
         """The same group's entries on another page."""

@@ -10,6 +10,7 @@ from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import knowledge
 from wiki.extraction import overviews
+from wiki.knowledge import statements
 from wiki.pages import grouping, groups, knowledge_pages, project_names
 from wiki.pages.entries import Entries
 from wiki.pages.page import PageSpec, words
@@ -25,7 +26,9 @@ MOST_THREADS = 40
 def keys(memory: Memory, changes: list[Change]) -> list[str]:
     grouping.take_in(memory, changes)  # which hashes groups as it gets to them
     is_ruled = any((change.area, change.key) == ("edit", "ruling") for change in changes)
-    return groups.names(memory, "projects/") if is_ruled else []
+    if is_ruled:
+        return groups.names(memory, "projects/")
+    return [f"projects/{name}" for name in statements.projects_judged(memory, changes) if name]
 
 
 def pages(memory: Memory, group: str) -> Iterator[PageSpec]:

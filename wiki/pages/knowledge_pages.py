@@ -29,13 +29,13 @@ _GLOSSARY = "/glossary/"
 
 def keys(memory: Memory, changes: list[Change]) -> set[str]:
     """What a session used to say is the engine's to follow; this finds where it speaks now."""
-    found: set[str] = set()
+    found = statements.projects_judged(memory, changes)
     if any((change.area, change.key) == ("edit", "ruling") for change in changes):
         found |= {PLAYBOOK, *knowledge.projects(memory)}
-    for said in statements.made_by(memory, statements.sessions_in(changes)):
+    for said in statements.made_by(memory, statements.episodes_in(changes)):
         found |= {_GLOSSARY, _GLOSSARY + said.project} if said.kind == "term" else {said.project}
-        if said.target and (episode := memory.episodes.get(said.episode)):
-            found |= {PLAYBOOK, episode.project}
+        if said.target:
+            found |= {PLAYBOOK, said.origin}
     return found
 
 
