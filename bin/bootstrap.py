@@ -114,10 +114,10 @@ def _wants_semantic(config: Path) -> bool:
 
 
 def _prune(folder: Path) -> None:
-    marks = sorted(folder.glob("*/ready"), key=lambda mark: mark.stat().st_mtime)
-    for mark in marks[:-KEPT_ENVIRONMENTS]:
-        mark.unlink()
-        shutil.rmtree(mark.parent, ignore_errors=True)
+    ready_files = sorted(folder.glob("*/ready"), key=lambda ready: ready.stat().st_mtime)
+    for ready in ready_files[:-KEPT_ENVIRONMENTS]:
+        ready.unlink()
+        shutil.rmtree(ready.parent, ignore_errors=True)
 
 
 def _build(environment: Path, uv: str, config: Path, since: float, release: Callable[[], None]) -> None:
@@ -140,7 +140,7 @@ def _build(environment: Path, uv: str, config: Path, since: float, release: Call
             install(environment, "requirements-semantic.txt", uv, log)
 
 
-def _outliving_us(work: Callable[[Callable[[], None]], None], when_slow: Callable[[], None]) -> None:
+def _run_detached(work: Callable[[Callable[[], None]], None], when_slow: Callable[[], None]) -> None:
     """Waits for `work`, which runs in no process tree, session or pipe of ours: a client ends all three."""
     waiting, holding = os.pipe()
     if child := os.fork():
@@ -199,7 +199,7 @@ def main(environment: Path, uv: str, alert: Path, config: Path, arguments: list[
     print("episodic: Building the Python environment; this happens once.", file=sys.stderr, flush=True)
     since = time.time() - (REST_AFTER_FAILURE_SECONDS if arguments[:1] == ["worker"] else 0)
     slow = "Its Python environment is still being built; if the memory tools are missing afterwards, reconnect in /mcp."
-    _outliving_us(lambda release: _build(environment, uv, config, since, release), lambda: _raise_alert(alert, slow))
+    _run_detached(lambda release: _build(environment, uv, config, since, release), lambda: _raise_alert(alert, slow))
     if is_ready(environment):
         alert.unlink(missing_ok=True)
         python = str(environment / "bin/python")

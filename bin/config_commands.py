@@ -30,8 +30,8 @@ def show(context: typer.Context, format: FormatOption = Format.markdown) -> None
     with Memory() as memory:
         _reread_store(memory)
         found = settings.everything(memory)
-        for slip in settings.config_warnings(memory):
-            warn(slip)
+        for warning in settings.config_warnings(memory):
+            warn(warning)
     if format is Format.json:
         print_json({key: setting._asdict() for key, setting in found.items()})
         return

@@ -1,3 +1,3 @@
 #!/bin/sh
-# The predecessor's name for moving staged files into the store.
+# Version 3's name for moving staged files into the store.
 exec "$(dirname "$0")/episodic" sync "$@"

@@ -47,8 +47,8 @@ def ensure(places: Places) -> Path:
     copy = tree(places)
     with locks.hold(places.state, "launcher"):
         if copy.resolve() != ROOT and version_order(version(copy)) <= version_order(version()):
-            _lend_interpreter(places)
-            _mirror(copy)
+            _record_interpreter(places)
+            _copy_release(copy)
     return stable_path(places)
 
 
@@ -59,7 +59,7 @@ def follow_update(memory: Memory) -> bool:
     return False
 
 
-def _lend_interpreter(places: Places) -> None:
+def _record_interpreter(places: Places) -> None:
     """A wheel's environment, or EPISODIC_PYTHON's, serves the copy too for as long as it exists."""
     file = tree(places) / ".python"
     if is_own_environment(places):
@@ -75,7 +75,7 @@ def _released(root: Path) -> Iterator[Path]:
                 yield file.relative_to(root)
 
 
-def _mirror(copy: Path) -> None:
+def _copy_release(copy: Path) -> None:
     """File by file, so that a running hook never misses one. The manifest goes last, so a broken run is repeated."""
     names = sorted(_released(ROOT), key=lambda name: name == Path(_MANIFEST))
     for name in set(_released(copy)) - set(names):

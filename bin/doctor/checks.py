@@ -20,16 +20,16 @@ from lib.work import wake
 from lib.work.model_pause import MODEL_PAUSE
 from serve import status
 
-Verdict = Literal["ok", "warning", "failed"]
-Said = Iterator[tuple[Verdict, str]]
-Check = Callable[[Memory], Said]
+Severity = Literal["ok", "warning", "failed"]
+Results = Iterator[tuple[Severity, str]]
+Check = Callable[[Memory], Results]
 _STALE_EVENT_SECONDS = 3600
 _MODEL_SECONDS = 120
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
-    verdict: Verdict
+    verdict: Severity
     text: str
 
 
@@ -37,14 +37,14 @@ class Readiness(msgspec.Struct):
     ready: bool
 
 
-def configuration(memory: Memory) -> Said:
+def configuration(memory: Memory) -> Results:
     pauses.intervals(memory.places)
     yield "ok", str(memory.places.config)
-    for slip in settings.config_warnings(memory):
-        yield "warning", slip
+    for warning in settings.config_warnings(memory):
+        yield "warning", warning
 
 
-def folders(memory: Memory) -> Said:
+def folders(memory: Memory) -> Results:
     for folder in (memory.places.state, memory.staging):
         probe = folder / f"{TEMPORARY}doctor"
         try:
@@ -55,14 +55,14 @@ def folders(memory: Memory) -> Said:
     yield "ok", f"{memory.places.state} and {memory.staging} can be written"
 
 
-def store(memory: Memory) -> Said:
+def store(memory: Memory) -> Results:
     share, probe = memory.share(), f"{TEMPORARY}{secrets.token_hex(6)}"
     share.write(probe, b"probe")
     share.remove(probe)
     yield "ok", f"{memory.root} took a file and gave it back"
 
 
-def hooks(memory: Memory) -> Said:
+def hooks(memory: Memory) -> Results:
     with rehearsal({"backend": "none"}) as stage:
         stage.play(min(EXAMPLE.glob("sessions/*.jsonl")))
     yield "ok", "an example session went through the hooks and the worker into a throwaway store"
@@ -70,14 +70,14 @@ def hooks(memory: Memory) -> Said:
         yield "failed", "Hook events have lain unread for over an hour; `episodic flush` takes them in or says why not."
 
 
-def plugins(memory: Memory) -> Said:
+def plugins(memory: Memory) -> Results:
     present = clients.present(memory.config)
     if not present:
         yield "warning", "Neither Claude Code nor Codex was found; install one, then run `episodic setup`."
     for client in present:
         enabled = [plugin for plugin in client.plugins() if plugin.enabled]
         for plugin in enabled:
-            if plugin.is_predecessor:
+            if plugin.is_version3:
                 cure = f"run `{client.how_to_remove(plugin)}`, then `episodic setup`"
                 yield "failed", f"{client.title} runs the predecessor, which writes the same file names; {cure}."
             else:
@@ -86,7 +86,7 @@ def plugins(memory: Memory) -> Said:
             yield "warning", f"{client.title} has no episodic plugin turned on; run `episodic setup`."
 
 
-def summarizer(memory: Memory) -> Said:
+def summarizer(memory: Memory) -> Results:
     if model.backend_for(memory, "session") is None:
         if memory.config.backend == "none":
             yield "ok", "none is wanted, so sessions are kept as digests"
@@ -106,7 +106,7 @@ def summarizer(memory: Memory) -> Said:
         wake.wake(memory.places)
 
 
-def search(memory: Memory) -> Said:
+def search(memory: Memory) -> Results:
     if memory.config.semantic:
         from recall.search.semantic.model import is_ready
 
@@ -116,7 +116,7 @@ def search(memory: Memory) -> Said:
             yield "warning", "`semantic` is on but its packages or model are missing; run `episodic setup --semantic`."
 
 
-def backlog(memory: Memory) -> Said:
+def backlog(memory: Memory) -> Results:
     found = status.gather(memory.places)
     if found.paused:
         yield "warning", "Recording is paused; `episodic resume` ends that."
@@ -139,20 +139,20 @@ MACHINE: dict[str, Check] = {
 }
 
 
-def examine(checks: dict[str, Check]) -> Iterator[Finding]:
+def examine(checks: dict[str, Check]) -> Iterator[CheckResult]:
     try:
         memory = Memory(ignore_timers=True)
     except Problem as problem:
-        yield Finding("settings", "failed", str(problem))
+        yield CheckResult("settings", "failed", str(problem))
         return
     with memory:
         for name, check in checks.items():
             yield from findings(name, check(memory))
 
 
-def findings(name: str, said: Said) -> Iterator[Finding]:
+def findings(name: str, results: Results) -> Iterator[CheckResult]:
     try:
-        for verdict, text in said:
-            yield Finding(name, verdict, text)
+        for verdict, text in results:
+            yield CheckResult(name, verdict, text)
     except (Problem, OSError, sqlite3.Error) as error:
-        yield Finding(name, "failed", health.sentence(error))
+        yield CheckResult(name, "failed", health.sentence(error))

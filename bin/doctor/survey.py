@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from bin.doctor import checks, preview
-from bin.doctor.checks import Finding, Said, Verdict
+from bin.doctor.checks import CheckResult, Results, Severity
 from bin.drain import drain
 from bin.tasks import TASKS
 from lib import database, locks, markdown
-from lib.catalog import recovery, vanished
+from lib.catalog import fact_files, files, pages, recovery, snapshots, vanished
 from lib.files import TEMPORARY
 from lib.formats import layout
 from lib.memory import Memory
@@ -25,7 +25,7 @@ _CURE = "`episodic doctor --store --apply` mends that"
 _CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")
 _NOT_PORTABLE = re.compile(r'[\\:*?"<>|]|[ .](/|$)')
 _UPKEEP = (Priority.PURGE, Priority.PUBLISH, Priority.SCAN, Priority.RENDER)
-_IRREPLACEABLE = ("heirloom", "inherited")  # what a predecessor's pages said
+_IRREPLACEABLE = ("heirloom", "inherited")  # what a predecessor's pages results
 
 
 class Survey:
@@ -44,15 +44,14 @@ class Survey:
 
     def _shown(self, path: str) -> str:
         """An agent is not told the names of private episodes, nor of their copies."""
-        for kind in self.memory.visible.hidden:
-            if path.startswith(f"raw/{kind}/"):
-                return f"a file in raw/{kind}"
+        if (folder := re.match(r"raw/([^/]+)/", path)) and not self.memory.visible.allows(folder[1]):
+            return f"a file in raw/{folder[1]}"
         return path if layout.is_nameable(path) else ascii(path)
 
     def _about(self, path: str, text: str) -> str:
         return f"{self._shown(path)}: {text.rstrip('.')}."
 
-    def catalog(self) -> Said:
+    def catalog(self) -> Results:
         local = self.memory.local
         if not all(map(database.is_sound, (local.catalog, local.queue_folder / queue_file.NAME))):
             if not self.apply:
@@ -62,16 +61,19 @@ class Survey:
             recovery.recover(local.places, local)
             yield "ok", "mended: this machine's damaged catalog or queue was made anew"
         self.memory.share()
-        self.memory.db.execute("UPDATE files SET stamp = ''")  # a file can change, and keep its size and time
+        files.clear_stamps(self.memory.db)  # a file can change, and keep its size and time
         self._look()
         yield "ok", f"{self.memory.root} holds {len(self.files)} files"
 
-    def names(self) -> Said:
+    def names(self) -> Results:
         by_case = defaultdict(list)
         for path in (path for path in self.files if not layout.is_hidden(path)):
             by_case[path.casefold()].append(path)
             if not layout.is_nameable(path):
                 yield "failed", self._about(path, "its name is not UTF-8 text, so it is not read; rename it")
+            elif layout.is_copy(path) and path.startswith("wiki/"):
+                cure = "notes typed into it are added to its page, so delete it once the page shows them"
+                yield "warning", self._about(path, f"a conflict copy; {cure}")
             elif layout.is_copy(path):
                 yield "warning", self._about(path, "a conflict copy, which is not read; delete it, or rename it")
             elif _NOT_PORTABLE.search(path):
@@ -83,31 +85,28 @@ class Survey:
             for path in twins[1:]:
                 yield "warning", self._about(path, "to macOS, this name and another are the same; rename one")
 
-    def contents(self) -> Said:
+    def contents(self) -> Results:
         db = self.memory.db
-        if files := vanished.every(db):
-            yield "ok", f"files that left the store ({len(files)}) are kept here; `episodic restore` lists them"
-        for path, why in db.execute("SELECT path, error FROM files WHERE error IS NOT NULL ORDER BY path").fetchall():
+        if kept := vanished.every(db):
+            yield "ok", f"files that left the store ({len(kept)}) are kept here; `episodic restore` lists them"
+        for path, why in files.unreadable(db).items():
             yield "failed", self._about(path, f"not read: {why}")
-        query = "SELECT path, id FROM episodes WHERE NOT current AND status != 'superseded' ORDER BY path"
-        for path, key in db.execute(query).fetchall():
-            yield "warning", self._about(path, f"another file stands for its id, {key}; delete one, or the `id` line")
-        for (path,) in db.execute("SELECT path FROM episodes WHERE current ORDER BY path").fetchall():
+        for path, key, status in sorted(self.memory.episodes.fields("path", "id", "status", current=False)):
+            if status != "superseded":
+                cure = "delete one, or the `id` line"
+                yield "warning", self._about(path, f"another file stands for its id, {key}; {cure}")
+        for (path,) in sorted(self.memory.episodes.fields("path", current=True)):
             if layout.revision(path) and layout.plain(path) not in self.files:
                 yield "warning", self._about(path, "an old revision of an episode that is gone; restore or forget it")
-        for (path,) in db.execute("SELECT path FROM snapshots WHERE owner NOT IN (SELECT path FROM episodes)"):
-            yield "warning", self._about(path, "a snapshot whose episode is gone, or has yet to arrive")
+        for snapshot in snapshots.orphans(db):
+            yield "warning", self._about(snapshot.path, "a snapshot whose episode is gone, or has yet to arrive")
 
-    def facts(self) -> Said:
+    def facts(self) -> Results:
         """A machine publishes its answers before their episodes, so only it can tell that one will never come."""
         memory = self.memory
-        query = f"""SELECT path FROM facts JOIN fact_inputs USING (path) WHERE type NOT IN {_IRREPLACEABLE}
-                    AND episode NOT IN (SELECT id FROM episodes UNION SELECT episode FROM vanished) GROUP BY path
-                    HAVING max(episode = subject)
-                    OR count(*) = (SELECT count(*) FROM fact_inputs AS every WHERE every.path = facts.path)"""
         with locks.hold(memory.places.state, "work"):
-            orphans = [path for (path,) in memory.db.execute(query)]
-            unread = memory.db.execute("SELECT 1 FROM files WHERE error IS NOT NULL AND path GLOB 'raw/*'").fetchone()
+            orphans = list(self._orphan_facts())
+            unread = any(path.startswith("raw/") for path in files.unreadable(memory.db))
             ours = [path for path in orphans if path.endswith(f".{memory.host}.json") and not unread]
             is_mended = self.apply and removal.remove(memory, ours)
         for path in orphans:
@@ -117,12 +116,26 @@ class Survey:
                 why = "is gone or cannot be read" if unread else "is gone or has yet to arrive; its machine can tell"
                 yield "warning", self._about(path, f"a model's answer about an episode that {why}")
 
-    def _mendable(self, path: str, what: str, is_mended: bool) -> tuple[Verdict, str]:
+    def _orphan_facts(self) -> Iterator[str]:
+        """Yields the paths of the facts whose own episode is gone, or all of whose inputs are."""
+        db = self.memory.db
+        known = self.memory.episodes.ids(retired=True) | {file.episode for file in vanished.every(db)}
+        inputs = fact_files.inputs(db)
+        for fact in fact_files.find(db):
+            missing = inputs.get(fact.path, set()) - known
+            if (
+                missing
+                and fact.type not in _IRREPLACEABLE
+                and (fact.subject in missing or missing == inputs[fact.path])
+            ):
+                yield fact.path
+
+    def _mendable(self, path: str, what: str, is_mended: bool) -> tuple[Severity, str]:
         if is_mended:
             return "ok", f"mended: {self._about(path, what)}"
         return "failed", self._about(path, f"{what}; {'it could not be mended' if self.apply else _CURE}")
 
-    def leftovers(self) -> Said:
+    def leftovers(self) -> Results:
         share = self.memory.share()
         temporaries = {path: stamp for path, stamp in self.files.items() if f"/{TEMPORARY}" in f"/{path}"}
         share.await_own_writes()
@@ -142,7 +155,7 @@ class Survey:
         for file in staged:
             yield self._mendable(str(file), "a temporary file that a crash left", self.apply)
 
-    def pages(self) -> Said:
+    def pages(self) -> Results:
         vanished.mark_mass(self.memory.db)
         if vanished.is_mass(self.memory.db):
             yield "warning", "Pages are left as they are until `episodic restore` has dealt with the vanished files."
@@ -159,24 +172,24 @@ class Survey:
             what = "a page with nothing left on it" if data is None else "a page that is missing or stale"
             yield self._mendable(path, what, path not in left)
 
-    def links(self) -> Said:
-        files = self.files
+    def links(self) -> Results:
         for path, target in self._links():
-            if target not in files and self.memory.share().read(target, 1) is None:
+            if target not in self.files and self.memory.share().read(target, 1) is None:
                 yield "warning", self._about(path, f"it links to {self._shown(target)}, which is not there")
 
     def _links(self) -> Iterator[tuple[str, str]]:
-        db = self.memory.db
-        for path, data in db.execute("SELECT path, data FROM pages ORDER BY path"):
+        for path, data in pages.every(self.memory.db).items():
             for link in markdown.linked(_CODE.sub("", data.decode(errors="replace"))):
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(path), link))
                 if ":" not in link and layout.area(target):
                     yield path, target
-        query = """SELECT episodes.path, value FROM episodes, json_each(meta)
-                   WHERE key IN ('supersedes', 'superseded_by') AND type = 'text' AND NOT staged ORDER BY 1"""
-        for path, link in db.execute(query):
-            if layout.area(target := nfc(self.memory.store_path(link))):
-                yield path, target
+        revisions = self.memory.episodes.fields(
+            "path", "meta.supersedes", "meta.superseded_by", retired=True, staged=False
+        )
+        for path, *links in sorted(revisions):
+            for link in filter(None, links):
+                if layout.area(target := nfc(self.memory.store_path(link))):
+                    yield path, target
 
 
 _SOUND = {
@@ -190,7 +203,7 @@ _SOUND = {
 }
 
 
-def examine(apply: bool) -> Iterator[Finding]:
+def examine(apply: bool) -> Iterator[CheckResult]:
     """Stops after the first check if that one fails: without the store and a sound catalog, the rest would mislead."""
     with Memory(ignore_timers=True) as memory:
         survey = Survey(memory, apply)
@@ -200,6 +213,6 @@ def examine(apply: bool) -> Iterator[Finding]:
                 verdict = finding.verdict
                 yield finding
             if verdict is None:
-                yield Finding(name, "ok", sound)
+                yield CheckResult(name, "ok", sound)
             elif verdict == "failed" and name == "catalog":
                 return

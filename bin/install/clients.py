@@ -22,13 +22,13 @@ class Plugin(NamedTuple):
     enabled: bool
 
     @property
-    def is_predecessor(self) -> bool:
+    def is_version3(self) -> bool:
         """It has our name, so only its version tells. Codex shows none for its layout."""
         number = version_order(self.version)
         return number[0] < _FIRST_MAJOR_VERSION if "." in self.version and number else self.id != PLUGIN
 
 
-class Client(NamedTuple):
+class PluginClient(NamedTuple):
     name: str
     title: str
     add_verb: str
@@ -80,28 +80,28 @@ class Client(NamedTuple):
         return done.stdout
 
 
-def present(config: Config) -> list[Client]:
+def present(config: Config) -> list[PluginClient]:
     known = (
         ("claude", "Claude Code", "install", "uninstall", config.claude_binary),
         ("codex", "Codex", "add", "remove", config.codex_binary),
     )
     return [
-        Client(name, title, add, remove, program)
+        PluginClient(name, title, add, remove, program)
         for name, title, add, remove, configured in known
         if (program := programs.find(name, configured))
     ]
 
 
-def install(client: Client, tree: Path) -> str:
+def install(client: PluginClient, tree: Path) -> str:
     """Says what came of it. A marketplace that the user added stays theirs, and so does a plugin they turned off."""
     plugins = client.plugins()
     for plugin in plugins:
-        if plugin.is_predecessor and (plugin.enabled or plugin.id == PLUGIN):
+        if plugin.is_version3 and (plugin.enabled or plugin.id == PLUGIN):
             return (
                 f"not installed yet, because the predecessor plugin ({plugin.id}) writes the same file names. To "
                 f"switch, run `{client.how_to_remove(plugin)}`, then this setup again. Your store carries on as it is."
             )
-    ours = next((plugin for plugin in plugins if not plugin.is_predecessor), None)
+    ours = next((plugin for plugin in plugins if not plugin.is_version3), None)
     if ours and not ours.enabled:
         return f"{ours.id} is installed but turned off, so its sessions are not recorded; enable it under /plugins."
     source = client.marketplace()

@@ -41,14 +41,14 @@ def setup(
             print(outcome)
     with Memory(agent=False, ignore_timers=True) as memory:
         _settle_store(memory, shared)
-        plan = [steps.launchers(memory), steps.record_programs(memory), steps.predecessor(memory)]
+        plan = [steps.launchers(memory), steps.record_programs(memory), steps.version3_leftovers(memory)]
         plan += [steps.plugin(memory, client) for client in chosen]
         plan += [
             step(memory)
             for step, wanted in ((steps.past, imports), (steps.vectors, semantic), (steps.timer, schedule))
             if wanted
         ]
-        failures = sum(not _tell(lines) for lines in plan)
+        failures = sum(not _run_step(lines) for lines in plan)
         wake.wake(memory.places)
     if not found:
         print("Neither Claude Code nor Codex was found; run this again once one is installed.")
@@ -59,12 +59,12 @@ def setup(
 
 def uninstall(
     apply: Annotated[bool, typer.Option("--apply", "--yes", help="Do it. Without this, only list what goes.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", hidden=True)] = False,  # the predecessor's flag
+    dry_run: Annotated[bool, typer.Option("--dry-run", hidden=True)] = False,  # version 3's flag
 ) -> None:
     """Remove the plugin, the command, timers, MCP entries and environments. The memories stay."""
     apply = apply and not dry_run
     with Memory(agent=False) as memory:
-        if sum(not _tell(_remove(one, apply)) for one in list(removal.entries(memory))):
+        if sum(not _run_step(_remove(one, apply)) for one in list(removal.entries(memory))):
             raise Problem("episodic's own files are left for now; mend what is named above, then run this again.")
         if apply:
             removal.forget_installation(memory)
@@ -82,7 +82,7 @@ def _remove(one: removal.Removal, apply: bool) -> Iterator[str]:
     yield from [f"Removed {one.what}"] if account is None else account
 
 
-def _tell(lines: Iterable[str]) -> bool:
+def _run_step(lines: Iterable[str]) -> bool:
     """Runs one step. Its failure does not hold back the others."""
     try:
         for line in lines:

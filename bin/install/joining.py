@@ -5,6 +5,7 @@ from contextlib import suppress
 import msgspec
 
 from forget.tombstones import overlaps, ranges_of, span_of
+from lib.catalog import snapshots
 from lib.formats import edits, layout
 from lib.formats.entry_types import TypeChange
 from lib.memory import Memory
@@ -22,10 +23,12 @@ def carry(source: Memory, target: Memory) -> int:
     cleared: dict[str, str] = {}
     if not _is_copy(source, target):
         _exempt(source, target)
-        cleared = {page: stone.id for stone in edits.every(target.db, Tombstone) for page in stone.payload.pages}
+        cleared = {
+            page: tombstone.id for tombstone in edits.every(target.db, Tombstone) for page in tombstone.payload.pages
+        }
     while publishing.publish_waiting(source):
         pass
-    old, new, count, staying = source.share(), target.share(), 0, _staying(source, target)
+    old, new, count, staying = source.share(), target.share(), 0, _not_copied(source, target)
     for folder in layout.FOLDERS:
         for path, stamp in old.list(folder).items():
             if "/." in path or path.startswith(staying) or (data := old.read(path, size=stamp.size)) is None:
@@ -44,7 +47,7 @@ def _is_copy(source: Memory, target: Memory) -> bool:
     return source.local.store_id == target.local.store_id != ""
 
 
-def _staying(source: Memory, target: Memory) -> tuple[str, ...]:
+def _not_copied(source: Memory, target: Memory) -> tuple[str, ...]:
     """Prefixes of the paths not copied: forgettings, and types that the target defines with its own retention."""
     if _is_copy(source, target):
         return ()
@@ -55,25 +58,28 @@ def _staying(source: Memory, target: Memory) -> tuple[str, ...]:
 
 def _exempt(source: Memory, target: Memory) -> None:
     """Publishes a ClockSkew for each range that the target forgot, and each host that brings work of that time."""
-    ranges = [(stone.id, each) for stone in edits.every(target.db, Tombstone) for each in ranges_of(stone.payload)]
+    ranges = [
+        (tombstone.id, each) for tombstone in edits.every(target.db, Tombstone) for each in ranges_of(tombstone.payload)
+    ]
     ranges += [(edit_id, gone.span) for edit_id, gone in activity.ranges(target).items()]
     episodes = source.episodes.find(retired=True) if ranges else []
     # A snapshot is stored before its session's first report.
-    unreported = "SELECT data FROM snapshots WHERE owner NOT IN (SELECT path FROM episodes)"
-    snapshots = [span_of(data) for (data,) in source.db.execute(unreported)]
+    unreported = [
+        span_of(data) for file in snapshots.orphans(source.db) if (data := snapshots.get(source.db, file.path))
+    ]
     for edit_id, (since, until) in ranges:
         hosts = {one.host for one in episodes if overlaps(one.spans, since, until)}
-        if overlaps(snapshots, since, until):
+        if overlaps(unreported, since, until):
             hosts.add(source.host)
         for host in sorted(hosts):
-            lag = ClockSkew(tombstone=edit_id, host=host, at=0)
-            publishing.publish(target, saving.save_edit(target, lag, fingerprint(ClockSkew.TYPE, edit_id, host)).path)
+            skew = ClockSkew(tombstone=edit_id, host=host, at=0)
+            publishing.publish(target, saving.save_edit(target, skew, fingerprint(ClockSkew.TYPE, edit_id, host)).path)
 
 
 def _exempted(note: bytes, cleared: dict[str, str]) -> bytes:
     """Names the tombstone that took the earlier notes of the same page, so that it leaves this one."""
     with suppress(msgspec.DecodeError):
         edit = msgspec.json.decode(note, type=edits.Edit[dict[str, object]])
-        if stone := cleared.get(str(edit.payload.get("page"))):
-            return msgspec.json.encode(msgspec.structs.replace(edit, payload=edit.payload | {AFTER: [stone]}))
+        if tombstone := cleared.get(str(edit.payload.get("page"))):
+            return msgspec.json.encode(msgspec.structs.replace(edit, payload=edit.payload | {AFTER: [tombstone]}))
     return note

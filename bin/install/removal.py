@@ -24,16 +24,16 @@ class Removal(NamedTuple):
     """May return its own account of what it did."""
 
 
-def _from_client(client: clients.Client) -> Iterator[Removal]:
+def _from_client(client: clients.PluginClient) -> Iterator[Removal]:
     try:
         plugins, marketplace = client.plugins(), client.marketplace()
     except Problem as problem:
         yield Removal(f"the plugin in {client.title}, if it is there", partial(_fail, problem))
         return
     for plugin in plugins:
-        if not plugin.is_predecessor:
+        if not plugin.is_version3:
             yield Removal(f"the plugin {plugin.id} in {client.title}", partial(client.remove, plugin))
-    if marketplace is not None and not any(old.is_predecessor and old.id == clients.PLUGIN for old in plugins):
+    if marketplace is not None and not any(old.is_version3 and old.id == clients.PLUGIN for old in plugins):
         yield Removal(f"the marketplace {clients.MARKETPLACE} in {client.title}", client.remove_marketplace)
 
 
@@ -44,7 +44,7 @@ def entries(memory: Memory) -> Iterator[Removal]:
     yield Removal("any MCP entry that `episodic connect` made", partial(disconnect_all, memory))
     if timers := schedule.installed():
         yield Removal(f"the timer {timers[0]}", schedule.remove)
-    for runtime in {scripts.runtime_root(memory.places), *map(Path, memory.notes.under("runtime/"))}:
+    for runtime in {scripts.runtime_root(memory.places), *map(Path, memory.values.under(scripts.RUNTIMES))}:
         for file in scripts.ours(runtime):
             yield Removal(f"{file} (its backup, if any, comes back)", partial(scripts.restore, file))
     if pid := running.worker_pid(memory.places):

@@ -11,6 +11,7 @@ from lib import programs
 from lib.errors import Problem
 from lib.files import write_atomic
 from lib.model.call import TIMER_VARIABLE
+from lib.places import home
 
 MINUTES = 15
 _LABEL = "episodic.worker"
@@ -23,7 +24,7 @@ def _agent() -> Path:
 
 
 def _units() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
+    return home("XDG_CONFIG_HOME", "~/.config") / "systemd/user"
 
 
 def installed() -> list[Path]:

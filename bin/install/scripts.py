@@ -1,4 +1,4 @@
-"""Ways to the stable launcher: `episodic` on PATH, and the predecessor's two search scripts."""
+"""Ways to the stable launcher: `episodic` on PATH, and version 3's two search scripts."""
 
 import itertools
 import os
@@ -8,9 +8,12 @@ from pathlib import Path
 
 from lib import config, launcher
 from lib.files import write_atomic
+from lib.local_values import Key
 from lib.places import Places
 
-_MARK = "# Written by `episodic setup`; `episodic uninstall` restores what was here."
+_SIGNATURE = "# Written by `episodic setup`; `episodic uninstall` restores what was here."
+RUNTIMES = Key[bool]("runtime/", bool, False)
+"""Each folder in which setup has written the search scripts."""
 _COMMANDS = ("search", "recent")
 
 
@@ -41,7 +44,7 @@ def _files(runtime: Path) -> dict[str, Path]:
 
 
 def ours(runtime: Path) -> list[Path]:
-    return [file for file in _files(runtime).values() if file.is_file() and _MARK.encode() in file.read_bytes()]
+    return [file for file in _files(runtime).values() if file.is_file() and _SIGNATURE.encode() in file.read_bytes()]
 
 
 def _backup(file: Path, number: int) -> Path:
@@ -59,7 +62,7 @@ def provide(places: Places) -> list[Path]:
         if os.path.lexists(file) and file not in ours(runtime):
             made.append(file.rename(_backup(file, _backups(file))))
         program = shlex.quote(str(launcher.stable_path(places)))
-        write_atomic(file, os.fsencode(f'#!/bin/sh\n{_MARK}\nexec {program} {command} "$@"\n'))
+        write_atomic(file, os.fsencode(f'#!/bin/sh\n{_SIGNATURE}\nexec {program} {command} "$@"\n'))
         file.chmod(0o700)
     return made
 

@@ -93,13 +93,12 @@ def config_warnings(memory: Memory) -> Iterator[str]:
 
 def _unknown_kinds(memory: Memory, kinds: Iterable[str]) -> Iterator[str]:
     """A misspelt kind would look private and hide nothing."""
-    known = set(NAMES)
-    known |= {kind for (kind,) in memory.db.execute("SELECT DISTINCT kind FROM episodes")}
+    known = {*NAMES, *memory.episodes.count_by("kind", retired=True)}
     for kind in sorted(set(kinds) - known):
         yield f"{kind!r} in private_kinds is not a kind of episode; choose from {', '.join(sorted(known))}."
 
 
 def write_shared(memory: Memory, key: list[str], value: Any) -> None:
-    if key == ["private_kinds"] and (slip := next(_unknown_kinds(memory, value or ()), None)):
-        raise BadInput(slip)
+    if key == ["private_kinds"] and (warning := next(_unknown_kinds(memory, value or ()), None)):
+        raise BadInput(warning)
     memory.change_setting(key, value)

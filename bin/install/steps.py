@@ -9,7 +9,7 @@ from lib.memory import Memory
 from lib.places import codex_home
 from lib.toml_edit import write_local
 
-_PREDECESSOR_FILES = ("bin/mount_memory_share.py", "session/hook.py")
+_VERSION3_FILES = ("bin/mount_memory_share.py", "session/hook.py")
 
 
 def launchers(memory: Memory) -> Iterator[str]:
@@ -21,7 +21,7 @@ def launchers(memory: Memory) -> Iterator[str]:
     )
     if os.environ.get("EPISODIC_HOME"):
         yield "  EPISODIC_HOME is set; export it wherever the clients start too, or their hooks will not know of it."
-    memory.notes.set(f"runtime/{scripts.runtime_root(memory.places)}", True)
+    memory.values.set(scripts.RUNTIMES.of(str(scripts.runtime_root(memory.places))), True)
     for backup in scripts.provide(memory.places):
         yield f"The script that was there is kept as {backup}."
 
@@ -35,7 +35,7 @@ def record_programs(memory: Memory) -> Iterator[str]:
     yield f"Summaries: {model.account(memory)}" + (f"; at most {limit} calls a day." if has_limit else ".")
 
 
-def plugin(memory: Memory, client: clients.Client) -> Iterator[str]:
+def plugin(memory: Memory, client: clients.PluginClient) -> Iterator[str]:
     yield f"{client.title}: {clients.install(client, launcher.tree(memory.places))}"
     if client.name == "codex":
         yield "  Codex asks you to trust the hooks, and again after each update; until then, recording is delayed."
@@ -43,9 +43,9 @@ def plugin(memory: Memory, client: clients.Client) -> Iterator[str]:
         yield "  Claude Code deletes transcripts after 30 days (`cleanupPeriodDays`). Episodes and snapshots stay."
 
 
-def predecessor(memory: Memory) -> Iterator[str]:
+def version3_leftovers(memory: Memory) -> Iterator[str]:
     runtime = scripts.runtime_root(memory.places)
-    if any((runtime / name).exists() for name in _PREDECESSOR_FILES):
+    if any((runtime / name).exists() for name in _VERSION3_FILES):
         yield (
             f"The predecessor plugin left its runtime in {runtime}. It writes the same file names, so switch it off: "
             "uninstall it in each client (`claude plugin uninstall episodic@ITS-MARKETPLACE`), and remove any hook "

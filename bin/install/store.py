@@ -10,6 +10,7 @@ from forget import purge
 from lib import locks
 from lib.errors import BadInput, StoreAway
 from lib.formats import store_settings
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.store import local_state, scanning, staging, switching
 from lib.store.share import FileRefused, Share
@@ -18,6 +19,8 @@ from lib.work import running
 from recording.activity import forgetting as activity
 from wiki.pages import engine
 
+_SET_UP = Key[bool]("store/", bool, False)
+"""Each folder that setup has made a store, or has found to be one."""
 _MOUNT_FOLDERS = ("/Volumes", "/mnt", "/media", "/net", "/run")
 
 
@@ -35,7 +38,7 @@ def _is_present(share: Share) -> bool:
 
 def _was_a_store(memory: Memory, root: Path) -> bool:
     state = memory.local._replace(key=local_state.key_of(memory.places, root))
-    seen = state.settings.exists() or memory.notes.get(f"store/{root}") or memory.notes.get(f"scanned/{root}")
+    seen = state.settings.exists() or memory.values.get(_SET_UP.of(str(root))) or memory.notes.get(f"scanned/{root}")
     return root != memory.places.local_store and bool(seen)
 
 
@@ -47,7 +50,7 @@ def prepare(memory: Memory) -> None:
         with _reach(memory, memory.root) as share:
             share.create()
     memory.share()
-    memory.notes.set(f"store/{memory.root}", True)
+    memory.values.set(_SET_UP.of(str(memory.root)), True)
 
 
 def switch(memory: Memory, root: Path) -> str:
@@ -64,7 +67,7 @@ def switch(memory: Memory, root: Path) -> str:
             new.create()
         except FileRefused:
             raise BadInput(f"{root} is not a folder that you may write to; name another, or mount it.") from None
-        memory.notes.set(f"store/{root}", True)
+        memory.values.set(_SET_UP.of(str(root)), True)
         running.stop_worker(memory.places)
         with locks.hold(memory.places.state, "work"):
             is_replaced = _make_room(memory, new)

@@ -113,7 +113,7 @@ def _complete(memory: Memory, backend: Backend, call: Call) -> str:
     except ContextOverflow as overflow:
         raise context.shrink(memory, call, overflow) from None
     except ModelFailure as failure:
-        _settle(memory, backend, failure)
+        _record_failure(memory, backend, failure)
         raise
     _clear_alerts(memory)
     return reply
@@ -154,7 +154,7 @@ def _call(config: Config, job: JobKind, backend: Backend, instructions: str, tex
     )
 
 
-def _settle(memory: Memory, backend: Backend, failure: ModelFailure) -> None:
+def _record_failure(memory: Memory, backend: Backend, failure: ModelFailure) -> None:
     if not failure.spent:
         _count(memory, -1)
     if isinstance(failure, KeyNotSet) and os.environ.get(TIMER_VARIABLE):

@@ -8,7 +8,7 @@ from typing import Any
 
 from lib.model import answers
 from lib.model.call import Call, cause_of
-from lib.model.client import Client, Option, json_object, optional, required
+from lib.model.client import ClientProgram, Option, json_object, optional, required
 
 _VARIABLES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@/path` in the text would send that file
@@ -74,5 +74,5 @@ def account(call: Call) -> str:
     return f"{program}, logged in with {login}" if login else f"{program}, on its own login"
 
 
-def _client(call: Call) -> Client:
-    return Client("Claude Code", "claude", call.config.claude_binary)
+def _client(call: Call) -> ClientProgram:
+    return ClientProgram("Claude Code", "claude", call.config.claude_binary)

@@ -36,7 +36,7 @@ def required(*words: str) -> Option:
     return Option(words, None)
 
 
-class Client(NamedTuple):
+class ClientProgram(NamedTuple):
     title: str
     name: str
     configured: str

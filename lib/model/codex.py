@@ -9,7 +9,7 @@ from subprocess import CompletedProcess
 from typing import Any
 
 from lib.model.call import Call, KeyNotSet, ModelFailure
-from lib.model.client import Client, Option, json_object, optional, required
+from lib.model.client import ClientProgram, Option, json_object, optional, required
 from lib.model.codex_provider import carry_over, user_settings
 from lib.toml_edit import spelled
 
@@ -87,8 +87,8 @@ def account(call: Call) -> str:
     return f"{program}, logged in with {login[1].strip()}" if login else f"{program}, on its own login"
 
 
-def _client(call: Call) -> Client:
-    return Client("Codex", "codex", call.config.codex_binary)
+def _client(call: Call) -> ClientProgram:
+    return ClientProgram("Codex", "codex", call.config.codex_binary)
 
 
 def _confinement(call: Call, settings: dict[str, Any]) -> list[Option]:

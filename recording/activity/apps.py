@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
+from lib.places import home
 from lib.text import fold
 
 _BROWSERS = {
@@ -56,7 +57,7 @@ def installed_browsers() -> set[str]:
 
 
 def _linux_browsers() -> Iterator[str]:
-    own = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    own = home("XDG_DATA_HOME", "~/.local/share")
     shared = filter(None, f"{os.environ.get('XDG_DATA_DIRS', '')}:{_DATA_FOLDERS}".split(":"))
     for folder in {own, own / "flatpak/exports/share", *map(Path, shared)}:
         for launcher in folder.glob("applications/*.desktop"):

@@ -25,7 +25,7 @@ class SourceStatus(msgspec.Struct, frozen=True):
     problem: str = ""
 
 
-class Status(msgspec.Struct, frozen=True, kw_only=True):
+class ActivityStatus(msgspec.Struct, frozen=True, kw_only=True):
     enabled: bool
     since: datetime | None
     read_until: datetime | None
@@ -81,7 +81,7 @@ def _terms(memory: Memory, start: float | None) -> str:
         if summaries.has_model(memory)
         else "No model summarizes them as things are set now."
     )
-    is_private = "activity" in memory.settings.private_kinds
+    is_private = not memory.public.allows("activity")
     return "\n".join(
         [
             f"App names, window titles, page titles, URLs and time away are read from "
@@ -130,7 +130,7 @@ def status(format: FormatOption = Format.markdown) -> None:
     print(f"Stretches recorded: {found.stretches}", *_lists(found.lists), sep="\n")
 
 
-def status_of(memory: Memory) -> Status:
+def status_of(memory: Memory) -> ActivityStatus:
     """Tries each source, but only while activity is enabled."""
     progress, found = state.load(memory), []
     for source in sources.every(memory):
@@ -142,11 +142,11 @@ def status_of(memory: Memory) -> Status:
         except Problem as problem:
             found.append(SourceStatus(source.name, str(problem)))
     reached = max((cursor.reached for cursor in progress.cursors.values()), default=None) if progress else None
-    return Status(
+    return ActivityStatus(
         enabled=progress is not None,
         since=clock.local(progress.since, memory.zone) if progress else None,
         read_until=clock.local(reached, memory.zone) if reached else None,
-        stretches=memory.db.execute("SELECT count(*) FROM episodes WHERE kind = 'activity' AND current").fetchone()[0],
+        stretches=len(memory.episodes.ids(kinds=["activity"], current=True)),
         sources=found,
         lists=lists.Lists.of(memory),
     )

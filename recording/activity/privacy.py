@@ -40,7 +40,7 @@ _ONE_TIME_PATH = re.compile(
     r"(/[\w-]{0,20}(?:reset|verif|confirm|magic|invit|token|unsubscribe|activat)[\w-]{0,20}/)(.+)", re.IGNORECASE
 )
 _IN_A_TITLE = re.compile(r"(?<=[\w/])[?#][\w.%-]{1,80}=\S+|(?<![^\s/])[^\s/:@]{1,80}:[^\s/@]{1,200}@")
-_MARKS = re.compile(r"^(?:[●•*✳\u2800-\u28ff] ?|\(\d+\+?\) )+")
+_TITLE_BADGES = re.compile(r"^(?:[●•*✳\u2800-\u28ff] ?|\(\d+\+?\) )+")
 """Of unsaved changes, a spinner or unread messages: with them one document would have many titles."""
 
 
@@ -50,16 +50,16 @@ def keepable(found: Iterable[Event], lists: Lists, closed: Iterable[Span]) -> li
     windows = [one for one in found if one.kind == "window"]
     pages = _with_their_browsers([one for one in found if one.kind in ("tab", "visit")], windows)
     browsers = {apps.key(page.app) for page in pages} | {apps.key(one.app) for one in windows if _shows_pages(one)}
-    browsers |= _showing(pages, windows) | apps.installed_browsers()
+    browsers |= _apps_showing_tabs(pages, windows) | apps.installed_browsers()
     browsing = [window for window in windows if apps.key(window.app) in browsers]
     others = [window for window in windows if apps.key(window.app) not in browsers]
 
-    shown_pages, hidden_pages = _parted(pages, lists)
-    shown_browsing, hidden_browsing = _parted(browsing, lists)
+    shown_pages, hidden_pages = _split_by_lists(pages, lists)
+    shown_browsing, hidden_browsing = _split_by_lists(browsing, lists)
     hidden_titles = tuple({title for page in hidden_pages if (title := page.title.strip())})
     kept = [
-        *outside(map(_told_apart, shown_browsing), (page.span for page in hidden_pages)),
-        *(w._replace(title="") if w.title.startswith(hidden_titles) else w for w in _parted(others, lists)[0]),
+        *outside(map(_without_unchecked_title, shown_browsing), (page.span for page in hidden_pages)),
+        *(w._replace(title="") if w.title.startswith(hidden_titles) else w for w in _split_by_lists(others, lists)[0]),
     ]
     kept = [window for window in kept if window.end - window.start >= GLANCE_SECONDS]
     kept += outside(_in_front([p for p in shown_pages if p.kind == "tab"], others), (w.span for w in hidden_browsing))
@@ -73,7 +73,7 @@ def _shows_pages(window: Event) -> bool:
     return has_page or apps.is_browser(window.app) or bool(_SIGNED_BY_A_BROWSER.search(window.title))
 
 
-def _showing(pages: list[Event], windows: list[Event]) -> set[str]:
+def _apps_showing_tabs(pages: list[Event], windows: list[Event]) -> set[str]:
     """The apps whose window took a tab's title as that tab was opened. That gives a browser away."""
     opened = {(page.title, round(page.start)) for page in pages if page.kind == "tab" and page.title}
     return {
@@ -97,11 +97,11 @@ def _with_their_browsers(pages: list[Event], windows: list[Event]) -> list[Event
 def _is_private(one: Event) -> bool:
     if one.kind != "window":
         return one.private is not False
-    marks = _PRIVATE_IN_BROWSER if one.private is None and apps.is_browser(one.app) else _PRIVATE_WINDOW
-    return bool(one.private or marks.search(one.title))
+    pattern = _PRIVATE_IN_BROWSER if one.private is None and apps.is_browser(one.app) else _PRIVATE_WINDOW
+    return bool(one.private or pattern.search(one.title))
 
 
-def _parted(found: list[Event], lists: Lists) -> tuple[list[Event], list[Event]]:
+def _split_by_lists(found: list[Event], lists: Lists) -> tuple[list[Event], list[Event]]:
     """What may be kept, and what may not."""
     admitted = {app for app in {one.app for one in found} if lists.admits_app(app) and apps.key(app) not in _NOT_WORK}
     refused = {url for url in {one.url for one in found} if url and not lists.admits_url(url)}
@@ -115,7 +115,7 @@ def _parted(found: list[Event], lists: Lists) -> tuple[list[Event], list[Event]]
     return shown, hidden
 
 
-def _told_apart(window: Event) -> Event:
+def _without_unchecked_title(window: Event) -> Event:
     """A browser's title counts only where the watcher says that the window is not private, and which site it shows."""
     return window if window.private is False and window.url else window._replace(title="", url="")
 
@@ -187,4 +187,4 @@ def clean_title(given: str, given_url: str = "") -> str:
     text = one_line(nfc(given[:_MAX_GIVEN]))
     if "/" in text and unquote(text) in unquote(given_url):
         return ""
-    return clip(_MARKS.sub("", redact(_IN_A_TITLE.sub("", redact(text)))).strip(), MAX_TITLE)
+    return clip(_TITLE_BADGES.sub("", redact(_IN_A_TITLE.sub("", redact(text)))).strip(), MAX_TITLE)

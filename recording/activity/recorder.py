@@ -6,6 +6,7 @@ import time
 import msgspec
 
 from lib.errors import Problem
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.privacy.gate import Gate
 from lib.text import fingerprint
@@ -22,7 +23,8 @@ _SLICE_SECONDS = 7 * 86400
 _AGAIN_SECONDS = 2 * 3600
 """How far back sources are read a second time: a watcher or a browser may report late."""
 _AGAIN_IN_FLUSH_SECONDS = 86400
-_RECORDED = "activity-stretch/"
+_RECORDED = Key[Span]("activity-stretch/", Span, (0, 0))
+"""The time of each stretch that this machine recorded, by episode id."""
 
 
 def run(memory: Memory, _: Job) -> None:
@@ -36,12 +38,12 @@ def read(memory: Memory, *, to_the_end: bool) -> bool:
         if not (progress := state.load(memory)):
             return False
         now, gate, lists = time.time(), Gate.load(memory), Lists.of(memory)
-        if progress.lists != (mark := fingerprint(msgspec.json.encode(lists))):
+        if progress.lists != (lists_hash := fingerprint(msgspec.json.encode(lists))):
             # What an earlier list kept out must not come in on a second reading.
             progress.cursors = {
                 name: Cursor(cursor.reached, cursor.reached) for name, cursor in progress.cursors.items()
             }
-            progress.lists = mark
+            progress.lists = lists_hash
         found, reached = _ask_sources(memory, progress, gate, now)
         kept = forgetting.spared(keepable(found, lists, gate.closed), forgetting.unrecordable(memory))
         held_from = _record(memory, gate, kept, math.inf if to_the_end else now)
@@ -83,7 +85,7 @@ def _deleted(memory: Memory, gate: Gate, since: float, standing: list[stretches.
 
     One that left a remainder was only cut, perhaps by a machine that did not know all of it, and so may grow again.
     """
-    recent = ((name, span) for name, span in memory.notes.under(_RECORDED).items() if span[1] >= since)
+    recent = ((name, span) for name, span in memory.values.under(_RECORDED).items() if span[1] >= since)
     gone = (span for name, span in recent if not gate.admits_episode(name) or not memory.episodes.get(name))
     return [(start, end + 1) for start, end in gone if not any(start <= one.start < end for one in standing)]
 
@@ -106,5 +108,5 @@ def _record(memory: Memory, gate: Gate, kept: list[Event], now: float) -> float:
             stretches.save(
                 memory, name, memory.host, documents, stretches.summary_of(ours[name]) if name in ours else None
             )
-            memory.notes.set(_RECORDED + name, (stretch.start, stretch.end))
+            memory.values.set(_RECORDED.of(name), (stretch.start, stretch.end))
     return math.inf

@@ -7,10 +7,12 @@ from pathlib import Path
 import msgspec
 
 from lib import locks
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.text import fingerprint
 
-_NOTE = "activity"
+DENIED = Key[list[str]]("denied/", list[str], [])
+"""For each reader, what the system refused to let it read last time. `status` shows them."""
 
 
 class Cursor(msgspec.Struct, frozen=True):
@@ -30,18 +32,21 @@ class Progress(msgspec.Struct):
         return self.cursors.get(fingerprint(source), Cursor(self.since, self.since))
 
 
+_PROGRESS = Key[Progress | None]("activity", Progress, None)
+
+
 def load(memory: Memory) -> Progress | None:
     """None while activity is disabled."""
-    return msgspec.convert(memory.notes.get(_NOTE), Progress | None)
+    return memory.values.get(_PROGRESS)
 
 
 def save(memory: Memory, progress: Progress) -> None:
-    memory.notes.set(_NOTE, progress)
+    memory.values.set(_PROGRESS, progress)
 
 
 def note_denied(memory: Memory, problems: list[str]) -> None:
     """Tells `episodic status` which sources the system denied at the last reading."""
-    memory.notes.set("denied/activity", problems)
+    memory.values.set(DENIED.of("activity"), problems)
 
 
 def lock(memory: Memory) -> AbstractContextManager[None]:
@@ -62,5 +67,5 @@ def enable(memory: Memory, since: float | None = None) -> None:
 
 def disable(memory: Memory) -> None:
     with lock(memory):
-        memory.notes.delete(_NOTE)
+        memory.values.delete(_PROGRESS)
         note_denied(memory, [])

@@ -102,7 +102,7 @@ def gather(events: Iterable[Event], recorded: Iterable[Stretch] = ()) -> list[St
     return stretches
 
 
-class Summary(NamedTuple):
+class WrittenSummary(NamedTuple):
     title: str
     overview: str
     of: str
@@ -127,8 +127,12 @@ def documents_of(episode: Episode) -> list[Document]:
     return [Document(s.app, s.title, s.url, tuple((at + a, at + b) for a, b in s.used)) for s in stored if s.used]
 
 
-def summary_of(episode: Episode) -> Summary | None:
-    return None if episode.is_digest else Summary(episode.title, episode.text("overview"), episode.text("summary_of"))
+def summary_of(episode: Episode) -> WrittenSummary | None:
+    return (
+        None
+        if episode.is_digest
+        else WrittenSummary(episode.title, episode.text("overview"), episode.text("summary_of"))
+    )
 
 
 def mark(documents: list[Document]) -> str:
@@ -136,7 +140,9 @@ def mark(documents: list[Document]) -> str:
     return fingerprint(*sorted(f"{document.app} {document.url or document.title}" for document in documents))
 
 
-def save(memory: Memory, episode_id: str, host: str, documents: list[Document], summary: Summary | None = None) -> None:
+def save(
+    memory: Memory, episode_id: str, host: str, documents: list[Document], summary: WrittenSummary | None = None
+) -> None:
     zone = memory.zone
     worked = merged((use for document in documents for use in document.uses), _WORK_GAP_SECONDS)
     start, end = worked[0][0], worked[-1][1]

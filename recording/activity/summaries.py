@@ -10,6 +10,7 @@ from lib.dates import clock
 from lib.errors import Problem
 from lib.formats.episode import Episode
 from lib.formats.store_settings import LANGUAGE_NAMES
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.privacy.gate import Gate
 from lib.text import clip, one_line
@@ -21,6 +22,7 @@ from recording.activity.stretches import Document
 
 CALLS_A_DAY = 16
 """For the stretches that one machine began on one day, failed calls included."""
+_CALLS = Key[int]("activity-calls/", int, 0)
 _SHORTEST_SECONDS = 120
 _FEWEST_DOCUMENTS = 3
 _RECENT_SECONDS = 7 * 86400
@@ -32,11 +34,11 @@ class StretchSummary(msgspec.Struct, frozen=True):
 
 
 def has_model(memory: Memory) -> bool:
-    return stretches.KIND not in memory.settings.private_kinds and model.backend_for(memory, "activity") is not None
+    return memory.public.allows(stretches.KIND) and model.backend_for(memory, "activity") is not None
 
 
-def _calls_note(memory: Memory, episode: Episode) -> str:
-    return f"activity-calls/{clock.day(episode.start, memory.zone)}"
+def _calls_key(memory: Memory, episode: Episode) -> Key[int]:
+    return _CALLS.of(clock.day(episode.start, memory.zone))
 
 
 def _is_wanted(memory: Memory, episode: Episode) -> bool:
@@ -46,7 +48,7 @@ def _is_wanted(memory: Memory, episode: Episode) -> bool:
         episode.host == memory.host
         and episode.text("summary_of") != stretches.mark(documents)
         and named >= (1 if episode.end - episode.start >= _SHORTEST_SECONDS else _FEWEST_DOCUMENTS)
-        and memory.notes.get(_calls_note(memory, episode), 0) < CALLS_A_DAY
+        and memory.values.get(_calls_key(memory, episode)) < CALLS_A_DAY
     )
 
 
@@ -69,17 +71,17 @@ def run(memory: Memory, job: Job) -> None:
     if time.time() - episode.end > 2 * 86400 and 0 < memory.config.daily_call_limit <= 2 * model.calls_today(memory):
         raise Later(6 * 3600)  # reading the past must leave calls for today's sessions
     documents = stretches.documents_of(episode)
-    answer = _ask(memory, documents, _calls_note(memory, episode))
+    answer = _ask(memory, documents, _calls_key(memory, episode))
     title, overview = clip(one_line(answer.title), 100), clip(one_line(answer.summary), 800)
     if not title or not overview:
         raise Problem("The model's summary of a stretch was empty; `episodic retry` tries again.")
     with state.lock(memory):
         if (now := _current(memory, job.key)) and now.fingerprint == episode.fingerprint:  # not forgotten meanwhile
-            summary = stretches.Summary(title, overview, stretches.mark(documents))
+            summary = stretches.WrittenSummary(title, overview, stretches.mark(documents))
             stretches.save(memory, episode.id, episode.host, documents, summary)
 
 
-def _ask(memory: Memory, documents: list[Document], note: str) -> StretchSummary:
+def _ask(memory: Memory, documents: list[Document], calls: Key[int]) -> StretchSummary:
     prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")
     instructions = prompt.format(language=LANGUAGE_NAMES[memory.settings.language])
     room, lines = model.room(memory, instructions, StretchSummary), {}
@@ -94,4 +96,4 @@ def _ask(memory: Memory, documents: list[Document], note: str) -> StretchSummary
             memory, "activity", instructions, "\n".join(lines[d] for d in documents if d in lines), StretchSummary
         )
     finally:
-        memory.notes.set(note, memory.notes.get(note, 0) + (model.calls_today(memory) != before))
+        memory.values.set(calls, memory.values.get(calls) + (model.calls_today(memory) != before))

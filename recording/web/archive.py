@@ -7,13 +7,13 @@ from urllib.parse import unquote
 
 from lib import locks
 from lib.errors import BadInput
-from lib.formats.episode import RETIRED, Episode
+from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.store.freshness import freshen
 from lib.text import clip, nfc, one_line
 from recording import records
 from recording.web import address, jina
-from recording.web.download import FetchFailed, Page
+from recording.web.download import FetchedPage, FetchFailed
 
 MAX_TITLE_CHARACTERS = 300
 
@@ -61,7 +61,7 @@ def save_page(
         return records.save(memory, record, out)
 
 
-def _fetch(target: address.Address, here: bool, tell: Callable[[str], None]) -> Page:
+def _fetch(target: address.Address, here: bool, tell: Callable[[str], None]) -> FetchedPage:
     if here:
         from recording.web import direct
 
@@ -76,9 +76,7 @@ def _fetch(target: address.Address, here: bool, tell: Callable[[str], None]) -> 
 
 def _earlier_copy(memory: Memory, target: address.Address) -> Episode | None:
     """The newest, if the predecessor left several. Labels ignore case and a URL does not, so they cannot decide."""
-    query = """SELECT id, json_extract(meta, '$.source_url') FROM episodes
-               WHERE kind = 'web' AND current AND status NOT IN (?, ?) ORDER BY start DESC, path DESC"""
-    for episode_id, url in memory.db.execute(query, RETIRED).fetchall():
+    for episode_id, url in memory.episodes.fields("id", "meta.source_url", kinds=["web"], order="-start"):
         with suppress(BadInput):
             if address.parse(url or "").identity == target.identity:
                 return memory.episodes.get(episode_id)

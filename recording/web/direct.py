@@ -5,7 +5,7 @@ import warnings
 from w3lib.encoding import html_to_unicode
 
 from recording.web.address import Address
-from recording.web.download import FetchFailed, Page, download
+from recording.web.download import FetchedPage, FetchFailed, download
 
 with warnings.catch_warnings(action="ignore"):  # urllib3 mentions SOCKS support, which is not used
     import trafilatura
@@ -14,7 +14,7 @@ _HTML = ("text/html", "application/xhtml+xml", "")
 _TEXT = ("text/plain", "text/markdown")
 
 
-def fetch(target: Address) -> Page:
+def fetch(target: Address) -> FetchedPage:
     reply = download(target.host, target.given, {"Accept": "text/html, text/markdown, text/plain"})
     if reply.status != 200:
         raise FetchFailed(f"{target.host} answered {reply.status}, so nothing was saved; check the address.")
@@ -24,9 +24,9 @@ def fetch(target: Address) -> Page:
         raise FetchFailed(f"--direct reads HTML and plain text, and this is {media!r}; try it without --direct.")
     _, text = html_to_unicode(content_type, reply.data, url=target.url)
     if media in _TEXT:
-        return Page("", text, "direct")
+        return FetchedPage("", text, "direct")
     content = trafilatura.extract(
         text, url=target.url, output_format="markdown", include_links=True, include_comments=False
     )
     title = trafilatura.extract_metadata(text, extensive=False).title if content else ""
-    return Page(title or "", content or "", "direct")
+    return FetchedPage(title or "", content or "", "direct")

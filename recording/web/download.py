@@ -17,19 +17,19 @@ class FetchFailed(Problem):
         super().__init__(message, code=4)
 
 
-class Page(NamedTuple):
+class FetchedPage(NamedTuple):
     title: str
     content: str
     via: str
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     headers: httpx.Headers
     data: bytes
 
 
-def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] | None = None) -> Reply:
+def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] | None = None) -> HttpReply:
     """Errors name `who` and never the URL or a header, which may hold credentials."""
     try:
         with httpx.Client(timeout=SECONDS, headers={"User-Agent": "episodic"}) as client:
@@ -43,12 +43,12 @@ def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] |
         raise FetchFailed(f"The exchange with {who} failed ({type(error).__name__}); check the address.") from None
 
 
-def _follow(who: str, client: httpx.Client, request: httpx.Request) -> Reply:
+def _follow(who: str, client: httpx.Client, request: httpx.Request) -> HttpReply:
     """Redirects are followed here, since httpx would read each one's body with no limit."""
     for _ in range(MAX_REDIRECTS + 1):
         response = client.send(request, stream=True)
         if not response.next_request:
-            return Reply(response.status_code, response.headers, _read(who, response))
+            return HttpReply(response.status_code, response.headers, _read(who, response))
         response.close()
         request = response.next_request
     raise FetchFailed(f"{who} redirected more than {MAX_REDIRECTS} times; check the address in a browser.")

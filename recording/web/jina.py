@@ -14,7 +14,7 @@ from lib import http
 from lib.errors import BadInput
 from lib.text import clip, one_line
 from recording.web import address
-from recording.web.download import FetchFailed, Page, Reply, download
+from recording.web.download import FetchedPage, FetchFailed, HttpReply, download
 
 TRIES = 3
 MAX_WAIT_SECONDS = 60
@@ -48,9 +48,9 @@ def from_text(text: str) -> Article:
     return Article(content=text)
 
 
-def fetch(target: address.Address, tell: Callable[[str], None]) -> Page:
+def fetch(target: address.Address, tell: Callable[[str], None]) -> FetchedPage:
     _require_public(target)
-    reply = _ask_patiently(target.url, tell)
+    reply = _ask_with_retries(target.url, tell)
     answer = _decode(reply)
     if reply.status != 200:
         said = f" ({clip(one_line(answer.message), 200)})" if answer.message else ""
@@ -66,7 +66,7 @@ def fetch(target: address.Address, tell: Callable[[str], None]) -> Page:
         raise FetchFailed(f"{target.host} showed Jina Reader a CAPTCHA, so nothing was saved; try --direct.")
     if warning:
         tell(f"Jina Reader warns: {clip(warning, 300)}")
-    return Page(answer.data.title or "", answer.data.content or "", "jina-reader")
+    return FetchedPage(answer.data.title or "", answer.data.content or "", "jina-reader")
 
 
 def resolve(host: str) -> list[str]:
@@ -96,7 +96,7 @@ def _key() -> str:
     return key.strip()
 
 
-def _ask(url: str) -> Reply:
+def _ask(url: str) -> HttpReply:
     base = (os.environ.get("JINA_BASE_URL") or "https://r.jina.ai").rstrip("/")
     # JSON keeps a page's own words apart from warnings. Reader should neither use its cache nor fill it.
     headers = {"Accept": "application/json", "X-No-Cache": "true", "DNT": "1"}
@@ -107,7 +107,7 @@ def _ask(url: str) -> Reply:
     return download("Jina Reader", f"{base}/{url}", headers)
 
 
-def _ask_patiently(url: str, tell: Callable[[str], None]) -> Reply:
+def _ask_with_retries(url: str, tell: Callable[[str], None]) -> HttpReply:
     waited = 0.0
     for attempt in range(1, TRIES):
         reply = _ask(url)
@@ -122,7 +122,7 @@ def _ask_patiently(url: str, tell: Callable[[str], None]) -> Reply:
     return _ask(url)
 
 
-def _decode(reply: Reply) -> _Answer:
+def _decode(reply: HttpReply) -> _Answer:
     text = reply.data.decode(errors="replace")
     try:
         return msgspec.json.decode(text, type=_Answer)

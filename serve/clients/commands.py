@@ -9,7 +9,7 @@ from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.store.freshness import freshen
 from serve.clients import connecting
-from serve.clients.known import Client, clients
+from serve.clients.known import McpClient, clients
 from serve.clients.sources import every
 
 _NAMES_HELP = "As `sources` lists them: claude, codex, copilot, bob, claude-desktop, cursor, windsurf, gemini."
@@ -17,14 +17,14 @@ Names = Annotated[list[str], typer.Argument(metavar="CLIENT...", help=_NAMES_HEL
 _VIA = {"plugin": "yes, by the plugin", "settings": "yes", "unreadable": "unknown: not plain JSON", None: "no"}
 
 
-def _named(memory: Memory, names: list[str]) -> list[Client]:
+def _named(memory: Memory, names: list[str]) -> list[McpClient]:
     known = clients(memory.config)
     if unknown := [name for name in names if name.lower() not in known]:
         raise BadInput(f"No client is known as {unknown[0]!r}; choose from {', '.join(known)}.")
     return [known[name.lower()] for name in names]
 
 
-def _report(outcomes: list[connecting.Outcome]) -> None:
+def _report(outcomes: list[connecting.ConnectResult]) -> None:
     for outcome in outcomes:
         for line in outcome.done:
             print(line, flush=True)

@@ -7,40 +7,40 @@ from lib.memory import Memory
 from lib.output import warn
 from lib.work.wake import wake
 from serve.clients import entry
-from serve.clients.known import Client, clients
-from serve.clients.settings_files import LeftAlone
+from serve.clients.known import McpClient, clients
+from serve.clients.settings_files import CannotEdit
 from session import readers
 from session.capture.keys import CONNECTED
 from session.capture.source import RECORD, Source
 
 
-class Outcome(NamedTuple):
+class ConnectResult(NamedTuple):
     done: list[str]
     troubles: list[str]
 
 
-def _remove(client: Client) -> Outcome:
-    outcome = Outcome([], [])
+def _remove(client: McpClient) -> ConnectResult:
+    outcome = ConnectResult([], [])
     for file in client.files:
         try:
             if file.remove():
                 outcome.done.append(f"Removed the server from {file.path}.")
-        except LeftAlone as cause:
+        except CannotEdit as cause:
             outcome.troubles.append(f"{cause}, so the file was left alone; remove our entry from it by hand.")
     return outcome
 
 
-def connect(memory: Memory, client: Client) -> Outcome:
+def connect(memory: Memory, client: McpClient) -> ConnectResult:
     if client.has_plugin:
         outcome = _remove(client)  # a second server would offer every tool twice
         outcome.done.append(f"{client.title} already has the server through the plugin.")
         return outcome
-    outcome, ours = Outcome([], []), entry.make(memory.places)
+    outcome, ours = ConnectResult([], []), entry.make(memory.places)
     for file in client.files:
         try:
             added = f"Added the server to {file.path}; restart the client to use it."
             outcome.done.append(added if file.add(ours) else f"{file.path} already has the server.")
-        except LeftAlone as cause:
+        except CannotEdit as cause:
             outcome.done.append(f"Paste this into {file.path}:\n{file.to_paste(ours)}")
             outcome.troubles.append(f"{cause}, so the file was left alone; paste in the entry shown.")
     if client.swept:
@@ -50,7 +50,7 @@ def connect(memory: Memory, client: Client) -> Outcome:
     return outcome
 
 
-def disconnect(memory: Memory, client: Client) -> Outcome:
+def disconnect(memory: Memory, client: McpClient) -> ConnectResult:
     outcome, swept = _remove(client), memory.values.get(CONNECTED)
     if swept.keys() & client.swept:
         memory.values.set(CONNECTED, {agent: since for agent, since in swept.items() if agent not in client.swept})

@@ -8,12 +8,12 @@ from lib import launcher
 from lib.places import Places
 
 NAME = "episodic"
-Entry = dict[str, Any]
+ServerEntry = dict[str, Any]
 
 
-def make(places: Places, *flags: str) -> Entry:
+def make(places: Places, *flags: str) -> ServerEntry:
     """Desktop apps have no shell's PATH or variables, so it holds an absolute path that outlasts updates."""
-    entry: Entry = {"command": str(launcher.ensure(places)), "args": ["mcp", *flags]}
+    entry: ServerEntry = {"command": str(launcher.ensure(places)), "args": ["mcp", *flags]}
     return entry | {"env": {"EPISODIC_HOME": str(places.data)}} if os.environ.get("EPISODIC_HOME") else entry
 
 
@@ -25,7 +25,7 @@ def is_ours(entry: object) -> bool:
     return NAME in words and "mcp" in words
 
 
-def renewed(old: Entry | None, new: Entry) -> Entry:
+def renewed(old: ServerEntry | None, new: ServerEntry) -> ServerEntry:
     """`new`, keeping the flags, variables and approvals that the user added to `old`."""
     if not old:
         return new
@@ -35,5 +35,5 @@ def renewed(old: Entry | None, new: Entry) -> Entry:
     return merged | {"env": env | new["env"]} if "env" in new else merged
 
 
-def snippet(entry: Entry, section: str = "mcpServers") -> str:
+def snippet(entry: ServerEntry, section: str = "mcpServers") -> str:
     return json.dumps({section: {NAME: entry}}, indent=2, ensure_ascii=False)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from lib.config import Config
 from lib.places import claude_home, codex_home, home
 from serve.clients.entry import NAME
-from serve.clients.settings_files import LeftAlone, ManagedFile, SettingsFile, load
+from serve.clients.settings_files import CannotEdit, ManagedFile, SettingsFile, load
 from session import readers
 
 
-class Client(NamedTuple):
+class McpClient(NamedTuple):
     title: str
     files: list[SettingsFile]
     swept: tuple[str, ...] = ()
@@ -28,39 +28,39 @@ def _application_folders() -> list[Path]:
 
 
 def _has_plugin(file: Path, section: str) -> bool:
-    with suppress(LeftAlone, AttributeError):
+    with suppress(CannotEdit, AttributeError):
         states = [state for name, state in load(file).get(section, {}).items() if name.startswith(f"{NAME}@")]
         return any(state.get("enabled", True) if isinstance(state, dict) else state for state in states)
     return False
 
 
-def _claude(config: Config) -> Client:
+def _claude(config: Config) -> McpClient:
     path = home("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
     file = ManagedFile(path, program="claude", configured=config.claude_binary, scope=("--scope", "user"))
-    return Client("Claude Code", [file], has_plugin=_has_plugin(claude_home() / "settings.json", "enabledPlugins"))
+    return McpClient("Claude Code", [file], has_plugin=_has_plugin(claude_home() / "settings.json", "enabledPlugins"))
 
 
-def _codex(config: Config) -> Client:
+def _codex(config: Config) -> McpClient:
     path = codex_home() / "config.toml"
     file = ManagedFile(path, "mcp_servers", program="codex", configured=config.codex_binary)
-    return Client("Codex", [file], has_plugin=_has_plugin(path, "plugins"))
+    return McpClient("Codex", [file], has_plugin=_has_plugin(path, "plugins"))
 
 
-def _copilot() -> Client:
+def _copilot() -> McpClient:
     path = home("COPILOT_HOME", "~/.copilot") / "mcp-config.json"
     users = [base / edition / "User" for base in _application_folders() for edition in ("Code", "Code - Insiders")]
     editors = [SettingsFile(user / "mcp.json", "servers", {"type": "stdio"}) for user in users if user.is_dir()]
     files = [SettingsFile(path, extra={"type": "local", "tools": ["*"]}), *editors]
-    return Client("GitHub Copilot", files, ("copilot", "vscode"))
+    return McpClient("GitHub Copilot", files, ("copilot", "vscode"))
 
 
-def _bob() -> Client:
+def _bob() -> McpClient:
     older = home("BOB_HOME", "~/.bob") / "settings/mcp_settings.json"
     files = [SettingsFile(older), SettingsFile(older.with_name("mcp.json"), successor_of=older)]
-    return Client("IBM Bob", files, ("bob",))
+    return McpClient("IBM Bob", files, ("bob",))
 
 
-def clients(config: Config) -> dict[str, Client]:
+def clients(config: Config) -> dict[str, McpClient]:
     """By name. An agent that has a reader is among them even if nothing else is known of it."""
     user, desktops = Path.home(), [base / "Claude" for base in _application_folders()]
     desktop = next(filter(Path.is_dir, desktops), desktops[0])
@@ -69,13 +69,13 @@ def clients(config: Config) -> dict[str, Client]:
         "codex": _codex(config),
         "copilot": _copilot(),
         "bob": _bob(),
-        "claude-desktop": Client("Claude Desktop", [SettingsFile(desktop / "claude_desktop_config.json")]),
-        "cursor": Client("Cursor", [SettingsFile(user / ".cursor/mcp.json")]),
-        "windsurf": Client("Windsurf", [SettingsFile(user / ".codeium/windsurf/mcp_config.json")]),
-        "gemini": Client("Gemini CLI", [SettingsFile(user / ".gemini/settings.json")]),
+        "claude-desktop": McpClient("Claude Desktop", [SettingsFile(desktop / "claude_desktop_config.json")]),
+        "cursor": McpClient("Cursor", [SettingsFile(user / ".cursor/mcp.json")]),
+        "windsurf": McpClient("Windsurf", [SettingsFile(user / ".codeium/windsurf/mcp_config.json")]),
+        "gemini": McpClient("Gemini CLI", [SettingsFile(user / ".gemini/settings.json")]),
     }
     covered = {*readers.HOOKED, *(agent for client in known.values() for agent in client.swept)}
     for agent in readers.AGENTS:
         if agent not in covered:
-            known[agent] = known.get(agent, Client(agent, []))._replace(swept=(agent,))
+            known[agent] = known.get(agent, McpClient(agent, []))._replace(swept=(agent,))
     return known

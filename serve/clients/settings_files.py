@@ -14,12 +14,12 @@ from lib import programs
 from lib.errors import Problem
 from lib.files import write_atomic
 from lib.text import clip, one_line
-from serve.clients.entry import NAME, Entry, is_ours, renewed, snippet
+from serve.clients.entry import NAME, ServerEntry, is_ours, renewed, snippet
 
 _PATIENCE_SECONDS = 60
 
 
-class LeftAlone(Problem):
+class CannotEdit(Problem):
     """The file cannot be changed safely. The message is only the cause, since the cure depends on the command."""
 
 
@@ -35,7 +35,7 @@ def _read(path: Path) -> bytes:
     except FileNotFoundError:
         return b""
     except OSError as error:
-        raise LeftAlone(f"{path} cannot be read ({error.strerror})") from None
+        raise CannotEdit(f"{path} cannot be read ({error.strerror})") from None
 
 
 def load(path: Path) -> dict[str, Any]:
@@ -46,9 +46,9 @@ def load(path: Path) -> dict[str, Any]:
             tomllib.loads(text) if is_toml else json.loads(text.strip() or "{}", object_pairs_hook=_without_repeats)
         )
     except (ValueError, RecursionError) as error:
-        raise LeftAlone(f"{path} is not {'valid TOML' if is_toml else 'plain JSON'} in UTF-8 ({error})") from None
+        raise CannotEdit(f"{path} is not {'valid TOML' if is_toml else 'plain JSON'} in UTF-8 ({error})") from None
     if not isinstance(values, dict):
-        raise LeftAlone(f"{path} does not hold a JSON object")
+        raise CannotEdit(f"{path} does not hold a JSON object")
     return values
 
 
@@ -65,7 +65,7 @@ class SettingsFile:
 
     path: Path
     section: str = "mcpServers"
-    extra: Entry = field(default_factory=dict)
+    extra: ServerEntry = field(default_factory=dict)
     """What this client wants in every entry."""
     successor_of: Path | None = None
     """An older file that the client copies only while this one is absent, so we must copy it too."""
@@ -74,7 +74,7 @@ class SettingsFile:
     def backup(self) -> Path:
         return self.path.with_name(f"{self.path.name}.{NAME}.bak")
 
-    def to_paste(self, entry: Entry) -> str:
+    def to_paste(self, entry: ServerEntry) -> str:
         if self.path.suffix == ".toml":
             import tomlkit
 
@@ -84,20 +84,20 @@ class SettingsFile:
     def _servers(self, values: dict[str, Any]) -> dict[str, Any]:
         servers = values.get(self.section) or {}
         if not isinstance(servers, dict):
-            raise LeftAlone(f"`{self.section}` in {self.path} does not hold servers by name")
+            raise CannotEdit(f"`{self.section}` in {self.path} does not hold servers by name")
         return servers
 
-    def entry(self) -> Entry | None:
+    def entry(self) -> ServerEntry | None:
         """Ours, if it is there. A file that never mentions us need not be understood."""
         found = self._servers(load(self.path)).get(NAME) if NAME.encode() in _read(self.path) else None
         return found if is_ours(found) else None
 
-    def add(self, entry: Entry) -> bool:
+    def add(self, entry: ServerEntry) -> bool:
         """False if it was there already."""
         values = load(self.successor_of if self.successor_of and not self.path.exists() else self.path)
         old = self._servers(values).get(NAME)
         if old is not None and not is_ours(old):
-            raise LeftAlone(f"{self.path} already has another server called {NAME}")
+            raise CannotEdit(f"{self.path} already has another server called {NAME}")
         entry = renewed(old, self.extra | entry)
         if entry == old and self.path.exists():
             return False
@@ -110,13 +110,13 @@ class SettingsFile:
             self._change(load(self.path), None)
         return present
 
-    def _change(self, values: dict[str, Any], entry: Entry | None) -> None:
+    def _change(self, values: dict[str, Any], entry: ServerEntry | None) -> None:
         servers = self._servers(values) | {NAME: entry}
         if entry is None:
             del servers[NAME]
         values = values | {self.section: servers}
         data = _in_style(values, _read(self.path))
-        with suppress(LeftAlone):  # if nothing else has changed since, the file becomes exactly what it was
+        with suppress(CannotEdit):  # if nothing else has changed since, the file becomes exactly what it was
             if entry is None and (earlier := _read(self.backup)) and {self.section: {}} | load(self.backup) == values:
                 data = earlier
         self._back_up()
@@ -135,7 +135,7 @@ class SettingsFile:
             write_atomic(target, data)
             target.chmod(mode)
         except OSError as error:
-            raise LeftAlone(f"{target} cannot be written ({error.strerror})") from None
+            raise CannotEdit(f"{target} cannot be written ({error.strerror})") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,9 +146,9 @@ class ManagedFile(SettingsFile):
     configured: str = ""
     scope: tuple[str, ...] = ()
 
-    def _change(self, values: dict[str, Any], entry: Entry | None) -> None:
+    def _change(self, values: dict[str, Any], entry: ServerEntry | None) -> None:
         if not (program := programs.find(self.program, self.configured)):
-            raise LeftAlone(f"`{self.program}`, which edits {self.path}, is not installed")
+            raise CannotEdit(f"`{self.program}`, which edits {self.path}, is not installed")
         self._back_up()
         self.path.parent.mkdir(parents=True, exist_ok=True)
         mode = self._mode()
@@ -165,6 +165,6 @@ class ManagedFile(SettingsFile):
         try:
             done = programs.run(command, timeout=_PATIENCE_SECONDS, cwd=Path.home())
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise LeftAlone(f"`{self.program} mcp {verb}` did not run ({error})") from None
+            raise CannotEdit(f"`{self.program} mcp {verb}` did not run ({error})") from None
         if done.returncode:
-            raise LeftAlone(f"`{self.program} mcp {verb}` failed ({clip(one_line(done.stderr or done.stdout), 300)})")
+            raise CannotEdit(f"`{self.program} mcp {verb}` failed ({clip(one_line(done.stderr or done.stdout), 300)})")

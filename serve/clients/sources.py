@@ -6,14 +6,14 @@ import msgspec
 
 from lib.dates import clock
 from lib.memory import Memory
-from serve.clients.known import Client, clients
-from serve.clients.settings_files import LeftAlone
+from serve.clients.known import McpClient, clients
+from serve.clients.settings_files import CannotEdit
 from session.capture.keys import CONNECTED
 
 Via = Literal["plugin", "settings", "unreadable"]
 
 
-class Source(msgspec.Struct, kw_only=True):
+class ClientStatus(msgspec.Struct, kw_only=True):
     name: str
     title: str
     recorded: bool
@@ -24,27 +24,26 @@ class Source(msgspec.Struct, kw_only=True):
     files: list[str]
 
 
-def _via(client: Client) -> Via | None:
+def _via(client: McpClient) -> Via | None:
     try:
         return "plugin" if client.has_plugin else "settings" if any(file.entry() for file in client.files) else None
-    except LeftAlone:
+    except CannotEdit:
         return "unreadable"
 
 
-def every(memory: Memory) -> list[Source]:
-    query = """SELECT coalesce(json_extract(meta, '$.agent'), 'claude'), count(*), max(end) FROM episodes
-               WHERE kind = 'session' AND current GROUP BY 1"""
-    rows = [] if "session" in memory.visible.hidden else memory.db.execute(query).fetchall()
+def every(memory: Memory) -> list[ClientStatus]:
+    sessions = memory.visible.fields("meta.agent", "end", kinds=["session"], current=True)
     swept, found = memory.values.get(CONNECTED), []
     for name, client in clients(memory.config).items():
-        own, via = [row for row in rows if row[0] in (name, *client.swept)], _via(client)
+        ends = [end for agent, end in sessions if (agent or "claude") in (name, *client.swept)]
+        via = _via(client)
         found.append(
-            Source(
+            ClientStatus(
                 name=name,
                 title=client.title,
                 recorded=client.has_plugin or any(agent in swept for agent in client.swept),
-                sessions=sum(row[1] for row in own),
-                last_session=clock.iso(max(row[2] for row in own), memory.zone) if own else None,
+                sessions=len(ends),
+                last_session=clock.iso(max(ends), memory.zone) if ends else None,
                 connected=via in ("plugin", "settings"),
                 via=via,
                 files=[str(file.path) for file in client.files],

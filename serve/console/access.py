@@ -136,14 +136,14 @@ class Guard:
                 message["headers"] = [*message.get("headers", ()), *_HEADERS.items()]
             await send(message)
 
-        instead = self._turn_away(Request(scope)) if scope["type"] == "http" else None
+        instead = self._intercept(Request(scope)) if scope["type"] == "http" else None
         outer = rendering.prefix.set(scope.get("root_path", ""))
         try:
             await (instead or self.app)(scope, receive, send_with_headers)
         finally:
             rendering.prefix.reset(outer)
 
-    def _turn_away(self, request: Request) -> Response | None:
+    def _intercept(self, request: Request) -> Response | None:
         """None if it may pass. A request under the browser's prefix gets that as its `root_path`."""
         access = self.access
         if _name_in(request.headers.get("host", "")) not in access.names:

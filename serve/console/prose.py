@@ -47,14 +47,14 @@ def target(href: str, path: str, source: str = "") -> str:
     return url(inside) + fragment if inside.startswith(("raw/", "wiki/")) and inside.endswith(".md") else ""
 
 
-def _tamed(tokens: list[Token], path: str, source: str) -> Iterator[Token]:
+def _safe_links(tokens: list[Token], path: str, source: str) -> Iterator[Token]:
     """An image becomes a link to it. A link that leads nowhere keeps only its words."""
     closing: Token | None = None
     for token in tokens:
         if token.type == "image":
             label = Token("text", "", 0, content=f"[image{': ' * bool(token.content)}{token.content}]")
             link = [Token("link_open", "a", 1, {"href": token.attrs["src"]}), label, Token("link_close", "a", -1)]
-            yield from [label] if closing else _tamed(link, path, source)
+            yield from [label] if closing else _safe_links(link, path, source)
         elif token.type == "link_open":
             href = target(str(token.attrs["href"]), path, source)
             attributes: dict[str, str | int | float] = {"href": href} if href else {}
@@ -85,5 +85,5 @@ def render(text: str, path: str, *, source: str = "", title: str = "") -> Markup
             first = token.children[0]
             if tokens[at - 2].type == "list_item_open" and first.type == "text" and first.content[:4] in _BOXES:
                 first.content = _BOXES[first.content[:4]] + first.content[4:]
-            token.children = list(_tamed(token.children, path, source))
+            token.children = list(_safe_links(token.children, path, source))
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))

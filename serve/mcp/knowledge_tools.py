@@ -23,10 +23,10 @@ _NOWHERE = "The client is not known to be in a recorded project's folder"
 def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind = "any", limit: int = 10) -> str:
     """Search the lessons drawn from past sessions: fixes, gotchas, decisions with reasons, commands, open threads.
     Try this first. project is a name or a path; default all."""
-    limit, shelf = paging.within(limit), projects.named_or_global(memory, project) if project else None
-    filters = Filters(scope=["knowledge"], project=shelf, knowledge_kind="" if kind == "any" else kind)
+    limit, base = paging.within(limit), projects.named_or_global(memory, project) if project else None
+    filters = Filters(scope=["knowledge"], project=base, knowledge_kind="" if kind == "any" else kind)
     by_id = cache(lambda name: {item.id: item for item in knowledge.items(memory, name)})
-    if shelf == knowledge.PLAYBOOK:
+    if base == knowledge.PLAYBOOK:
         filters = filters._replace(project=projects.GLOBAL)
     items = [item for hit in search(memory, query, filters, limit + 1) if (item := by_id(hit.project).get(hit.id))]
     lines = [knowledge_text.item_line(memory, item, placed=True) for item in items if item.status == "active"]
@@ -35,11 +35,11 @@ def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind =
     return paging.results(lines, limit, "get_session opens a session.", "\n")
 
 
-def _knowledge_base(memory: Memory, shelf: str, offset: int) -> str:
-    items = interleaved([item for item in knowledge.items(memory, shelf) if item.status == "active"])
+def _knowledge_base(memory: Memory, base: str, offset: int) -> str:
+    items = interleaved([item for item in knowledge.items(memory, base) if item.status == "active"])
     paging.check_offset(offset, len(items))
     count = len(paging.fitting(knowledge_text.item_line(memory, item) for item in items[offset:]))
-    text = knowledge_text.knowledge_base(memory, shelf, outline(items[offset : offset + count]))
+    text = knowledge_text.knowledge_base(memory, base, outline(items[offset : offset + count]))
     return text + paging.onward(offset, count, len(items), "items")
 
 
@@ -55,8 +55,8 @@ def _glossary(memory: Memory, term: str, project: str | None, offset: int) -> st
 def project_knowledge(memory: Memory, project: str = "", offset: int = 0) -> str:
     """A project's knowledge base: structure, how to run, test and deploy, gotchas, decisions, open threads.
     project is a name, a path or "global" (the playbook); default where the client started."""
-    shelf = projects.named_or_global(memory, project) if project else projects.at(memory, START_FOLDER.get())
-    return str(projects.unknown(memory, _NOWHERE)) if shelf is None else _knowledge_base(memory, shelf, offset)
+    base = projects.named_or_global(memory, project) if project else projects.at(memory, START_FOLDER.get())
+    return str(projects.unknown(memory, _NOWHERE)) if base is None else _knowledge_base(memory, base, offset)
 
 
 def glossary(memory: Memory, term: str = "", project: str = "", offset: int = 0) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from lib import launcher, model
-from lib.catalog import vanished
+from lib.catalog import files, vanished
 from lib.errors import BadSettings, StoreAway
 from lib.local_values import LocalValues
 from lib.memory import Memory
@@ -23,12 +23,14 @@ from lib.work.model_pause import MODEL_PAUSE
 from lib.work.queue import Queue
 from lib.work.queue_file import open_database
 from lib.work.running import worker_pid
+from recording.activity.state import DENIED
+from session.capture.keys import LAST_HOOK, UNKNOWN_RECORDS, UNREADABLE
 
 _STORE_PATIENCE_SECONDS = 2
 Fields = dict[str, Any]
 
 
-class Status(msgspec.Struct):
+class MachineStatus(msgspec.Struct):
     """The keys of `--format json`. Times are ISO 8601; what a broken config hides is null."""
 
     version: str
@@ -56,7 +58,7 @@ class Status(msgspec.Struct):
     unknown_records: int = 0
 
 
-def gather(home: Places) -> Status:
+def gather(home: Places) -> MachineStatus:
     found, waiting_in = _local(home), home.data / "raw-staging"
     try:
         _read_pause(found, home)
@@ -73,7 +75,7 @@ def gather(home: Places) -> Status:
     return found
 
 
-def glance(memory: Memory) -> Status:
+def glance(memory: Memory) -> MachineStatus:
     """As `gather`, less what takes time: the store is not reached, and episodes are not counted."""
     found = _local(memory.places)
     _read_pause(found, memory.places)
@@ -84,8 +86,10 @@ def glance(memory: Memory) -> Status:
     return found
 
 
-def _local(home: Places) -> Status:
-    found = Status(launcher.version(), worker_running=bool(worker_pid(home)), inbox=len(list(home.inbox.glob("[!.]*"))))
+def _local(home: Places) -> MachineStatus:
+    found = MachineStatus(
+        launcher.version(), worker_running=bool(worker_pid(home)), inbox=len(list(home.inbox.glob("[!.]*")))
+    )
     _read_queue(found, home)
     for alert in sorted(home.state.glob("alert-*")):
         with suppress(OSError, ValueError, KeyError):
@@ -93,46 +97,44 @@ def _local(home: Places) -> Status:
     return found
 
 
-def _read_pause(found: Status, home: Places) -> None:
+def _read_pause(found: MachineStatus, home: Places) -> None:
     if pause := pauses.current(home):
         found.paused = {"since": _iso(pause[0]), "until": None if pause[1] == math.inf else _iso(pause[1])}
 
 
-def _read_queue(found: Status, home: Places) -> None:
+def _read_queue(found: MachineStatus, home: Places) -> None:
     with closing(open_database(home.state)) as db:
-        notes = Notes(db)
+        notes, values = Notes(db), LocalValues(db)
         for job in Queue(db).all():
             fields = {"kind": job.kind, "key": job.key, "state": job.state, "tries": job.tries, "error": job.error}
             listed = found.dead_letters if job.state == "dead" else found.queue
             listed.append(fields | {"queued": _iso(job.queued), "due": _iso(job.due)})
-        if hook := notes.get("last-hook"):
-            found.last_hook = {"at": _iso(hook["at"]), "event": hook["event"]}
+        if hook := values.get(LAST_HOOK):
+            found.last_hook = {"at": _iso(hook.at), "event": hook.event}
         if error := notes.get("last-error"):
             found.last_error = {"at": _iso(error["at"]), "text": error["text"]}
-        if (pause := LocalValues(db).get(MODEL_PAUSE)) and pause.until > time.time():
+        if (pause := values.get(MODEL_PAUSE)) and pause.until > time.time():
             found.model_pause = {"until": _iso(pause.until), "cause": pause.cause, "text": pause.text}
-        found.unreadable_transcripts = list(notes.under("unreadable/"))
-        found.denied = [problem for problems in notes.under("denied/").values() for problem in problems]
-        found.unknown_records = sum(notes.under("unknown-records/").values())
+        found.unreadable_transcripts = list(values.under(UNREADABLE))
+        found.denied = [problem for problems in values.under(DENIED).values() for problem in problems]
+        found.unknown_records = sum(values.under(UNKNOWN_RECORDS).values())
 
 
-def _read_store(found: Status, memory: Memory) -> None:
+def _read_store(found: MachineStatus, memory: Memory) -> None:
     found.store = {"path": str(memory.root), "present": True, "error": None}
     try:
         memory.share(give_up_at=time.monotonic() + _STORE_PATIENCE_SECONDS)
     except (StoreAway, BadSettings) as error:
         found.store |= {"present": False, "error": str(error)}
-    hidden = memory.visible.hidden
-    kinds = memory.db.execute("SELECT kind, count(*) FROM episodes WHERE current GROUP BY kind")
-    found.episodes = sum(count for kind, count in kinds if kind not in hidden)
+    found.episodes = sum(memory.visible.count_by("kind", current=True).values())
     for episode in memory.visible.find(limit=1):
         found.last_episode = {"id": episode.id, "title": episode.title, "at": _iso(episode.end)}
         found.last_episode["path"] = str(memory.file_of(episode.path))
 
 
-def _read_memory(found: Status, memory: Memory) -> None:
-    for path, reason in memory.db.execute("SELECT path, error FROM files WHERE error IS NOT NULL ORDER BY path"):
-        if path.split("/")[1] not in memory.visible.hidden:
+def _read_memory(found: MachineStatus, memory: Memory) -> None:
+    for path, reason in files.unreadable(memory.db).items():
+        if memory.visible.allows(path.split("/")[1]):
             found.unparsable_files.append({"path": path, "error": reason})
     for file in vanished.every(memory.db):
         shown = "a file of a private kind" if file.is_of(memory.visible.hidden) else file.path

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from lib.formats import layout
-from serve.status.gathering import Status
+from serve.status.gathering import MachineStatus
 
 _LISTED = 10
 
@@ -19,12 +19,12 @@ def _when(iso: str) -> str:
     return f"{moment:%Y-%m-%d %H:%M}" + (f", {units[0]} ago" if units else "")
 
 
-def lines(found: Status) -> list[tuple[str, str]]:
+def lines(found: MachineStatus) -> list[tuple[str, str]]:
     """Labels with their text. A line with no label continues the one above."""
     return [*_overview(found), *_troubles(found)]
 
 
-def _overview(found: Status) -> Iterator[tuple[str, str]]:
+def _overview(found: MachineStatus) -> Iterator[tuple[str, str]]:
     if found.settings_error:
         yield "Recording", f"on hold. {found.settings_error}"
     elif found.paused:
@@ -52,7 +52,7 @@ def _overview(found: Status) -> Iterator[tuple[str, str]]:
         yield "Calls today", f"{found.calls_today}{limit} (back end: {found.backend})"
 
 
-def _troubles(found: Status) -> Iterator[tuple[str, str]]:
+def _troubles(found: MachineStatus) -> Iterator[tuple[str, str]]:
     if pause := found.model_pause:
         yield "Model paused", f"until {_when(pause['until'])}, or `episodic retry`. {pause['text']}"
     error = found.last_error

@@ -66,7 +66,7 @@ def _find(visit: Visit) -> _Question | _Erased:
 
 def _checksum(plan: Plan) -> str:
     """Changes when the plan would take more than was listed: another episode, or a new turn of a named session."""
-    turns = (turn for stone in plan.stones if stone.episodes for turn in stone.turns)
+    turns = (turn for tombstone in plan.stones if tombstone.episodes for turn in tombstone.turns)
     return fingerprint(*sorted(plan.hidden_ids), *(item.id for item in plan.items), *turns)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from lib.catalog import pages
 from lib.catalog.timeline import type_of
 from lib.errors import BadInput
 from lib.formats.episode import Episode, items_of
@@ -91,7 +92,7 @@ def wiki(visit: Visit) -> Response:
 
 def _readable_pages(visit: Visit) -> Iterator[Shown]:
     """For want of an index."""
-    for (path,) in visit.memory.db.execute("SELECT path FROM pages ORDER BY path").fetchall():
+    for path in pages.paths(visit.memory.db):
         with suppress(BadInput):
             yield showing.find(visit.memory, path)
 
