@@ -8,9 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from lib.errors import BadInput
-from lib.privacy.redaction import PRIVATE, SECRET, private, redact, replaced, sources
+from lib.privacy.redaction import PRIVATE, SECRET, private, redact, sources
 from lib.privacy.redaction.known import KnownSecrets
 from lib.privacy.redaction.sources import Source
+from lib.privacy.redaction.spans import replaced
 from lib.text import clip_middle
 from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult
 

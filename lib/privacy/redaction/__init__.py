@@ -5,11 +5,10 @@ no pattern can look at the same text more than a bounded number of times.
 """
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from lib.privacy.redaction import private
-
-Span = tuple[int, int]
+from lib.privacy.redaction.spans import Span, replaced
 
 SECRET = "[REDACTED]"
 PRIVATE = "[PRIVATE]"
@@ -40,13 +39,3 @@ def _finder() -> Callable[[str], list[Span]]:
     from lib.privacy.redaction.finding import find  # its patterns take long to compile, and many commands need none
 
     return find
-
-
-def replaced(text: str, spans: Iterable[Span], mark: str) -> str:
-    """The text with `mark` in place of each span. Spans may overlap."""
-    parts, done = [], 0
-    for start, end in sorted(spans):
-        if start >= done:
-            parts += [text[done:start], mark]
-        done = max(done, end)
-    return "".join([*parts, text[done:]]) if parts else text

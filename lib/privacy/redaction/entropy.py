@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from lib.privacy.redaction import Span
 from lib.privacy.redaction.rules import RANDOM, Rule
+from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import PATH, is_password_like, is_random, is_random_in_one_case
 
 _RUN_BYTES = bytes(ord("x") if re.match(rb"[\w+/-]", bytes([byte])) else 0 for byte in range(256))

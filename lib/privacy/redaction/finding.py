@@ -2,8 +2,9 @@
 
 import functools
 
-from lib.privacy.redaction import Span, commands, entropy, labelled, nearby, shapes, structured
+from lib.privacy.redaction import commands, entropy, labelled, nearby, shapes, structured
 from lib.privacy.redaction.rules import RuleIndex
+from lib.privacy.redaction.spans import Span
 
 _INDEX = RuleIndex(rule for kind in (shapes, commands, labelled, nearby, structured, entropy) for rule in kind.RULES)
 _SHORT = 200

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from lib.privacy.redaction import SECRET, Span, replaced
+from lib.privacy.redaction import SECRET
+from lib.privacy.redaction.spans import Span, replaced
 from lib.privacy.redaction.values import is_harmless, is_key_like, is_password_like
 
 _MOST = 200

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
-from lib.privacy.redaction import Span
 from lib.privacy.redaction.labels import PASSWORDS, STEMS, Kind, is_open_key, kind_of
 from lib.privacy.redaction.rules import Rule
+from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import (
     ALGORITHM,
     ATTRIBUTE,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from lib.privacy.redaction import Span
 from lib.privacy.redaction.rules import Rule
+from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import HEX, UUID, is_password_like
 
 _PASSWORD_WORDS = ("password", "passcode", "passphrase", "パスワード", "パスコード", "密码", "密碼", "비밀번호", "비번")

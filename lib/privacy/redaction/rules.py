@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
 
-from lib.privacy.redaction import Span
+from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import is_stand_in, may_be_random
 
 Finder = Callable[[str, str], Iterable[Span]]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from lib.privacy.redaction import Span
 from lib.privacy.redaction.rules import RANDOM, Rule, compiled, matching
+from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import is_stand_in
 
 _RUN = r"[\w-]"

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from lib.privacy.redaction import Span, nearby
+from lib.privacy.redaction import nearby
+from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import HEX, LINE_START, UUID, is_harmless, is_key_like, is_password_like
 
 Source = Literal["secret", "settings", "person"]

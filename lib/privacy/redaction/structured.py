@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from lib.privacy.redaction import Span
 from lib.privacy.redaction.rules import Rule, compiled, matching
+from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import LINE_START, is_harmless, is_password_like, is_stand_in
 
 _KIND = r"""kind\\?"?: ?\\?"?Secret\b"""
