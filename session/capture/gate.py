@@ -11,19 +11,26 @@ from lib.memory import Memory
 from lib.privacy import pauses
 from lib.privacy.gate import Gate
 from session import project, repository
-from session.capture import exclusions, history, keys, split_sessions, state, turns
+from session.capture import exclusions, history, keys, paused_turns, split_sessions, state, turns
 from session.events import Event, Place, Transcript, Turn
 from session.repository import Repository
 
 
 def admitted(
-    memory: Memory, transcript: Transcript, episode_id: str, repo: Repository, limit: int = turns.TOOL_TEXT
+    memory: Memory,
+    transcript: Transcript,
+    episode_id: str,
+    repo: Repository,
+    limit: int = turns.TOOL_TEXT,
+    paused_ids: set[str] | None = None,
 ) -> Iterator[Turn]:
-    """The turns that were not forgotten, paused, taken in an excluded folder, or copied by a fork.
+    """Yields the turns that were not forgotten, paused, taken in an excluded folder, or copied by a fork.
 
-    Pauses and exclusions are this machine's, so they do not apply to what another machine has stored. What was
-    forgotten in a store that this machine has left is not recorded again, but stays if this store has it.
+    This machine's pauses and exclusions do not apply to what another machine has stored. A turn that another machine
+    paused, or that was forgotten in a store that this machine has left, is left out unless it is stored already.
+    The ids of the turns that this machine's pauses leave out are added to `paused_ids`.
     """
+    paused_anywhere = paused_turns.load(memory.db)
     paused = Gate.of([], pauses.intervals(memory.places))
     names = project.name_of(memory, repo), repo.key
     forgotten, earlier = Gate.of_store(memory).in_project(*names), Gate.of_earlier_stores(memory).in_project(*names)
@@ -41,10 +48,15 @@ def admitted(
     def is_allowed_here(turn: Turn) -> bool:
         if not earlier.admits_turn(turn.id, (event.at for event in turn.events)) and turn.id not in stored():
             return False
+        if turn.id in paused_anywhere and not (turn.id in stored() or memory.values.get(keys.TURN_OWNER.of(turn.id))):
+            return False
         events = [event for event in turn.events if not (is_shared and event.id in stored())]
         places = (event for event in turn.events if isinstance(event, Place)) if events else ()
-        is_paused = not paused.admits_turn(turn.id, (event.at for event in events))
-        return not is_paused and not any(is_excluded(place.cwd, place.remote) for place in places)
+        if not paused.admits_turn(turn.id, (event.at for event in events)):
+            if paused_ids is not None:
+                paused_ids.add(turn.id)
+            return False
+        return not any(is_excluded(place.cwd, place.remote) for place in places)
 
     for turn in turns.read(transcript, forgotten, limit, is_allowed_here):
         if memory.values.get(keys.TURN_OWNER.of(turn.id)) in owners or turn.id in stored():

@@ -21,7 +21,7 @@ from lib.text import slug
 from lib.work.queue import Job
 from lib.work.tasks import Later
 from session import readers
-from session.capture import exclusions, gate, history, keys, snapshot, split_sessions, state, writer
+from session.capture import exclusions, gate, history, keys, paused_turns, snapshot, split_sessions, state, writer
 from session.capture.outline import Outline
 from session.capture.source import SUMMARIZE, Source
 from session.capture.state import State
@@ -120,6 +120,12 @@ def _is_covered(episode: Episode, transcript: Transcript, outline: Outline) -> b
     return outline.end < episode.end and max(event.at for event in transcript.events()) < episode.end
 
 
+def _ran_here(memory: Memory, source: Source, episode: Episode | None) -> bool:
+    """Whether a hook announced the session, or the sweep found it and no other machine has recorded it."""
+    is_swept = bool(source.quiet) and not (episode and episode.host not in ("", memory.host))
+    return source.worked or source.ended or is_swept
+
+
 def _record(memory: Memory, source: Source, transcript: Transcript, summarize: bool) -> tuple[Outcome, State | None]:
     episode_id = layout.session_id(transcript.agent, transcript.session)
     if not Gate.load(memory).admits_episode(episode_id):
@@ -130,8 +136,11 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
     if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
         return "excluded", None
 
-    outline = Outline()
-    packed = snapshot.dump(transcript, map(outline.add, gate.admitted(memory, transcript, episode_id, repo)))
+    outline, paused = Outline(), set[str]()
+    turns = gate.admitted(memory, transcript, episode_id, repo, paused_ids=paused)
+    packed = snapshot.dump(transcript, map(outline.add, turns))
+    if _ran_here(memory, source, episode):
+        paused_turns.save(memory, paused)
     if outline.is_empty:
         is_mute = all(isinstance(event, Place) for event in transcript.events())
         return "unreadable" if is_mute and os.path.getsize(source.path) > SIZEABLE_BYTES else "empty", None

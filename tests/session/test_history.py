@@ -201,3 +201,28 @@ def test_a_session_that_waited_for_its_summary_gets_it_after_a_loss(machine, mod
     machine.flush()
     assert report(machine).startswith("# Summarized")
     assert prompts(machine) == ["waiting"]
+
+
+@pytest.mark.parametrize("snapshots", [True, False])
+@pytest.mark.parametrize("before", [["first"], []])
+def test_a_paused_turn_stays_out_when_another_machine_imports_the_transcript(machine, new_machine, before, snapshots):
+    machine.configure(snapshots=snapshots)
+    session = Session(machine, start=time.time() - 3600)
+    for text in before:
+        session.turn(text)
+    pauses.pause(machine.places, 60)
+    record(session.turn("zqpaused", at=time.time() + 1))
+    other = new_machine("other")
+    import_past(other, backup(session.turn("later", at=time.time() + 600), other))
+    assert prompts(machine) == [*before, "later"]
+    assert "zqpaused" not in report(machine)
+
+
+def test_a_pause_on_the_importing_machine_does_not_keep_the_sessions_own_machine_from_recording(machine, new_machine):
+    other = new_machine("other")
+    pauses.pause(other.places, 600)
+    session = Session(machine, start=time.time() + 1).turn("first")
+    import_past(other, backup(session, other))
+    machine.flush()
+    record(session)
+    assert prompts(machine) == ["first"]
