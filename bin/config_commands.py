@@ -13,7 +13,7 @@ from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.places import places
 from lib.privacy.redaction import redact
-from lib.toml_edit import spelled, write_local
+from lib.toml_edit import inline_toml, write_local
 from lib.work import wake
 
 _STORE_PATIENCE_SECONDS = 2
@@ -36,7 +36,7 @@ def show(context: typer.Context, format: FormatOption = Format.markdown) -> None
         print_json({key: setting._asdict() for key, setting in found.items()})
         return
     for key, (value, source) in found.items():
-        print(f"{redact(f'{key} = {spelled(_stated(value))}'):<56}  # {source}")
+        print(f"{redact(f'{key} = {inline_toml(_stated(value))}'):<56}  # {source}")
 
 
 @app.command()
@@ -49,7 +49,7 @@ def get(key: Key) -> None:
         value = _stated(settings.everything(memory)[first].value)
     for part in rest:
         value = (value or {}).get(part, "")
-    print(value if isinstance(value, str) else spelled(value))
+    print(value if isinstance(value, str) else inline_toml(value))
 
 
 @app.command("set", context_settings={"ignore_unknown_options": True})

@@ -1,9 +1,10 @@
-"""Changes one value in a TOML file that a person keeps, leaving their comments and layout as they are."""
+"""Writes single TOML values, and changes one in a user's file without disturbing their comments or layout."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-import tomlkit
+import tomli_w
 
 from lib import config, locks
 from lib.files import write_atomic
@@ -11,6 +12,7 @@ from lib.places import Places
 
 
 def write_local(places: Places, key: Sequence[str], value: Any) -> None:
+    """Sets a key in this machine's config.toml."""
     file = places.config.resolve()  # it may be a link into the user's dotfiles
     with locks.hold(places.state, "config"):
         data = file.read_bytes() if file.exists() else b""
@@ -19,7 +21,9 @@ def write_local(places: Places, key: Sequence[str], value: Any) -> None:
 
 
 def edited(data: bytes, source: str, key: Sequence[str], value: Any) -> bytes:
-    """None removes the key."""
+    """Returns the file's bytes with the key set to the value. None removes the key."""
+    import tomlkit  # slow to import
+
     before = config.parse_toml(data, source)
     has_tables = any(isinstance(item, dict) for item in before.values())
     table: Any
@@ -41,8 +45,8 @@ def edited(data: bytes, source: str, key: Sequence[str], value: Any) -> bytes:
     return data if config.parse_toml(new, source) == before else new
 
 
-def spelled(value: Any) -> str:
-    """A value as TOML, on one line."""
-    line = tomlkit.array()
-    line.append(value)
-    return line.as_string()[1:-1]
+def inline_toml(value: Any) -> str:
+    """Returns a value as TOML on one line."""
+    text = tomli_w.dumps({"value": [[value]]})  # inside nested arrays, a table is always written inline
+    line = re.sub(r"(?<=\[)\n *|,\n *(?=\])", "", text.strip())
+    return re.sub(r"\n *", " ", line).removeprefix("value = [[").removesuffix("]]")

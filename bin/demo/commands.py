@@ -5,7 +5,7 @@ import signal
 import tomllib
 from typing import Annotated, Any
 
-import tomlkit
+import tomli_w
 import typer
 
 from bin.demo.rehearsal import EXAMPLE, Rehearsal, rehearsal
@@ -22,7 +22,7 @@ def demo(
     print(tour["introduction"], flush=True)
     with stand_in() as url, rehearsal(tour["settings"] | {"base_url": url}, keep=keep) as stage:
         _play(stage, tour)
-        stage.places.config.write_text(tomlkit.dumps(tour["kept_settings"]))
+        stage.places.config.write_text(tomli_w.dumps(tour["kept_settings"]))
         print("── The console\n", flush=True)
         if serve:
             stage.serve()

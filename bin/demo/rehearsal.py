@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import tomlkit
+import tomli_w
 
 from lib.errors import Problem
 from lib.places import ROOT, Places
@@ -34,7 +34,7 @@ class Rehearsal:
     def __init__(self, folder: Path, settings: Mapping[str, object]) -> None:
         self.folder = folder
         self.places = Places(folder / "config.toml", folder / "state", folder)
-        self.places.config.write_text(tomlkit.dumps({"notification_level": "none", **settings}), "utf-8")
+        self.places.config.write_text(tomli_w.dumps({"notification_level": "none", **settings}), "utf-8")
         self._environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         self._environment |= {"HOME": str(folder), "EPISODIC_HOME": str(folder), "EPISODIC_PYTHON": sys.executable}
 

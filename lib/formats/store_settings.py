@@ -63,6 +63,6 @@ def parse(data: bytes) -> StoreSettings:
 
 
 def dump(settings: StoreSettings) -> bytes:
-    import tomlkit
+    import tomli_w
 
-    return tomlkit.dumps(msgspec.to_builtins(settings)).encode()
+    return tomli_w.dumps(msgspec.to_builtins(settings)).encode()

@@ -11,7 +11,7 @@ from typing import Any
 from lib.model.call import Call, KeyNotSet, ModelFailure
 from lib.model.client import ClientProgram, Option, json_object, optional, required
 from lib.model.codex_provider import carry_over, user_settings
-from lib.toml_edit import spelled
+from lib.toml_edit import inline_toml
 
 STDIN_CHARACTERS = 1_048_576
 
@@ -52,7 +52,7 @@ def complete(call: Call) -> str:
         schema.write_text(json.dumps(call.schema), "utf-8")
         instructions.write_text(call.instructions, "utf-8")
         with_schema = optional("--output-schema", str(schema))
-        with_instructions = optional("-c", f"model_instructions_file={spelled(str(instructions))}")
+        with_instructions = optional("-c", f"model_instructions_file={inline_toml(str(instructions))}")
         options = [
             required("exec"),
             *_confinement(call, settings),
@@ -93,7 +93,7 @@ def _client(call: Call) -> ClientProgram:
 
 def _confinement(call: Call, settings: dict[str, Any]) -> list[Option]:
     servers_off = (required("-c", f"mcp_servers.{name}.enabled=false") for name in settings.get("mcp_servers", {}))
-    older_search = required("-c", f"tools.web_search={spelled(call.web_search)}")
+    older_search = required("-c", f"tools.web_search={inline_toml(call.web_search)}")
     return [
         required("-s", "read-only"),
         Option(("--disable", "shell_tool"), (required("-c", "features.shell_tool=false"),)),
@@ -114,7 +114,7 @@ def _model(call: Call, settings: dict[str, Any]) -> list[Option]:
     model = call.model or settings.get("model")
     if not model or any(word.partition("=")[0] in ("-m", "--model") for word in call.config.codex_args):
         return [effort]
-    return [effort, required("-m", model) if call.model else required("-c", f"model={spelled(model)}")]
+    return [effort, required("-m", model) if call.model else required("-c", f"model={inline_toml(model)}")]
 
 
 def _check(call: Call, done: CompletedProcess[str]) -> None:

@@ -8,7 +8,7 @@ from lib.errors import BadSettings
 from lib.model.call import ModelFailure
 from lib.model.client import Option, optional, required
 from lib.places import codex_home
-from lib.toml_edit import spelled
+from lib.toml_edit import inline_toml
 
 _WHERE = ("model_provider", "openai_base_url", "chatgpt_base_url")
 """Without one of these, the text would go somewhere that the user did not choose."""
@@ -57,8 +57,8 @@ def carry_over(settings: dict[str, Any]) -> tuple[list[Option], dict[str, str]]:
             moved = {header: hidden(value) for header, value in headers.items()}
             provider["env_http_headers"] = moved | provider.get("env_http_headers", {})
     options = _provider_options(providers)
-    options += [required("-c", f"{key}={spelled(settings[key])}") for key in _WHERE if key in settings]
-    options += [optional("-c", f"{key}={spelled(settings[key])}") for key in _HOW if key in settings]
+    options += [required("-c", f"{key}={inline_toml(settings[key])}") for key in _WHERE if key in settings]
+    options += [optional("-c", f"{key}={inline_toml(settings[key])}") for key in _HOW if key in settings]
     return options, variables
 
 
@@ -66,9 +66,11 @@ def _provider_options(providers: dict[str, dict[str, Any]]) -> list[Option]:
     """Field by field, since Codex ignores an outdated field in its file but rejects one in an option."""
     dotted = {name: fields for name, fields in providers.items() if "." in name}  # which a key's path cannot spell
     return [
-        *([required("-c", f"model_providers={spelled(dotted)}")] if dotted else []),
+        *([required("-c", f"model_providers={inline_toml(dotted)}")] if dotted else []),
         *(
-            (required if field == "base_url" else optional)("-c", f"model_providers.{name}.{field}={spelled(value)}")
+            (required if field == "base_url" else optional)(
+                "-c", f"model_providers.{name}.{field}={inline_toml(value)}"
+            )
             for name, fields in providers.items()
             if name not in dotted
             for field, value in fields.items()

@@ -76,9 +76,9 @@ class SettingsFile:
 
     def to_paste(self, entry: ServerEntry) -> str:
         if self.path.suffix == ".toml":
-            import tomlkit
+            import tomli_w
 
-            return tomlkit.dumps({self.section: {NAME: entry}})
+            return tomli_w.dumps({self.section: {NAME: entry}})
         return snippet(self.extra | entry, self.section)
 
     def _servers(self, values: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import tomlkit
+import tomli_w
 from filelock import FileLock
 
 from bin.drain import drain
@@ -57,7 +57,7 @@ class Machine:
     def configure(self, **settings):
         self.config |= settings
         self.places.config.parent.mkdir(parents=True, exist_ok=True)
-        self.places.config.write_text(tomlkit.dumps(self.config), "utf-8")
+        self.places.config.write_text(tomli_w.dumps(self.config), "utf-8")
 
     def use_model(self, model):
         """The quickest way to the mock: over HTTP, with no client in between."""
