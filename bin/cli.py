@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import typer
 
+from lib.catalog import recovery
 from lib.errors import BadInput, Problem
 from lib.output import warn
 from lib.places import places
@@ -55,13 +56,13 @@ HIDDEN = {
     "sync": "bin.queue_commands:sync",
     "to-markdown": "session.drilldown.commands:to_markdown",
 }
-"""Reached through the predecessor's script paths."""
+"""Reached through version 3's script paths."""
 _READING = ("status", "search", "recent", "show")
 """These change nothing, so they can work on copies of the databases while the disk is full."""
 
 
 def _first_sentence(text: object) -> str | None:
-    """For the list of commands, which would otherwise cut it short."""
+    """Returns a docstring's first sentence for the list of commands, which would otherwise cut it short."""
     return " ".join(text.split()).partition(". ")[0].rstrip(".") + "." if isinstance(text, str) else None
 
 
@@ -86,13 +87,8 @@ def _run(arguments: list[str]) -> None:
     if any(clean(argument) != argument and not os.path.exists(argument) for argument in arguments):
         raise BadInput("An argument is not UTF-8; set the terminal to UTF-8, and type it again.")
     app = build(arguments[:1] if arguments and arguments[0] in COMMANDS | HIDDEN else COMMANDS)
-    try:
-        app(arguments, prog_name="episodic")
-    except (sqlite3.DatabaseError, OSError) as error:
-        from lib.catalog import recovery
-
-        only_reads = bool(arguments) and arguments[0] in _READING
-        recovery.retry(places(), error, lambda: app(arguments, prog_name="episodic"), only_reads=only_reads)
+    only_reads = bool(arguments) and arguments[0] in _READING
+    recovery.retrying(lambda: app(arguments, prog_name="episodic"), places(), only_reads=only_reads)
 
 
 def run(arguments: list[str]) -> int:

@@ -19,7 +19,7 @@ from lib.store.share import FileRefused
 from lib.work import model_wait, wake
 from lib.work.model_pause import MODEL_PAUSE
 from lib.work.queue import Job
-from lib.work.tasks import Chore, Handler, Later, Task
+from lib.work.tasks import LAST_RUN, Chore, Handler, Later, Task
 
 STORE_RETRY_SECONDS = 60
 OUTAGE_SECONDS = 2 * 3600
@@ -28,7 +28,7 @@ LEAST_FREE_BYTES = 16 * 2**20
 
 
 class Drain:
-    """With `memory.ignore_timers`, timers are ignored, and whatever fails is tried just once."""
+    """One pass over the tasks. With `memory.ignore_timers`, timers are ignored and whatever fails is tried once."""
 
     def __init__(
         self, memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], None] = lambda: None
@@ -36,13 +36,13 @@ class Drain:
         self.memory, self.tasks, self.on_step = memory, tasks, on_step
         self.troubles: dict[str, None] = {}
         """What went wrong, each sentence once."""
-        self._rested: set[Chore] = set()
-        self._spent: dict[Chore, float] = {}
-        """Until when, in `time.monotonic()`."""
+        self._idle: set[Chore] = set()
+        self._blocked_until: dict[Chore, float] = {}
+        """When each chore that failed or has `every` may run again, in `time.monotonic()`."""
         self._passed_over: set[int] = set()
 
     def run(self) -> None:
-        """Waits for whoever else is working. Raises BadSettings, since nothing may be recorded then."""
+        """Runs the tasks, after whoever else is working. Raises BadSettings, since nothing may be recorded then."""
         memory = self.memory
         health.start_log(memory.places)
         with model_wait.hold_for_jobs(memory):
@@ -63,34 +63,34 @@ class Drain:
         )
         if job:
             self._run_job(task, job)
-            self._rested.clear()
+            self._idle.clear()
         return job is not None
 
     def _is_ready(self, chore: Chore) -> bool:
-        if time.monotonic() < self._spent.get(chore, 0):
+        if time.monotonic() < self._blocked_until.get(chore, 0):
             return False
         if chore.every is None:
-            return chore not in self._rested
-        since = time.time() - self.memory.notes.get(f"chore/{chore.name}", 0)
+            return chore not in self._idle
+        since = time.time() - self.memory.values.get(LAST_RUN.of(chore.name))
         return self.memory.ignore_timers or not 0 <= since < chore.every
 
     def _run_chore(self, chore: Chore) -> bool:
         if chore.every is not None:
-            self._spent[chore] = math.inf
-            self.memory.notes.set(f"chore/{chore.name}", time.time())
+            self._blocked_until[chore] = math.inf
+            self.memory.values.set(LAST_RUN.of(chore.name), time.time())
         try:
             more = chore.run(self.memory)
         except Exception as error:
-            self._rested.add(chore)
+            self._idle.add(chore)
             if not isinstance(error, FileRefused):  # one file's trouble must not hold back those that come later
                 may_pass = isinstance(error, StoreAway) and chore.every is None and not self.memory.ignore_timers
-                self._spent[chore] = time.monotonic() + STORE_RETRY_SECONDS if may_pass else math.inf
+                self._blocked_until[chore] = time.monotonic() + STORE_RETRY_SECONDS if may_pass else math.inf
             self._note(chore.name, error)
         else:
             if more:
-                self._rested.clear()
+                self._idle.clear()
             else:
-                self._rested.add(chore)
+                self._idle.add(chore)
         return True
 
     def _run_job(self, handler: Handler, job: Job) -> None:
@@ -154,16 +154,12 @@ class Drain:
 
 
 def drain(memory: Memory, tasks: Sequence[Task] = TASKS, on_step: Callable[[], None] = lambda: None) -> list[str]:
-    """Returns what went wrong. A catalog or a queue found damaged on the way is made anew."""
-    wake.acknowledge(memory.places)
-    work = Drain(memory, tasks, on_step)
-    try:
-        work.run()
-    except Exception as error:
-        if not database.is_damage(error):
-            raise
-        memory.close()
-        recovery.recover(memory.places, memory.local)
+    """Does all the work that is ready, and returns what went wrong. A damaged database is repaired on the way."""
+
+    def attempt() -> list[str]:
         work = Drain(memory, tasks, on_step)
         work.run()
-    return list(work.troubles)
+        return list(work.troubles)
+
+    wake.acknowledge(memory.places)
+    return recovery.retrying(attempt, memory)

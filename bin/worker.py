@@ -34,9 +34,9 @@ def run_in_background() -> None:
 
 
 def run_with_lock(home: Places) -> bool:
-    """False if another worker has it, or if nothing can be done until the user acts."""
+    """Works under the worker's lock. Returns False if another has it, or nothing can be done until the user acts."""
     try:
-        with locks.hold(home.state, "worker", patience=0):
+        with locks.hold(home.state, "worker", timeout=0):
             try:
                 wake.end_lease(home)
                 wake.renew_lease(home)

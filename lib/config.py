@@ -32,7 +32,7 @@ class JobChoice(ModelChoice, frozen=True):
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
-    """Unknown keys are ignored, so that a predecessor's or a newer release's file still loads."""
+    """Unknown keys are ignored, so that version 3's or a newer release's file still loads."""
 
     memories_dir: str = ""
     fallback_dir: str = ""

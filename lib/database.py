@@ -13,7 +13,7 @@ from lib import locks
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """An SQL test against a list of any length. Pass the list through `as_json`."""
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 reads_copies = ContextVar("reads_copies", default=False)
 """While it is set, a connection is to a copy in memory, so that a command which only reads works on a full disk."""
 
@@ -27,9 +27,9 @@ def connect(path: Path) -> sqlite3.Connection:
     if reads_copies.get():
         return _copy_in_memory(path)
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    db = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    db = sqlite3.connect(path, timeout=_TIMEOUT_SECONDS, isolation_level=None)
     db.row_factory = sqlite3.Row
-    give_up = time.monotonic() + _PATIENCE_SECONDS
+    give_up = time.monotonic() + _TIMEOUT_SECONDS
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")
@@ -54,7 +54,7 @@ def _copy_in_memory(path: Path) -> sqlite3.Connection:
     attempts = [("mode=rw", "NORMAL"), ("mode=rw", "EXCLUSIVE") if has_log else ("immutable=1", "NORMAL")]
     for option, locking in attempts:
         try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?{option}", _PATIENCE_SECONDS, uri=True)) as source:
+            with closing(sqlite3.connect(f"{path.as_uri()}?{option}", _TIMEOUT_SECONDS, uri=True)) as source:
                 source.execute(f"PRAGMA locking_mode = {locking}")
                 source.execute("PRAGMA schema_version")
                 source.backup(copy)
@@ -67,7 +67,7 @@ def _copy_in_memory(path: Path) -> sqlite3.Connection:
 
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """Keep it short: a user's save waits for it. One inside another joins the outer."""
+    """Opens a write transaction. Keep it short: a user's save waits for it. One inside another joins the outer."""
     if db.in_transaction:
         yield
         return
@@ -77,7 +77,7 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def run_script(db: sqlite3.Connection, script: str) -> None:
-    """Unlike `executescript`, this stays inside the caller's transaction."""
+    """Runs several statements. Unlike `executescript`, this stays inside the caller's transaction."""
     statement = ""
     for part in script.split(";"):
         statement += part + ";"
@@ -100,7 +100,7 @@ def is_full(error: BaseException) -> bool:
 
 
 def is_sound(path: Path) -> bool:
-    """Reads the whole file."""
+    """Checks a database for damage, by reading the whole file."""
     try:
         with closing(connect(path)) as db:
             return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
@@ -111,7 +111,7 @@ def is_sound(path: Path) -> bool:
 
 
 def repairing(state: Path) -> AbstractContextManager[object]:
-    """Hold it, and look again, before deleting a database: another process may have just made a new one."""
+    """The lock for deleting a database. Look again once you hold it: another process may have made a new one."""
     return locks.hold(state, "repair")
 
 

@@ -1,4 +1,4 @@
-"""The one routine that writes a file whole or not at all. Standard library only: the share's agent runs it too."""
+"""The one routine that writes a file whole or not at all. Standard library only: the I/O helper runs it too."""
 
 import errno
 import os
@@ -30,7 +30,7 @@ def read_back(path: "str | os.PathLike[str]", data: bytes) -> None:
 
 
 def _rename(temporary: str, path: "str | os.PathLike[str]", had_target: bool) -> None:
-    """macOS's SMB client deletes the target first. If the rename then fails, it is tried once more."""
+    """Renames over the target, and tries once more if that fails after macOS's SMB client has deleted the target."""
     try:
         os.replace(temporary, path)
     except OSError:
@@ -40,7 +40,7 @@ def _rename(temporary: str, path: "str | os.PathLike[str]", had_target: bool) ->
 
 
 def write_atomic(path: "str | os.PathLike[str]", data: bytes, *, writer: str = "") -> None:
-    """On a share, name the `writer`: the temporary file then says whose it is, and is read back before it counts."""
+    """Writes a file durably. On a share, name the `writer`: the temporary file then bears it, and is read back."""
     folder = os.path.dirname(os.path.abspath(path))
     changed = [folder]
     while not os.path.isdir(changed[-1]) and changed[-1] != "/":  # a new folder's name must outlast a power cut too

@@ -5,7 +5,10 @@ import logging
 import time
 from logging.handlers import RotatingFileHandler
 
+import msgspec
+
 from lib.files import write_atomic
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.places import Places
 from lib.privacy.redaction import redact
@@ -13,6 +16,16 @@ from lib.text import clip, one_line
 
 log = logging.getLogger("episodic")
 """Takes ids, counts and causes; never a user's words, since forgetting must not depend on it."""
+
+
+class LastError(msgspec.Struct, frozen=True):
+    at: float
+    text: str
+    passing: bool = False
+    """It came of the store's absence, and is cleared when the store is back."""
+
+
+LAST_ERROR: Key[LastError | None] = Key("last-error", LastError, None)
 
 
 class _Redacting(logging.Formatter):
@@ -35,18 +48,18 @@ def sentence(error: object) -> str:
 
 
 def note_error(memory: Memory, error: object, *, passing: bool = False) -> None:
-    """A `passing` one comes of the store's absence, and goes with it."""
+    """Logs an error, and keeps it for `status` to show."""
     log.warning("%s", sentence(error))
-    memory.notes.set("last-error", {"at": time.time(), "text": sentence(error), "passing": passing})
+    memory.values.set(LAST_ERROR, LastError(time.time(), sentence(error), passing))
 
 
 def note_store_back(memory: Memory) -> None:
-    if memory.notes.get("last-error", {}).get("passing"):
-        memory.notes.delete("last-error")
+    if (error := memory.values.get(LAST_ERROR)) and error.passing:
+        memory.values.delete(LAST_ERROR)
 
 
 def raise_alert(places: Places, cause: str, error: object) -> None:
-    """Kept as the hook's finished output, so that the hook only has to print it."""
+    """Saves a line for SessionStart to show. The file is the hook's finished output, so the hook only prints it."""
     output = json.dumps({"systemMessage": f"episodic: {sentence(error)}"}, ensure_ascii=False)
     write_atomic(places.state / f"alert-{cause}", f"{output}\n".encode())
 

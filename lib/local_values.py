@@ -1,6 +1,7 @@
 """Small values that this machine keeps between runs, in queue.db. They hold none of the user's words."""
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -45,3 +46,9 @@ class LocalValues:
         query = "SELECT key, value FROM notes WHERE key >= ?1 AND key < ?1 || char(1114111)"
         rows = self.db.execute(query, (key.name,))
         return {name.removeprefix(key.name): msgspec.json.decode(value, type=key.shape) for name, value in rows}
+
+    def copy_to(self, other: "LocalValues", prefixes: Iterable[str]) -> None:
+        """Copies the values whose names begin with one of the prefixes."""
+        for prefix in prefixes:
+            rows = self.db.execute("SELECT key, value FROM notes WHERE key GLOB ?", (f"{prefix}*",))
+            other.db.executemany("REPLACE INTO notes VALUES (?, ?)", rows)

@@ -4,7 +4,6 @@
 """
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,19 +12,19 @@ _POLL_SECONDS = 0.02
 
 
 class Busy(Exception):
-    """Another process still had the lock when our patience ran out."""
+    """Another process still had the lock when the timeout ran out."""
 
 
 @contextmanager
-def hold(state: Path, name: str, patience: float = math.inf) -> Iterator[None]:
-    """Publishing takes several for each file, so this locks a descriptor: a FileLock costs some fifty times as much."""
-    from filelock import lock_descriptor
+def hold(folder: Path, name: str, timeout: float = math.inf) -> Iterator[None]:
+    """Holds the lock `name` for the length of a `with` block."""
+    from filelock import FileLock, Timeout  # slow to import, and most reading commands take no lock
 
-    give_up = time.monotonic() + patience
-    state.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with open(state / f"{name}.lock", "ab", buffering=0) as file:
-        while not lock_descriptor(file.fileno(), blocking=patience == math.inf, poll_interval=_POLL_SECONDS):
-            if time.monotonic() >= give_up:
-                raise Busy
-            time.sleep(_POLL_SECONDS)
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    lock = FileLock(folder / f"{name}.lock", thread_local=False)
+    try:
+        held = lock.acquire(-1 if timeout == math.inf else timeout, _POLL_SECONDS)
+    except Timeout:
+        raise Busy from None
+    with held:
         yield

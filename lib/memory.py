@@ -2,23 +2,21 @@
 
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
-from lib import config, database, machine
+from lib import config, machine
 from lib.catalog.episodes import Episodes
 from lib.errors import BadInput, StoreAway
-from lib.files import write_atomic
 from lib.formats import layout, store_settings
 from lib.formats.episode import Episode
 from lib.formats.store_settings import StoreSettings
 from lib.local_values import LocalValues
 from lib.notes import Notes
 from lib.places import Places, places
-from lib.store import local_state, staging
+from lib.store import local_state, main_store, staging
 from lib.work.queue import Queue
 from lib.work.queue_file import open_database
 
@@ -59,7 +57,7 @@ class Memory:
         if self._share:
             self._share.close()
         self._share = None
-        for name in ("db", "_local"):
+        for name in ("db", "_queue_db"):
             if name in self.__dict__:
                 self.__dict__.pop(name).close()
 
@@ -68,7 +66,7 @@ class Memory:
         """Where this machine keeps what belongs to this store."""
         chosen = self.config.fallback_dir
         main_staging = config.expand(chosen) if chosen else self.places.data / "raw-staging"
-        return local_state.find(self.places, self.root, main_staging)
+        return main_store.find(self.places, self.root, main_staging)
 
     @cached_property
     def db(self) -> sqlite3.Connection:
@@ -76,20 +74,20 @@ class Memory:
         return self.local.open_catalog()
 
     @cached_property
-    def _local(self) -> sqlite3.Connection:
+    def _queue_db(self) -> sqlite3.Connection:
         return open_database(self.local.queue_folder)
 
     @property
     def queue(self) -> Queue:
-        return Queue(self._local)
+        return Queue(self._queue_db)
 
     @property
     def values(self) -> LocalValues:
-        return LocalValues(self._local)
+        return LocalValues(self._queue_db)
 
     @property
     def notes(self) -> Notes:
-        return Notes(self._local)
+        return Notes(self._queue_db)
 
     @property
     def episodes(self) -> Episodes:
@@ -122,15 +120,14 @@ class Memory:
     @cached_property
     def settings(self) -> StoreSettings:
         """store.toml as last seen."""
-        copy = self.local.settings
-        return store_settings.parse(copy.read_bytes()) if copy.exists() else store_settings.defaults()
+        return store_settings.load(self.local.settings)
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.settings.timezone)
 
     def share(self, give_up_at: float | None = None) -> "Share":
-        """The store itself; raises StoreAway. Only the worker, and commands that say so, come here."""
+        """Opens the store itself, or raises StoreAway. Most commands read the catalog instead."""
         if self.away:
             raise StoreAway(str(self.away))
         share = self._share or self._reach(self.root)
@@ -148,11 +145,11 @@ class Memory:
         return share
 
     def reload_settings(self, share: "Share") -> None:
+        """Checks that the store is the expected one, and reads its store.toml again."""
         from lib.catalog import mirror
-        from lib.store import scanning, switching
-        from lib.store.share import FileRefused
+        from lib.store import settings_copy, staging_scan, switching
 
-        copy, data = self.local.settings, share.read(store_settings.NAME)
+        data = share.read(store_settings.NAME)
         store_settings.parse(data or b"")  # a file that cannot be trusted never replaces the copy
         try:
             has_staging_changed = switching.identify(self.local, share)
@@ -160,19 +157,14 @@ class Memory:
             self._share = None
             share.close()
             raise
-        if data is None:
-            data = store_settings.dump(self._first_settings(share))
-            with suppress(FileRefused):  # a read-only store can still be read
-                share.write(store_settings.NAME, data)
-        if not database.reads_copies.get() and (not copy.exists() or copy.read_bytes() != data):
-            write_atomic(copy, data)
-        self.settings = store_settings.parse(data)
+        self.settings = settings_copy.refresh(self.local.settings, share, data)
         mirror.rename_projects(self.db, self.settings.projects)
         if has_staging_changed:
-            scanning.scan_staging(self)
+            staging_scan.scan(self.local, self.db, self.zone)
 
     def change_setting(self, key: Sequence[str], value: object) -> None:
         """Edits store.toml. Raises StoreAway: what all machines must agree on cannot wait in staging."""
+        from lib.store import settings_copy
         from lib.toml_edit import edited
 
         share = self.share()
@@ -180,13 +172,8 @@ class Memory:
         if (new := edited(data, store_settings.NAME, key, value)) != data:
             store_settings.parse(new)
             share.write(store_settings.NAME, new)
+            settings_copy.save(self.local.settings, new, share)
         self.reload_settings(share)
-
-    def _first_settings(self, share: "Share") -> StoreSettings:
-        import msgspec
-
-        inherited = b"## Sessions Timeline" in (share.read("wiki/index.md") or b"")  # the predecessor wrote Japanese
-        return msgspec.structs.replace(self.settings, language="ja") if inherited else self.settings
 
     def _reach(self, root: Path) -> "Share":
         from lib.store.share import Share
@@ -194,7 +181,7 @@ class Memory:
         return Share(root, self.config.mount_canary_filename, self.places.state, full_timeout=self.ignore_timers)
 
     def _choose_store(self) -> Path:
-        """Chosen once and saved, so that a NAS that is away later does not split the memory in two."""
+        """Picks a default store and saves the choice, so that a NAS that is away later does not split the memory."""
         chosen = self.places.local_store
         if self.places.state.parent == self.places.data:  # EPISODIC_HOME: the folder is the choice, and may move
             return chosen
@@ -207,7 +194,7 @@ class Memory:
             chosen = USUAL_NAS
         except StoreAway:
             if (self.places.config.parent / "codex-hook-runtime/bin/mount_memory_share.py").exists():
-                chosen = USUAL_NAS  # the predecessor's default, away for now
+                chosen = USUAL_NAS  # version 3's default, away for now
         finally:
             share.close()
         if "memories_dir" not in config.read_file(self.places.config):  # or a setup has chosen meanwhile

@@ -26,3 +26,7 @@ def find(db: sqlite3.Connection, types: Collection[str] | None = None) -> list[E
 def paths(db: sqlite3.Connection, types: Collection[str]) -> list[str]:
     query = f"SELECT path FROM edits WHERE type {AMONG} ORDER BY path"
     return [path for (path,) in db.execute(query, (as_json(types),))]
+
+
+def latest_clock(db: sqlite3.Connection) -> float:
+    return float(db.execute("SELECT coalesce(max(clock), 0) FROM edits").fetchone()[0])

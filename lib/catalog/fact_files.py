@@ -32,9 +32,18 @@ def find(
         f"path IN (SELECT path FROM fact_inputs WHERE episode {AMONG})": drawn_from,
     }
     given = {test: as_json(values) for test, values in tests.items() if values is not None}
+    return _select(db, " AND ".join(given) or "TRUE", list(given.values()))
+
+
+def about(db: sqlite3.Connection, fact_type: str, subject: str) -> Iterator[FactFile]:
+    """Yields the facts of one type about one subject, by path."""
+    return _select(db, "type = ? AND subject = ?", [fact_type, subject])
+
+
+def _select(db: sqlite3.Connection, where: str, values: list[str]) -> Iterator[FactFile]:
     query = f"""SELECT path, type, subject, fingerprint, facts.staged, digest, json
-                FROM facts CROSS JOIN files USING (path) WHERE {" AND ".join(given) or "TRUE"} ORDER BY +path"""
-    return map(FactFile._make, db.execute(query, list(given.values())))
+                FROM facts CROSS JOIN files USING (path) WHERE {where} ORDER BY +path"""
+    return map(FactFile._make, db.execute(query, values).fetchall())
 
 
 def inputs(db: sqlite3.Connection) -> dict[str, set[str]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class FileRecord(NamedTuple):
     path: str
     stamp: str
-    """`size:mtime in nanoseconds` when it was read, or empty if the next scan must read it again."""
+    """`size:mtime in nanoseconds` when it was read. If it is empty or begins with `?`, the next scan reads it again."""
     digest: str
     """The fingerprint of its bytes."""
     staged: bool

@@ -1,32 +1,41 @@
 """What to do when SQLite reports damage, which does not say in which file, or when the disk is full."""
 
+import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
 from lib import database
 from lib.memory import Memory
 from lib.places import Places
-from lib.store.local_state import LocalState
 from lib.work import queue_file
 
 T = TypeVar("T")
 
 
-def recover(places: Places, local: LocalState | None = None) -> None:
-    """Mends the queue if it is damaged, and otherwise throws out the catalog. Close both first."""
-    local = local or Memory(places).local
+def repair(memory: Memory) -> None:
+    """Mends the queue if it is damaged, and deletes the catalog unless the queue alone was the cause."""
+    memory.close()
+    local = memory.local
     if not queue_file.mend(local.queue_folder) or not database.is_sound(local.catalog):
-        with database.repairing(places.state):
+        with database.repairing(memory.places.state):
             database.delete(local.catalog)
 
 
-def retry(places: Places, error: Exception, action: Callable[[], T], *, only_reads: bool) -> T:
-    """Runs a failed action again: after mending a damaged database or, if it only reads, on copies in memory."""
-    if database.is_damage(error):
-        recover(places)
+def retrying(action: Callable[[], T], where: Places | Memory, *, only_reads: bool = False) -> T:
+    """Runs an action, and once more after repairing a database that it found damaged.
+
+    An action that `only_reads` also runs again if the disk is full, on copies of the databases in memory.
+    Pass the `Memory` if the action leaves one open.
+    """
+    try:
         return action()
-    if not (only_reads and database.is_full(error)):
-        raise error
+    except (sqlite3.DatabaseError, OSError) as error:
+        is_damaged = database.is_damage(error)
+        if not (is_damaged or (only_reads and database.is_full(error))):
+            raise
+    if is_damaged:
+        repair(where if isinstance(where, Memory) else Memory(where))
+        return action()
     before = database.reads_copies.set(True)
     try:
         return action()

@@ -1,13 +1,17 @@
-"""The user's word (notes, merges, pins, types, tombstones), one file each, never rewritten."""
+"""User edits (notes, merges, pins, types, tombstones), one file each, never rewritten."""
 
 import sqlite3
 import time
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Generic, TypeVar, cast
 
 import msgspec
 
+from lib.catalog import edit_files
 from lib.files import write_atomic
+from lib.formats import layout
 from lib.formats.facts import decoder, type_name
 from lib.places import Places
 
@@ -29,17 +33,22 @@ class Edit(msgspec.Struct, Generic[T], frozen=True, kw_only=True):
         return f"edits/{self.type}/{self.id}.json"
 
 
-def next_clock(db: sqlite3.Connection) -> float:
-    latest: float = db.execute("SELECT coalesce(max(clock), 0) FROM edits").fetchone()[0]
-    return round(max(time.time(), latest + 0.001), 3)
+def new(db: sqlite3.Connection, payload: T, edit_id: str = "") -> Edit[T]:
+    """Makes an edit that comes after every edit in the catalog. It is not saved."""
+    clock = round(max(time.time(), edit_files.latest_clock(db) + 0.001), 3)
+    return Edit(type=type_name(type(payload)), id=edit_id or layout.new_id(), clock=clock, payload=payload)
 
 
 def every(db: sqlite3.Connection, shape: type[T], *, published: bool = False) -> list[Edit[T]]:
-    """All edits of one type, in the order in which every machine applies them."""
-    query = "SELECT json FROM edits WHERE type = ? AND staged <= ? ORDER BY clock, path"
+    """Returns all edits of one type, in the order in which every machine applies them."""
+    found = edit_files.find(db, [type_name(shape)])
+    return _decode(shape, (file.data for file in found if not (published and file.staged)))
+
+
+def _decode(shape: type[T], contents: Iterable[bytes]) -> list[Edit[T]]:
     found: list[Edit[T]] = []
-    for (data,) in db.execute(query, (type_name(shape), not published)):
-        with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
+    for data in contents:
+        with suppress(msgspec.DecodeError):  # changed by hand: as good as absent
             found.append(decoder(Edit, cast(type, shape)).decode(data))
     return found
 
@@ -51,9 +60,5 @@ def keep_on_machine(places: Places, path: str, data: bytes) -> None:
 
 
 def kept_on_machine(places: Places, shape: type[T]) -> list[Edit[T]]:
-    """They keep things from being recorded here, as a pause does, and erase nothing."""
-    found: list[Edit[T]] = []
-    for file in sorted(places.state.glob(f"forgotten/{type_name(shape)}/*.json")):
-        with suppress(msgspec.DecodeError):
-            found.append(decoder(Edit, cast(type, shape)).decode(file.read_bytes()))
-    return found
+    """Returns the edits that `keep_on_machine` kept. Like a pause, they prevent recording and erase nothing."""
+    return _decode(shape, map(Path.read_bytes, sorted(places.state.glob(f"forgotten/{type_name(shape)}/*.json"))))

@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 
+from lib.catalog import fact_files
+
 T = TypeVar("T")
 
 
@@ -35,17 +37,22 @@ def type_name(shape: Any) -> str:
     return str(shape.TYPE)
 
 
+def encode(fact_or_edit: msgspec.Struct) -> bytes:
+    """Returns the bytes of a fact's or an edit's file."""
+    return msgspec.json.format(msgspec.json.encode(fact_or_edit), indent=1) + b"\n"
+
+
 @cache
 def decoder(envelope: Any, shape: type) -> msgspec.json.Decoder[Any]:
-    """For `envelope[shape]`. Working a generic type out takes longer than decoding with it."""
+    """Returns a decoder for `envelope[shape]`. Building one takes longer than decoding with it."""
     return msgspec.json.Decoder(envelope[shape])
 
 
 def about(db: sqlite3.Connection, shape: type[T], subject: str, *, published: bool = False) -> dict[str, Fact[T]]:
     """A subject's answers by fingerprint, oldest first. Of two for the same input, the lower name wins."""
-    query = "SELECT fingerprint, json FROM facts WHERE type = ? AND subject = ? AND staged <= ? ORDER BY path DESC"
     found: dict[str, Fact[T]] = {}
-    for fingerprint, data in db.execute(query, (type_name(shape), subject, not published)):
-        with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
-            found[fingerprint] = decoder(Fact, cast(type, shape)).decode(data)
+    for file in fact_files.about(db, type_name(shape), subject):
+        if file.fingerprint not in found and not (published and file.staged):
+            with suppress(msgspec.ValidationError):  # changed by hand: as good as absent
+                found[file.fingerprint] = decoder(Fact, cast(type, shape)).decode(file.data)
     return dict(sorted(found.items(), key=lambda item: (item[1].at, item[0])))

@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -37,7 +38,7 @@ def defaults() -> StoreSettings:
 
 
 def _local_zone() -> str:
-    """TZ may hold a rule such as JST-9, which has no name to share. Then the nearest whole hour stands for it."""
+    """Returns this machine's time zone. If TZ holds a rule such as JST-9, the nearest whole hour stands for it."""
     from tzlocal import get_localzone_name
 
     now = datetime.now().astimezone()
@@ -60,6 +61,11 @@ def parse(data: bytes) -> StoreSettings:
             f"{NAME} names an unknown time zone, {settings.timezone!r}; use one like Asia/Tokyo."
         ) from None
     return msgspec.structs.replace(settings, private_kinds=tuple(split_list(",".join(settings.private_kinds).lower())))
+
+
+def load(copy: Path) -> StoreSettings:
+    """Reads this machine's copy of store.toml, or returns the defaults if it has none."""
+    return parse(copy.read_bytes()) if copy.exists() else defaults()
 
 
 def dump(settings: StoreSettings) -> bytes:

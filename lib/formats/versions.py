@@ -55,6 +55,6 @@ def _rank(episode: Episode, zone: tzinfo) -> tuple[bool, float, int]:
 def _last_event(snapshot: bytes) -> bytes:
     import pyzstd
 
-    with suppress(pyzstd.ZstdError):  # the predecessor's may be plain
+    with suppress(pyzstd.ZstdError):  # version 3's may be plain
         snapshot = pyzstd.decompress(snapshot)
     return max(_TIMESTAMP.findall(snapshot), default=b"")

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from lib.catalog import files
 from lib.errors import StoreAway
 from lib.memory import Memory
 
@@ -11,12 +12,11 @@ _FIRST_ANSWER_SECONDS = 2
 
 
 def last_scan(memory: Memory) -> float | None:
-    row = memory.db.execute("SELECT finished FROM scans WHERE store = ?", (str(memory.root),)).fetchone()
-    return row[0] if row else None
+    return files.last_scan(memory.db, str(memory.root))
 
 
 def freshen(memory: Memory) -> None:
-    """An old catalog is left to the worker. Only one that was never filled is worth waiting for."""
+    """Wakes the worker if the catalog is old. Only a catalog that was never filled is scanned at once."""
     scanned = last_scan(memory)
     if scanned is None and _fill(memory):
         return

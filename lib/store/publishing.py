@@ -26,7 +26,7 @@ _refusals: WeakKeyDictionary[Memory, dict[str, tuple[float, str]]] = WeakKeyDict
 
 
 def publish_waiting(memory: Memory) -> bool:
-    """The worker's chore. A file that cannot be read, or that the store refuses, does not hold back the others."""
+    """Publishes staged files for a few seconds. One that cannot be read or is refused does not hold back the others."""
     refusals = _refusals.setdefault(memory, {})
     waiting = staging.waiting(memory.staging)
     stop_at, moved, refusal = time.monotonic() + _SLICE_SECONDS, False, ""
@@ -47,11 +47,11 @@ def publish_waiting(memory: Memory) -> bool:
 
 
 def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_at: float | None = None) -> None:
-    """`files` are those that were seen waiting for the path, if it has been looked up already."""
+    """Publishes every staged version of a path. Give `files` if they have been looked up already."""
     share = memory.share(give_up_at)
-    patience = max(0, give_up_at - time.monotonic()) if give_up_at else math.inf
+    timeout = max(0, give_up_at - time.monotonic()) if give_up_at else math.inf
     try:
-        with lock(memory, path, patience):
+        with lock(memory, path, timeout):
             while oldest := _oldest(memory, path, files):
                 _publish_file(memory, share, path, *oldest)
     except locks.Busy:
@@ -63,13 +63,13 @@ def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_
         share.give_up_at = None
 
 
-def lock(memory: Memory, path: str, patience: float = math.inf) -> AbstractContextManager[object]:
+def lock(memory: Memory, path: str, timeout: float = math.inf) -> AbstractContextManager[object]:
     """Keeps this machine's other processes from publishing the path."""
-    return locks.hold(memory.places.state / "locks", f"publish-{fingerprint(path)[:2]}", patience)
+    return locks.hold(memory.places.state / "locks", f"publish-{fingerprint(path)[:2]}", timeout)
 
 
 def _oldest(memory: Memory, path: str, seen: list[Path] | None) -> tuple[Path, bytes] | None:
-    """An episode's versions are looked up afresh each time: a save may have renumbered them since they were seen."""
+    """Reads the oldest staged version. An episode's are looked up again, since a save may have renumbered them."""
     with locks.hold(memory.places.state, "staging"):
         files = staging.versions(memory.staging, path) if not seen or path.endswith(".md") else []
         file = next((file for file in files or seen or () if os.path.lexists(file)), None)
@@ -94,7 +94,7 @@ def _publish_file(memory: Memory, share: Share, path: str, file: Path, data: byt
 
 
 def _place_episode(memory: Memory, share: Share, path: str, data: bytes) -> dict[str, bytes]:
-    """Nothing is overwritten: the lesser of two versions is first kept as `__rN`. Returns what the store now holds."""
+    """Writes an episode, keeping the lesser of two versions as `__rN`. Returns what the store now holds."""
     present = share.read(path, size=len(data))
     if not present:  # a server that lost power can leave the name without the bytes
         share.write(path, data)
@@ -126,6 +126,6 @@ def retire(memory: Memory, share: Share, path: str, data: bytes, successor: Epis
 
 
 def _standing(memory: Memory, episode: Episode) -> tuple[bool, float, float]:
-    """A digest never supersedes a summary. Ours arrive in order; a predecessor's are ordered by their times."""
+    """Ranks a version. A summary beats a digest. Ours arrive in order, and version 3's are ordered by their times."""
     times = (math.inf, math.inf) if episode.host else (episode.end, versions.updated(episode, memory.zone))
     return not episode.is_digest, *times

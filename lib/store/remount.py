@@ -19,12 +19,12 @@ DEADLINE_SECONDS = 30.0
 _SMB_PORT = 445
 _BONJOUR = ("224.0.0.251", 5353)
 _DENIED = (errno.EHOSTUNREACH, errno.EPERM)
-_PREDECESSOR_SCRIPTS = ("mount-memory-share.sh", "mount_memory_share.py")
+_VERSION_3_SCRIPTS = ("mount-memory-share.sh", "mount_memory_share.py")
 _MOUNT_VOLUME = "on run argv\nmount volume (item 1 of argv)\nend run"
 
 
 def remount(memory: Memory) -> bool:
-    """The worker's chore; True if the store is back. A hung share is mounted already, and is left alone."""
+    """Mounts the store if it is away, and returns whether it is back. A hung share is left alone."""
     settings = memory.config
     if not settings.auto_remount or not (settings.remount_script or settings.smb_share) or _is_there(memory):
         return False
@@ -50,7 +50,7 @@ def _command(memory: Memory) -> list[str] | None:
     script = config.expand(settings.remount_script)
     if settings.remount_script and script.is_file():
         return [str(script)]
-    if settings.remount_script and script.name not in _PREDECESSOR_SCRIPTS:  # those only mounted `smb_share`
+    if settings.remount_script and script.name not in _VERSION_3_SCRIPTS:  # those only mounted `smb_share`
         raise Problem(f"`remount_script` names {script}, which does not exist; correct it or unset it.")
     if not settings.smb_share:
         return None
@@ -88,7 +88,7 @@ def parse_share(text: str) -> SplitResult:
 
 
 def mount_command(share: SplitResult, root: Path, platform: str) -> list[str]:
-    """Judged by the path's spelling alone: looking at a mount point can hang."""
+    """Chooses the command from the path's spelling alone, since looking at a mount point can hang."""
     if platform != "darwin":
         in_gvfs = "gvfs" in root.parts or ".gvfs" in root.parts
         return ["gio", "mount", share.geturl()] if in_gvfs else ["mount", f"//{share.hostname}{share.path}"]

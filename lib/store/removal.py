@@ -2,27 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import ClassVar
-
-import msgspec
 
 from lib import database, locks
 from lib.catalog import mirror, vanished
 from lib.errors import StoreAway
 from lib.memory import Memory
 from lib.store import publishing, saving, staging
+from lib.store.vanishing import Expiry
 from lib.text import fingerprint
 
 _BATCH_FILES = 200
-
-
-class Expiry(msgspec.Struct, frozen=True, kw_only=True):
-    """An edit that tells other machines that files were removed on purpose, so that they keep no copy."""
-
-    TYPE: ClassVar[str] = "expiry"
-
-    paths: tuple[str, ...]
-    """The fingerprint of each."""
 
 
 def expire(memory: Memory, paths: Sequence[str]) -> None:
@@ -36,12 +25,11 @@ def expire(memory: Memory, paths: Sequence[str]) -> None:
 
 def remove_episodes(memory: Memory, ids: Collection[str]) -> bool:
     """Removes every revision. Save a Tombstone first: it has the rest removed, here and on other machines."""
-    query = "SELECT path FROM episodes WHERE id = ?"
-    return remove(memory, [path for episode_id in ids for (path,) in memory.db.execute(query, (episode_id,))])
+    return remove(memory, [path for (path,) in memory.episodes.fields("path", ids=ids, retired=True)])
 
 
 def remove(memory: Memory, paths: Sequence[str]) -> bool:
-    """False if the store still holds some, which its next scan will find again."""
+    """Removes files everywhere. Returns False if the store still holds some, which its next scan will find again."""
     if not paths:
         return True
     unstage(memory, paths)
@@ -61,7 +49,7 @@ def unstage(memory: Memory, paths: Sequence[str]) -> None:
 
 
 def drop(memory: Memory, paths: Sequence[str]) -> None:
-    """From the catalog only."""
+    """Removes files from the catalog only."""
     for at in range(0, len(paths), _BATCH_FILES):
         with database.transaction(memory.db):
             for path in paths[at : at + _BATCH_FILES]:

@@ -10,7 +10,7 @@ from lib.store import publishing
 
 
 def restore(memory: Memory, files: Iterable[Vanished]) -> None:
-    """The caller has run the purge, so that none of them is forgotten, and scans afterwards. Raises StoreAway."""
+    """Writes files back, or raises StoreAway. Run the purge first, so that none is forgotten, and scan afterwards."""
     # As in publishing, an episode comes after its facts, its snapshot and its older revisions.
     for file in sorted(files, key=lambda file: (bool(file.episode), not layout.revision(file.path))):
         if (data := vanished.content(memory.db, file)) is not None:
@@ -20,7 +20,7 @@ def restore(memory: Memory, files: Iterable[Vanished]) -> None:
 
 
 def _put_back(memory: Memory, file: Vanished, data: bytes) -> None:
-    """Of two versions of an episode, the older becomes a revision, so nothing written meanwhile is lost."""
+    """Writes one file back. Of two versions of an episode the older becomes a revision, so that neither is lost."""
     share, path, zone = memory.share(), file.path, memory.zone
     if path.endswith(".jsonl"):  # the catalog compresses these
         import pyzstd

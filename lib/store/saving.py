@@ -7,16 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
 from lib import locks
 from lib.catalog import mirror
 from lib.errors import Problem
-from lib.files import write_atomic
 from lib.formats import edits, facts, front_matter, layout
 from lib.memory import Memory
 from lib.privacy import gate
-from lib.store import publishing, staging
+from lib.store import clock_skew, publishing, staging
 from lib.work import wake
 
 T = TypeVar("T")
@@ -24,21 +21,18 @@ PUBLISH_WAIT_SECONDS = 1.0
 
 
 def stage(memory: Memory, path: str, data: bytes) -> None:
-    """Once this returns, the file survives a crash. Staging an episode's path again makes a revision."""
-    file, area = staging.file_for(memory.staging, path), layout.area(path)
+    """Writes a file durably into staging and the catalog. Staging an episode's path again makes a revision."""
     with locks.hold(memory.places.state, "staging"):
-        if area == "episode" and file.exists() and (earlier := file.read_bytes()) != data:
-            write_atomic(staging.next_earlier(memory.staging, path), earlier)
-        write_atomic(file, data)
+        staging.put(memory.staging, path, data)
         try:
             mirror.absorb(memory.db, path, data, memory.zone, staged=True)
         except sqlite3.DatabaseError:  # the file is what counts, and the next scan finds it
-            if area == "fact":  # but whoever asks for an answer that the catalog lacks would pay for it again
+            if layout.area(path) == "fact":  # but an answer that the catalog lacks would be paid for again
                 raise
 
 
 def save_episode(memory: Memory, path: str, meta: Mapping[str, object], body: str) -> None:
-    """`meta` must hold `kind` and `id`. To revise an episode, give its path and id again."""
+    """Stages an episode. `meta` must hold `kind` and `id`. To revise an episode, give its path and id again."""
     try:
         stamp = gate.stamp(memory, meta)
     except sqlite3.DatabaseError:  # a session can be read again, but what a person has just typed cannot
@@ -59,22 +53,19 @@ def save_fact(memory: Memory, subject: str, fingerprint: str, inputs: Mapping[st
         version=1,
         answer=answer,
     )
-    stage(memory, fact.path, _json(fact))
+    stage(memory, fact.path, facts.encode(fact))
     return fact
 
 
 def save_edit(memory: Memory, payload: T, edit_id: str = "") -> edits.Edit[T]:
-    """Give an `edit_id` made from the content where two machines may save the same word."""
-    kind, clock = facts.type_name(type(payload)), edits.next_clock(memory.db)
-    edit = edits.Edit(type=kind, id=edit_id or layout.new_id(), clock=clock, payload=payload)
-    stage(memory, edit.path, _json(edit))
+    """Stages a user edit. Give an `edit_id` made from the content where two machines may save the same edit."""
+    edit = edits.new(memory.db, payload, edit_id)
+    stage(memory, edit.path, facts.encode(edit))
     return edit
 
 
 def hand_over(memory: Memory, path: str) -> Path:
     """Ends a user's save: publishes if the store answers promptly, wakes the worker, and says where the file is."""
-    from lib.store import clock_skew  # which saves too
-
     # The file is saved, so no failure may be reported: the user would save it a second time.
     give_up_at = time.monotonic() + PUBLISH_WAIT_SECONDS
     with suppress(Problem, OSError, sqlite3.DatabaseError):
@@ -84,7 +75,3 @@ def hand_over(memory: Memory, path: str) -> Path:
     with suppress(OSError):
         wake.wake(memory.places)
     return memory.file_of(path)
-
-
-def _json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"

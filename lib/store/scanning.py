@@ -1,20 +1,22 @@
 """Brings the catalog in step with the store and with staging. Additions come before removals."""
 
 import math
-import os
 import time
 from contextlib import suppress
-from pathlib import Path
 
-from lib import database, locks
-from lib.catalog import mirror, vanished
+from lib import database
+from lib.catalog import files, mirror, vanished
 from lib.files import TEMPORARY
 from lib.formats import front_matter, layout
+from lib.local_values import Key
 from lib.memory import Memory
-from lib.store import staging, vanishing
-from lib.store.freshness import last_scan
+from lib.store import staging_scan, vanishing
 from lib.store.share import NOT_DOWNLOADED, FileRefused, Share, Stamp
 
+SCANNED = Key("scanned/", bool, False)
+"""Whether the store at a path has ever been read. This outlasts the catalog."""
+IDLE_SCAN_SECONDS = Key("idle-scan-seconds", float, 0.0)
+"""How long the last scan took that found nothing."""
 ABANDONED_SECONDS = 2 * 86400
 """Another machine's temporary file is its work in flight until it is this old. No time zone is wrong by so much."""
 _RESTS_PER_SCAN = 10
@@ -26,19 +28,23 @@ _BATCH_FILES = 200
 _BATCH_BYTES = 8 * 2**20
 
 
+def _last_scan(memory: Memory) -> float | None:
+    return files.last_scan(memory.db, str(memory.root))
+
+
 def scan_when_rested(memory: Memory) -> bool:
-    """The worker's chore. A scan looks at every file, so a large store or a slow share is scanned less often."""
+    """Scans the store unless that was done lately. A large store or a slow share is scanned less often."""
     started = time.time()
-    rest = _RESTS_PER_SCAN * memory.notes.get("idle-scan-seconds", 0)
-    if not memory.ignore_timers and 0 <= started - (last_scan(memory) or 0) < rest:
+    rest = _RESTS_PER_SCAN * memory.values.get(IDLE_SCAN_SECONDS)
+    if not memory.ignore_timers and 0 <= started - (_last_scan(memory) or 0) < rest:
         return False
     if not (changed := scan(memory)):
-        memory.notes.set("idle-scan-seconds", min(time.time() - started, _LONGEST_REST_SECONDS / _RESTS_PER_SCAN))
+        memory.values.set(IDLE_SCAN_SECONDS, min(time.time() - started, _LONGEST_REST_SECONDS / _RESTS_PER_SCAN))
     return changed
 
 
 def scan(memory: Memory, *, tidy: bool = True, give_up_at: float | None = None) -> bool:
-    """True if anything changed. With the store away, nothing is pruned.
+    """Reads what changed in the store, and returns whether anything did. With the store away, nothing is pruned.
 
     With `tidy`, the temporary files that crashes left in the store are removed.
     """
@@ -55,15 +61,15 @@ def scan(memory: Memory, *, tidy: bool = True, give_up_at: float | None = None) 
     vanishing.discard_unneeded(memory)
     if tidy:
         _remove_temporaries(share, share.list("", deep=False))
-    if last_scan(memory) is None:
-        memory.notes.set(f"scanned/{memory.root}", True)
-    memory.db.execute("REPLACE INTO scans VALUES (?, ?)", (str(memory.root), time.time()))
+    if _last_scan(memory) is None:
+        memory.values.set(SCANNED.of(str(memory.root)), True)
+    files.record_scan(memory.db, str(memory.root), time.time())
     return changed
 
 
 def scan_rules(memory: Memory) -> None:
     """Learns what must be known before anything is recorded, published or paid for: staging, store.toml, tombstones."""
-    if last_scan(memory) is None:
+    if _last_scan(memory) is None:
         scan(memory)
     else:
         scan_staging(memory)
@@ -81,40 +87,11 @@ def scan_folder(memory: Memory, folder: str, give_up_at: float | None = None) ->
 
 def has_lost_the_store(memory: Memory) -> bool:
     """Whether the catalog was thrown out, and the store has not been read since."""
-    return last_scan(memory) is None and bool(memory.notes.get(f"scanned/{memory.root}"))
+    return _last_scan(memory) is None and memory.values.get(SCANNED.of(str(memory.root)))
 
 
 def scan_staging(memory: Memory) -> bool:
-    """Finds what a crash, the predecessor or a deleted catalog left unknown."""
-    changed = False
-    known = dict(map(tuple, memory.db.execute("SELECT path, stamp FROM files WHERE staged")))
-    waiting = staging.waiting(memory.staging)
-    for path in filter(layout.is_nameable, sorted(known.keys() | waiting.keys())):
-        with suppress(KeyError, OSError):
-            if known[path] == _staged_stamp(waiting[path][-1].stat()):
-                continue
-        with locks.hold(memory.places.state, "staging"):
-            changed |= _absorb_staged(memory, path, waiting.get(path, []))
-    return changed
-
-
-def _staged_stamp(status: os.stat_result) -> str:
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
-
-
-def _absorb_staged(memory: Memory, path: str, seen: list[Path]) -> bool:
-    newest = (staging.file_for(memory.staging, path), *reversed(seen))
-    if not (file := next(filter(os.path.lexists, newest), None)):  # published or removed: the store will tell which
-        memory.db.execute("UPDATE files SET staged = 0, digest = '', stamp = '' WHERE path = ? AND staged", (path,))
-        return False
-    try:
-        data, status = file.read_bytes(), file.stat()
-    except OSError as error:
-        reason = f"its staged file cannot be read: {error.strerror}"
-        memory.db.execute("INSERT OR IGNORE INTO files VALUES (?, '', '', 1, ?)", (path, reason))
-        return False
-    stamp = _staged_stamp(status)
-    return mirror.absorb(memory.db, path, data, memory.zone, staged=True, stamp=stamp, modified=status.st_mtime)
+    return staging_scan.scan(memory.local, memory.db, memory.zone)
 
 
 def is_abandoned(share: Share, path: str, stamp: Stamp) -> bool:
@@ -136,10 +113,9 @@ class _Folder:
 
     def __init__(self, memory: Memory, share: Share, folder: str) -> None:
         self._memory, self._share, self._folder = memory, share, folder
-        self._last_scan = last_scan(memory) or math.inf
+        self._last_scan = _last_scan(memory) or math.inf
         # Known files are listed first, so that one published meanwhile is not taken for removed.
-        query = "SELECT path, stamp, digest FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND NOT staged"
-        self._known = {path: (stamp, digest) for path, stamp, digest in memory.db.execute(query, (folder,))}
+        self._known = {file.path: file for file in files.every(memory.db, folder) if not file.staged}
 
     def scan(self, tidy: bool) -> bool:
         found = self._share.list(self._folder)
@@ -161,7 +137,7 @@ class _Folder:
         changed, size = False, 0
         batch: list[tuple[str, Stamp, str, bytes]] = []
         for path, stamp in found.items():
-            if self._known.get(path, ("",))[0] == _text(stamp) or not (area := layout.area(path)):
+            if self._known_stamp(path) == _text(stamp) or not (area := layout.area(path)):
                 continue
             limit = mirror.MAX_SNAPSHOT_BYTES if area == "snapshot" else front_matter.MAX_FILE_BYTES
             kept = self._stamp_to_keep(path, stamp)
@@ -184,12 +160,15 @@ class _Folder:
         is_cut = bool(known and known.strip() != data.strip() and known.startswith(data.strip(b"\0")))
         return is_cut and vanishing.stage_again(self._memory, path)
 
+    def _known_stamp(self, path: str) -> str:
+        return self._known[path].stamp if path in self._known else ""
+
     def _known_time(self, path: str) -> float:
         """The file's time at the last scan; 0 if no scan has seen this version."""
-        return int(self._known[path][0].partition(":")[2] or 0) / 1e9
+        return int(self._known_stamp(path).partition(":")[2] or 0) / 1e9
 
     def _stamp_to_keep(self, path: str, stamp: Stamp) -> str:
-        """A file may change again within the same tick, so a recent time is only noted, as `?…`, and not trusted.
+        """Returns the stamp to record. A recent one gets a `?`, since the file may change again in the same tick.
 
         Where ticks are long, the server's clock may hide how recent it is; then only our own can tell.
         """
@@ -198,7 +177,7 @@ class _Folder:
         if stamp.mtime_ns % _COARSE_NANOSECONDS or age > _MOST_SKEW_SECONDS:
             is_settled = age > _SETTLED_SECONDS
         else:
-            is_settled = self._known.get(path, ("",))[0] == doubted and now - self._last_scan > _SETTLED_SECONDS
+            is_settled = self._known_stamp(path) == doubted and now - self._last_scan > _SETTLED_SECONDS
         return _text(stamp) if is_settled else doubted
 
     def _absorb(self, batch: list[tuple[str, Stamp, str, bytes]]) -> bool:
@@ -228,11 +207,13 @@ class _Folder:
 
     def _is_as_listed(self, path: str) -> bool:
         """False if it was staged or published meanwhile, so that what we read is older than what the catalog has."""
-        row = self._memory.db.execute("SELECT staged, digest FROM files WHERE path = ?", (path,)).fetchone()
-        return (tuple(row) if row else None) == ((0, self._known[path][1]) if path in self._known else None)
+        now, listed = files.get(self._memory.db, path), self._known.get(path)
+        if now and listed:
+            return not now.staged and now.digest == listed.digest
+        return not now and not listed
 
     def _note_refusal(self, path: str, why: str) -> None:
-        self._memory.db.execute("INSERT OR IGNORE INTO files VALUES (?, '', '', 0, ?)", (path, why))
+        files.add_unreadable(self._memory.db, path, why, staged=False)
 
 
 def _text(stamp: Stamp) -> str:

@@ -42,7 +42,7 @@ class Share:
         """A `full_timeout` caller gives the store its full time even after a hang, unless it saw that hang itself."""
         self.root, self._canary, self._state, self._full_timeout = root, canary, state, full_timeout
         self._writer = machine.host(state, 8)
-        self._agent: Agent | None = None
+        self._helper: Agent | None = None
         self._is_doubted = False
         self.give_up_at: float | None = None
         """A `time.monotonic()` that no access may outlast, for callers that a person waits for."""
@@ -93,35 +93,35 @@ class Share:
         return files
 
     def close(self) -> None:
-        agent, self._agent = self._agent, None
-        if agent:
-            agent.close()
+        helper, self._helper = self._helper, None
+        if helper:
+            helper.close()
 
     def _allowance(self) -> float:
-        """The seconds that the first access of a new agent may take."""
+        """The seconds that the first access of a new helper may take."""
         hung = self._state / HUNG
         try:
-            age, witness = time.time() - hung.stat().st_mtime, hung.read_bytes()
+            age, seen_by = time.time() - hung.stat().st_mtime, hung.read_bytes()
         except OSError:
             return DEADLINE_SECONDS
         self._is_doubted = True
-        recently_hung = 0 <= age < RECENTLY_HUNG_SECONDS and (not self._full_timeout or witness == b"%d" % os.getpid())
+        recently_hung = 0 <= age < RECENTLY_HUNG_SECONDS and (not self._full_timeout or seen_by == b"%d" % os.getpid())
         return PROBE_SECONDS if recently_hung else DEADLINE_SECONDS
 
     def _exchange(self, request: tuple[object, ...], size: int, alone: bool) -> tuple[int, Any]:
-        allowed = DEADLINE_SECONDS if self._agent and not self._is_doubted else self._allowance()
+        allowed = DEADLINE_SECONDS if self._helper and not self._is_doubted else self._allowance()
         overdue = time.monotonic() + allowed + size / SLOWEST_BYTES_PER_SECOND
         deadline = min(overdue, self.give_up_at or math.inf)
         # A stuck rename can land late, so it must be over before a newer version is sent after it.
-        alone = alone or (not self._agent and (self._is_doubted or not self.give_up_at))
-        agent = self._agent = self._agent or Agent(self.root, self._canary, self._state)
+        alone = alone or (not self._helper and (self._is_doubted or not self.give_up_at))
+        helper = self._helper = self._helper or Agent(self.root, self._canary, self._state)
         try:
             if alone:
-                agent.await_others(deadline)
-            return agent.ask(request, deadline)
+                helper.await_others(deadline)
+            return helper.ask(request, deadline)
         except BaseException as error:
-            self._agent = None  # its late answer would be taken for that of the next request
-            has_ended = agent.close()
+            self._helper = None  # its late answer would be taken for that of the next request
+            has_ended = helper.close()
             if not isinstance(error, TimeoutError | BrokenPipeError):
                 raise
             if allowed >= DEADLINE_SECONDS and (time.monotonic() >= overdue or not has_ended):

@@ -1,6 +1,5 @@
-"""Our side of the agent that `lib.store.io_helper` runs: talking to it in time, and keeping stuck ones few."""
+"""Starts the I/O helper (`io_helper.py`), talks to it under a deadline, and limits how many can be stuck."""
 
-import fcntl
 import marshal
 import math
 import os
@@ -12,36 +11,38 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import lock_descriptor, unlock_descriptor
+
 from lib.places import ROOT
 from lib.text import fingerprint
 
 SLOTS = 4
 _POLL_SECONDS = 0.003
 # Read now: a sleeping worker may outlive the plugin's folder.
-_AGENT = "".join((ROOT / "lib" / name).read_text("utf-8") for name in ("files.py", "store/io_helper.py"))
+_PROGRAM = "".join((ROOT / "lib" / name).read_text("utf-8") for name in ("files.py", "store/io_helper.py"))
 
 
 class Agent:
-    """Each access holds one of a few local locks, its slot. Methods raise TimeoutError at their deadline.
+    """One helper. Each access holds one of a few local locks, its slot. Methods raise TimeoutError at their deadline.
 
     The child inherits the locks, so an abandoned access keeps its slot until the process has really ended, whatever
-    became of us. No more than SLOTS processes can therefore be stuck on one store. An idle agent holds none.
+    became of us. No more than SLOTS processes can therefore be stuck on one store. An idle helper holds none.
     """
 
     def __init__(self, root: Path, canary: str, state: Path) -> None:
         (state / "locks").mkdir(parents=True, exist_ok=True)
         names = (state / "locks" / f"share-{fingerprint(str(root))}-{slot}" for slot in range(SLOTS))
         self._slots = [os.open(name, os.O_RDWR | os.O_CREAT, 0o600) for name in names]
-        self._command = [sys.executable, "-ISX", "utf8", "-c", _AGENT, str(root), canary]
+        self._command = [sys.executable, "-ISX", "utf8", "-c", _PROGRAM, str(root), canary]
         self._process: subprocess.Popen[bytes] | None = None
 
     def await_others(self, deadline: float) -> None:
         """Returns once every access that this machine had begun is over."""
         for slot in self._slots:
-            fcntl.flock(_take([slot], deadline), fcntl.LOCK_UN)
+            unlock_descriptor(_take([slot], deadline))
 
     def ask(self, request: tuple[Any, ...], deadline: float) -> tuple[int, Any]:
-        """After any exception the agent must be closed."""
+        """Sends a request and returns the answer. After any exception the helper must be closed."""
         slot = _take(self._slots, deadline)
         self._process = self._process or subprocess.Popen(
             self._command,
@@ -56,11 +57,11 @@ class Agent:
         seconds = max(1, math.ceil(deadline - time.monotonic()) + 1)
         _send(self._process.stdin.fileno(), marshal.dumps((seconds, *request)), deadline)
         answer: tuple[int, Any] = marshal.loads(_receive(self._process.stdout.fileno(), deadline))
-        fcntl.flock(slot, fcntl.LOCK_UN)
+        unlock_descriptor(slot)
         return answer
 
     def close(self) -> bool:
-        """False if the process is stuck where no signal reaches it."""
+        """Ends the process. Returns False if it is stuck where no signal reaches it."""
         for slot in self._slots:
             os.close(slot)
         if not (process := self._process):
@@ -76,8 +77,7 @@ class Agent:
 def _take(slots: list[int], deadline: float) -> int:
     while True:
         for slot in slots:
-            with suppress(BlockingIOError):
-                fcntl.flock(slot, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if lock_descriptor(slot, blocking=False):
                 return slot
         if time.monotonic() >= deadline:
             raise TimeoutError

@@ -1,10 +1,12 @@
-"""The local folder where every write lands first. Its layout is the predecessor's."""
+"""The local folder where every write lands first. Its layout is version 3's."""
 
 import math
 import os
 import re
 from pathlib import Path
 
+from lib.files import write_atomic
+from lib.formats import layout
 from lib.text import nfc
 
 _STAGED = re.compile(r"(.+)__staged(?:__r(\d+))?(\.(?:md|json|jsonl|jsonl\.zst))")
@@ -53,6 +55,14 @@ def _numbered(staging: Path, path: str) -> list[tuple[float, Path]]:
 def versions(staging: Path, path: str) -> list[Path]:
     """The files that wait for one store path, oldest first."""
     return [file for _, file in _numbered(staging, path)]
+
+
+def put(staging: Path, path: str, data: bytes) -> None:
+    """Writes a staged file. An episode's waiting version is kept as an earlier one. Hold the lock `staging`."""
+    file = file_for(staging, path)
+    if layout.area(path) == "episode" and file.exists() and (earlier := file.read_bytes()) != data:
+        write_atomic(next_earlier(staging, path), earlier)
+    write_atomic(file, data)
 
 
 def next_earlier(staging: Path, path: str) -> Path:

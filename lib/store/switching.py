@@ -7,19 +7,22 @@ from contextlib import closing, suppress
 import msgspec
 
 from lib import database, locks
-from lib.catalog import mirror, tables
+from lib.catalog import edit_files, mirror, tables
+from lib.catalog.episodes import Episodes
 from lib.errors import StoreAway
 from lib.files import write_atomic
 from lib.formats import edits, layout
+from lib.local_values import LocalValues
 from lib.store import local_state, staging
 from lib.store.local_state import LocalState
 from lib.store.share import FileRefused, Share
 from lib.work import queue_file
+from lib.work.queue import Queue
 
 ID_FOLDER = ".store-id"
 """Holds an empty file named by the id. Two machines that each make one at the same moment both keep theirs."""
-_STORE_NOTES = ("session/", "purge/")
-"""The notes that a store's jobs need. The others are about this machine."""
+_STORE_VALUES = ("session/", "purge/")
+"""The prefixes of the local values that a store's jobs need. The others are about this machine."""
 _SAMPLED_FILES = 20
 
 
@@ -61,12 +64,13 @@ def identify(state: LocalState, share: Share) -> bool:
 
 
 def _is_state_of(state: LocalState, share: Share, ids: list[str]) -> bool:
-    """A store that was last seen without an id is recognised by its episodes, whose names are unique."""
+    """Whether the state came from this store. Without an id, that is told by its episodes, whose names are unique."""
     if state.store_id or not state.catalog.exists():
         return state.store_id in ids
     with closing(state.open_catalog()) as db:
-        query = "SELECT path FROM episodes WHERE NOT staged AND host != '' ORDER BY start DESC LIMIT ?"
-        return any(share.read(path, 1) for (path,) in db.execute(query, (_SAMPLED_FILES,)).fetchall())
+        newest = Episodes(db).fields("path", "host", staged=False, retired=True, order="-start")
+    ours = [path for path, host in newest if host]
+    return any(share.read(path, 1) for path in ours[:_SAMPLED_FILES])
 
 
 def set_aside(state: LocalState) -> None:
@@ -75,8 +79,8 @@ def set_aside(state: LocalState) -> None:
     If that store was never reached they belong to none yet, and stay for the next.
     """
     with closing(state.open_catalog()) as db:
-        for path, data in db.execute("SELECT path, json FROM edits WHERE type IN (?, ?, ?)", edits.FORGETTINGS):
-            edits.keep_on_machine(state.places, path, data)
+        for edit in edit_files.find(db, edits.FORGETTINGS):
+            edits.keep_on_machine(state.places, edit.path, edit.data)
     if not state.settings.exists():
         _withdraw_ranges(state)
         delete(state)
@@ -94,16 +98,16 @@ def take_over(state: LocalState, other: LocalState) -> None:
 
 
 def delete(state: LocalState) -> None:
-    """Once nothing waits in its folder."""
+    """Deletes a store's local folder. Nothing may be waiting in it."""
     for file in tables.inherited(state.folder, state.places.state):  # `forget` would no longer know whose it is
         database.delete(file)
     shutil.rmtree(state.folder, ignore_errors=True)
 
 
 def _withdraw_ranges(state: LocalState) -> None:
-    """A forgetting from before the store was first reached keeps only what it names: the user saw no more than that.
+    """Limits tombstones from before the store was first reached to what they name, since the user saw no more.
 
-    Its range of time goes on holding for what this machine records.
+    Their ranges of time still hold for what this machine records.
     """
     with locks.hold(state.places.state, "staging"):
         for path, files in staging.waiting(state.staging).items():
@@ -125,26 +129,18 @@ def _move_staged(source: LocalState, target: LocalState) -> None:
     with locks.hold(source.places.state, "staging"):
         for path, files in staging.waiting(source.staging).items():
             for file in files:
-                _add_version(target, path, file.read_bytes())
+                staging.put(target.staging, path, file.read_bytes())
                 file.unlink()
     if not source.is_main:
         shutil.rmtree(source.staging, ignore_errors=True)
 
 
-def _add_version(target: LocalState, path: str, data: bytes) -> None:
-    newest = staging.file_for(target.staging, path)
-    if layout.area(path) == "episode" and newest.exists() and (earlier := newest.read_bytes()) != data:
-        write_atomic(staging.next_earlier(target.staging, path), earlier)
-    write_atomic(newest, data)
-
-
 def _move_jobs(source: LocalState, target: LocalState) -> None:
-    columns = "kind, key, payload, due, queued, rank, tries, state, error"
-    with closing(queue_file.open_database(source.queue_folder)) as old:
-        with closing(queue_file.open_database(target.queue_folder)) as new, database.transaction(new):
-            jobs = old.execute(f"SELECT {columns} FROM jobs")
-            new.executemany(f"INSERT OR IGNORE INTO jobs ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", jobs)
-            for prefix in _STORE_NOTES:
-                notes = old.execute("SELECT key, value FROM notes WHERE key GLOB ?", (f"{prefix}*",))
-                new.executemany("REPLACE INTO notes VALUES (?, ?)", notes)
-        old.execute("DELETE FROM jobs")
+    with (
+        closing(queue_file.open_database(source.queue_folder)) as old,
+        closing(queue_file.open_database(target.queue_folder)) as new,
+    ):
+        with database.transaction(new):
+            Queue(old).copy_to(Queue(new))
+            LocalValues(old).copy_to(LocalValues(new), _STORE_VALUES)
+        Queue(old).clear()

@@ -2,15 +2,16 @@
 
 import re
 import time
+from typing import ClassVar
+
+import msgspec
 
 from lib import database, health, locks
-from lib.catalog import mirror, vanished
+from lib.catalog import fact_files, files, mirror, vanished
 from lib.catalog.vanished import Vanished
-from lib.files import write_atomic
 from lib.formats import edits, layout, versions
 from lib.memory import Memory
 from lib.store import staging
-from lib.store.removal import Expiry
 from lib.text import fingerprint
 
 _GENERATED = re.compile(rb"(?m)episodic:seal|^(generator|updated_at|mention_count|source_count|slug):")
@@ -18,6 +19,15 @@ _GENERATED = re.compile(rb"(?m)episodic:seal|^(generator|updated_at|mention_coun
 _VERSION_KEYS = ("updated_at", "supersedes", "summary")
 """An edit by hand leaves these as they were."""
 _ALERT = "vanished"
+
+
+class Expiry(msgspec.Struct, frozen=True, kw_only=True):
+    """An edit that tells other machines that files were removed on purpose, so that they keep no copy."""
+
+    TYPE: ClassVar[str] = "expiry"
+
+    paths: tuple[str, ...]
+    """The fingerprint of each."""
 
 
 def is_forgetting(path: str) -> bool:
@@ -30,19 +40,19 @@ def stage_again(memory: Memory, path: str) -> bool:
     with locks.hold(memory.places.state, "staging"):
         if (data := mirror.content(memory.db, path)) is None:
             return False
-        write_atomic(staging.file_for(memory.staging, path), data)
+        staging.put(memory.staging, path, data)
         mirror.absorb(memory.db, path, data, memory.zone, staged=True)
     return True
 
 
 def keep_missing(memory: Memory, path: str, modified: float) -> None:
-    """Call it before the catalog drops a file that is no longer in the store."""
+    """Keeps a copy of a file that has left the store. Call it before the catalog drops the file."""
     if (data := mirror.content(memory.db, path)) and not _is_generated(path, data):
         vanished.keep(memory.db, path, data, modified)
 
 
 def keep_if_newer(memory: Memory, path: str, found: bytes, modified: float, *, is_backdated: bool) -> None:
-    """Call it before the catalog takes a changed file. `is_backdated` says that the file's time has gone back."""
+    """Keeps the catalog's version of a file if the store's is older. `is_backdated` says that its time went back."""
     known = mirror.content(memory.db, path)
     if not known or known == found or _is_generated(path, known):
         return
@@ -55,9 +65,9 @@ def _is_generated(path: str, data: bytes) -> bool:
 
 
 def review(memory: Memory) -> bool:
-    """The worker's chore. It comes after the purge, so that what another machine forgot raises no alert."""
+    """Raises or clears the alert about vanished files. Run it after the purge, so that forgotten files raise none."""
     db = memory.db
-    if db.execute("SELECT 1 FROM vanished").fetchone():
+    if vanished.has_any(db):
         discard_unneeded(memory)
         vanished.mark_mass(db)
     if vanished.is_mass(db):
@@ -67,10 +77,10 @@ def review(memory: Memory) -> bool:
     return False
 
 
-def _announcement(files: list[Vanished]) -> str:
+def _announcement(kept: list[Vanished]) -> str:
     return (
-        f"Files have vanished from the store ({len(files)}). This machine keeps them until "
-        f"{time.strftime('%Y-%m-%d', time.localtime(min(file.expires for file in files)))}, and leaves the wiki as it "
+        f"Files have vanished from the store ({len(kept)}). This machine keeps them until "
+        f"{time.strftime('%Y-%m-%d', time.localtime(min(file.expires for file in kept)))}, and leaves the wiki as it "
         "is. `episodic restore` lists them; add --apply to put them back, or --discard --apply to let them go."
     )
 
@@ -78,13 +88,13 @@ def _announcement(files: list[Vanished]) -> str:
 def discard_unneeded(memory: Memory) -> None:
     """Discards the kept files that are back, were removed by a retention setting, or have been kept long enough."""
     db, now = memory.db, time.time()
-    if not (files := vanished.every(db)):
+    if not (kept := vanished.every(db)):
         return
     expired = {name for edit in edits.every(db, Expiry) for name in edit.payload.paths}
-    vanished.discard(db, [file for file in files if file.expires < now or fingerprint(file.path) in expired])
+    vanished.discard(db, [file for file in kept if file.expires < now or fingerprint(file.path) in expired])
     with database.transaction(db):  # or the purge could revive a file meanwhile, which would then seem back
         if candidates := vanished.with_counterpart(db):
-            digests = {digest for (digest,) in db.execute("SELECT digest FROM files WHERE error IS NULL")}
+            digests = {file.digest for file in files.every(db) if file.error is None}
             vanished.discard(db, [file for file in candidates if file.digest in digests or _is_back(memory, file)])
 
 
@@ -100,6 +110,6 @@ def _is_back(memory: Memory, file: Vanished) -> bool:
         return not file.replaced and any(layout.revision(one.path) == layout.revision(file.path) for one in edited)
     if file.path.startswith("facts/overview/"):  # whoever saves a page's overview removes the one before
         subject = file.path.rpartition("/")[2].partition(".")[0]
-        return bool(db.execute("SELECT 1 FROM facts WHERE (type, subject) = ('overview', ?)", (subject,)).fetchone())
+        return any(fact_files.about(db, "overview", subject))
     present = mirror.content(db, file.path)
     return present is not None and not versions.is_older(file.path, present, data, zone)

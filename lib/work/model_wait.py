@@ -11,9 +11,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 
 from lib import locks
+from lib.local_values import Key
 from lib.memory import Memory
 
-_ERASED_AT = "erased-during-call"
+_ERASED_AT = Key("erased-during-call", float, 0.0)
 _replies: ContextVar[dict[str, str]] = ContextVar("replies")
 """The replies of interrupted jobs, by question. Set only for the worker, and never written to disk."""
 
@@ -40,7 +41,7 @@ def reply_to(memory: Memory, question: str, complete: Callable[[], str]) -> str:
         return complete()
     if question in replies:
         return replies.pop(question)
-    erased_at = memory.notes.get(_ERASED_AT)
+    erased_at = memory.values.get(_ERASED_AT)
     try:
         with locks.hold(memory.places.state, "model-wait"):
             replies[question] = complete()
@@ -51,9 +52,9 @@ def reply_to(memory: Memory, question: str, complete: Callable[[], str]) -> str:
     return replies.pop(question)
 
 
-def _resume(memory: Memory, erased_at: object) -> None:
+def _resume(memory: Memory, erased_at: float) -> None:
     with locks.hold(memory.places.state, "erasing"):
-        if memory.notes.get(_ERASED_AT) != erased_at:
+        if memory.values.get(_ERASED_AT) != erased_at:
             raise Interrupted
 
 
@@ -68,11 +69,11 @@ def hold_for_erasing(memory: Memory, patience: float = 0) -> Iterator[None]:
             held.enter_context(locks.hold(state, "erasing", patience))
             if not _is_waiting(memory):
                 raise
-            memory.notes.set(_ERASED_AT, time.time())
+            memory.values.set(_ERASED_AT, time.time())
         yield
 
 
 def _is_waiting(memory: Memory) -> bool:
-    with suppress(locks.Busy), locks.hold(memory.places.state, "model-wait", patience=0):
+    with suppress(locks.Busy), locks.hold(memory.places.state, "model-wait", timeout=0):
         return False
     return True

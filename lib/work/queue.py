@@ -35,15 +35,16 @@ class Queue:
     def put(
         self, kind: str, key: str = "", payload: dict[str, Any] | None = None, delay: float = 0, rank: int = 0
     ) -> None:
-        """Queues a job, or replaces its twin and restarts the timer. Within a kind, a lower rank goes first.
+        """Queues a job, or replaces the one with its kind and key and restarts the timer.
 
-        The twin's tries carry over unless it was dead. If it is running now, it will run again.
+        Within a kind, a lower rank goes first.
+        The earlier job's tries carry over unless it was dead. If it is running now, it will run again.
         """
         now = time.time()
-        twin = "FROM jobs WHERE kind = ?1 AND key = ?2 AND state != 'dead'"
+        earlier = "FROM jobs WHERE kind = ?1 AND key = ?2 AND state != 'dead'"
         self.db.execute(
             f"""REPLACE INTO jobs (kind, key, payload, due, rank, queued, tries) VALUES (?1, ?2, ?3, ?4, ?5,
-                coalesce((SELECT queued {twin}), ?6), coalesce((SELECT tries {twin}), 0))""",
+                coalesce((SELECT queued {earlier}), ?6), coalesce((SELECT tries {earlier}), 0))""",
             (kind, key, msgspec.json.encode(payload or {}), now + delay, rank, now),
         )
 
@@ -77,7 +78,7 @@ class Queue:
             self.db.execute("UPDATE jobs SET tries = 0 WHERE kind = ? AND key = ?", (job.kind, job.key))
 
     def postpone(self, job: Job, delay: float, *, parked: bool = False) -> None:
-        """Uses no try. A parked job does not keep the worker awake."""
+        """Delays a job without using a try. A parked job does not keep the worker awake."""
         self._update(job, "parked" if parked else "waiting", delay, job.tries, job.error)
 
     def fail(self, job: Job, error: str, max_tries: int = MAX_TRIES) -> bool:
@@ -89,6 +90,15 @@ class Queue:
     def revive(self) -> int:
         query = "UPDATE jobs SET state = 'waiting', tries = 0, due = ? WHERE state = 'dead'"
         return self.db.execute(query, (time.time(),)).rowcount
+
+    def copy_to(self, other: "Queue") -> None:
+        """Copies every job that the other queue lacks."""
+        columns = ", ".join(Job._fields[1:])
+        insert = f"INSERT OR IGNORE INTO jobs ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        other.db.executemany(insert, self.db.execute(f"SELECT {columns} FROM jobs"))
+
+    def clear(self) -> None:
+        self.db.execute("DELETE FROM jobs")
 
     def _update(self, job: Job, state: str, delay: float, tries: int, error: str) -> None:
         query = "UPDATE jobs SET state = ?, due = ?, tries = ?, error = ? WHERE serial = ?"

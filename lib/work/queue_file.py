@@ -1,4 +1,4 @@
-"""queue.db, which holds the queue and the notes. Unlike the catalog, it is migrated and mended, not thrown away."""
+"""queue.db, which holds the queue and the local values. Unlike the catalog, it is migrated and mended."""
 
 import sqlite3
 from contextlib import closing, suppress

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from lib.places import Places
 
-_PATIENCE_SECONDS = 10
+_STOP_SECONDS = 10
 
 
 def _is_worker(pid: int) -> bool:
-    """A lease can outlive its worker, and the pid may be anyone's by now."""
+    """Whether a process is our worker. A lease can outlive its worker, and the pid may be anyone's by now."""
     if Path("/proc/self").exists():
         return Path(f"/proc/{pid}/cmdline").read_bytes().endswith((b"/main.py\0worker\0", b"/episodic\0worker\0"))
     listed = subprocess.run(["/bin/ps", "-ww", "-o", "command=", "-p", str(pid)], capture_output=True).stdout
@@ -28,9 +28,9 @@ def worker_pid(places: Places) -> int | None:
 
 
 def stop_worker(places: Places) -> None:
-    """Its jobs stay queued."""
+    """Stops the worker, if there is one. Its jobs stay queued."""
     if pid := worker_pid(places):
-        give_up = time.monotonic() + _PATIENCE_SECONDS
+        give_up = time.monotonic() + _STOP_SECONDS
         with suppress(OSError):  # it is gone
             os.kill(pid, signal.SIGTERM)
             while _is_worker(pid):

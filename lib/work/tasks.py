@@ -4,8 +4,12 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.work.queue import MAX_TRIES, Job
+
+LAST_RUN = Key("chore/", float, 0.0)
+"""When each chore that has `every` last ran, by the chore's name."""
 
 
 class Priority(IntEnum):

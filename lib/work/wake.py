@@ -15,7 +15,7 @@ LEASE_SECONDS = 15
 
 
 def renew_lease(places: Places) -> None:
-    """The file holds our pid and is dated in the future. Both must hold, so a stale one misleads nobody."""
+    """Tells hooks that a worker is running. The file counts only while its pid lives and its time is in the future."""
     lease = places.state / "worker.lease"
     if not lease.exists():
         lease.write_text(f"{os.getpid()}\n")

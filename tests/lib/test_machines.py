@@ -15,6 +15,8 @@ from tests.support.wiki import pages, save
 
 
 class Word(msgspec.Struct):
+    TYPE = "word"
+
     text: str
 
 

@@ -38,7 +38,7 @@ def fill(disk, spare=0):
 
 
 def sabotage(monkeypatch, code):
-    monkeypatch.setattr(share_process, "_AGENT", f"import os, signal, time\n{code}\n{share_process._AGENT}")
+    monkeypatch.setattr(share_process, "_PROGRAM", f"import os, signal, time\n{code}\n{share_process._PROGRAM}")
 
 
 def bodies(machine):

@@ -107,6 +107,8 @@ def test_a_damaged_catalog_is_filled_again(machine):
 
 def test_facts_and_edits_reach_the_other_machine(machine, new_machine):
     class Word(msgspec.Struct):
+        TYPE = "word"
+
         text: str
 
     with machine.memory() as memory:
@@ -144,7 +146,7 @@ def test_a_store_that_is_slow_to_scan_is_scanned_less_often_except_by_a_flush(ma
     (machine.store / "raw").mkdir()
     (machine.store / "raw/mine.md").write_text("# Mine")
     with machine.memory() as memory:
-        memory.notes.set("idle-scan-seconds", 100)
+        memory.values.set(scanning.IDLE_SCAN_SECONDS, 100)
         assert not scanning.scan_when_rested(memory) and not memory.episodes.find()
     machine.flush()
     with machine.memory() as memory:

@@ -209,8 +209,8 @@ def publish_with_fault(machine, side, step, manner, code):
     plan = {"step": step, "manner": manner, "errno": code, "fired": str(fired)}
     with machine.memory() as memory, ExitStack() as stack, suppress(StoreAway, sqlite3.OperationalError):
         if side == "store":
-            text = _SABOTAGE % json.dumps(plan) + share_process._AGENT
-            stack.enter_context(mock.patch.object(share_process, "_AGENT", text))
+            text = _SABOTAGE % json.dumps(plan) + share_process._PROGRAM
+            stack.enter_context(mock.patch.object(share_process, "_PROGRAM", text))
         else:
             memory.share()
             _local_sabotage(stack, plan)
