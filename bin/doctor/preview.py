@@ -30,7 +30,7 @@ class _Preview(Memory):
         self._staging = staging
         self._share = self.overlay = _Overlay(memory)
         self.db = _copy(memory.db)
-        self._local = _copy(memory.values.db)
+        self._queue_db = _copy(memory.values.db)
 
     @property
     def staging(self) -> Path:

@@ -57,8 +57,7 @@ class Survey:
             if not self.apply:
                 yield "failed", f"This machine's catalog or queue is damaged; {_CURE}."
                 return
-            self.memory.close()
-            recovery.recover(local.places, local)
+            recovery.repair(self.memory)
             yield "ok", "mended: this machine's damaged catalog or queue was made anew"
         self.memory.share()
         files.clear_stamps(self.memory.db)  # a file can change, and keep its size and time

@@ -38,7 +38,11 @@ def _is_present(share: Share) -> bool:
 
 def _was_a_store(memory: Memory, root: Path) -> bool:
     state = memory.local._replace(key=local_state.key_of(memory.places, root))
-    seen = state.settings.exists() or memory.values.get(_SET_UP.of(str(root))) or memory.notes.get(f"scanned/{root}")
+    seen = (
+        state.settings.exists()
+        or memory.values.get(_SET_UP.of(str(root)))
+        or memory.values.get(scanning.SCANNED.of(str(root)))
+    )
     return root != memory.places.local_store and bool(seen)
 
 

@@ -13,7 +13,7 @@ from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from lib import database, health
+from lib import health
 from lib.catalog import recovery
 from lib.errors import BadInput, Problem
 from lib.memory import Memory
@@ -122,13 +122,10 @@ class Console(NamedTuple):
 
     def _answer(self, handler: Handler, request: Request, fields: Fields) -> Response:
         try:
-            return self._handle(handler, request, fields)
+            return recovery.retrying(partial(self._handle, handler, request, fields), self.places)
         except Problem as problem:
             return _problem(404 if isinstance(problem, Missing) else 400 if problem.code == 2 else 503, problem)
         except (OSError, sqlite3.Error) as error:
-            if database.is_damage(error):
-                recovery.recover(self.places)
-                return _problem(503, "The catalog was damaged, and is made anew from the store; load the page again.")
             return _problem(500, f"{error}; `episodic doctor` checks this machine's folders.")
         except Exception as error:
             return _problem(500, f"Something unexpected went wrong ({error!r}); try `episodic doctor`.")

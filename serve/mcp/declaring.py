@@ -36,10 +36,7 @@ def _run(function: Callable[..., str], arguments: dict[str, Any]) -> str:
 
 
 def _answer(function: Callable[..., str], arguments: dict[str, Any], read_only: bool) -> str:
-    try:
-        return _run(function, arguments)
-    except (sqlite3.DatabaseError, OSError) as error:
-        return recovery.retry(places(), error, lambda: _run(function, arguments), only_reads=read_only)
+    return recovery.retrying(lambda: _run(function, arguments), places(), only_reads=read_only)
 
 
 def declare(

@@ -12,11 +12,14 @@ import pytest
 from bin.drain import drain
 from lib.catalog import mirror
 from lib.errors import StoreAway
+from lib.local_values import Key
 from lib.store import publishing, saving, scanning, share, share_process, staging
 from lib.work.tasks import Chore, Handler, Priority
 from tests.support.machine import make_store
 from tests.support.model import wait_until
 from tests.support.wiki import pages, record, save
+
+TEXT = Key("", str, "")
 
 
 @contextmanager
@@ -198,16 +201,17 @@ def spoil(file: Path, table):
 def test_a_damaged_queue_keeps_what_can_be_read_and_the_work_goes_on(machine):
     machine.flush()
     with machine.memory() as memory:
-        memory.notes.set("a", "first")
-        memory.notes.set("z", "last")
+        memory.values.set(TEXT.of("a"), "first")
+        memory.values.set(TEXT.of("z"), "last")
         for number in range(40):
-            memory.notes.set(f"seen/{number}", "x" * 500)
+            memory.values.set(TEXT.of(f"seen/{number}"), "x" * 500)
     spoil(machine.places.state / "queue.db", "notes")
     save(machine, 0)
     assert machine.flush() == [] and bodies(machine) == ["Body 0."]
     with machine.memory() as memory:
-        assert (memory.notes.get("a"), memory.notes.get("z")) == ("first", "last")
-        assert 20 < len(memory.notes.under("seen/")) < 40
+        assert memory.values.get(TEXT.of("a")) == "first"
+        assert memory.values.get(TEXT.of("z")) == "last"
+        assert 20 < len(memory.values.under(TEXT.of("seen/"))) < 40
 
 
 def test_a_damaged_catalog_loses_no_save(machine):
