@@ -1,4 +1,4 @@
-"""What every agent's reader yields. Nothing past a reader sees an agent's own format."""
+"""The events that every agent's reader yields. No other code sees an agent's own format."""
 
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -34,7 +34,10 @@ class Thought(_Event, frozen=True, kw_only=True):
 
 
 class ToolCall(_Event, frozen=True, kw_only=True):
-    """Shell commands are `Bash` with `command`; changes are `Edit` or `Write` with `file_path`; reads are `Read`."""
+    """A call of a tool, under the names that all readers share.
+
+    Shell commands are `Bash` with `command`. Changes are `Edit` or `Write` with `file_path`. Reads are `Read`.
+    """
 
     call: str
     name: str
@@ -52,7 +55,7 @@ class ToolResult(_Event, frozen=True, kw_only=True):
 
 
 class Notice(_Event, frozen=True, kw_only=True):
-    """What the client said, where it helps to follow the session: an interruption, an API error, a finished task."""
+    """A message from the client, such as an interruption, an API error or a finished task."""
 
     text: str
 

@@ -39,6 +39,7 @@ def name_of(memory: Memory, repo: Repository) -> str:
 
 
 def _is_taken(memory: Memory, name: str, repo: Repository) -> bool:
+    """Whether another repository has this project name."""
     # A session's name is settled before its episode is written, so those still on their way count too.
     if memory.values.get(_claim_key(name)) not in ("", fingerprint(repo.key)):
         return True

@@ -1,4 +1,4 @@
-"""Which repository a folder belongs to, read from git's own files so that no `git` is needed."""
+"""Finds the repository that a folder belongs to. It reads git's own files, so no `git` is needed."""
 
 import functools
 import os
@@ -20,13 +20,13 @@ class Repository(msgspec.Struct, frozen=True):
     remote: str = ""
     """As `host/owner/name`, with no login."""
     is_git: bool = False
-    """Git's own files said so."""
+    """Whether git's files were found and read."""
     is_denied: bool = False
-    """They may not be read, as under macOS's folder protection, so an empty `remote` means unknown."""
+    """Whether reading them was denied, as by macOS's folder protection. Then an empty `remote` means unknown."""
 
     @property
     def key(self) -> str:
-        """The same for every clone and worktree, on every machine as far as that can be known."""
+        """Identifies the repository across clones, worktrees and, as far as possible, machines."""
         if self.remote:
             return self.remote
         home = nfc(_home())
@@ -43,7 +43,7 @@ def _home() -> str:
 
 
 def lineage(folder: str) -> Iterator[str]:
-    """The folder, then each one above it."""
+    """Yields the folder, then each one above it."""
     yield folder
     while folder != (folder := os.path.dirname(folder)):
         yield folder
@@ -57,7 +57,7 @@ def _plain_remote(url: str) -> str:
 
 
 def _text(file: Path) -> str:
-    """Empty if there is no such file. Raises PermissionError."""
+    """Returns a file's text, which is empty if there is no such file. Raises PermissionError."""
     try:
         return os.fsdecode(file.read_bytes()).strip()
     except PermissionError:
@@ -67,7 +67,7 @@ def _text(file: Path) -> str:
 
 
 def _is_checkout(folder: str) -> bool:
-    """Raises PermissionError."""
+    """Whether the folder has a `.git`. Raises PermissionError."""
     try:
         os.stat(f"{folder}/.git")
     except PermissionError:
@@ -94,7 +94,10 @@ def _of_checkout(checkout: Path, remote: str) -> Repository:
 
 
 def find(cwd: str, remote: str = "") -> Repository:
-    """`remote` is the transcript's word for it, which still holds once the folder is gone."""
+    """Returns the folder's repository.
+
+    The transcript's `remote` is used if git cannot say, as when the folder is gone.
+    """
     if not os.path.isabs(cwd):
         return Repository(nfc(cwd), _plain_remote(remote))
     folder, home = os.path.realpath(cwd), _home()

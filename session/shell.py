@@ -1,4 +1,4 @@
-"""What can be told from a shell command and its output."""
+"""Reads shell commands and their output."""
 
 import re
 
@@ -16,17 +16,17 @@ _LOGGED = re.compile(r"^([0-9a-f]{7,40}) (?:\(HEAD[^)\n]*\) )?(.+)", re.MULTILIN
 
 
 def command_of(call: ToolCall | None) -> str:
-    """Empty for any other tool."""
+    """Returns a shell call's command, or "" for any other tool."""
     return str(call.input.get("command", "")) if call and call.name == "Bash" else ""
 
 
 def shows_files(command: str) -> bool:
-    """Whether its output may end in a file's contents."""
+    """Whether the command's output may end in a file's contents."""
     return bool(_SHOWS_FILES.search(command))
 
 
 def only_looks(command: str) -> bool:
-    """Whether it only looks around the project. Reading a log is more than that: it is how an error is found."""
+    """Whether the command only looks around the project. Reading a log counts as work, since it finds errors."""
     bare = _QUOTED.sub("", command).strip()
     return all(map(_LOOKS.match, re.split(r"&&|\|\|?|[;\n]", bare))) and not _MORE_THAN_LOOKING.search(bare)
 
@@ -36,7 +36,10 @@ def error_lines(output: str) -> list[str]:
 
 
 def commits(command: str, output: str) -> dict[str, str]:
-    """The subjects of the commits that it made, by hash. `commit -q` announces none, but a `git log` often follows."""
+    """Returns the subjects of the commits that a command made, by hash.
+
+    `commit -q` prints none, so the output of a `git log` that follows is read too.
+    """
     if not _COMMITS.search(command):
         return {}
     quoted = (entry for entry in _LOGGED.findall(output) if re.search(rf"[\"'\n]{re.escape(entry[1])}[\"'\n]", command))

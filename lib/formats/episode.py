@@ -19,7 +19,7 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
     status: str
     project: str
     host: str
-    """The machine that recorded it; empty for a predecessor's record or a user's own file."""
+    """The machine that recorded it; empty for version 3's record or a user's own file."""
     start: float
     end: float
     spans: tuple[tuple[float, float], ...]
@@ -39,7 +39,7 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def is_digest(self) -> bool:
-        """Written by code, with no model."""
+        """Whether it is a session's report that was written by code, with no model."""
         return self.text("summary") == "digest"
 
 
@@ -49,7 +49,7 @@ def text_of(meta: dict[str, Any], key: str) -> str:
 
 
 def items_of(meta: dict[str, Any], key: str) -> list[str]:
-    """A list, whether it was written as one or typed with commas."""
+    """Returns a key's list, whether it was written as one or typed with commas."""
     value = meta.get(key)
     if isinstance(value, list):
         return [item.strip() for item in value if isinstance(item, str) and item.strip()]

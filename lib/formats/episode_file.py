@@ -1,4 +1,4 @@
-"""Reads an episode from its file, filling in what a predecessor or a user left out."""
+"""Reads an episode from its file, filling in what version 3 or a user left out."""
 
 import re
 from contextlib import suppress
@@ -23,14 +23,14 @@ def _id(path: str, kind: str, meta: dict[str, Any]) -> str:
     if re.fullmatch(r"[\da-f]{16}", given := text_of(meta, "id")):
         return given
     if kind == "session" and (session := text_of(meta, "session_id")):
-        # The predecessor named no agent, but only Codex's ids are time-ordered.
+        # Version 3 named no agent, but only Codex's ids are time-ordered.
         agent = text_of(meta, "agent") or ("codex" if _TIME_ORDERED_UUID.match(session) else "claude")
         return layout.session_id(agent, session)
     return fingerprint(layout.plain(path))
 
 
 def _texts(value: object) -> list[str]:
-    """Obsidian's `[[name]]` is a name, though without quotes YAML makes a list in a list of it."""
+    """Flattens a value to strings. Obsidian's `[[name]]` gives the name, whether or not YAML made lists of it."""
     if isinstance(value, list):
         return [text for item in value for text in _texts(item)]
     text = value.strip() if isinstance(value, str) else ""
@@ -38,6 +38,7 @@ def _texts(value: object) -> list[str]:
 
 
 def _as_meant(typed: dict[str, Any]) -> dict[str, Any]:
+    """Normalizes typed front matter: the case of its keys, and its lists of participants and tags."""
     meta = {key.lower() if key.istitle() or key.isupper() else key: value for key, value in typed.items()}
     for key in ("participants", "tags"):
         value = meta.get(key)
@@ -73,7 +74,7 @@ def _start(path: str, meta: dict[str, Any], zone: tzinfo, modified: float) -> fl
 
 
 def times(path: str, meta: dict[str, Any], zone: tzinfo, modified: float) -> tuple[float, float, Spans]:
-    """The start, the end and the stretches of work. `modified` dates a file that has no other date."""
+    """Returns the start, the end and the stretches of work. `modified` dates a file that has no other date."""
     start = _start(path, meta, zone, float(min(max(modified, 0), _LATEST) // 2 * 2))  # mounts round it differently
     end = max(start, _moment(meta, "ended_at", zone) or start)
     pairs = (item.partition("/") for item in items_of(meta, "worked"))
@@ -87,7 +88,7 @@ def _title(path: str, meta: dict[str, Any], body: str) -> str:
 
 
 def parse(path: str, data: bytes, zone: tzinfo, modified: float = 0.0) -> Episode:
-    """Raises BadInput with a clause that says why the file cannot be read."""
+    """Returns the episode in a file. Raises BadInput with a clause that says why the file cannot be read."""
     meta, body = front_matter.parse(data)
     meta = _as_meant(meta)
     folders = path.split("/")[1:-1]

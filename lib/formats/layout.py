@@ -1,4 +1,4 @@
-"""Names in the store. A store path is relative, has forward slashes, and is NFC."""
+"""Makes and classifies paths in the store. A store path is relative, has forward slashes, and is NFC."""
 
 import os
 import re
@@ -33,7 +33,7 @@ def is_copy(path: str) -> bool:
 
 
 def placeholder_for(path: str) -> str | None:
-    """The path that an iCloud placeholder, `.NAME.icloud`, stands for. None for any other file."""
+    """Returns the path that an iCloud placeholder, `.NAME.icloud`, stands for, or None for any other file."""
     if not path.endswith(".icloud"):
         return None
     folder, slash, name = path.removesuffix(".icloud").rpartition("/")
@@ -41,12 +41,12 @@ def placeholder_for(path: str) -> str | None:
 
 
 def is_nameable(path: str) -> bool:
-    """False for a name with a control character, or with bytes that are not UTF-8."""
+    """Whether the path is UTF-8 and has no control character."""
     return not _UNNAMEABLE.search(path)
 
 
 def area(path: str) -> Area | None:
-    """What a file is to us; None for anything else, a sync tool's conflict copies included."""
+    """Returns the type of store file at this path, or None for others, such as a sync tool's conflict copies."""
     if is_hidden(path) or is_copy(path) or not is_nameable(path):
         return None
     if path.startswith("raw/session-source/"):
@@ -60,12 +60,13 @@ def area(path: str) -> Area | None:
 
 
 def revision(path: str) -> int:
-    """N for `…__rN.md`; 0 for the newest revision."""
+    """Returns N for `…__rN.md`, and 0 for the newest revision."""
     match = _REVISION.search(path)
     return int(match[1]) if match else 0
 
 
 def plain(path: str) -> str:
+    """Returns the path without its revision suffix."""
     return _REVISION.sub("", path)
 
 
@@ -78,7 +79,7 @@ def new_id() -> str:
 
 
 def session_id(agent: str, session: str) -> str:
-    """The id of the episode that records an agent's session."""
+    """Returns the id of the episode that records an agent's session."""
     return fingerprint(agent, session.lower())
 
 
@@ -91,11 +92,11 @@ def snapshot_path(episode_path: str) -> str:
 
 
 def snapshot_owner(path: str) -> str:
-    """The path of the episode that a snapshot belongs to."""
+    """Returns the path of the episode that a snapshot belongs to."""
     return "raw/session/" + re.sub(r"\.jsonl(\.zst)?$", ".md", path.removeprefix("raw/session-source/"))
 
 
 def page_kind(path: str) -> str:
-    """The kind of episode that a wiki page is about; if there is none, the name of its folder."""
+    """Returns the kind of episode that a wiki page is about or, if there is none, the name of its folder."""
     name = re.split(r"[/.]", path.removeprefix("wiki/").removeprefix("archive/"))[0]
     return kinds.BY_WIKI_FOLDER.get(name, name)

@@ -28,7 +28,10 @@ class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[mi
 
 
 class VerbatimHandler(YAMLHandler):
-    """Call its methods directly: `frontmatter.loads` and `dumps` strip the body whatever the handler."""
+    """Splits, reads and writes front matter.
+
+    Call its methods directly, since `frontmatter.loads` and `dumps` strip the body whatever the handler.
+    """
 
     FM_BOUNDARY = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)  # the default takes the body's blank lines too
 
@@ -61,7 +64,7 @@ class VerbatimHandler(YAMLHandler):
         return meta
 
     def export(self, metadata: dict[str, object], **kwargs: object) -> str:
-        """Writes each key on one line, in the given order, as version 3's scripts expect."""
+        """Writes each key on one line, in the given order."""
         return "".join(f"{key}: {_value(value, key in _ALWAYS_QUOTED)}\n" for key, value in metadata.items())
 
 
@@ -72,7 +75,7 @@ def _loose_value(text: str) -> str | list[str]:
 
 
 def _can_be_bare(text: str) -> bool:
-    """Whether every YAML reader takes it for this string, and not for a number, a date or `false`."""
+    """Whether the text needs no quotes: no YAML reader takes it for a number, a date or `false`."""
     return bool(_BARE.fullmatch(text)) and _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str")
 
 

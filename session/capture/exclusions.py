@@ -1,4 +1,4 @@
-"""Which folders may be recorded: `.episodic-ignore` files, `exclude_projects` and `include_projects`."""
+"""Decides which folders are recorded, from `.episodic-ignore` files, `exclude_projects` and `include_projects`."""
 
 import glob
 import os
@@ -42,7 +42,7 @@ def is_excluded(memory: Memory, cwd: str, repo: Repository) -> bool:
 
 
 def _folders(*places: str) -> set[str]:
-    """These folders, what they link to, and every folder above."""
+    """Returns these folders, what they link to, and every folder above."""
     starts = {os.path.normpath(form) for place in places if place for form in (place, os.path.realpath(place))}
     return {folder for start in starts for folder in repository.lineage(start)}
 
@@ -52,7 +52,7 @@ def _has_rule(memory: Memory, folders: set[str]) -> bool:
 
 
 def _has_ignore_file(memory: Memory, folder: str) -> bool:
-    """For a folder that is gone or denied, whether it had one when last seen."""
+    """Whether the folder has an ignore file. For one that is gone or denied, whether it had one when last seen."""
     key = _IGNORED.of(fingerprint(folder))
     had_one = memory.values.get(key)
     try:
@@ -87,7 +87,7 @@ def _fits(folder: str, patterns: Iterable[str]) -> bool:
 
 
 def _ignores_case(folder: str) -> bool:
-    """Whether the folder's disk does, as the nearest existing name with a letter in it shows."""
+    """Whether the folder's disk ignores case, tested on the nearest existing name that has a letter."""
     for parent, name in map(os.path.split, repository.lineage(folder)):
         if name != name.swapcase() and os.path.exists(path := os.path.join(parent, name)):
             with suppress(OSError):
@@ -97,7 +97,7 @@ def _ignores_case(folder: str) -> bool:
 
 
 def _main_checkouts(memory: Memory, cwd: str, repo: Repository) -> list[str]:
-    """The checkouts that a folder may have been a worktree of, if git can no longer say."""
+    """Returns the checkouts that a folder may have been a worktree of, if git can no longer say."""
     if repo.is_git or not os.path.isabs(cwd) or (os.path.isdir(cwd) and not (repo.is_denied or repo.remote)):
         return []
     remembered = {key: main for key, main in memory.values.under(_CHECKOUT).items() if main}
@@ -108,7 +108,7 @@ def _main_checkouts(memory: Memory, cwd: str, repo: Repository) -> list[str]:
 
 
 def _listed(memory: Memory) -> set[Repository]:
-    """The repositories that the settings name, and those that the agents have been used in."""
+    """Returns the repositories that the settings name, and those that the agents have been used in."""
     at, found = _listings.get(memory, (0.0, set()))
     if not at or time.monotonic() > at + _LISTING_SECONDS:
         patterns = map(_expanded, (*memory.config.exclude_projects, *memory.config.include_projects))

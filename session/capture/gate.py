@@ -68,13 +68,16 @@ def first_place(transcript: Transcript) -> Place | None:
 
 
 def repository_of(memory: Memory, place: Place | None, *earlier: Repository | None, cwd: str = "") -> Repository:
-    """The repository of a session's first folder. If git cannot say now, what a hook or an `earlier` run saw counts."""
+    """Returns the repository of a session's first folder.
+
+    If git cannot say now, what a hook or an `earlier` run saw is used.
+    """
     found = repository.find(place.cwd, place.remote) if place else repository.find(cwd)
     return next((repo for repo in (found, *earlier) if repo and repo.is_git), None) or state.last_seen(memory, found)
 
 
 def shown(memory: Memory, transcript: Transcript, episode_id: str = "") -> Transcript:
-    """A session as a drill-down may show it, with tool results uncut. Read it while `memory` is open."""
+    """Returns a session as a drill-down may show it, with tool results uncut. Read it while `memory` is open."""
     episode_id = episode_id or layout.session_id(transcript.agent, transcript.session)
     if not Gate.load(memory).admits_episode(episode_id):
         raise BadInput(f"The session {transcript.session} was forgotten; `episodic recent` shows those that remain.")

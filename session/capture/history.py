@@ -15,7 +15,7 @@ Placed = tuple[Event, Place | None]
 
 
 def snapshots(memory: Memory, episode_id: str) -> list[Transcript]:
-    """The session's snapshots in the catalog. Machines that recorded it unaware of each other have one each.
+    """Returns the session's snapshots. Machines that recorded it unaware of each other have one each.
 
     Those that vanished from the store count too, since a restored backup may have left a shorter one.
     """
@@ -27,7 +27,7 @@ def snapshots(memory: Memory, episode_id: str) -> list[Transcript]:
 
 
 def joined(transcript: Transcript, copies: Iterable[Transcript]) -> Transcript:
-    """The transcript, with the events that only the copies have. It has yet to pass the gate."""
+    """Returns the transcript with the events that only the copies have. The result has not passed the gate."""
     for copy in copies:
         if copy.agent == transcript.agent:  # version 3 rewrote other agents' sessions as Claude Code's, with other ids
             transcript = _with_copy(transcript, copy)
@@ -74,7 +74,7 @@ def _merge(
     before: dict[str, list[Placed]],
     after: dict[str, list[Placed]],
 ) -> Iterator[Placed]:
-    """A missing turn goes in by its time. What is missing from a turn goes next to its neighbour in that turn."""
+    """Inserts missing turns by their time, and a turn's missing events next to their neighbours in that turn."""
     waiting = deque(whole_turns)
     for number, (event, place) in enumerate(own):
         while waiting and (number == 0 or _opens_turn(event)) and waiting[0][0][0].at < event.at:

@@ -1,4 +1,4 @@
-"""Past transcripts become digests, which cost nothing. A model reads them only on request."""
+"""Imports past transcripts as digests, which cost nothing. A model summarizes them only on request."""
 
 import sys
 from collections import Counter
@@ -50,7 +50,7 @@ def _found(memory: Memory, paths: Sequence[Path]) -> list[readers.Found]:
 
 
 def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path]:
-    """Files that no reader knows, if they were named or are too large to pass over in silence."""
+    """Yields the files that no reader knows, if they were named or are too large to skip without a warning."""
     sizeable = (f for path in paths for f in path.rglob("*.jsonl") if f.is_file() and f.stat().st_size > SIZEABLE_BYTES)
     files = {file.absolute() for file in [*filter(Path.is_file, paths), *sizeable]}
     for file in sorted(files - {one.path for one in found}):
@@ -80,7 +80,7 @@ def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
     result = Imported(Counter("unreadable" for _ in foreign), [], foreign, [])
     with locks.hold(memory.places.state, "work"):
         with suppress(StoreAway):
-            scanning.scan(memory)  # another machine, or the predecessor, may have recorded or forgotten them
+            scanning.scan(memory)  # another machine, or version 3, may have recorded or forgotten them
         _note_exclusions(memory, found)
         is_watched = found and sys.stderr.isatty()
         for one in track(found, "Importing", console=Console(stderr=True), disable=not is_watched):
@@ -104,7 +104,10 @@ def import_transcripts(memory: Memory, paths: Sequence[Path] = ()) -> Imported:
 
 
 def backlog(memory: Memory, episode_ids: Sequence[str] | None, most: int) -> Backlog:
-    """The newest of these, or of all that this machine recorded, that only have a digest, and what they would take."""
+    """Returns the newest sessions that have only a digest, and what summarizing them would cost.
+
+    With no `episode_ids`, it chooses among all the sessions that this machine recorded.
+    """
     ids = state.every_id(memory) if episode_ids is None else episode_ids
     digests = [episode for key in set(ids) if (episode := memory.episodes.get(key)) and episode.is_digest]
     sizes = {}

@@ -23,7 +23,7 @@ _FINISHED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
 
 
 def collect(memory: Memory) -> bool:
-    """The worker's chore."""
+    """Handles and deletes every payload in the inbox. Returns whether there was any."""
     if memory.local.is_main:
         sweep.agents(memory)  # the first run fixes since when sessions are recorded
     taken = False
@@ -46,7 +46,7 @@ def collect(memory: Memory) -> bool:
 
 
 def store_file(event: Path) -> Path:
-    """Holds the value of MEMORIES_DIR, if the hook had one."""
+    """Returns the file that holds the value of MEMORIES_DIR, if the event's hook had one."""
     return event.with_name(f".{event.name}")
 
 
@@ -67,7 +67,7 @@ def _route(memory: Memory, file: Path, payload: dict[str, Any], at: float) -> No
 
 
 def _arrival(file: Path) -> tuple[int, int, str]:
-    """A file's clock ticks more slowly than hooks run, so the process id in its name breaks a tie."""
+    """Sorts payloads by arrival. File times are coarse, so the process id in the name breaks a tie."""
     return file.stat().st_mtime_ns, len(file.suffix), file.suffix
 
 
@@ -77,7 +77,7 @@ def _text(payload: dict[str, Any], key: str) -> str:
 
 
 def source_of(payload: dict[str, Any]) -> Source | None:
-    """The repository is worked out now: its worktree may be gone by the time the summary runs."""
+    """Returns the transcript that a payload names. The repository is found now, since a worktree may go soon."""
     transcript, cwd = _text(payload, "transcript_path"), _text(payload, "cwd")
     if not transcript or payload.get("agent_id"):
         return None
@@ -91,6 +91,7 @@ def _has_work_running(payload: dict[str, Any]) -> bool:
 
 
 def accept(memory: Memory, event: str, payload: dict[str, Any], at: float) -> None:
+    """Queues a transcript for recording, after a delay that depends on the hook's event."""
     memory.values.set(keys.LAST_HOOK, keys.HookCall(at, event))
     if event == "SessionStart":
         _recover(memory)
@@ -111,8 +112,8 @@ def accept(memory: Memory, event: str, payload: dict[str, Any], at: float) -> No
 
 
 def _recover(memory: Memory) -> None:
-    """A new session may follow a crash or a reboot, so sessions that never got their Stop need wait no longer."""
-    sweep.hasten(memory)
+    """Shortens the wait of sessions that never got their Stop, since a new session may follow a crash or a reboot."""
+    sweep.request_sweep(memory)
     for job in memory.queue.all():
         if job.kind == RECORD and job.state == "waiting" and (source := Source.of(job)).quiet:
             source.quiet = memory.config.stop_debounce_seconds

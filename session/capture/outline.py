@@ -1,4 +1,4 @@
-"""What code can know about a session without a model: times, requests, files, commands and commits."""
+"""Collects what is known about a session without a model: times, requests, files, commands and commits."""
 
 import hashlib
 import os
@@ -45,7 +45,7 @@ class Outline:
 
     @property
     def is_empty(self) -> bool:
-        """Nothing was asked, or only the client's commands and our own were run."""
+        """Whether nothing was asked, or only the client's commands and our own were run."""
         worked = self.requests and (self.replies or self.commands or self.changed)
         return not (self.spans and (self.in_own_words or worked))
 
@@ -63,10 +63,11 @@ class Outline:
 
     @property
     def signature(self) -> str:
-        """Changes when the conversation does, and not when the client only adds bookkeeping."""
+        """A hash that changes when the conversation does, but not when the client only adds bookkeeping."""
         return self._identity.hexdigest()[:16]
 
     def add(self, turn: Turn) -> Turn:
+        """Takes in a turn and returns it, so that turns can stream on to the snapshot."""
         for event in turn.events:
             self._add(event)
         self._calls.clear()

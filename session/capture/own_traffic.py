@@ -44,7 +44,7 @@ _MOST_PHRASES = 300
 
 
 def purpose(call: ToolCall) -> str:
-    """Which of our commands or skills a call uses; "recall" for any other way into the memory; else empty."""
+    """Returns the command or skill of ours that a call uses, "recall" for another way into the memory, or ""."""
     name = call.name.lower()
     if name == "skill":
         match = _SKILL.match(f"/{call.input.get('skill') or call.input.get('command')}")
@@ -66,12 +66,15 @@ def purpose(call: ToolCall) -> str:
 
 
 def replaced(turns: Iterable[tuple[Turn, dict[str, str]]]) -> Iterator[Turn]:
-    """Takes turns with the purposes of their calls to us. A few are held, since a diary is saved after it is told."""
+    """Yields the turns with our traffic replaced. Each comes in with the purposes of its calls to us.
+
+    The last few turns are held back, since a diary is saved after it is told.
+    """
     held: deque[Turn] = deque()
     diary: list[str] = []
     follow_ups = 0
     for turn, purposes in turns:
-        view = _View(turn, purposes, answering=follow_ups > 0)
+        view = _TurnTraffic(turn, purposes, answering=follow_ups > 0)
         if view.saved or "extract" in purposes.values() or not view.dictating:
             follow_ups = 0
         else:
@@ -79,7 +82,9 @@ def replaced(turns: Iterable[tuple[Turn, dict[str, str]]]) -> Iterator[Turn]:
         if "diary" in purposes.values():
             phrases = view.phrases()
             diary = (diary + phrases)[-_MOST_PHRASES:]
-            held = deque(_View(old, {}, told=True).replaced(phrases) if _tells(old, phrases) else old for old in held)
+            held = deque(
+                _TurnTraffic(old, {}, told=True).replaced(phrases) if _tells(old, phrases) else old for old in held
+            )
         held.append(view.replaced(diary))
         if len(held) > _LOOK_BACK:
             yield held.popleft()
@@ -94,12 +99,12 @@ def _invocation(event: Event) -> re.Match[str] | None:
     return _SKILL.search(event.text) if isinstance(event, Prompt) else None
 
 
-class _View:
+class _TurnTraffic:
     """Which parts of one turn are ours.
 
     The turn may be `answering` the recording skill's question, or have `told` a diary that a later turn saved. If it is
     `dictating`, its prose goes from event `start` on. If it is only `recalling`, the reply to our results goes. The
-    calls in `hidden` go in any case.
+    calls in `replaced_calls` go in any case.
     """
 
     def __init__(self, turn: Turn, purposes: dict[str, str], answering: bool = False, told: bool = False) -> None:
@@ -113,31 +118,33 @@ class _View:
         works = recording and any(self._is_work(call) for call in self.calls)
         private = told or "diary" in used or (self.invoked and not self.saved)
         self.dictating = private or (recording and not works and used != {"web"})
-        self.hidden = set(purposes)
+        self.replaced_calls = set(purposes)
         if recording:
-            self.hidden |= {c.call for c in self.calls if self._feeds(c) or (self.dictating and not self._is_work(c))}
+            self.replaced_calls |= {
+                c.call for c in self.calls if self._feeds(c) or (self.dictating and not self._is_work(c))
+            }
         idle = all(call.call in purposes or call.name == "ToolSearch" for call in self.calls)
         self.recalling = idle and bool(used - {*_UPKEEP, "web"})
         self.start = 0 if answering or told else self._start()
 
     def _start(self) -> int:
-        """The prompt that led to our first call. Work before a prompt typed in mid-turn has nothing to do with us."""
+        """Returns the index of the prompt that led to our first call. Work before that prompt is not ours."""
         start = 0
         for number, event in enumerate(self.turn.events):
             if isinstance(event, Prompt):
                 start = number
-            if _invocation(event) or (isinstance(event, ToolCall) and event.call in self.hidden):
+            if _invocation(event) or (isinstance(event, ToolCall) and event.call in self.replaced_calls):
                 break
         return start
 
     def _feeds(self, call: ToolCall) -> bool:
-        """Whether it writes a file that one of our commands reads."""
+        """Whether the call writes a file that one of our commands reads."""
         redirected = re.findall(r">\s*[\"']?([^\s\"'&;]+)", str(call.input.get("command", "")))
         written = [str(call.input.get("file_path", "")), *redirected]
         return any((name := PurePath(path).name) and name != "null" and name in self.saving for path in written)
 
     def _is_work(self, call: ToolCall) -> bool:
-        """Whether it is plainly work on the project, and no step in taking dictation."""
+        """Whether the call is plainly work on the project, and no step in taking dictation."""
         if call.call in self.purposes or self._feeds(call):
             return False
         if call.name == "Bash":
@@ -149,10 +156,10 @@ class _View:
         return call.name in ("Grep", "Glob", "WebFetch", "WebSearch") or call.name.startswith("mcp__")
 
     def phrases(self) -> list[str]:
-        """The sentences that passed through our calls."""
+        """Returns the sentences that passed through our calls."""
         passed: list[str] = []
         for event in self.turn.events:
-            if isinstance(event, ToolCall) and event.call in self.hidden:
+            if isinstance(event, ToolCall) and event.call in self.replaced_calls:
                 if self.purposes.get(event.call) in _SAVES or self._feeds(event):
                     passed += texts({**event.input, "file_path": "", "description": ""})
             elif isinstance(event, ToolResult) and self.purposes.get(event.call, "setup") not in (*_UPKEEP, *_SAVES):
@@ -162,11 +169,11 @@ class _View:
         return list(dict.fromkeys(long))[:_MOST_PHRASES]
 
     def replaced(self, diary: list[str]) -> Turn:
-        if not (self.hidden or self.dictating or diary or any(map(_invocation, self.turn.events))):
+        if not (self.replaced_calls or self.dictating or diary or any(map(_invocation, self.turn.events))):
             return self.turn
         passed, events, recalled = self.phrases(), [], False
         for number, event in enumerate(self.turn.events):
-            if isinstance(event, ToolCall | ToolResult) and event.call in self.hidden:
+            if isinstance(event, ToolCall | ToolResult) and event.call in self.replaced_calls:
                 event, recalled = self._reference(event), self.recalling
             elif isinstance(event, ToolCall | ToolResult | Place):
                 event = _without(event, diary)
@@ -187,7 +194,7 @@ class _View:
         return (self.dictating and number >= self.start) or (recalled and not isinstance(event, Prompt))
 
     def _reference(self, event: ToolCall | ToolResult) -> Event:
-        """A call keeps just enough to be known again when a snapshot is read."""
+        """Replaces a call or its result. A call keeps just enough to be recognised when a snapshot is read."""
         if isinstance(event, ToolResult):
             return replace(event, text=REFERENCE)
         if not (use := self.purposes.get(event.call)) or event.name.startswith("mcp"):

@@ -1,4 +1,4 @@
-"""From a transcript to a snapshot and, unless a model is to follow, a digest. No model is called here."""
+"""Records a transcript as a snapshot, then writes a digest or queues a summary. No model is called here."""
 
 import os
 import time
@@ -24,7 +24,7 @@ from session import readers
 from session.capture import exclusions, gate, history, keys, paused_turns, snapshot, split_sessions, state, writer
 from session.capture.outline import Outline
 from session.capture.source import SUMMARIZE, Source
-from session.capture.state import State
+from session.capture.state import SessionState
 from session.events import Place, Transcript
 from session.repository import Repository, lineage
 
@@ -35,6 +35,7 @@ _MOST_GAP = 6
 
 
 def run(memory: Memory, job: Job) -> None:
+    """Records the job's transcript once it has been unchanged for long enough."""
     source = Source.of(job)
     if not os.path.isfile(source.path):  # a session that never had a prompt has no file
         return
@@ -62,8 +63,11 @@ def _path(memory: Memory, episode_id: str, session: str, start: float) -> str:
 
 def record(
     memory: Memory, source: Source, *, summarize: bool, found: readers.Found | None = None
-) -> tuple[Outcome, State | None]:
-    """With `summarize`, a session that is new or has grown goes on to the model. `found` saves looking for it again."""
+) -> tuple[Outcome, SessionState | None]:
+    """Records one session. With `summarize`, a session that is new or has grown is queued for the model.
+
+    A caller that has `found` the session already passes it, which saves looking again.
+    """
     try:
         found = found or readers.find(Path(source.path), source.session)
         transcript = readers.read(found)
@@ -91,7 +95,10 @@ def record(
 
 
 def _copies(memory: Memory, episode_id: str, transcript: Transcript) -> list[Transcript]:
-    """The session's snapshots. Raises StoreAway if another machine wrote the last, since it may have gone on."""
+    """Returns the session's snapshots.
+
+    If another machine wrote the last one, it may have added turns, so the store is read. That can raise StoreAway.
+    """
     owners = (episode_id, *split_sessions.part_ids(transcript))
     copies = [copy for owner in owners for copy in history.snapshots(memory, owner)]
     if (episode := memory.episodes.get(episode_id)) and episode.host not in ("", memory.host):
@@ -114,7 +121,10 @@ def _repository(memory: Memory, source: Source, place: Place | None, episode_id:
 
 
 def _is_covered(episode: Episode, transcript: Transcript, outline: Outline) -> bool:
-    """Whether the episode is version 3's and has it all, or has later turns that no snapshot has."""
+    """Whether the transcript should leave the episode as it is.
+
+    It should if version 3 recorded all of it, or if the episode has later turns than the transcript.
+    """
     if not episode.host:
         return episode.status != "superseded" and outline.end < episode.end + 1
     return outline.end < episode.end and max(event.at for event in transcript.events()) < episode.end
@@ -126,13 +136,16 @@ def _ran_here(memory: Memory, source: Source, episode: Episode | None) -> bool:
     return source.worked or source.ended or is_swept
 
 
-def _record(memory: Memory, source: Source, transcript: Transcript, summarize: bool) -> tuple[Outcome, State | None]:
+def _record(
+    memory: Memory, source: Source, transcript: Transcript, summarize: bool
+) -> tuple[Outcome, SessionState | None]:
     episode_id = layout.session_id(transcript.agent, transcript.session)
     if not Gate.load(memory).admits_episode(episode_id):
         return "excluded", None
     known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
     transcript = history.joined(transcript, _copies(memory, episode_id, transcript))
-    repo = _repository(memory, source, place := gate.first_place(transcript), episode_id)
+    place = gate.first_place(transcript)
+    repo = _repository(memory, source, place, episode_id)
     if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
         return "excluded", None
 
@@ -142,13 +155,14 @@ def _record(memory: Memory, source: Source, transcript: Transcript, summarize: b
     if _ran_here(memory, source, episode):
         paused_turns.save(memory, paused)
     if outline.is_empty:
-        is_mute = all(isinstance(event, Place) for event in transcript.events())
-        return "unreadable" if is_mute and os.path.getsize(source.path) > SIZEABLE_BYTES else "empty", None
+        has_no_messages = all(isinstance(event, Place) for event in transcript.events())
+        is_unreadable = has_no_messages and os.path.getsize(source.path) > SIZEABLE_BYTES
+        return "unreadable" if is_unreadable else "empty", None
     if episode and not source.again and _is_covered(episode, transcript, outline):
         return "unchanged", None
 
     path = known.path if known else _path(memory, episode_id, transcript.session, outline.start)
-    first = State(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)
+    first = SessionState(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)
     parts = split_sessions.part_ids(transcript)
     current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo, parts=parts)
     grown = outline.signature != current.signature or not episode
@@ -181,8 +195,8 @@ def _keeps_snapshot(memory: Memory, end: float) -> bool:
     return memory.config.snapshots and not (days and end < time.time() - days * 86400)
 
 
-def _wait(memory: Memory, current: State) -> float:
-    """The gap between two summaries of a live session doubles each time."""
+def _wait(memory: Memory, current: SessionState) -> float:
+    """Returns the seconds until a live session's next summary. The gap doubles each time."""
     if not current.reports:
         return 0
     gap: int = memory.config.resummarize_seconds * min(2 ** (current.reports - 1), _MOST_GAP)

@@ -1,4 +1,4 @@
-"""A session's Markdown: a report assembled from its segments, or a digest from its outline alone."""
+"""Writes a session's Markdown: a report from its segments, or a digest from its outline alone."""
 
 import tomllib
 from collections import defaultdict
@@ -19,7 +19,7 @@ MOST_LINES = 40
 _FEW_COMMANDS = 10
 
 
-class Words(NamedTuple):
+class ReportWords(NamedTuple):
     overview: str
     done: str
     decisions: str
@@ -43,44 +43,46 @@ class Words(NamedTuple):
 
 
 _TABLE = tomllib.loads(Path(__file__).with_name("report_words.toml").read_text("utf-8"))
-WORDS = {language: Words(**{key: row[language] for key, row in _TABLE.items()}) for language in get_args(Language)}
+WORDS = {
+    language: ReportWords(**{key: row[language] for key, row in _TABLE.items()}) for language in get_args(Language)
+}
 
 
-class Text(NamedTuple):
+class ReportText(NamedTuple):
     title: str
     body: str
 
 
-def _document(title: str, sections: dict[str, list[str]]) -> Text:
+def _document(title: str, sections: dict[str, list[str]]) -> ReportText:
     title = clip(one_line(title), 80)
     parts = [f"## {heading}\n\n" + "\n".join(lines).strip() for heading, lines in sections.items() if lines]
-    return Text(title, "\n\n".join([f"# {inline(title)}", *parts]) + "\n")
+    return ReportText(title, "\n\n".join([f"# {inline(title)}", *parts]) + "\n")
 
 
 def _bullets(texts: Iterable[str]) -> list[str]:
     return [f"- {line}" for line in dict.fromkeys(map(inline, texts)) if line]
 
 
-def _some(lines: list[str], words: Words) -> list[str]:
-    """The first and the last, where there are too many."""
+def _some(lines: list[str], words: ReportWords) -> list[str]:
+    """Returns the lines, or only the first and the last ones if there are too many."""
     if len(lines) <= MOST_LINES:
         return lines
     half = MOST_LINES // 2
     return [*lines[:half], f"- {words.more.format(len(lines) - MOST_LINES)}", *lines[-half:]]
 
 
-def _files(outline: Outline, notes: dict[str, str], words: Words) -> list[str]:
+def _files(outline: Outline, notes: dict[str, str], words: ReportWords) -> list[str]:
     roles = dict.fromkeys(outline.changed, words.changed)
     roles |= {path: words.read for path in outline.read if path not in roles and (path in notes or not notes)}
     return _some([f"- {code(path)} — {inline(notes.get(path, '')) or role}" for path, role in roles.items()], words)
 
 
-def _commits(outline: Outline, words: Words) -> list[str]:
+def _commits(outline: Outline, words: ReportWords) -> list[str]:
     return _some([f"- {words.commit} {code(sha)}: {inline(text)}" for sha, text in outline.commits.items()], words)
 
 
-def _decisions(segments: list[Segment], words: Words) -> list[str]:
-    """Those that stand come first."""
+def _decisions(segments: list[Segment], words: ReportWords) -> list[str]:
+    """Lists the decisions, with those that still stand first."""
     made = {item_id("decision", one.what): one for s in segments for one in s.summary.decisions if one.what.strip()}
     holding, lines = left_standing(segments), []
     for key, one in sorted(made.items(), key=lambda item: item[0] not in holding):
@@ -91,14 +93,14 @@ def _decisions(segments: list[Segment], words: Words) -> list[str]:
 
 
 def _by_day(bullets: Iterable[tuple[float, str]], zone: tzinfo) -> list[str]:
-    """Under a heading for each day, if there are several."""
+    """Lists the bullets, under a heading for each day if there are several days."""
     days: dict[str, dict[str, None]] = defaultdict(dict)
     for moment, bullet in bullets:
         days[clock.day(moment, zone)][bullet] = None
     return [line for day, lines in days.items() for line in [f"\n### {day}\n"] * (len(days) > 1) + list(lines)]
 
 
-def report(outline: Outline, segments: list[Segment], language: Language, zone: tzinfo) -> Text:
+def report(outline: Outline, segments: list[Segment], language: Language, zone: tzinfo) -> ReportText:
     words, summaries = WORDS[language], [segment.summary for segment in segments]
     done = [(segment.start, bullet) for segment in segments for bullet in _bullets(segment.summary.done)]
     notes = {outline.relative(file.path.strip("` ")): file.note for summary in summaries for file in summary.files}
@@ -116,20 +118,20 @@ def report(outline: Outline, segments: list[Segment], language: Language, zone: 
     )
 
 
-def _requests(outline: Outline, words: Words) -> list[str]:
+def _requests(outline: Outline, words: ReportWords) -> list[str]:
     replies = {at: f" → {inline(_opening(reply, 160))}" for at, reply in outline.replies.items()}
     asked = [f"- {words.request}: {inline(text)}{replies.get(at, '')}" for at, text in enumerate(outline.requests)]
     return _some(asked, words)
 
 
 def _opening(text: str, limit: int) -> str:
-    """Clipped, with a code span that the cut runs through closed again."""
+    """Clips a text, and closes a code span that the cut runs through."""
     start = clip(text, limit)
     return start + "`" * (start != text and start.count("`") % 2)
 
 
-def _commands(outline: Outline, words: Words) -> list[str]:
-    """Where there are many, those that only looked around give way."""
+def _commands(outline: Outline, words: ReportWords) -> list[str]:
+    """Lists the commands. If there are many, those that only looked around are left out."""
     lines = []
     for text, command in outline.commands.items():
         verdict = words.failed if command.failed else words.failed_before
@@ -138,7 +140,7 @@ def _commands(outline: Outline, words: Words) -> list[str]:
     return _some(lines, words)
 
 
-def digest(outline: Outline, language: Language) -> Text:
+def digest(outline: Outline, language: Language) -> ReportText:
     words = WORDS[language]
     first = (outline.in_own_words or outline.requests)[0]
     overview = [f"{words.request}: {inline(first)}"]

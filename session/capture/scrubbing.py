@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lib.errors import BadInput
 from lib.privacy.redaction import PRIVATE, SECRET, private, redact, sources
 from lib.privacy.redaction.known import KnownSecrets
-from lib.privacy.redaction.sources import Source
+from lib.privacy.redaction.sources import SecretSource
 from lib.privacy.redaction.spans import replaced
 from lib.text import clip_middle
 from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult
@@ -33,7 +33,7 @@ _ASKS_FOR_SECRET = re.compile(
 
 
 def rewritten(event: Event, change: Callable[[str], str]) -> Event:
-    """The event with `change` applied to each of its texts."""
+    """Returns the event with `change` applied to each of its texts."""
     if isinstance(event, ToolCall):
         return replace(event, input=strings(event.input, change))
     if isinstance(event, Place):
@@ -43,6 +43,7 @@ def rewritten(event: Event, change: Callable[[str], str]) -> Event:
 
 
 def strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
+    """Returns a JSON value with `change` applied to each string in it."""
     if isinstance(value, str):
         return change(value)
     if depth > _DEEPEST:
@@ -55,13 +56,13 @@ def strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
 
 
 def texts(value: Any) -> list[str]:
-    """Every string in a tool's input."""
+    """Returns every string in a tool's input."""
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return [value] if isinstance(value, str) else [text for item in items for text in texts(item)]
 
 
 def _named(key: str, value: Any, change: Callable[[str], str], depth: int) -> Any:
-    """Only its name shows that a value such as {"password": "…"} is a secret."""
+    """Changes a value together with its key, since only the key shows that {"password": "…"} is a secret."""
     if isinstance(value, str) and _SECRET_NAME.search(key):
         before, pair = f'"{key}": "', change(f'"{key}": "{value}"')
         if pair.startswith(before):
@@ -88,12 +89,12 @@ class Scrubber:
     def __init__(self) -> None:
         self._private: dict[str, None] = {}
         self._known = KnownSecrets()
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, SecretSource] = {}
         """By call, where its result will hold secrets."""
         self._last_words = ""
 
     def events(self, events: Iterable[Event]) -> Iterator[Event]:
-        """Redacts a session's events. A secret also goes from those that came before it was known for one."""
+        """Redacts a session's events. A secret is also removed from events that came before it was recognised."""
         held: deque[tuple[Event, int, int]] = deque()
         size = 0
         damage = None
@@ -147,8 +148,8 @@ class Scrubber:
             self._known.add(found, certain=certain)
         return self._known.redact(text)
 
-    def _source_of(self, event: Event) -> Source | None:
-        """Whether an event's text comes from, or goes to, a place that holds secrets."""
+    def _source_of(self, event: Event) -> SecretSource | None:
+        """Returns the kind of source, if an event's text comes from or goes to a place that holds secrets."""
         if isinstance(event, ToolResult):
             source = self._sources.get(event.call)
             return "settings" if source and event.failed else source
@@ -165,7 +166,7 @@ class Scrubber:
             return "secret" if sources.is_bare_answer(event.text) and _ASKS_FOR_SECRET.search(asked) else "person"
         return None
 
-    def _from_source(self, text: str, source: Source) -> str:
+    def _from_source(self, text: str, source: SecretSource) -> str:
         spans = list(sources.find(text, source))
         self._known.add((text[start:end] for start, end in spans), certain=source == "secret")
         return replaced(text, spans, SECRET)
@@ -176,7 +177,7 @@ def _texts_of(event: Event) -> list[str]:
 
 
 def bounded(event: Event, limit: int) -> Event:
-    """Prose stays whole. The slack leaves a text alone that was already clipped."""
+    """Clips a tool's input or result. Some slack is allowed, so that a clipped text is not clipped again."""
     if not isinstance(event, ToolCall | ToolResult):
         return event
     if isinstance(event, ToolCall):

@@ -1,4 +1,4 @@
-"""A session's gated events, in the shape of Claude Code's records whichever agent it was, compressed with zstd."""
+"""Reads and writes snapshots: a session's gated events as Claude Code records, for any agent, compressed with zstd."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
 
 
 def load(data: bytes) -> Transcript:
-    """Reads a snapshot. One that today's rules did not redact, such as the predecessor's, is redacted as it is read."""
+    """Reads a snapshot. One that today's rules did not redact, such as version 3's, is redacted as it is read."""
     transcript = claude.read_bytes(data)
     if table(next(lines.head(data), {}).get("episodic")).get("redaction") == str(redaction.VERSION):
         return transcript._replace(events=lambda: Redacted(transcript.events()))
@@ -45,12 +45,12 @@ def load(data: bytes) -> Transcript:
 
 
 def records(transcript: Transcript, events: Iterable[Event]) -> Iterator[dict[str, Any]]:
-    """One record for each event."""
+    """Yields one record for each event."""
     parent, cwd, branch = None, "", ""
     for event in events:
         if isinstance(event, Place):
             cwd, branch = event.cwd, event.branch
-        kind, message, mark = _shape(event)
+        kind, message, extra = _shape(event)
         time = datetime.fromtimestamp(event.at, UTC)
         precision = "microseconds" if time.microsecond % 1000 else "milliseconds"
         yield {
@@ -64,13 +64,13 @@ def records(transcript: Transcript, events: Iterable[Event]) -> Iterator[dict[st
             "isSidechain": bool(event.subagent),
             **({"agentId": event.subagent} if event.subagent else {}),
             **({"message": {"role": kind, **message}} if message else {}),
-            "episodic": {"agent": transcript.agent, **mark},
+            "episodic": {"agent": transcript.agent, **extra},
         }
         parent = event.id
 
 
 def _shape(event: Event) -> tuple[str, dict[str, Any], dict[str, str]]:
-    """A record's type, its message, and what Claude Code's shape cannot say."""
+    """Returns a record's type, its message, and the extra fields for what Claude Code's format cannot say."""
     match event:
         case Prompt():
             return "user", {"content": event.text}, {"as": "aside" if event.mid_turn else "prompt"}

@@ -42,7 +42,7 @@ class Source(msgspec.Struct, omit_defaults=True):
 
     @classmethod
     def found(cls, found: Found, quiet: float = 0) -> Self:
-        """A hook names only the file, and both must have one key."""
+        """Makes the source of a session that was found on disk. It has the key that the session's hooks would give."""
         return cls(str(found.path), "" if found.agent in HOOKED else found.session, quiet=quiet)
 
     def queue(self, memory: Memory, delay: float = 0) -> None:

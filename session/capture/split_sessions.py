@@ -1,4 +1,4 @@
-"""Codex sessions that 4.0.0 stored as several episodes: one for each file, where an edited message began a new file."""
+"""Joins Codex sessions that 4.0.0 stored as several episodes, because an edited message begins a new file."""
 
 import time
 from pathlib import PurePath
@@ -17,12 +17,12 @@ _SHORTEST_PREFIX = 8
 
 
 def part_ids(transcript: Transcript) -> list[str]:
-    """The episode ids that the later files of this session would have been given."""
+    """Returns the episode ids that 4.0.0 would have given to the later files of this session."""
     return [layout.session_id(transcript.agent, name) for name in transcript.continuations]
 
 
 def _session_of(episode: Episode) -> str:
-    """The session's real id, which for a later part is only in the name of its transcript."""
+    """Returns the session's real id. For a later part, only the name of its transcript has that."""
     names = continuation(PurePath(episode.text("source_jsonl")).name)
     return (names[0] if names else episode.text("session_id")).lower()
 
@@ -32,7 +32,7 @@ def _codex_episodes(memory: Memory) -> list[Episode]:
 
 
 def resolve_all(memory: Memory, reference: str) -> set[str]:
-    """The id of the episode that a reference names, and those of the other parts of its session."""
+    """Returns the id of the episode that a reference names, and those of the other parts of its session."""
     try:
         episode = memory.resolve(reference)
     except BadInput:  # the first part may have been forgotten already
@@ -50,7 +50,9 @@ def retire_parts(memory: Memory, ids: list[str], whole: Episode) -> None:
     for part in filter(None, map(memory.episodes.get, ids)):
         if part.status == "active" and part.end <= whole.end and (part.is_digest or not whole.is_digest):
             now = clock.local(time.time(), memory.zone)
-            marks = {"status": "superseded", "superseded_by": whole.path, "superseded_at": now, "updated_at": now}
+            retirement = {"status": "superseded", "superseded_by": whole.path, "superseded_at": now, "updated_at": now}
             # Publishing takes two files that differ only in their status for one version, hence `part_of`.
-            saving.stage(memory, part.path, front_matter.dump(part.meta | marks | {"part_of": whole.id}, part.body))
+            saving.stage(
+                memory, part.path, front_matter.dump(part.meta | retirement | {"part_of": whole.id}, part.body)
+            )
             state.delete(memory, part.id)

@@ -9,17 +9,17 @@ from lib.memory import Memory
 from session.repository import Repository, lineage
 
 
-class State(msgspec.Struct, kw_only=True):
+class SessionState(msgspec.Struct, kw_only=True):
     id: str
     agent: str
     session: str
     transcript: str = ""
     path: str
-    """The episode's, fixed when the session is first seen."""
+    """The episode's path, fixed when the session is first seen."""
     repository: Repository
     signature: str = ""
     segments: list[str] | None = None
-    """The chain read so far, while it is ahead of the report's."""
+    """The names of the segments summarized so far, while the report does not have them all yet."""
     salt: str = ""
     """Changed to have the same turns read afresh."""
     parts: list[str] = []
@@ -34,11 +34,11 @@ class State(msgspec.Struct, kw_only=True):
         memory.values.set(_STATES.of(self.id), self)
 
 
-_STATES = Key[State | None]("session/", State, None)
+_STATES = Key[SessionState | None]("session/", SessionState, None)
 """By episode id."""
 
 
-def load(memory: Memory, episode_id: str) -> State | None:
+def load(memory: Memory, episode_id: str) -> SessionState | None:
     return memory.values.get(_STATES.of(episode_id))
 
 
@@ -51,16 +51,16 @@ def every_id(memory: Memory) -> list[str]:
 
 
 def last_seen(memory: Memory, repo: Repository) -> Repository:
-    """For a repository whose settings may not be read now, what they said for an earlier session."""
+    """Returns the repository. If its git files may not be read now, returns it as an earlier session saw it."""
     if not repo.is_denied or repo.remote:
         return repo
     earlier = (one.repository for one in memory.values.under(_STATES).values() if one)
     return next((one for one in earlier if one.is_git and one.remote and one.root in lineage(repo.root)), repo)
 
 
-def of_episode(episode: Episode) -> State:
-    """For a session that another machine, or the predecessor, recorded."""
-    return State(
+def of_episode(episode: Episode) -> SessionState:
+    """Makes the state of a session that another machine or version 3 recorded."""
+    return SessionState(
         id=episode.id,
         agent=episode.text("agent") or "claude",
         session=episode.text("session_id"),

@@ -21,19 +21,20 @@ _BACKUP = "recorded-since.json"
 
 
 def installed_at(memory: Memory) -> float:
-    """Transcripts that have been still since before this are the past, which only `import` reads."""
+    """Returns when recording began. Only `import` reads a transcript that has not changed since then."""
     if (moment := memory.values.get(keys.INSTALLED)) is None:
         saved: dict[str, float] = {}
         with suppress(OSError, msgspec.DecodeError):
             saved = msgspec.json.decode((memory.places.state / _BACKUP).read_bytes(), type=dict[str, float])
         if connected := {agent: since for agent, since in saved.items() if agent not in readers.HOOKED}:
             memory.values.set(keys.CONNECTED, connected | memory.values.get(keys.CONNECTED))
-        memory.values.set(keys.INSTALLED, moment := saved.get(readers.HOOKED[0], time.time()))
+        moment = saved.get(readers.HOOKED[0], time.time())
+        memory.values.set(keys.INSTALLED, moment)
     return moment
 
 
 def agents(memory: Memory) -> dict[str, float]:
-    """The agents that are recorded, each with the time since when."""
+    """Returns the agents that are recorded, each with the time since when."""
     since = {**dict.fromkeys(readers.HOOKED, installed_at(memory)), **memory.values.get(keys.CONNECTED)}
     backup, data = memory.places.state / _BACKUP, msgspec.json.encode(since)
     with suppress(OSError):  # a full disk must not stop `status`
@@ -43,7 +44,7 @@ def agents(memory: Memory) -> dict[str, float]:
 
 
 def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
-    """Each session that has grown and that no job waits for, with the seconds until it counts as quiet."""
+    """Yields each session that has grown and has no job, with the seconds until it counts as quiet."""
     if not memory.local.is_main:  # any other store gets only the sessions whose hooks name it
         return
     since, seen = agents(memory), memory.values.under(keys.SEEN)
@@ -56,7 +57,7 @@ def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
 
 
 def sweep(memory: Memory) -> bool:
-    """The worker's chore."""
+    """Queues unannounced sessions, and summaries whose jobs were lost. Returns whether it queued any."""
     found = list(_unannounced(memory))
     for source, delay in found:
         source.queue(memory, delay)
@@ -66,22 +67,23 @@ def sweep(memory: Memory) -> bool:
     return bool(found or lost)
 
 
-def hasten(memory: Memory) -> None:
-    """Has the worker sweep when it next wakes, however lately it did."""
+def request_sweep(memory: Memory) -> None:
+    """Makes the worker sweep when it next wakes, however recently it did."""
     memory.notes.delete(f"chore/{__name__}:sweep")
 
 
 def keep_watch() -> None:
-    """For the MCP server, which Codex starts even while it distrusts our hooks.
+    """Starts a thread in the MCP server that watches for missed sessions.
 
-    A server gets few of the user's variables, so it starts a worker only once a session has really been missed.
+    Codex starts the server even while it distrusts our hooks. A server gets few of the user's environment variables, so
+    it starts a worker only once a session has really been missed.
     """
 
     def watch() -> None:
         while True:
             with suppress(Problem, OSError, sqlite3.Error), Memory(agent=False) as memory:  # `doctor` reports those
                 if any(delay <= 0 for _, delay in _unannounced(memory)):
-                    hasten(memory)
+                    request_sweep(memory)
                     wake.wake(memory.places)
             time.sleep(SWEEP_SECONDS)
 

@@ -12,21 +12,21 @@ from session.readers.threads import task_origin
 
 TOOL_TEXT = 4000
 """Characters kept of a tool's result, and of each string in its input."""
-_ROOMY_EVENTS = 4000
+_FULL_SIZE_EVENTS = 4000
 _SHORT_TOOL_TEXT = 200
-"""The bound after a turn's first _ROOMY_EVENTS events, since a turn is held in memory."""
+"""The bound after a turn's first _FULL_SIZE_EVENTS events, since a turn is held in memory."""
 
 
 def read(
     transcript: Transcript, gate: Gate, limit: int = TOOL_TEXT, is_allowed: Callable[[Turn], bool] = bool
 ) -> Iterator[Turn]:
-    """Each turn opens with its Place, if the agent names one, so that it stands without the turns before it."""
+    """Yields the turns that pass the gate. Each opens with its Place, so that it needs no earlier turn."""
     dropped: set[str] = set()
     # Dictation is followed through dropped turns too: a pause may end between the skill's question and the answer.
     for number, turn in enumerate(own_traffic.replaced(_grouped(transcript.events(), limit))):
         if number == 0 and _is_own_call(turn):
             return
-        turn = _without_offspring(turn, dropped) if dropped else turn
+        turn = _without_background_work(turn, dropped) if dropped else turn
         if turn.events and gate.admits_turn(turn.id, (event.at for event in turn.events)) and is_allowed(turn):
             yield turn
         else:
@@ -35,7 +35,10 @@ def read(
 
 
 def _grouped(events: Iterable[Event], limit: int) -> Iterator[tuple[Turn, dict[str, str]]]:
-    """Redacted and bounded turns, each with the purposes of its calls to us, which redaction or clipping could hide."""
+    """Yields redacted and clipped turns, each with the purposes of its calls to us.
+
+    The purposes are noted first, since redaction or clipping could hide them.
+    """
     called: dict[str, str] = {}
     noted = _noting_purposes(events, called)
     turn = Turn("", [])
@@ -50,8 +53,8 @@ def _grouped(events: Iterable[Event], limit: int) -> Iterator[tuple[Turn, dict[s
             turn.events.append(replace(place, id=f"{event.id}@", at=event.at))
         if isinstance(event, ToolCall) and (purpose := called.get(event.call)):
             purposes[event.call] = purpose
-        roomy = len(turn.events) < _ROOMY_EVENTS
-        turn.events.append(bounded(event, limit if roomy else _SHORT_TOOL_TEXT))
+        is_full_size = len(turn.events) < _FULL_SIZE_EVENTS
+        turn.events.append(bounded(event, limit if is_full_size else _SHORT_TOOL_TEXT))
     if _has_substance(turn):
         yield turn, purposes
 
@@ -64,7 +67,7 @@ def _noting_purposes(events: Iterable[Event], purposes: dict[str, str]) -> Itera
 
 
 def _placed(events: Iterable[Event]) -> Iterator[tuple[Event, Place | None, bool]]:
-    """Each event once, since a resumed session may repeat lines, with its place and whether that is new."""
+    """Yields each event with its place and whether that is new. Lines that a resumed session repeats are skipped."""
     seen: set[int] = set()
     place, moved = None, False
     for event in events:
@@ -89,7 +92,7 @@ def _has_substance(turn: Turn) -> bool:
     return any(isinstance(event, Prompt | Reply | ToolCall) and not event.subagent for event in turn.events)
 
 
-def _without_offspring(turn: Turn, dropped: set[str]) -> Turn:
+def _without_background_work(turn: Turn, dropped: set[str]) -> Turn:
     """Leaves out background work that a dropped turn began, and what the agent then says and does about it."""
     kept: list[Event] = []
     muted: tuple[type[Event], ...] = ()

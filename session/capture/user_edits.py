@@ -22,7 +22,7 @@ _HEADINGS = _LISTS | {f"## {name}" for w in WORDS.values() for name in (w.overvi
 
 
 def _hash(text: str) -> str:
-    """Leaves out what an editor's formatter may change: spacing, bullets, emphasis and escapes."""
+    """Hashes a line without what an editor's formatter may change: spacing, bullets, emphasis and escapes."""
     return fingerprint(re.sub(r"[\s*_+\\-]", "", fold(text)))[:_DIGITS]
 
 
@@ -38,7 +38,7 @@ def _split(hashes: str) -> set[str]:
 def carried_over(
     old: Episode, segments: list[Segment], meta: dict[str, Any], body: str, *, forgetting: bool = False
 ) -> tuple[dict[str, Any], str]:
-    """The new front matter and body, with the user's changes to `old`, which was made from `segments`.
+    """Returns the new front matter and body with the user's changes to `old`, which was made from `segments`.
 
     When `forgetting`, nothing that may be our text stays. So if the user changed a line of ours, or that cannot be
     told, only the sections that they added are kept.
@@ -67,7 +67,7 @@ def carried_over(
 
 
 def _in_our_sections(body: str) -> Iterator[str]:
-    """The hashes of their lines."""
+    """Yields the hashes of the lines in the sections that we wrote."""
     for number, section in enumerate(re.split(r"\n(?=## )", body)):
         if number == 0 or section.partition("\n")[0] in _HEADINGS:
             yield from map(_hash, section.split("\n"))
@@ -78,7 +78,7 @@ def _without(text: str, hashes: set[str]) -> str:
 
 
 def _by_shape(old: Episode, segments: list[Segment]) -> Callable[[str, str], bool]:
-    """Tells our lines in a file without hashes, as 4.0.0 wrote them. Most lists are taken to be wholly ours."""
+    """Returns a test for our lines in a file without hashes, as 4.0.0 wrote it. Most lists count as wholly ours."""
     every = list(WORDS.values())
     said = [inline(text) for segment in segments for text in (segment.summary.overview, *segment.summary.notes)]
     known = set(map(_hash, [*_HEADINGS, *said, *(text for w in every for text in (w.digest, w.shortened))]))
@@ -92,7 +92,7 @@ def _by_shape(old: Episode, segments: list[Segment]) -> Callable[[str, str], boo
 
 
 def _remarks(body: str, is_ours: Callable[[str, str], bool]) -> dict[str, str]:
-    """The user's text, by the heading of ours that it is under. Their own sections count as part of the one before."""
+    """Returns the user's text, by the heading of ours that it is under. Their sections join the one before."""
     found: dict[str, list[str]] = defaultdict(list)
     heading, in_own_section = "", False
     for line in body.split("\n"):
@@ -106,7 +106,7 @@ def _remarks(body: str, is_ours: Callable[[str, str], bool]) -> dict[str, str]:
 
 
 def _with_remarks(body: str, remarks: dict[str, str]) -> str:
-    """Each goes to the end of its section. If that is gone, it goes to the end of the file."""
+    """Adds each remark to the end of its section or, if that is gone, to the end of the file."""
 
     def sections() -> Iterator[str]:
         for number, section in enumerate(re.split(r"\n(?=## )", body)):

@@ -30,7 +30,7 @@ def belongs_to(cwd: str, remote: str, main: Repository) -> bool:
 
 
 def neighbours(cwd: str) -> Iterator[str]:
-    """The folders that a removed one may be named after: `shop` for `shop-hotfix`, `shop.fix` or `shop.worktrees/a`."""
+    """Yields the folders that a removed one may be named after: `shop` for `shop-hotfix` or `shop.worktrees/a`."""
     for folder in lineage(os.path.realpath(cwd)):
         parent, name = os.path.split(folder)
         if _COLLECTION.search(name) or not os.path.isdir(folder):
@@ -38,14 +38,14 @@ def neighbours(cwd: str) -> Iterator[str]:
 
 
 def _registered(main: Repository) -> Iterator[str]:
-    """Its worktrees. Git lists a deleted one until it is pruned."""
+    """Yields the repository's worktrees. Git lists a deleted one until it is pruned."""
     with suppress(OSError):
         for file in Path(main.root).glob(".git/worktrees/*/gitdir"):
             yield os.path.dirname(os.path.normpath(file.parent / os.fsdecode(file.read_bytes()).strip()))
 
 
 def agents_folders() -> Iterator[str]:
-    """The folders that Claude Code and Codex have been used in, from their settings."""
+    """Yields the folders that Claude Code and Codex have been used in, from their settings."""
     files = [Path.home() / ".claude.json", claude_home() / ".claude.json", codex_home() / "config.toml"]
     for file in files:
         with suppress(OSError, ValueError):

@@ -16,7 +16,7 @@ from lib.text import one_line, slug
 from session import project
 from session.capture import report, split_sessions, user_edits
 from session.capture.outline import Outline
-from session.capture.state import State
+from session.capture.state import SessionState
 from session.summary.summarizer import interleaved
 
 _MOST_TAGS, _MOST_KEYWORDS, _MOST_SPANS = 5, 10, 1000
@@ -27,29 +27,31 @@ def stored_snapshot(memory: Memory, episode_path: str) -> bytes | None:
     return snapshots.get(memory.db, layout.snapshot_path(episode_path))
 
 
-def write_digest(memory: Memory, state: State, outline: Outline) -> None:
-    """A digest never supersedes a summary."""
-    standing = memory.episodes.get(state.id)
-    if not standing or standing.is_digest or standing.status == "superseded":
+def write_digest(memory: Memory, state: SessionState, outline: Outline) -> None:
+    """Saves a digest, unless the session has a summary."""
+    existing = memory.episodes.get(state.id)
+    if not existing or existing.is_digest or existing.status == "superseded":
         _write(memory, state, outline, report.digest(outline, memory.settings.language), {})
 
 
-def write_report(memory: Memory, state: State, outline: Outline, chain: dict[str, Segment]) -> str | None:
-    """The title, if this made a revision."""
+def write_report(memory: Memory, state: SessionState, outline: Outline, chain: dict[str, Segment]) -> str | None:
+    """Saves the report. Returns its title, or None if nothing changed."""
     text = report.report(outline, list(chain.values()), memory.settings.language, memory.zone)
     return text.title if _write(memory, state, outline, text, chain) else None
 
 
-def _write(memory: Memory, state: State, outline: Outline, text: report.Text, chain: dict[str, Segment]) -> bool:
-    standing = memory.episodes.at(state.path)
+def _write(
+    memory: Memory, state: SessionState, outline: Outline, text: report.ReportText, chain: dict[str, Segment]
+) -> bool:
+    existing = memory.episodes.at(state.path)
     covers = int(outline.end), str(outline.messages), list(chain)
-    if standing and covers == (standing.end, standing.text("message_count"), standing.items("segments")):
+    if existing and covers == (existing.end, existing.text("message_count"), existing.items("segments")):
         return False
     meta = describe(memory, state, outline, text.title, chain)
     meta, body = user_edits.with_hashes(meta, text.body), text.body
-    if standing:
-        standing = _latest(memory, standing)
-        meta, body = user_edits.carried_over(standing, segments.of(memory.db, standing), meta, body)
+    if existing:
+        existing = _latest(memory, existing)
+        meta, body = user_edits.carried_over(existing, segments.of(memory.db, existing), meta, body)
     saving.save_episode(memory, state.path, meta, body)
     if state.parts and (whole := memory.episodes.at(state.path)):
         split_sessions.retire_parts(memory, state.parts, whole)
@@ -57,7 +59,7 @@ def _write(memory: Memory, state: State, outline: Outline, text: report.Text, ch
 
 
 def _latest(memory: Memory, episode: Episode) -> Episode:
-    """The episode as the store has it now, if that answers promptly: it may have been edited since the last scan."""
+    """Rereads the episode, which may have been edited since the last scan. A slow store is not waited for."""
     with suppress(StoreAway, BadInput):
         if not episode.staged:
             share = memory.share(time.monotonic() + _READ_SECONDS)
@@ -69,7 +71,10 @@ def _latest(memory: Memory, episode: Episode) -> Episode:
     return episode
 
 
-def describe(memory: Memory, state: State, outline: Outline, title: str, chain: dict[str, Segment]) -> dict[str, Any]:
+def describe(
+    memory: Memory, state: SessionState, outline: Outline, title: str, chain: dict[str, Segment]
+) -> dict[str, Any]:
+    """Returns the episode's front matter."""
     zone, summaries = memory.zone, [segment.summary for segment in chain.values()]
     tags = interleaved(*([slug(tag, "") for tag in summary.tags] for summary in summaries))
     keywords = interleaved(*([one_line(word)[:80] for word in summary.keywords] for summary in summaries))

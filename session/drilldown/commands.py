@@ -6,13 +6,15 @@ from typing import Annotated
 import typer
 
 from session.drilldown import listings, printing
-from session.drilldown.messages import Selection
-from session.drilldown.printing import Format
+from session.drilldown.messages import MessageSelector
+from session.drilldown.printing import ExtractFormat
 from session.drilldown.sources import open_source
 
-Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A transcript, a snapshot, an episode or a session id.")]
-Beside = Annotated[int, typer.Option(min=0, max=10**9, metavar="N", help="Messages to show on each side.")]
-As = Annotated[Format, typer.Option("--format", help="json, or else the subcommand's usual form.")]
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A transcript, a snapshot, an episode or a session id.")
+]
+ContextOption = Annotated[int, typer.Option(min=0, max=10**9, metavar="N", help="Messages to show on each side.")]
+FormatOption = Annotated[ExtractFormat, typer.Option("--format", help="json, or else the subcommand's usual form.")]
 NoHeader = Annotated[bool, typer.Option("--no-header", help="Leave out the first line.")]
 Compress = Annotated[bool, typer.Option("--compress", help="Shorten tool calls and their results.")]
 
@@ -20,12 +22,12 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Look into o
 
 
 @app.callback()
-def _source(ctx: typer.Context, source: Source) -> None:
+def _source(ctx: typer.Context, source: SourceArgument) -> None:
     ctx.obj = source
 
 
 @app.command()
-def meta(ctx: typer.Context, form: As = Format.md, no_header: NoHeader = False) -> None:
+def meta(ctx: typer.Context, form: FormatOption = ExtractFormat.md, no_header: NoHeader = False) -> None:
     """When and where the session ran, and how many messages and tool calls it has."""
     printing.meta(listings.meta(open_source(ctx.obj, outputs=False)), form)
 
@@ -35,19 +37,19 @@ def _listing(ctx: typer.Context) -> listings.Listing:
 
 
 @app.command("list-reads")
-def list_reads(ctx: typer.Context, form: As = Format.csv, no_header: NoHeader = False) -> None:
+def list_reads(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """The files that were read and the patterns that were searched for."""
     printing.table(_listing(ctx).reads(), "time,tool,path_or_pattern,extra", form, no_header)
 
 
 @app.command("list-edits")
-def list_edits(ctx: typer.Context, form: As = Format.csv, no_header: NoHeader = False) -> None:
+def list_edits(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """The changes to files, failed ones included."""
     printing.table(_listing(ctx).edits(), "time,tool,file_path,summary", form, no_header)
 
 
 @app.command("list-bash")
-def list_bash(ctx: typer.Context, form: As = Format.csv, no_header: NoHeader = False) -> None:
+def list_bash(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """The shell commands."""
     printing.table(_listing(ctx).bash(), "time,tool,command,description", form, no_header)
 
@@ -56,7 +58,7 @@ def list_bash(ctx: typer.Context, form: As = Format.csv, no_header: NoHeader = F
 def list_tools(
     ctx: typer.Context,
     name: Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool.")] = None,
-    form: As = Format.csv,
+    form: FormatOption = ExtractFormat.csv,
     no_header: NoHeader = False,
 ) -> None:
     """Every tool call."""
@@ -64,7 +66,7 @@ def list_tools(
 
 
 @app.command("list-decisions")
-def list_decisions(ctx: typer.Context, form: As = Format.csv, no_header: NoHeader = False) -> None:
+def list_decisions(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """Prompts, questions and their answers, and commits."""
     printing.table(_listing(ctx).decisions(), "time,kind,detail", form, no_header)
 
@@ -73,16 +75,16 @@ def list_decisions(ctx: typer.Context, form: As = Format.csv, no_header: NoHeade
 def grep(
     ctx: typer.Context,
     text: str,
-    context: Beside = 0,
+    context: ContextOption = 0,
     compress: Compress = False,
-    form: As = Format.md,
+    form: FormatOption = ExtractFormat.md,
     no_header: NoHeader = False,
 ) -> None:
     """The messages that contain TEXT, literally and in the same case."""
-    selection = Selection(open_source(ctx.obj))
-    found = list(selection.containing(text, context))
-    header = f"# grep: '{text}' (hits={selection.hits}, context={context})"
-    printing.messages(selection, found, "" if no_header else header, form, compress)
+    selector = MessageSelector(open_source(ctx.obj))
+    found = list(selector.containing(text, context))
+    header = f"# grep: '{text}' (hits={selector.hits}, context={context})"
+    printing.messages(selector, found, "" if no_header else header, form, compress)
 
 
 @app.command()
@@ -91,13 +93,13 @@ def tool(
     name: str,
     with_result: Annotated[bool, typer.Option("--with-result", help="Show what each call returned.")] = False,
     compress: Compress = False,
-    form: As = Format.md,
+    form: FormatOption = ExtractFormat.md,
     no_header: NoHeader = False,
 ) -> None:
     """The calls of one tool, in full."""
-    selection = Selection(open_source(ctx.obj))
-    found = list(selection.of_tool(name, with_result))
-    printing.messages(selection, found, "" if no_header else f"# tool: {name} (count={selection.hits})", form, compress)
+    selector = MessageSelector(open_source(ctx.obj))
+    found = list(selector.of_tool(name, with_result))
+    printing.messages(selector, found, "" if no_header else f"# tool: {name} (count={selector.hits})", form, compress)
 
 
 @app.command("range")
@@ -106,26 +108,26 @@ def range_(
     start: Annotated[str, typer.Option("--from", metavar="TIME", help="HH:MM[:SS], or YYYY-MM-DD HH:MM:SS.")],
     end: Annotated[str, typer.Option("--to", metavar="TIME", help="Likewise; it is included.")],
     compress: Compress = False,
-    form: As = Format.md,
+    form: FormatOption = ExtractFormat.md,
     no_header: NoHeader = False,
 ) -> None:
     """The messages between two local times."""
-    selection = Selection(open_source(ctx.obj))
-    printing.messages(selection, list(selection.between(start, end)), "", form, compress)
+    selector = MessageSelector(open_source(ctx.obj))
+    printing.messages(selector, list(selector.between(start, end)), "", form, compress)
 
 
 @app.command()
 def around(
     ctx: typer.Context,
     name: Annotated[str, typer.Argument(metavar="ID")],
-    window: Beside = 5,
+    window: ContextOption = 5,
     compress: Compress = False,
-    form: As = Format.md,
+    form: FormatOption = ExtractFormat.md,
     no_header: NoHeader = False,
 ) -> None:
     """The messages around a record, a message or a tool call."""
-    selection = Selection(open_source(ctx.obj))
-    printing.messages(selection, list(selection.around(name, window)), "", form, compress)
+    selector = MessageSelector(open_source(ctx.obj))
+    printing.messages(selector, list(selector.around(name, window)), "", form, compress)
 
 
 def to_markdown(

@@ -1,4 +1,4 @@
-"""A whole session as Markdown, under the predecessor's headings."""
+"""Converts a whole session to Markdown, with version 3's headings."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,7 @@ from tempfile import NamedTemporaryFile
 from lib.errors import BadInput
 from lib.files import write_atomic
 from session.drilldown.listings import meta
-from session.drilldown.messages import Selection
+from session.drilldown.messages import MessageSelector
 from session.drilldown.printing import render
 from session.readers import open_transcript
 
@@ -32,5 +32,5 @@ def _document(path: Path, source: str) -> str:
     about = meta(transcript := open_transcript(path))
     facts = {"session": about["session_id"], "開始": about["started_at"], "最終": about["ended_at"], "source": source}
     head = "# 会話履歴\n\n" + "".join(f"- {label}: {value}\n" for label, value in facts.items())
-    chosen = Selection(transcript).where(lambda message: getattr(message[0], "name", "") != "TaskUpdate")
+    chosen = MessageSelector(transcript).where(lambda message: getattr(message[0], "name", "") != "TaskUpdate")
     return "\n".join([head, *render(chosen, compress=True, results=False)])

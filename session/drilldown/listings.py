@@ -1,4 +1,4 @@
-"""A session as tables."""
+"""Lists a session's tool calls and decisions as tables."""
 
 import re
 import time
@@ -32,7 +32,7 @@ def record_of(event: Event) -> str:
 
 
 def main_argument(given: dict[str, Any]) -> str:
-    """The name of the argument that says most about a call."""
+    """Returns the name of the argument that says most about a call."""
     return next((key for key in _MAIN_ARGUMENTS if given.get(key)), "")
 
 
@@ -44,7 +44,7 @@ def meta(transcript: Transcript) -> dict[str, Any]:
         if isinstance(event, Place):
             place = place or event
             continue
-        first, last = event.at if event.at < first else first, event.at if event.at > last else last
+        first, last = min(first, event.at), max(last, event.at)
         messages += event.id[-1] != "+"
         if isinstance(event, ToolCall):
             tools[event.name] += 1
@@ -122,7 +122,7 @@ class Listing:
                 yield self._row(call, summary=key and f"{key}={self._cell(value, 120)}")
 
     def decisions(self) -> Iterator[Row]:
-        """In the order in which they happened, which the time of day does not give across midnight."""
+        """Yields prompts, questions, answers and commits, in the order in which they happened."""
         questions: set[str] = set()
         answering = False
         for event in self._events:

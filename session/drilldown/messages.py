@@ -22,8 +22,8 @@ Message = list[Event]
 """The events of one record."""
 
 
-class Selection:
-    """Redacted messages. All are redacted, since one that is not chosen may show what is a secret in another."""
+class MessageSelector:
+    """Chooses and redacts messages. All are redacted, since one that is not chosen may reveal a secret in another."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.transcript, self._scrubber = transcript, Scrubber()
@@ -62,7 +62,7 @@ class Selection:
         self.hits = len(calls)
 
     def between(self, start: str, end: str) -> Iterator[Message]:
-        """A bare time means that time on any day of the session."""
+        """Yields the messages between two times. A time without a date means any day of the session."""
         first, last = _bound(start, end=False), _bound(end, end=True)
         if isinstance(first, time) and isinstance(last, time):
             inside = all if first <= last else any  # 23:00 to 01:00 crosses midnight
@@ -83,7 +83,7 @@ class Selection:
             yield from (record for record in records if isinstance(record.get("uuid"), str))
 
     def records(self, messages: list[Message]) -> list[dict[str, Any]]:
-        """A Claude Code file's own records; for anything else, records of the same shape."""
+        """Returns the messages as Claude Code records: the file's own if it has them, or else converted ones."""
         names = {record_of(message[0]) for message in messages}
         own = {r["uuid"]: strings(r, self._scrubber.text) for r in self._originals() if r["uuid"] in names}
         chosen = []
@@ -102,7 +102,7 @@ def _texts(event: Event) -> list[str]:
 
 
 def _bound(text: str, end: bool) -> time | datetime:
-    """Both ends are inclusive, so an end given in minutes or days takes in all of that minute or day."""
+    """Parses one end of a range. An end given in minutes or days includes all of that minute or day."""
     spelled = unicodedata.normalize("NFKC", text).strip()
     rest = 59 if end and not re.search(r"\d:\d\d:\d\d", spelled) else 0
     if match := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", spelled):

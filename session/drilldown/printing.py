@@ -1,4 +1,4 @@
-"""What `extract` found, as text, CSV, Markdown or JSON."""
+"""Prints what `extract` found, as text, CSV, Markdown or JSON."""
 
 import csv
 import json
@@ -13,21 +13,21 @@ from lib.output import print_json
 from lib.text import clip_middle
 from session.capture.scrubbing import strings
 from session.drilldown.listings import Row, local_time, main_argument
-from session.drilldown.messages import Message, Selection
+from session.drilldown.messages import Message, MessageSelector
 from session.events import Event, Notice, Prompt, Thought, ToolCall, ToolResult
 
 _LONG_VALUE, _LONG_ERROR = 700, 2000
 
 
-class Format(StrEnum):
+class ExtractFormat(StrEnum):
     md = "md"
     markdown = "markdown"
     csv = "csv"
     json = "json"
 
 
-def meta(about: dict[str, Any], form: Format) -> None:
-    if form == Format.json:
+def meta(about: dict[str, Any], form: ExtractFormat) -> None:
+    if form == ExtractFormat.json:
         print_json(about)
         return
     lines = {
@@ -41,8 +41,8 @@ def meta(about: dict[str, Any], form: Format) -> None:
     print("\n".join(f"{label:<11} : {value}" for label, value in lines.items()))
 
 
-def table(rows: Iterable[Row], header: str, form: Format, no_header: bool) -> None:
-    if form == Format.json:
+def table(rows: Iterable[Row], header: str, form: ExtractFormat, no_header: bool) -> None:
+    if form == ExtractFormat.json:
         print_json(list(rows))
         return
     columns, writer = header.split(","), csv.writer(sys.stdout, lineterminator="\n")
@@ -51,13 +51,13 @@ def table(rows: Iterable[Row], header: str, form: Format, no_header: bool) -> No
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Escapes a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def messages(selection: Selection, found: list[Message], header: str, form: Format, compress: bool) -> None:
-    if form == Format.json:
-        print_json(selection.records(found))
+def messages(selector: MessageSelector, found: list[Message], header: str, form: ExtractFormat, compress: bool) -> None:
+    if form == ExtractFormat.json:
+        print_json(selector.records(found))
     elif found:
         print(f"{header}\n\n" * bool(header) + "\n".join(render(found, compress=compress)))
     if not found:
@@ -65,7 +65,7 @@ def messages(selection: Selection, found: list[Message], header: str, form: Form
 
 
 def render(chosen: Iterable[Message], *, compress: bool, results: bool = True) -> Iterator[str]:
-    """Without `results`, only failures are shown of what tools returned."""
+    """Yields each message as Markdown. Without `results`, a tool's result is shown only if it failed."""
     for message in chosen:
         shown = [e for e in message if results or not isinstance(e, ToolResult) or e.failed]
         if blocks := [_block(event, compress) for event in shown]:

@@ -1,4 +1,4 @@
-"""What SOURCE means: a file, read as it is, or a session, read through the gate."""
+"""Opens the SOURCE argument. A file is read as it is, and a session is read through the gate."""
 
 import os
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def _session(memory: "Memory", name: str) -> Transcript:
 
 
 def _recorded(memory: "Memory", episode: "Episode") -> Transcript:
-    """The original has whole tool results, so it comes first. The catalog's snapshot has what it lacks.
+    """Opens a recorded session: the original, which has whole tool results, joined with the snapshot.
 
     Of another machine's session only the snapshot is read, since that machine's exclusions are not known here.
     """

@@ -26,13 +26,13 @@ class Reader(Protocol):
         """Whether one of a file's first records shows that it is this agent's."""
 
     def files(self) -> Iterable[Path]:
-        """Those in the agent's own folders."""
+        """Returns the transcripts in the agent's own folders."""
 
     def sessions(self, paths: list[Path]) -> Iterator[Found]:
-        """The sessions in these files, at little cost: every sweep asks. A subagent's file holds none."""
+        """Yields the sessions in these files. Every sweep calls it, so it must be cheap. A subagent's file has none."""
 
     def read(self, found: Found, outputs: bool) -> Transcript:
-        """Without `outputs`, it may save time by leaving the text of successful tool results empty."""
+        """Opens a session. Without `outputs`, it may leave the text of successful tool results empty."""
 
 
 def _reader(agent: str) -> Reader:
@@ -51,13 +51,13 @@ def agent_of(path: Path) -> str:
 
 
 def discover(agents: Iterable[str] = HOOKED) -> Iterator[Found]:
-    """Every session in these agents' own folders."""
+    """Yields every session in these agents' own folders."""
     for reader in (_reader(agent) for agent in agents if agent in AGENTS):
         yield from reader.sessions(sorted(reader.files()))
 
 
 def under(*places: Path) -> Iterator[Found]:
-    """Every session in these folders and files, whichever agent wrote it."""
+    """Yields every session in these folders and files, whichever agent wrote it."""
     below = (path for place in places for path in place.rglob("*") if path.name.endswith(_SUFFIXES))
     paths = sorted({*places, *below})
     by_agent = defaultdict(list)
@@ -69,7 +69,7 @@ def under(*places: Path) -> Iterator[Found]:
 
 
 def find(path: Path, session: str = "") -> Found:
-    """The session in a file. Where the file holds several, `session` says which."""
+    """Returns the session in a file. If the file holds several, `session` says which."""
     agent = agent_of(path)
     every = list(_reader(agent).sessions([path]))
     if len(every) > 1 and not session:

@@ -1,4 +1,4 @@
-"""IBM Bob's tasks, which share one SQLite file. It is only read."""
+"""Reads IBM Bob's tasks, which share one SQLite file. That file is never written to."""
 
 import errno
 import os
@@ -18,7 +18,7 @@ from lib.text import fingerprint
 from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
 from session.readers import lines, tool_names
 from session.readers.found import Found
-from session.readers.values import Part, local_path, moment, prose, string, table, tables, tagged
+from session.readers.values import PartialEvent, local_path, moment, prose, string, table, tables, tagged
 
 _PAUSES = (0, 0.05, 0.1, 0.3, 1)
 _ENVIRONMENT = re.compile(r"<environment_details>.*?(?:</environment_details>|\Z)", re.DOTALL)
@@ -29,7 +29,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def _stamps(path: Path) -> dict[str, tuple[int, int]]:
-    """The database and those of its companions that exist, by suffix, each with its time and size."""
+    """Returns the time and size of the database and of its companion files, by suffix."""
     stamps = {}
     for suffix in ("", "-wal", "-shm", "-journal"):
         with suppress(FileNotFoundError):
@@ -40,7 +40,7 @@ def _stamps(path: Path) -> dict[str, tuple[int, int]]:
 
 @contextmanager
 def _address(path: Path, suffixes: set[str]) -> Iterator[str]:
-    """Even a read-only connection would make a -wal and a -shm file, or write to the latter."""
+    """Yields a URI that reads the database without writing. A plain read-only one would write -wal and -shm files."""
     if "-wal" in suffixes and "-shm" not in suffixes:  # such a log can be read only by indexing it
         with tempfile.TemporaryDirectory() as folder:
             for suffix in suffixes:
@@ -52,7 +52,7 @@ def _address(path: Path, suffixes: set[str]) -> Iterator[str]:
 
 
 def _rows(path: Path, query: str, *values: str) -> list[dict[str, Any]]:
-    """A busy database is an OSError, so that it is tried again instead of being given up on."""
+    """Runs a query. A busy database raises OSError, so that the job is tried again."""
     path = path.resolve()
     for pause in _PAUSES:  # not SQLite's own waiting, during which Bob may close and remove its companions
         time.sleep(pause)
@@ -106,7 +106,7 @@ def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
             yield kind(id=f"{name}:{extra}" if extra else name, at=at, subagent=subagent, **fields)
 
 
-def _parts(role: object, data: dict[str, Any], cwd: str) -> Iterator[Part]:
+def _parts(role: object, data: dict[str, Any], cwd: str) -> Iterator[PartialEvent]:
     text = _ENVIRONMENT.sub("", prose(data.get("content"))).strip()
     if role == "user" and text:
         yield Prompt, {"text": tagged("task", text) or tagged("user_message", text) or text}

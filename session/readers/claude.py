@@ -1,4 +1,4 @@
-"""Claude Code's sessions, from 1.0 on, with their subagents' files; and snapshots, which have the same shape."""
+"""Reads Claude Code's sessions from 1.0 on, their subagents' files, and snapshots, which have the same format."""
 
 import re
 from collections import defaultdict
@@ -49,7 +49,9 @@ def read(found: Found, outputs: bool) -> Transcript:
     session, unknown = found.session or named, Unknown()
     thread = partial(_events, session, outputs, unknown)
     subagents = [partial(thread, file, file.stem.removeprefix("agent-")) for file in found.subagents]
-    return Transcript(agent, session, found.path, lambda: threads.weave(thread(found.path), subagents), unknown)
+    return Transcript(
+        agent, session, found.path, lambda: threads.merge_subagents(thread(found.path), subagents), unknown
+    )
 
 
 def read_bytes(data: bytes) -> Transcript:
@@ -58,7 +60,7 @@ def read_bytes(data: bytes) -> Transcript:
 
 
 def _identity(source: Path | bytes) -> tuple[str, str]:
-    """The agent and the session, as the content names them."""
+    """Returns the agent and the session that the records name."""
     record = next((record for record in lines.head(source) if string(record.get("sessionId"))), {})
     return string(table(record.get("episodic")).get("agent")) or "claude", string(record.get("sessionId"))
 

@@ -1,4 +1,4 @@
-"""One Claude Code file as events."""
+"""Turns one Claude Code file into events."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -119,7 +119,7 @@ class Thread:
         yield from out
 
     def _drop_copied_tail(self) -> None:
-        """Results and notices after the parent's last reply are the parent's too."""
+        """Drops the results and notices that follow the parent's last reply in a fork."""
         if self.forked and not self.file_subagent:
             start = next((n for n, event in enumerate(self.out) if isinstance(event, Prompt)), len(self.out))
             self.out[:start] = [event for event in self.out[:start] if isinstance(event, Place)][-1:]
@@ -133,7 +133,7 @@ class Thread:
         self.subagent = self.file_subagent or (record.agent_id or self.inline_subagent if record.is_sidechain else "")
         first = len(self.out)
         if record.episodic and record.episodic.get("as"):
-            self._marked(record, record.episodic)
+            self._snapshot_record(record, record.episodic)
         elif attachment:
             self._text(prose(attachment.prompt), attachment.origin, mid_turn=True)
         elif message and record.type == "assistant":
@@ -149,11 +149,11 @@ class Thread:
         self.out.append(kind(id=self.id, at=self.at, subagent=self.subagent, **fields))
         self.id += "+"  # a record's later events
 
-    def _marked(self, record: _Record, mark: dict[str, str]) -> None:
-        text = string(record.message.content) if record.message else mark.get("text", "")
-        match mark["as"]:
+    def _snapshot_record(self, record: _Record, extra: dict[str, str]) -> None:
+        text = string(record.message.content) if record.message else extra.get("text", "")
+        match extra["as"]:
             case "place":
-                self._add(Place, cwd=record.cwd or "", branch=record.git_branch or "", remote=mark.get("remote", ""))
+                self._add(Place, cwd=record.cwd or "", branch=record.git_branch or "", remote=extra.get("remote", ""))
             case "notice":
                 self._add(Notice, text=text)
             case kind:

@@ -6,7 +6,7 @@ from typing import Literal
 from session.readers import threads
 from session.readers.values import tagged
 
-Kind = Literal["prompt", "command", "shell", "output", "notice", "nothing"]
+UserTextKind = Literal["prompt", "command", "shell", "output", "notice", "nothing"]
 
 _BUILT_IN = re.compile(
     r"/(add-dir|agents|clear|compact|config|context|copy|cost|doctor|effort|exit|export|fast|help|hooks|ide|login|logout"
@@ -19,8 +19,8 @@ _REJECTED = re.compile(r"the user said:\s*(.*?)(?:\n\nNote: The user's next mess
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now|\.?\s*\Z| selected preview| user notes)', re.DOTALL)
 
 
-def classify(text: str) -> tuple[Kind, str]:
-    """What a `user` text is, and the part of it that is worth keeping."""
+def classify(text: str) -> tuple[UserTextKind, str]:
+    """Returns the kind of a `user` text, and the part of it that is worth keeping."""
     text = (_ADDED.sub("", text) if "<" in text else text).strip()
     if not text or text.startswith(_CLIENTS_OWN):
         return "nothing", ""
@@ -40,16 +40,16 @@ def classify(text: str) -> tuple[Kind, str]:
 
 
 def is_caveat(text: str) -> bool:
-    """The client puts this before a command that it runs itself, with no model."""
+    """Whether this is what the client writes before a command that it runs itself, with no model."""
     return text.startswith(("<local-command-caveat>", "Caveat: The messages below"))
 
 
 def rejection(result: str) -> str:
-    """What the person typed when they refused a tool call."""
+    """Returns what the person typed when they refused a tool call."""
     match = result.startswith("The user doesn't want to") and _REJECTED.search(result)
     return match[1].strip() if match else ""
 
 
 def answers(result: str) -> str:
-    """What the person chose or typed in answer to AskUserQuestion."""
+    """Returns what the person chose or typed in answer to AskUserQuestion."""
     return "\n".join(_ANSWER.findall(result))

@@ -1,4 +1,4 @@
-"""Codex's sessions: which rollouts there are, and which of them continue another or are its subagents."""
+"""Finds Codex's rollouts, and works out which of them continue another or are its subagents."""
 
 import re
 from collections import defaultdict
@@ -35,14 +35,14 @@ def files() -> set[Path]:
 def sessions(paths: list[Path]) -> Iterator[Found]:
     split = _split_sessions(paths)
     every = [*paths, *(path for parts in split.values() for path in parts)]
-    family = _Family({*every, *_neighbours(every)})
+    tree = _SubagentTree({*every, *_neighbours(every)})
     for path in paths:
-        if path in family.roots:
+        if path in tree.roots:
             parts = split.get(session := _session(path), [path])
             if session in split:
                 split[session] = []  # its other files yield nothing more
             if parts:
-                yield from in_files("codex", parts[-1], session, family.below(session), parts[:-1])
+                yield from in_files("codex", parts[-1], session, tree.below(session), parts[:-1])
 
 
 def read(found: Found, outputs: bool) -> Transcript:
@@ -53,15 +53,15 @@ def read(found: Found, outputs: bool) -> Transcript:
         return _after_edit(events) if continuation(file.name) else events
 
     def events() -> Iterator[Event]:
-        main = (event for file in parts for event in thread(file, "" if _Family([file]).roots else own))
-        return threads.weave(main, [partial(thread, file, _session(file)) for file in found.subagents])
+        main = (event for file in parts for event in thread(file, "" if _SubagentTree([file]).roots else own))
+        return threads.merge_subagents(main, [partial(thread, file, _session(file)) for file in found.subagents])
 
     later = [names[1] for file in parts if (names := continuation(file.name))]
     return Transcript("codex", found.session or own, found.path, events, unknown, later)
 
 
 def _after_edit(events: Iterator[Event]) -> Iterator[Event]:
-    """The turns that were taken back stay, since their work was done. A notice after the new prompt says so."""
+    """Adds a notice after an edited prompt. The turns that were taken back stay, since their work was done."""
     for event in events:
         yield event
         if isinstance(event, Prompt):
@@ -71,7 +71,7 @@ def _after_edit(events: Iterator[Event]) -> Iterator[Event]:
 
 
 def _split_sessions(paths: list[Path]) -> dict[str, list[Path]]:
-    """The files, oldest first, of each of these sessions that went on in a new file after a message was edited.
+    """Returns the files, oldest first, of each session that went on in a new file after a message was edited.
 
     Only the names tell: after an edit of the first message, the header has no `history_base`.
     """
@@ -99,13 +99,13 @@ def _session(path: Path) -> str:
 
 
 def _rollouts(base: Path, *folders: str) -> set[Path]:
-    """While Codex compresses a rollout both files exist, and the plain one counts."""
+    """Returns the rollouts in these folders. While Codex compresses one, both files exist and the plain one counts."""
     paths = {path for folder in folders for path in base.glob(f"{folder}/rollout-*.jsonl*")}
     return {path for path in paths if path.suffix in (".jsonl", ".zst") and path.with_suffix("") not in paths}
 
 
 def _neighbours(paths: list[Path]) -> Iterator[Path]:
-    """The rollouts that may be their subagents. Those start later, and perhaps in another day's folder."""
+    """Yields the rollouts that may be their subagents. Those start later, and perhaps in another day's folder."""
     dated = set(filter(_is_dated, paths))
     first_day = min((path.name[: len("rollout-2026-01-01")] for path in dated), default="")
     for base in {path.parents[3] for path in dated}:
@@ -114,8 +114,8 @@ def _neighbours(paths: list[Path]) -> Iterator[Path]:
         yield from _rollouts(folder, ".")
 
 
-class _Family:
-    """Who started whom. Only the start of a rollout's header tells."""
+class _SubagentTree:
+    """Maps each session to its subagents, from the start of each rollout's header."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self.roots: set[Path] = set()

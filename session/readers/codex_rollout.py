@@ -1,4 +1,4 @@
-"""One Codex rollout as events. Codex writes most things twice: as an event, and as what the model saw."""
+"""Turns one Codex rollout into events. Codex writes most things twice: as an event, and as what the model saw."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ import msgspec
 from lib.text import fingerprint
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, Unknown
 from session.readers import lines, threads
-from session.readers.codex_work import Work
+from session.readers.codex_work import ToolCallTracker
 from session.readers.values import local_path, moment, prose, string, table, tagged
 
 _INJECTED = re.compile(r"\s*(# AGENTS\.md|<([a-z]+[_ ][a-z_ ]+|skill|INSTRUCTIONS)[ >])")
@@ -33,7 +33,7 @@ class Rollout:
     def __init__(self, session: str, subagent: str, at: float, unknown: Unknown) -> None:
         self.origin, self.subagent, self.at, self.unknown = session, subagent, at, unknown
         self.out: list[Event] = []
-        self.work = Work(self._add)
+        self.work = ToolCallTracker(self._add)
         self.place = self.shown_place = ("", "", "")
         self.model = ""
         self.task = ""
@@ -87,7 +87,7 @@ class Rollout:
             self._event(payload)
 
     def _header(self, header: dict[str, Any]) -> None:
-        """A fork's own header is followed by its parent's, and by the parent's turns under new times."""
+        """Reads a header. A fork's own is followed by its parent's, and by the parent's turns under new times."""
         session = string(header.get("id"))
         self.origin = session or self.origin
         if not self.forked_at and (header.get("forked_from_id") or self.subagent) and _TIME_ORDERED.match(session):
@@ -153,7 +153,7 @@ class Rollout:
             self.work.reported(kind, event)
 
     def _choose_items(self) -> None:
-        """The model answers, and no event has held the person's words: this rollout has them only as items."""
+        """Switches to reading items, if the model answers before any event has held the person's words."""
         if not self.layer and self.unconfirmed:
             self.layer = "items"
             self._prompt(self.unconfirmed)

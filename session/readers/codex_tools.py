@@ -1,4 +1,4 @@
-"""Codex's tool calls, under the names that all readers share."""
+"""Converts Codex's tool calls to the names that all readers share."""
 
 import re
 import shlex
@@ -7,7 +7,7 @@ from typing import Any
 from session.readers import lines
 from session.readers.values import arguments, prose, string, table
 
-Call = tuple[str, dict[str, Any]]
+NamedCall = tuple[str, dict[str, Any]]
 
 _SHELLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
@@ -17,15 +17,15 @@ _FAILED = ("Script failed", "apply_patch verification failed", "exec_command fai
 
 
 def command_line(command: object) -> str:
-    """What was typed, without the `bash -lc` around it."""
+    """Returns a command without the `bash -lc` around it."""
     if not isinstance(command, list):
         return string(command)
     words = [string(word) for word in command]
     return words[2] if len(words) == 3 and words[1] in ("-lc", "-c", "-Command") else shlex.join(words)
 
 
-def direct(name: str, given: object) -> list[Call]:
-    """A call that the model made by name. A patch becomes one call for each file."""
+def direct(name: str, given: object) -> list[NamedCall]:
+    """Converts a call that the model made by name. A patch becomes one call for each file."""
     values = arguments(given)
     if name in _SHELLS:
         command = command_line(values.get("cmd") or values.get("command"))
@@ -38,21 +38,21 @@ def direct(name: str, given: object) -> list[Call]:
     return [("AskUserQuestion" if name == "request_user_input" else name or "tool", values)]
 
 
-def scripted(script: str) -> list[Call]:
-    """The commands and patches that can be seen in a piece of JavaScript."""
-    calls: list[Call] = []
+def scripted(script: str) -> list[NamedCall]:
+    """Returns the commands and patches that can be seen in a piece of JavaScript."""
+    calls: list[NamedCall] = []
     for patch, literal in _SCRIPTED.findall(script):
         text = string(lines.decode(lines.ANY, literal))
         calls += _patch(text) if patch else [("Bash", {"command": text})]
     return calls or [("exec", {"input": script})]
 
 
-def _patch(text: str) -> list[Call]:
+def _patch(text: str) -> list[NamedCall]:
     parts = _PATCHED_FILE.split(text.partition("*** End Patch")[0])
     return [_change(how.lower(), path, diff) for how, path, diff in zip(*(parts[n::3] for n in (1, 2, 3)), strict=True)]
 
 
-def _change(how: str, path: str, diff: str) -> Call:
+def _change(how: str, path: str, diff: str) -> NamedCall:
     old, new = ("\n".join(line[1:] for line in diff.split("\n") if line.startswith(sign)) for sign in "-+")
     if how == "add":
         return "Write", {"file_path": path, "content": new}
@@ -61,8 +61,8 @@ def _change(how: str, path: str, diff: str) -> Call:
     )
 
 
-def finished(kind: str, item: dict[str, Any]) -> tuple[list[Call], str, bool]:
-    """The calls, the output and the failure of work that Codex reports when it is over."""
+def finished(kind: str, item: dict[str, Any]) -> tuple[list[NamedCall], str, bool]:
+    """Reads Codex's report of finished work. Returns the calls, the output, and whether it failed."""
     failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code")) or item.get("success") is False
     if kind in ("CommandExecution", "exec_command_end"):
         return [("Bash", {"command": command_line(item.get("command"))})], string(item.get("aggregated_output")), failed
@@ -79,14 +79,14 @@ def finished(kind: str, item: dict[str, Any]) -> tuple[list[Call], str, bool]:
     return [], "", False
 
 
-def _reported_change(path: str, change: dict[str, Any]) -> Call:
+def _reported_change(path: str, change: dict[str, Any]) -> NamedCall:
     if change.get("type") == "add":
         return "Write", {"file_path": path, "content": string(change.get("content"))}
     return _change(string(change.get("type")), path, string(change.get("unified_diff")))
 
 
 def output(value: object) -> tuple[str, bool]:
-    """A direct call's output without its envelope, and whether the call failed."""
+    """Returns a direct call's output without its envelope, and whether the call failed."""
     text = prose(value)
     if text.startswith('{"output"') and (wrapped := table(lines.decode(lines.ANY, text))):
         return string(wrapped.get("output")), bool(table(wrapped.get("metadata")).get("exit_code"))
@@ -98,6 +98,6 @@ def output(value: object) -> tuple[str, bool]:
 
 
 def answers(text: str) -> str:
-    """What the person chose or typed in answer to a question."""
+    """Returns what the person chose or typed in answer to a question."""
     given = table(table(lines.decode(lines.ANY, text)).get("answers"))
     return "\n".join(prose(table(answer).get("answers")) for answer in given.values()).strip()

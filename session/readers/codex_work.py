@@ -8,7 +8,7 @@ from session.readers import codex_tools as tools
 from session.readers.values import prose, string
 
 
-class Work:
+class ToolCallTracker:
     def __init__(self, add: Callable[..., None]) -> None:
         self.add = add
         self.direct: dict[str, str] = {}
@@ -30,7 +30,7 @@ class Work:
         self.unanswered[call] = self._show(call, calls)
 
     def returned(self, item: dict[str, Any]) -> str:
-        """Returns the person's answer, if the call was a question."""
+        """Adds a call's result. Returns the person's answer, if the call was a question."""
         call, (text, failed) = string(item.get("call_id")), tools.output(item.get("output"))
         if call in self.scripts:
             calls = tools.scripted(self.scripts.pop(call))
@@ -54,12 +54,12 @@ class Work:
             self.add(ToolResult, call=name, text=text, failed=failed)
 
     def show_scripts(self) -> None:
-        """At a turn's end, for those that never returned."""
+        """Adds the calls of scripts that never returned. Called at the end of a turn."""
         for call, script in self.scripts.items():
             self._show(call, tools.scripted(script))
         self.scripts.clear()
 
-    def _show(self, call: str, calls: list[tools.Call]) -> list[str]:
+    def _show(self, call: str, calls: list[tools.NamedCall]) -> list[str]:
         names = [f"{call}+{n}" if n else call for n in range(len(calls))]
         for name, (tool, given) in zip(names, calls, strict=True):
             self.add(ToolCall, call=name, name=tool, input=given)

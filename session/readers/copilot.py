@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI's event logs."""
+"""Reads GitHub Copilot CLI's event logs."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from lib.text import fingerprint
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Transcript, Unknown
 from session.readers import codex_tools, lines, threads, tool_names
 from session.readers.found import Found, in_files
-from session.readers.values import Part, arguments, is_blank, moment, prose, string, table
+from session.readers.values import PartialEvent, arguments, is_blank, moment, prose, string, table
 
 _FAMILIES = ("session", "system", "user", "assistant", "tool", "subagent", "skill", "hook", "permission", "abort")
 _BAD_EXIT = re.compile(r"with exit code (?!0>)-?\d+>\s*$")
@@ -61,14 +61,14 @@ def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
                 yield made(id=name + "+" * extra, at=at, subagent=subagent, **fields)
 
 
-def _parts(kind: str, data: dict[str, Any], cwd: str, delegated: bool, questions: set[str]) -> list[Part]:
+def _parts(kind: str, data: dict[str, Any], cwd: str, delegated: bool, questions: set[str]) -> list[PartialEvent]:
     call, text = string(data.get("toolCallId")), string(data.get("content"))
     match kind:
         case "user.message" if not delegated and data.get("source") in (None, "user"):
             return [(Prompt, {"text": text.strip(), "mid_turn": data.get("delivery") == "steering"})]
         case "assistant.message":
             thought = string(data.get("reasoningText"))
-            reply: Part = Reply, {"text": text, "model": string(data.get("model"))}
+            reply: PartialEvent = Reply, {"text": text, "model": string(data.get("model"))}
             return [(Thought, {"text": thought}), reply] if thought else [reply]
         case "tool.execution_start" if data.get("toolName") == "apply_patch":
             patch = codex_tools.direct("apply_patch", arguments(data.get("arguments")))

@@ -1,4 +1,4 @@
-"""A session as seen from outside, before it is read."""
+"""Describes a session that was found on disk, before it is read."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ class Found(NamedTuple):
 
 
 def continuation(name: str) -> tuple[str, str] | None:
-    """The session's id and the file's own, if this names a file in which Codex went on after a message was edited."""
+    """Returns the session's id and the file's own, if Codex began this file after a message was edited."""
     match = re.fullmatch(rf"rollout-.*({UUID})_({UUID})\.jsonl(\.zst)?", name)
     return (match[1], match[2]) if match else None
 
@@ -30,7 +30,7 @@ def continuation(name: str) -> tuple[str, str] | None:
 def in_files(
     agent: str, path: Path, session: str, subagents: Sequence[Path] = (), earlier: Sequence[Path] = ()
 ) -> Iterator[Found]:
-    """The session, unless its client has just deleted it."""
+    """Yields the session in these files, unless its client has just deleted it."""
     stats = []
     for file in (path, *subagents, *earlier):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""JSON lines as clients leave them: perhaps compressed, torn or damaged. A bad line costs only itself."""
+"""Reads JSON lines that may be compressed, cut short or damaged. A bad line does not affect the others."""
 
 import io
 import json
@@ -45,7 +45,7 @@ def _split(file: io.BufferedIOBase) -> Iterator[bytes]:
 
 
 def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | str | msgspec.Raw) -> T | None:
-    """None for anything that is not of the decoder's shape."""
+    """Decodes JSON leniently. Returns None for anything that is not of the decoder's type."""
     try:
         return decoder.decode(data)
     except (msgspec.ValidationError, RecursionError):
@@ -61,12 +61,12 @@ def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | str | msgspec.Raw) 
 
 
 def objects(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    """A damaged line is an empty object."""
+    """Yields each line as an object. A damaged line gives an empty one."""
     return (record if isinstance(record := decode(ANY, line), dict) else {} for line in lines)
 
 
 def head(source: Path | bytes) -> Iterator[dict[str, Any]]:
-    """The first records, which say whose file this is. A file that cannot be read has none."""
+    """Yields the first records, which say whose file this is. A file that cannot be read has none."""
     with suppress(OSError):
         yield from filter(None, objects(islice(read(source), _HEAD)))
 
@@ -78,20 +78,20 @@ def is_garbled(path: Path) -> bool:
 
 
 def opening(path: Path) -> bytes:
-    """The first few kilobytes, for a look at many files."""
+    """Returns a file's first few kilobytes, decompressed if need be."""
     with path.open("rb", buffering=0) as file:
         start = file.read(4096)
     return next(read(path), b"")[:4096] if start.startswith(_ZSTD) else start
 
 
 def document(path: Path) -> dict[str, Any]:
-    """A file that is one JSON object; empty if it is not, or is longer than a line may be."""
+    """Reads a file that is one JSON object. Returns {} if it is not, or is longer than a line may be."""
     value = decode(ANY, path.read_bytes()) if path.is_file() and path.stat().st_size < LONGEST_LINE else None
     return value if isinstance(value, dict) else {}
 
 
 def sample(path: Path) -> Iterator[dict[str, Any]]:
-    """Records by which a reader can know its own file, whatever the file's form."""
+    """Yields records by which a reader can recognise its own file, whatever the file's form."""
     if opening(path).startswith(b"SQLite format 3\0"):
         yield SQLITE
     else:

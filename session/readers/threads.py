@@ -9,7 +9,7 @@ from itertools import islice
 
 from session.events import Event
 
-Thread = Callable[[], Iterator[Event]]
+ThreadOpener = Callable[[], Iterator[Event]]
 
 STARTED = "Subagent started."
 """A subagent's first event, which ties its work to the turn that started it."""
@@ -18,7 +18,7 @@ _TASK = re.compile(r"Background task (\S+): ")
 
 
 def task_notice(origin: str, text: str) -> str:
-    """The text of a Notice about background work. `origin` is the call or the subagent that did it."""
+    """Returns the text of a Notice about background work. `origin` is the call or the subagent that did it."""
     return f"Background task {origin or '?'}: {text}"
 
 
@@ -26,8 +26,8 @@ def task_origin(text: str) -> str:
     return match[1] if (match := _TASK.match(text)) else ""
 
 
-def weave(main: Iterator[Event], subagents: Iterable[Thread]) -> Iterator[Event]:
-    """Merges by time, keeping each file's order, so what is written later comes later."""
+def merge_subagents(main: Iterator[Event], subagents: Iterable[ThreadOpener]) -> Iterator[Event]:
+    """Merges subagents' events into the main thread by time, keeping each file's own order."""
     waiting = _Waiting(subagents)
     for event in main:
         if waiting.heap and waiting.heap[0][0] < event.at:
@@ -39,14 +39,14 @@ def weave(main: Iterator[Event], subagents: Iterable[Thread]) -> Iterator[Event]
 class _Waiting:
     """Each subagent's next event. A file is open only while its subagent runs, since there can be hundreds."""
 
-    def __init__(self, threads: Iterable[Thread]) -> None:
+    def __init__(self, threads: Iterable[ThreadOpener]) -> None:
         streams = (self._stream(thread) for thread in threads)
         firsts = ((next(stream, None), stream) for stream in streams)
         self.heap = [(first.at, order, first, rest) for order, (first, rest) in enumerate(firsts) if first]
         heapq.heapify(self.heap)
 
     @staticmethod
-    def _stream(thread: Thread) -> Iterator[Event]:
+    def _stream(thread: ThreadOpener) -> Iterator[Event]:
         with suppress(OSError):
             if first := next(thread(), None):
                 yield first

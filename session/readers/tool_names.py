@@ -1,4 +1,4 @@
-"""Copilot's and Bob's tools, under the names that all readers share."""
+"""Converts Copilot's and Bob's tools to the names that all readers share."""
 
 import posixpath
 from typing import Any
@@ -27,7 +27,7 @@ _SHARED_KEYS = {key: shared for shared, keys in _KEYS.items() for key in keys.sp
 
 
 def shared(name: object, given: object, cwd: str) -> dict[str, Any]:
-    """The `name` and `input` of a ToolCall."""
+    """Returns the `name` and `input` of a ToolCall."""
     tool, values = _SHARED.get(string(name), string(name) or "tool"), arguments(given)
     if tool == "use_mcp_tool":
         tool = f"mcp__{string(values.get('server_name'))}__{string(values.get('tool_name'))}"

@@ -1,4 +1,4 @@
-"""Values of a shape that no client promises. A wrong one reads as empty."""
+"""Reads JSON values whose types no client guarantees. A value of the wrong type reads as empty."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from session.events import Event, ToolCall, ToolResult
 from session.readers import lines
 
-Part = tuple[type[Event], dict[str, Any]]
+PartialEvent = tuple[type[Event], dict[str, Any]]
 """An event that still lacks its id and time."""
 _LATEST = 32e9  # the year 2984: anything later is damage, and could not be printed
 
@@ -31,14 +31,14 @@ def tables(value: object) -> list[dict[str, Any]]:
 
 
 def arguments(value: object) -> dict[str, Any]:
-    """A tool's input, which may be JSON inside a string, or free text."""
+    """Returns a tool's input, which may be given as JSON inside a string, or as free text."""
     if isinstance(value, str):
         return table(lines.decode(lines.ANY, value)) or ({"input": value} if value.strip("{} ") else {})
     return table(value)
 
 
 def prose(value: object) -> str:
-    """The text of a string, a content block or a list of either. An image leaves a marker."""
+    """Returns the text of a string, a content block or a list of either. An image becomes `[image]`."""
     if isinstance(value, str):
         return value
     parts = (_block(part) for part in (value if isinstance(value, list) else [value]))
@@ -51,7 +51,7 @@ def _block(value: object) -> str:
 
 
 def moment(value: Any, otherwise: float) -> float:
-    """From ISO 8601 or milliseconds."""
+    """Parses a time given in ISO 8601 or in milliseconds."""
     try:
         at = datetime.fromisoformat(value).timestamp() if isinstance(value, str) else math.floor(value) / 1000
     except (ValueError, TypeError, OverflowError):
@@ -64,6 +64,6 @@ def local_path(uri: str) -> str:
 
 
 def tagged(name: str, text: str) -> str:
-    """What stands between <name> and its last closing tag."""
+    """Returns the text between <name> and its last closing tag."""
     inside = text.partition(f"<{name}>")[2]
     return (inside.rpartition(f"</{name}>")[0] if f"</{name}>" in inside else inside).strip()

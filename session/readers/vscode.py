@@ -1,4 +1,4 @@
-"""Copilot Chat in VS Code: a log of changes to one document, or that document whole."""
+"""Reads Copilot Chat in VS Code, which stores a log of changes to one document, or that document whole."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +10,7 @@ from lib.text import fingerprint
 from session.events import DRAFT, Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Transcript, Unknown
 from session.readers import lines, threads, tool_names
 from session.readers.found import Found, in_files
-from session.readers.values import Part, is_blank, local_path, moment, string, table, tables
+from session.readers.values import PartialEvent, is_blank, local_path, moment, string, table, tables
 
 _FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
 _DEEPEST = 40
@@ -36,7 +36,7 @@ def sessions(paths: list[Path]) -> Iterator[Found]:
 
 
 def _exported(path: Path) -> str:
-    """An export has no id of its own, and is often called chat.json."""
+    """Returns an id for an exported chat, which has none of its own and is often called chat.json."""
     state = _state(path, Unknown())
     first = next(iter(tables(state.get("requests"))), {})
     return string(state.get("sessionId")) or string(first.get("requestId")).removeprefix("request_") or path.stem
@@ -93,8 +93,8 @@ def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
                 yield kind(id=f"{turn}:{count}", at=ended, **fields)
 
 
-def _response(request: dict[str, Any], cwd: str) -> Iterator[Part]:
-    """The agent's own rounds have tools' arguments and results. What the window showed supplies what they lack."""
+def _response(request: dict[str, Any], cwd: str) -> Iterator[PartialEvent]:
+    """Yields a response's events. They come from the agent's rounds, completed by what the window showed."""
     result, model = table(request.get("result")), string(request.get("modelId"))
     metadata, shown = table(result.get("metadata")), tables(request.get("response"))
     rounds, ran = tables(metadata.get("toolCallRounds")), dict(_commands(shown))
@@ -123,12 +123,12 @@ def _response(request: dict[str, Any], cwd: str) -> Iterator[Part]:
         yield Notice, {"text": threads.INTERRUPTED}
 
 
-def _used(call: str, fields: dict[str, Any], output: str = "", *, failed: bool = False) -> list[Part]:
+def _used(call: str, fields: dict[str, Any], output: str = "", *, failed: bool = False) -> list[PartialEvent]:
     return [(ToolCall, {"call": call, **fields}), (ToolResult, {"call": call, "text": output, "failed": failed})]
 
 
 def _commands(shown: list[dict[str, Any]]) -> Iterator[tuple[str, bool]]:
-    """Each with whether it failed."""
+    """Yields each terminal command, with whether it failed."""
     for terminal in (table(part.get("toolSpecificData")) for part in shown):
         if command := string(table(terminal.get("commandLine")).get("original")):
             yield command, bool(table(terminal.get("terminalCommandState")).get("exitCode"))
@@ -142,7 +142,7 @@ def _prose(part: dict[str, Any]) -> str:
 
 
 def _leaves(value: object, depth: int = 0) -> str:
-    """A result's text, which may be spread over a tree of prompt elements."""
+    """Returns a result's text, which may be spread over a tree of prompt elements."""
     if depth > _DEEPEST or not isinstance(value, list | dict):
         return string(value)
     below = (

@@ -19,7 +19,7 @@ from session import project, readers
 from session.capture import exclusions, gate, history, keys, recorder, snapshot, state, writer
 from session.capture.outline import Outline
 from session.capture.source import SUMMARIZE
-from session.capture.state import State
+from session.capture.state import SessionState
 from session.events import Transcript
 from session.summary import condense, summarizer
 from session.summary.condense import Piece
@@ -37,7 +37,7 @@ _unfinished: dict[str, tuple[object, Reading]] = {}
 """What is left of a long session between two calls, and the rules it was read under. It spares reading it again."""
 
 
-def _transcript(memory: Memory, current: State) -> Transcript | None:
+def _transcript(memory: Memory, current: SessionState) -> Transcript | None:
     """Opens the session's turns. The snapshot comes first: it does not grow, and the original may be deleted."""
     if memory.config.snapshots and (packed := writer.stored_snapshot(memory, current.path)):
         return snapshot.load(packed)
@@ -49,7 +49,7 @@ def _transcript(memory: Memory, current: State) -> Transcript | None:
     return snapshot.load(inherited) if inherited else None
 
 
-def _chain(memory: Memory, current: State) -> dict[str, Segment]:
+def _chain(memory: Memory, current: SessionState) -> dict[str, Segment]:
     episode = memory.episodes.get(current.id)
     names = current.segments if current.segments is not None else episode.items("segments") if episode else []
     known = facts.about(memory.db, Segment, current.id)
@@ -57,7 +57,7 @@ def _chain(memory: Memory, current: State) -> dict[str, Segment]:
     return {name: known[name].answer for name in itertools.takewhile(known.__contains__, names)}
 
 
-def _read(memory: Memory, current: State, transcript: Transcript, chain: dict[str, Segment]) -> Reading:
+def _read(memory: Memory, current: SessionState, transcript: Transcript, chain: dict[str, Segment]) -> Reading:
     covered: dict[str, int] = {}
     for segment in chain.values():
         covered |= dict.fromkeys(segment.turns, sys.maxsize) | dict.fromkeys(segment.turns[-1:], segment.events)
@@ -72,7 +72,7 @@ def _read(memory: Memory, current: State, transcript: Transcript, chain: dict[st
     return Reading(outline, chain, pieces)
 
 
-def read(memory: Memory, current: State) -> Reading | None:
+def read(memory: Memory, current: SessionState) -> Reading | None:
     """Reads what is left to summarize. Returns None if the session may no longer be recorded, or is empty."""
     rules, chain = _rules(memory, current), _chain(memory, current)
     earlier_rules, reading = _unfinished.pop(current.id, (None, None))
@@ -85,7 +85,7 @@ def read(memory: Memory, current: State) -> Reading | None:
     return reading if is_wanted and not reading.outline.is_empty else None
 
 
-def _rules(memory: Memory, current: State) -> object:
+def _rules(memory: Memory, current: SessionState) -> object:
     """Returns a value that changes when the session grows, or when something is paused, forgotten or excluded."""
     return current.signature, Gate.load(memory), memory.config, memory.settings
 
@@ -137,7 +137,7 @@ def _summarize(memory: Memory, job: Job) -> None:
         _finish(memory, current, outline, chain)
 
 
-def _finish(memory: Memory, current: State, outline: Outline, chain: dict[str, Segment]) -> None:
+def _finish(memory: Memory, current: SessionState, outline: Outline, chain: dict[str, Segment]) -> None:
     title = writer.write_report(memory, current, outline, chain)
     current.segments = None
     if title:

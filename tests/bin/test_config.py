@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bin import cli
-from lib.toml_edit import edited
+from lib.toml_edit import edited, inline_toml
 
 KEPT = """# Mine
 backend = "none"   # for now
@@ -131,3 +131,17 @@ def test_what_was_typed_to_no_effect_is_named_with_its_cure(machine, config):
     assert "'time-zone'" in misspelt and "timezone" in misspelt and "'diaries'" in no_kind and "diary" in no_kind
     assert config("unset", "jobs.wiki.exclude_projects")[0] == 0
     assert tomllib.loads(machine.places.config.read_text())["jobs"] == {"wiki": {"model": "small"}}
+
+
+TOML_VALUES = st.recursive(
+    st.booleans() | st.integers(-9, 9) | st.text('a[], \n"\\日'),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("a.] "), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(TOML_VALUES)
+def test_any_value_is_written_as_one_line_of_toml(value):
+    line = inline_toml(value)
+    assert "\n" not in line
+    assert tomllib.loads(f"value = {line}") == {"value": value}

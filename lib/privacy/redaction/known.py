@@ -1,4 +1,4 @@
-"""Remembers the secrets found in a session, so that they also go where nothing marks them as secrets."""
+"""Remembers the secrets found in a session, so that they are also removed where nothing labels them as secrets."""
 
 import base64
 import re

@@ -1,11 +1,11 @@
-"""Secrets known only by their label: `DB_PASSWORD=…`, `"api_key": "…"`, `--token …`, `パスワードは…`."""
+"""Finds secrets by their label: `DB_PASSWORD=…`, `"api_key": "…"`, `--token …`, `パスワードは…`."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
-from lib.privacy.redaction.labels import PASSWORDS, STEMS, Kind, is_open_key, kind_of
+from lib.privacy.redaction.labels import PASSWORDS, STEMS, SecretKind, is_open_key, kind_of
 from lib.privacy.redaction.rules import Rule
 from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import (
@@ -20,7 +20,7 @@ from lib.privacy.redaction.values import (
     is_harmless,
     is_key_like,
     is_password_like,
-    is_stand_in,
+    is_placeholder,
 )
 
 Manner = Literal["shell", "argument", "assignment", "field", "sentence", "neighbour", "nearby"]
@@ -113,14 +113,14 @@ def _manner(text: str, start: int, label: re.Match[str]) -> Manner:
     return "sentence" if label["verb"] else "field" if label["pair"] else "nearby"
 
 
-def _secret(text: str, stem: str, kind: Kind, label: re.Match[str]) -> Span | None:
-    """The secret that follows a label, if what follows is one."""
+def _secret(text: str, stem: str, kind: SecretKind, label: re.Match[str]) -> Span | None:
+    """Returns the span of the secret that follows a label, if what follows is one."""
     start, at = label.start() - len(stem), label.end()
     manner = _manner(text, start, label)
     if manner in ("neighbour", "nearby") and not label["tail"] and _is_ordinary_word(text, stem, start):
         kind = "possible key"
     if block := _YAML_BLOCK.match(text, at):
-        return block.span(2) if (kind == "password" or is_key_like(block[2])) and not is_stand_in(block[2]) else None
+        return block.span(2) if (kind == "password" or is_key_like(block[2])) and not is_placeholder(block[2]) else None
     groups = _GROUPS.match(text, at) if kind in ("password", "code") and manner != "nearby" else None
     if groups and (text[at].isdigit() or label["sign"]):
         return None if _DATE.fullmatch(groups[0]) else groups.span()
@@ -137,7 +137,7 @@ def _secret(text: str, stem: str, kind: Kind, label: re.Match[str]) -> Span | No
     return span if _is_quoted_secret(value, kind == "password" and is_stated, manner) else None
 
 
-def _names_an_account(kind: Kind, label: re.Match[str]) -> bool:
+def _names_an_account(kind: SecretKind, label: re.Match[str]) -> bool:
     """Whether the label is like `password_admin`."""
     return kind == "possible password" and "word_" in label["tail"]
 
@@ -147,7 +147,7 @@ def _is_ordinary_word(text: str, stem: str, start: int) -> bool:
     return stem in ("auth", "secret", "pass") and not text.endswith("_", 0, start)
 
 
-def _bare_secret(text: str, stem: str, kind: Kind, label: re.Match[str], manner: Manner) -> Span | None:
+def _bare_secret(text: str, stem: str, kind: SecretKind, label: re.Match[str], manner: Manner) -> Span | None:
     at = label.end()
     bare = _BARE.match(text, at, at + _ENOUGH_TO_JUDGE)
     if not bare or not (value := _trimmed(bare[0])) or is_harmless(value) or (label["space"] and value[0] == "-"):
@@ -170,10 +170,10 @@ def _bare_secret(text: str, stem: str, kind: Kind, label: re.Match[str], manner:
 
 
 def _trimmed(value: str) -> str:
-    return value if is_stand_in(value) else value.rstrip(".,;:)]}>")
+    return value if is_placeholder(value) else value.rstrip(".,;:)]}>")
 
 
-def _stands_out(value: str, kind: Kind, manner: Manner) -> bool:
+def _stands_out(value: str, kind: SecretKind, manner: Manner) -> bool:
     """Whether a value is a secret although its label, or its tie to the label, is weak."""
     if kind == "code":
         is_year = manner in ("neighbour", "nearby") and re.fullmatch(r"20\d\d", value)
@@ -221,7 +221,7 @@ def _is_assigned_secret(value: str, after: str, is_password: bool, manner: Manne
 
 
 def _is_spoken_secret(value: str, after: str, is_password: bool, label: str, manner: Manner) -> bool:
-    """In a sentence, only what could not be an ordinary word: `the password is hunter2`, but not `… is wrong`."""
+    """Whether a value in a sentence could not be an ordinary word: `the password is hunter2`, not `… is wrong`."""
     if ATTRIBUTE.fullmatch(value) or ALGORITHM.match(value):
         return False
     if not is_password:

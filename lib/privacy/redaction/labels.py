@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Kind = Literal["password", "key", "code", "possible password", "possible key"]
+SecretKind = Literal["password", "key", "code", "possible password", "possible key"]
 """A password can be any text, a key is long, and a code is a few digits. A possible one must look like one."""
 
 PASSWORDS = (
@@ -70,7 +70,7 @@ _CODES = (
     ),
     *("인증번호", "인증 번호", "코드"),
 )
-_POSSIBLE: dict[str, Kind] = {"パス": "possible password", "salt": "possible key", "pepper": "possible key"}
+_POSSIBLE: dict[str, SecretKind] = {"パス": "possible password", "salt": "possible key", "pepper": "possible key"}
 _CUES = {
     "pw": "pw ",
     "pin": "pin |pincode",
@@ -115,8 +115,8 @@ def is_open_key(text: str, start: int) -> bool:
     return bool(_OPEN_KEY.search(text[max(0, start - 13) : start].lower()))
 
 
-def kind_of(text: str, stem: str, start: int, end: int) -> Kind | None:
-    """What the name announces that has `stem` at `start` and goes on to `end`, or None if it is no label."""
+def kind_of(text: str, stem: str, start: int, end: int) -> SecretKind | None:
+    """Returns the kind of secret that a name announces, or None. It has `stem` at `start`, and ends at `end`."""
     if not (tail := _TAIL.fullmatch(text, start + len(stem), end)):
         return None
     suffix, rest = tail["suffix"], (tail["rest"] or "").lower()
@@ -128,7 +128,7 @@ def kind_of(text: str, stem: str, start: int, end: int) -> Kind | None:
     return kind
 
 
-def _kind_of_stem(text: str, stem: str, start: int, rest: str, end: int) -> Kind | None:
+def _kind_of_stem(text: str, stem: str, start: int, rest: str, end: int) -> SecretKind | None:
     before = text[max(0, start - 13) : start]
     lower = before.lower()
     begins_word = bool(_WORD_START.match(text, start))
@@ -151,7 +151,7 @@ def _kind_of_stem(text: str, stem: str, start: int, rest: str, end: int) -> Kind
     return "password" if stem in PASSWORDS else "key" if stem in _KEYS else _POSSIBLE.get(stem, "code")
 
 
-def _kind_of_key(before: str) -> Kind | None:
+def _kind_of_key(before: str) -> SecretKind | None:
     if before.endswith("host "):  # a meeting's
         return "code"
     return "key" if _KEY_KIND.search(before) else None if _OPEN_KEY.search(before) else "possible key"

@@ -14,7 +14,7 @@ _LONGEST_LOG_LINE = 600
 
 
 def spans(text: str) -> list[tuple[int, int]]:
-    """The private spans, in order. One that is never closed runs to the end, unless its tag is a literal."""
+    """Returns the private spans, in order. One that is never closed runs to the end, unless its tag is a literal."""
     opened: list[int] = []
     literals: list[int] = []
     found = []
@@ -29,7 +29,7 @@ def spans(text: str) -> list[tuple[int, int]]:
 
 
 def texts(text: str) -> list[str]:
-    """What is private, a line at a time and without the tags."""
+    """Returns the private text, a line at a time and without the tags."""
     lines, done = [], 0
     for start, end in spans(text):
         if start >= done:

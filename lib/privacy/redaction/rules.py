@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
 
 from lib.privacy.redaction.spans import Span
-from lib.privacy.redaction.values import is_stand_in, may_be_random
+from lib.privacy.redaction.values import is_placeholder, may_be_random
 
 Finder = Callable[[str, str], Iterable[Span]]
 """Takes a text and the same text with its ASCII letters in lower case."""
@@ -30,9 +30,9 @@ compiled = functools.cache(re.compile)
 
 
 def matching(pattern: str, *, cased: bool = False, needs: str = "") -> Finder:
-    """A finder for a pattern whose last group that took part is the secret. It sees lower case unless `cased`.
+    """Returns a finder for a pattern. The last group that matched is the secret.
 
-    A pattern that begins with no literal is slow, and names one that it `needs`.
+    It sees lower case unless `cased`. A pattern that begins with no literal is slow, so it names one that it `needs`.
     """
 
     def find(text: str, lower: str) -> Iterator[Span]:
@@ -40,7 +40,7 @@ def matching(pattern: str, *, cased: bool = False, needs: str = "") -> Finder:
             return
         for match in compiled(pattern, re.ASCII).finditer(text if cased else lower):
             start, end = match.span(match.lastindex or 0)
-            if not is_stand_in(text[start:end]):
+            if not is_placeholder(text[start:end]):
                 yield start, end
 
     return find
@@ -60,7 +60,7 @@ class RuleIndex:
         """The words that call for no rule, and those that do."""
 
     def finders(self, data: bytes) -> set[Finder]:
-        """The finders whose cues occur in a text, which is given in UTF-8."""
+        """Returns the finders whose cues occur in a text, which is given in UTF-8."""
         plain, cued = self._seen
         if len(plain) + len(cued) > _MOST_WORDS:  # the server's threads share them, so they are not emptied
             plain, cued = self._seen = set(), {}

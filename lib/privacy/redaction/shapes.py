@@ -1,11 +1,11 @@
-"""Secrets that give themselves away by their form: vendors' keys, key blocks, and logins in URLs and headers."""
+"""Finds secrets by their form: vendors' keys, key blocks, and logins in URLs and headers."""
 
 import re
 from collections.abc import Iterator
 
 from lib.privacy.redaction.rules import RANDOM, Rule, compiled, matching
 from lib.privacy.redaction.spans import Span
-from lib.privacy.redaction.values import is_stand_in
+from lib.privacy.redaction.values import is_placeholder
 
 _RUN = r"[\w-]"
 _ALNUM = "[A-Za-z0-9]"
@@ -62,7 +62,10 @@ _KEYS = {
 
 
 def _key_pattern(prefix: str, rest: str) -> str:
-    """A key starts a word, or follows an escape (`\\n`, `%3D`, a terminal's colour). Japanese text is no word here."""
+    """Returns the pattern of a key that starts a word or follows an escape (`\\n`, `%3D`, a terminal's colour).
+
+    A key may directly follow Japanese text.
+    """
     prefix = re.escape(prefix)
     escapes = "|".join(f"(?<={before}{prefix})" for before in (r"\\[nrt]", r"%\w\w", r"\dm", r"\\u\w{4}"))
     return f"{prefix}(?:(?<!{_ALNUM}{prefix})|{escapes}){rest}"
@@ -111,7 +114,7 @@ def without_words(text: str) -> Iterator[Span]:
     """Finds the forms that have no word to serve as a cue."""
     for sign, pattern in (("@", _LOGIN_IN_URL), ("@", _KEY_IN_URL), (":", _PGPASS), ("#", _ONE_TAP)):
         if sign in text and pattern.search(text):
-            yield from (match.span(1) for match in pattern.finditer(text) if not is_stand_in(match[1]))
+            yield from (match.span(1) for match in pattern.finditer(text) if not is_placeholder(match[1]))
 
 
 def _vendor_rule(prefix: str, rest: str) -> Rule:
@@ -130,7 +133,7 @@ def _private_keys(text: str, _: str) -> Iterator[Span]:
 
 
 def _key_blocks(text: str) -> Iterator[Span]:
-    """Up to the last line, or as far as a cut-off key goes. Code that only names the first line stays."""
+    """Finds key blocks, up to their last line or as far as a cut-off one goes. A first line alone is no key."""
     begins = list(_KEY_BEGINS.finditer(text))
     for begin, limit in zip(begins, [*(later.start() for later in begins[1:]), len(text)], strict=False):
         end = _KEY_ENDS.search(text, begin.end(), min(limit, begin.end() + _LONGEST_KEY))
@@ -142,7 +145,7 @@ def _key_blocks(text: str) -> Iterator[Span]:
 
 
 def _key_tails(text: str) -> Iterator[Span]:
-    """A key whose beginning was cut off, as by `tail`."""
+    """Finds keys whose beginning was cut off, as by `tail`."""
     start = 0
     for end in _KEY_ENDS.finditer(text):
         if lines := _KEY_LINES_REVERSED.match(text[start : end.start()][::-1]):

@@ -9,7 +9,7 @@ from lib.privacy.redaction import nearby
 from lib.privacy.redaction.spans import Span
 from lib.privacy.redaction.values import HEX, LINE_START, UUID, is_harmless, is_key_like, is_password_like
 
-Source = Literal["secret", "settings", "person"]
+SecretSource = Literal["secret", "settings", "person"]
 """A secret and little else; settings among which there are secrets; or what a person typed."""
 
 _SECRET_NAME = r"\w{0,40}?(?:PASS(?:WORD|WD|PHRASE|CODE)?|_PWD|PW|PSK|SECRET|TOKEN|KEY|CREDENTIALS?|_PAT|_PIN)(?![A-Z])"
@@ -93,12 +93,12 @@ _FEW_LINES = 3
 
 
 @functools.lru_cache(1000)
-def of_file(path: str) -> Source | None:
+def of_file(path: str) -> SecretSource | None:
     path = path[-200:].replace("\\", "/")
     return "settings" if _SETTINGS_FILE.search(path) else "secret" if _SECRET_FILE.search(path) else None
 
 
-def of_command(command: str) -> Source | None:
+def of_command(command: str) -> SecretSource | None:
     command = " " + command[:4000].strip()
     if not any(map(command.lower().__contains__, _HINTS)):
         return None
@@ -115,7 +115,7 @@ def of_command(command: str) -> Source | None:
 
 @functools.cache
 def _as_word(pattern: str) -> re.Pattern[str]:
-    """The pattern where it begins a word of a command."""
+    """Compiles the pattern so that it matches only at the start of a command's word."""
     return re.compile(rf"""[ \t\n;|&("'`](?:{pattern})""")
 
 
@@ -125,7 +125,7 @@ def is_bare_answer(text: str) -> bool:
     return (word.isdigit() and len(word) >= 4) or is_password_like(word) or (" " not in word and is_key_like(word))
 
 
-def find(text: str, source: Source) -> Iterator[Span]:
+def find(text: str, source: SecretSource) -> Iterator[Span]:
     """Finds the secrets that only their source gives away."""
     if source == "person":
         yield from nearby.anywhere(text)

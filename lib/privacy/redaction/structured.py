@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lib.privacy.redaction.rules import Rule, compiled, matching
 from lib.privacy.redaction.spans import Span
-from lib.privacy.redaction.values import LINE_START, is_harmless, is_password_like, is_stand_in
+from lib.privacy.redaction.values import LINE_START, is_harmless, is_password_like, is_placeholder
 
 _KIND = r"""kind\\?"?: ?\\?"?Secret\b"""
 _YAML_DATA = rf"(?m)^{LINE_START}( *)(?:data|stringData):[ \t]*\r?\n((?:{LINE_START}\1 +[^\n]*+\n?)++)"
@@ -42,7 +42,9 @@ def _kubernetes_data(text: str, _: str) -> Iterator[Span]:
             following = compiled(_OTHER_OBJECT).search(text, end, end + _NEAR)
             if ("".join(kinds) or (following and following[1])) == "Secret":
                 values = compiled(value).finditer(text, start, end)
-                yield from (one.span(one.lastindex or 0) for one in values if not is_stand_in(one[one.lastindex or 0]))
+                yield from (
+                    one.span(one.lastindex or 0) for one in values if not is_placeholder(one[one.lastindex or 0])
+                )
 
 
 def _columns(text: str, lower: str) -> Iterator[Span]:
@@ -60,7 +62,7 @@ def _columns(text: str, lower: str) -> Iterator[Span]:
 
 
 def _cells(text: str, at: int, mark: str, width: int, wanted: list[int]) -> tuple[list[Span], int]:
-    """The secrets in the rows that begin at `at`, and where those rows end."""
+    """Returns the secrets in the rows that begin at `at`, and where those rows end."""
     spans = []
     while row := compiled(r"(?: *\d+→| +\d+\t)?([^\n]+)\n?").match(text, at):
         cells = row[1].split(mark)

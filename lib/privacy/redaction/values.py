@@ -5,7 +5,7 @@ import re
 LINE_START = r"(?:[ \t]{0,12}\d{1,6}[→\t:])?[+>-]?"
 """A pattern for what a tool may put before a file's line: its number, or a diff's sign."""
 
-_STAND_IN = re.compile(
+_PLACEHOLDER = re.compile(
     r"\[?(?:REDACTED|PRIVATE)(?![\w-])|\$[{(]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)\Z|\{\{|\{[\w.\[\]]*\}?\Z|<[\w -]+>"
     r"|%(?:[svq]\Z|\(|\w+%)|(?:[*.…•_?-]+|x{3,}|X{3,})\Z|(?i:your)[_ -]"
 )
@@ -33,13 +33,13 @@ _WORD = re.compile(
 _PIECE = re.compile(r"[A-Za-z]+|\d+")
 
 
-def is_stand_in(value: str) -> bool:
-    """Whether it is a variable, a template's field, or a mask."""
-    return bool(_STAND_IN.match(value))
+def is_placeholder(value: str) -> bool:
+    """Whether the value is a placeholder: a variable, a template's field, or a mask."""
+    return bool(_PLACEHOLDER.match(value))
 
 
 def is_harmless(value: str) -> bool:
-    return bool(is_stand_in(value) or _KEYWORDS.fullmatch(value.lower()) or PATH.match(value))
+    return bool(is_placeholder(value) or _KEYWORDS.fullmatch(value.lower()) or PATH.match(value))
 
 
 def has_digit(value: str) -> bool:
