@@ -1,4 +1,4 @@
-"""What references/contributing.md promises: a new part is one file and one line."""
+"""What references/internals/contributing.md promises: a new part is one file and one line."""
 
 from lib import launcher
 from tests.support.control import save
