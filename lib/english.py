@@ -30,18 +30,18 @@ _FORMS = {form: group for group in (tuple(line.split()) for line in _IRREGULAR.s
 
 
 def is_function_word(word: str) -> bool:
-    """`US`, `IT` and `WHO` are names."""
+    """Whether a word only serves grammar. `US`, `IT` and `WHO` are names."""
     return word.casefold() in _SKIPPED and not (len(word) > 1 and word.isupper())
 
 
 def is_vague(word: str) -> bool:
-    """It frames a question more often than it names a subject, however rare in one memory. `Go` and `GET` are names."""
+    """Whether a word frames a question more often than it names a subject. `Go` and `GET` are names."""
     stem = re.sub("(?:ing|ed|s)$", "", word)
     return word.islower() and not _LIGHT.isdisjoint((*forms(word), stem, f"{stem}e"))
 
 
 def root(word: str) -> str:
-    """Without its ending, so that `deployment` meets `deploy`, and `childhood` meets `child`."""
+    """Returns a word without its ending, so that `deployment` meets `deploy`, and `childhood` meets `child`."""
     return re.sub(f"(?<=...)y?(?:{_ENDINGS})?$", "", word.casefold())
 
 

@@ -50,7 +50,7 @@ def _head(memory: Memory, project: str) -> str:
 
 
 def _brief(memory: Memory, head: str, items: list[knowledge.Item]) -> str:
-    """As many of the best items of each section as fit."""
+    """Writes a brief with as many of each section's best items as fit."""
     text, chosen, lines = head, [], {}
     for item in interleaved(list({item.id: item for item in items if item.status == "active"}.values())):
         chosen.append(item)
@@ -64,14 +64,15 @@ def _brief(memory: Memory, head: str, items: list[knowledge.Item]) -> str:
 
 def _folders(memory: Memory) -> dict[str, str]:
     """Where this machine's latest sessions ran, each with its project; or with "", to hide the brief of one above."""
-    query = """SELECT cwd, project, max(start) FROM (
-                   SELECT json_extract(meta, '$.cwd') AS cwd, project, start FROM episodes
-                   WHERE kind = 'session' AND current AND host = ? ORDER BY start DESC LIMIT ?
-               ) WHERE project != ? AND cwd GLOB '/?*' GROUP BY cwd ORDER BY 3 DESC LIMIT ?"""
+    sessions = memory.episodes.fields(
+        "meta.cwd", "project", kinds=["session"], host=memory.host, current=True, order="-start", limit=_MOST_SESSIONS
+    )
+    latest: dict[str, str] = {}
+    for cwd, project in sessions:
+        if project != NO_PROJECT and isinstance(cwd, str) and cwd.startswith("/") and cwd != "/":
+            latest.setdefault(cwd, project)
     found: dict[str, str] = {}
-    for cwd, project, _ in memory.db.execute(
-        query, (memory.host, _MOST_SESSIONS, NO_PROJECT, _MOST_FOLDERS)
-    ).fetchall():
+    for cwd, project in list(latest.items())[:_MOST_FOLDERS]:
         repo = repository.find(cwd)
         for folder in (cwd.rstrip("/"), os.path.realpath(cwd), repo.root):
             found.setdefault(folder, project if is_recorded(memory, folder, repo) else "")
@@ -99,11 +100,11 @@ def _prepare_briefs(memory: Memory, home: Path, projects: set[str]) -> dict[str,
 
 
 def prepare(memory: Memory) -> bool:
-    """Also runs by the clock, since nothing tells us of a new .episodic-ignore."""
+    """Writes the briefs and their index. It also runs on a timer, since nothing reports a new .episodic-ignore."""
     home = memory.places.state / "briefs"
     if not memory.local.is_main:  # the hook shows them in any session
         return False
-    if not memory.config.session_brief or "session" in memory.settings.private_kinds:
+    if not memory.config.session_brief or not memory.public.allows("session"):
         shutil.rmtree(home, ignore_errors=True)
         return False
     folders = _folders(memory)

@@ -7,7 +7,7 @@ from recall.search import index as search_index
 from recall.suggest import index as suggest_index
 from wiki.knowledge import statements
 from wiki.pages import engine
-from wiki.periods import background, stored, upkeep
+from wiki.periods import background, stored
 
 DERIVED: list[Derived] = [
     search_index.INDEX,
@@ -15,7 +15,6 @@ DERIVED: list[Derived] = [
     timeline.TIMELINE,
     stored.SUMMARIES,
     background.JOBS,
-    upkeep.SETTLED,
     engine.WIKI,
     briefs.BRIEFS,
     suggest_index.STEPS,

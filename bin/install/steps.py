@@ -68,7 +68,7 @@ def past(memory: Memory) -> Iterator[str]:
 def vectors(memory: Memory) -> Iterator[str]:
     yield "Semantic search: installing its packages and its model, which takes a few minutes the first time."
     semantic.install(memory.places)
-    from recall.search.semantic.model import prepare
+    from recall.search.semantic.fetching import prepare
 
     prepare(memory)
     write_local(memory.places, ["semantic"], True)

@@ -67,6 +67,15 @@ class Episodes:
         quoted = ("'" + kind.replace("'", "''") + "'" for kind in self.hidden)
         return f"{column} NOT IN ({', '.join(quoted)})"
 
+    def sql_allows_all(self, column: str) -> str:
+        """The same as `allows`, as an SQL condition on a column that holds a JSON list of kinds."""
+        quoted = (msgspec.json.encode(kind).decode().replace("'", "''") for kind in self.hidden)
+        return " AND ".join(f"NOT instr({column}, '{kind}')" for kind in quoted) or "TRUE"
+
+    def without(self, kinds: Collection[str]) -> "Episodes":
+        """Returns a view that hides these kinds as well."""
+        return Episodes(self.db, (*self.hidden, *kinds))
+
     def has_all(self, episode_ids: Iterable[str], *, retired: bool = False) -> bool:
         """Whether something made from these episodes may be shown: each is still there, and none is hidden.
 

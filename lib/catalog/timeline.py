@@ -28,14 +28,14 @@ CREATE TABLE timeline_stretches (  -- an episode's spans, cut at each midnight
 CREATE INDEX timeline_by_episode ON timeline_stretches (episode);
 CREATE INDEX timeline_by_type ON timeline_stretches (type, start);
 CREATE INDEX timeline_by_project ON timeline_stretches (project, start);
-CREATE TABLE timeline_counts (  -- `mark` sums the episodes' fingerprints, so it changes when any of them does
+CREATE TABLE timeline_counts (  -- `checksum` sums the episodes' fingerprints, so it changes with any of them
     level TEXT,  -- a bucket's, or 'all', which counts each episode once
-    start REAL, kind TEXT, type TEXT, project TEXT, count INTEGER NOT NULL, mark INTEGER NOT NULL,
+    start REAL, kind TEXT, type TEXT, project TEXT, count INTEGER NOT NULL, checksum INTEGER NOT NULL,
     PRIMARY KEY (level, start, kind, type, project)
 ) WITHOUT ROWID;
 """
 _Tally = dict[tuple[str, float, str, str, str], list[int]]
-"""What to add to `count` and `mark`, by the key of timeline_counts."""
+"""What to add to `count` and `checksum`, by the key of timeline_counts."""
 
 
 class Scope(msgspec.Struct, frozen=True, kw_only=True):
@@ -88,7 +88,7 @@ def _apply(memory: Memory, batch: list[changes.Change]) -> None:
             _tally(tally, 1, episode_id, spans, traits, zone)
     db.executemany(
         """INSERT INTO timeline_counts VALUES (?, ?, ?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET count = count + excluded.count, mark = mark + excluded.mark""",
+           ON CONFLICT DO UPDATE SET count = count + excluded.count, checksum = checksum + excluded.checksum""",
         [(*key, *change) for key, change in tally.items() if any(change)],
     )
     db.executemany(
@@ -101,16 +101,16 @@ def _tally(
     tally: _Tally, sign: int, episode_id: str, spans: list[Period], traits: tuple[str, ...], zone: tzinfo
 ) -> None:
     kind, type_, project, content = traits
-    mark = int(fingerprint(episode_id, content)[:8], 16)
+    checksum = int(fingerprint(episode_id, content)[:8], 16)
     places = {(lv, one.start) for lv in buckets.LEVELS for span in spans for one in buckets.covering(*span, lv, zone)}
     for level, start in [*places, ("all", 0.0)] if spans else []:
         sums = tally[level, start, kind, type_, project]
         sums[0] += sign
-        sums[1] += sign * mark
+        sums[1] += sign * checksum
 
 
 TIMELINE = Derived(
-    name="timeline", version=1, schema=_SCHEMA, apply=_apply, settings=lambda memory: memory.settings.timezone
+    name="timeline", version=2, schema=_SCHEMA, apply=_apply, settings=lambda memory: memory.settings.timezone
 )
 
 
@@ -145,12 +145,12 @@ class Timeline:
         """As `counts`, with all types together."""
         return dict(self._buckets("start, sum(count)", level, period, "GROUP BY start ORDER BY start"))
 
-    def marks(self, level: Level, period: Period) -> dict[float, int]:
-        """For each bucket, a number that changes when its episodes do."""
-        return dict(self._buckets("start, sum(mark)", level, period, "GROUP BY start"))
+    def checksums(self, level: Level, period: Period) -> dict[float, int]:
+        """Returns for each bucket a number that changes when its episodes do."""
+        return dict(self._buckets("start, sum(checksum)", level, period, "GROUP BY start"))
 
     def count(self, period: Period) -> dict[str, int]:
-        """Episodes by type. This reads each of them, unless the period is a bucket."""
+        """Counts episodes by type. This reads each of them, unless the period is a bucket."""
         if level := buckets.level_of(period, self.zone):
             return dict(self._buckets("type, sum(count)", level, period, "GROUP BY type"))
         return dict(self._stretches("type, count(DISTINCT episode)", period, "GROUP BY +type"))
@@ -165,7 +165,7 @@ class Timeline:
         return dict(self._stretches("episode, fingerprint", period, "ORDER BY start, episode"))
 
     def titles(self, period: Period, limit: int) -> dict[str, str]:
-        """Those of the period's first episodes, by id."""
+        """Returns the titles of the period's first episodes, by id."""
         columns = "episode, (SELECT title FROM episodes e WHERE e.id = t.episode AND current)"
         found: dict[str, str] = {}
         for episode_id, title in self._stretches(columns, period, "ORDER BY start, episode"):

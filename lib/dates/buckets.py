@@ -35,7 +35,7 @@ ALWAYS = Period(-2.21e9, 2.219e11)
 
 
 def _instants(wall: datetime, zone: tzinfo) -> list[float]:
-    """When the clock shows this time: once, twice, or, if it never does, when it jumps over it."""
+    """Returns the one or two moments when the clock shows this time or, if it never does, when it jumps over it."""
     first, second = (wall.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
     if first <= second:
         return sorted({first, second})
@@ -51,7 +51,7 @@ def day_start(day: date, zone: tzinfo) -> float:
 
 @lru_cache(maxsize=16)  # a moment is placed at each level in turn
 def day_of(moment: float, zone: tzinfo) -> date:
-    """A day begins at its first midnight, even where the clock then goes back into the day before."""
+    """Returns a moment's day. A day begins at its first midnight, even if the clock then goes back past it."""
     day = datetime.fromtimestamp(moment // 1, zone).date()
     return day + _DAY if moment >= day_start(day + _DAY, zone) else day
 
@@ -63,8 +63,8 @@ def _edges(day: date, minutes: int, zone: tzinfo) -> list[float]:
         return [start + minute * 60 for minute in range(0, 1441, minutes)]
     midnight = datetime.combine(day, time())
     walls = (midnight + timedelta(minutes=minute) for minute in range(-180, 1440, minutes))
-    marks = {moment for wall in walls for moment in _instants(wall, zone)[: 2 if minutes <= 60 else 1]}
-    return [start, *sorted(mark for mark in marks if start < mark < end), end]
+    edges = {moment for wall in walls for moment in _instants(wall, zone)[: 2 if minutes <= 60 else 1]}
+    return [start, *sorted(edge for edge in edges if start < edge < end), end]
 
 
 @lru_cache(maxsize=4096)
@@ -102,7 +102,7 @@ def level_of(period: Period, zone: tzinfo) -> Level | None:
 
 
 def name(period: Period, zone: tzinfo) -> str:
-    """What `parse` reads back: 2026, 2026-03, 2026-W10, 2026-03-08, 2026-03-08T14:00+09:00/1h, or FIRST..LAST."""
+    """Names a period as `ranges.parse` reads it: 2026, 2026-W10, 2026-03-08, 2026-03-08T14:00+09:00/1h, A..B."""
     level, first = level_of(period, zone), day_of(period.start, zone)
     if period == year(first.year, zone):
         return str(first.year)

@@ -40,7 +40,7 @@ def day(moment: float, zone: tzinfo) -> str:
 
 
 def parse_duration(text: str) -> int:
-    """In seconds: 10m, 1.5h, 1h30m, 2 hours, 30分."""
+    """Reads a length of time, such as 10m, 1.5h, 1h30m, 2 hours or 30分, as seconds."""
     spelled = unicodedata.normalize("NFKC", text).strip().lower()
     amounts = re.findall(_AMOUNT, spelled) if re.fullmatch(f"(?:{_AMOUNT}){{1,5}}", spelled) else []
     if not amounts or any(unit not in _UNITS for _, unit in amounts):
@@ -58,7 +58,7 @@ def _western_time(time: re.Match[str]) -> str:
 
 
 def _start_of_range(times: re.Match[str]) -> str:
-    """A meeting's `14:00-15:30` would otherwise be read as a time and its offset, as `14:00-05:00` is."""
+    """Keeps the start of a range of times, or `14:00-15:30` would be read as a time and its offset."""
     hour, minutes, half, dash, end, end_minutes, end_half = times.groups("")
     is_date = dash == " - " and ":" not in times[0].partition(dash)[0] and not half  # April 13, 2026 - 10:00
     is_offset = dash == "-" and len(end + end_minutes) == 4 and not end_half and 2 < int(end) < min(int(hour), 13)

@@ -78,7 +78,7 @@ def _back(today: date, unit: str, count: int) -> Days:
 
 
 def _calendar(found: dict[str, str], today: date) -> Iterator[Days]:
-    """A date without a year is that date in any recent year."""
+    """Yields the days that a date names. One without a year is that date in every recent year."""
     name = found.get("m") or ""
     month = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1 if name else 0
     years = [int(found["y"])] if found.get("y") else range(today.year, today.year - _YEARS_BACK, -1)
@@ -154,7 +154,7 @@ _RULES = (
 
 
 def find(text: str, zone: tzinfo, now: float | None = None) -> tuple[list[Period], str]:
-    """The periods, and the text without the words that name them."""
+    """Returns the periods that a text names, and the text without the words that name them."""
     today = clock.local(time.time() if now is None else now, zone).date()
     text, days = normal(text), list[Days]()
     lower = "".join(character.lower()[0] for character in text)

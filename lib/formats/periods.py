@@ -25,7 +25,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def subject(self) -> str:
-        """The same on every machine, and in every release."""
+        """A fingerprint of the request, which is the same on every machine and in every release."""
         scope = (",".join(sorted(self.scope.kinds)), self.scope.type, self.scope.project)
         return fingerprint(f"{self.start:.0f}", f"{self.end:.0f}", *scope, self.instructions)
 
@@ -50,7 +50,7 @@ class Content(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class PeriodSummary(msgspec.Struct, frozen=True, kw_only=True):
-    """Its fact names every episode of the period as an input, those read through a shorter summary included."""
+    """A stored summary. Its fact's inputs are all the period's episodes, even those read through shorter summaries."""
 
     TYPE: ClassVar[str] = "periodsummary"
 

@@ -13,7 +13,7 @@ from lib.formats.episode import RETIRED, Episode, items_of, text_of
 from lib.memory import Memory
 from lib.text import clip, fingerprint
 from recall.search import pages
-from recall.search.tables import Part, as_json
+from recall.search.tables import Part
 from wiki.extraction import answers
 
 _HEAD_LISTS = ("tags", "keywords", "participants", "aliases")
@@ -51,7 +51,7 @@ def _without_title(body: str, title: str) -> str:
 
 
 def _own_words(episode: Episode) -> str:
-    """Every digest says that it is one, which would make each a hit for `code` or `model`."""
+    """Returns the body without a digest's standard notice, which would make each a hit for `code` or `model`."""
     body = episode.body
     if episode.is_digest:
         from session.capture.report import WORDS
@@ -62,7 +62,10 @@ def _own_words(episode: Episode) -> str:
 
 
 def _reading(memory: Memory, episode: Episode) -> str:
-    """The model's words often differ from the writer's, or are in another language, and it names people in full."""
+    """Returns what a model extracted from the episode.
+
+    Its words often differ from the writer's, or are in another language, and it names people in full.
+    """
     if episode.kind == "session":  # its front matter has room for only ten
         keywords = (word for part in segments.of(memory.db, episode) for word in part.summary.keywords)
         in_head = episode.items("keywords")
@@ -81,7 +84,7 @@ def _reading(memory: Memory, episode: Episode) -> str:
 
 
 def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
-    """One for each revision. What was said, and the model's reading, belong to the newest."""
+    """Yields a document for each revision. The transcript and the model's extraction belong to the newest."""
     for episode in (revisions := memory.episodes.revisions(episode_id)):
         is_newest = episode is revisions[-1]
         snapshot = memory.episodes.snapshot(episode) if is_newest else None
@@ -136,8 +139,7 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
     from wiki import knowledge
 
     for item in knowledge.items(memory, project):
-        query = "SELECT path FROM episodes WHERE current AND id IN (SELECT value FROM json_each(?)) ORDER BY end"
-        sources = memory.db.execute(query, (as_json(item.sources),))
+        sources = memory.episodes.fields("path", ids=item.sources, current=True, order="end")
         text = " — ".join(filter(None, (item.text, item.reason)))
         texts = {Part.HEAD: f"{item.kind} {item.topic}".removesuffix(" other"), Part.BODY: text}
         yield Document(

@@ -7,11 +7,12 @@ from itertools import islice
 
 import msgspec
 
+from lib.database import as_json
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.store.freshness import freshen
 from lib.text import fold, one_line
-from recall.search import hits, index, ranking, snippets, tables
+from recall.search import hits, index, ranking, snippets, tables, weights
 from recall.search.filters import Filters
 from recall.search.hits import Hit
 from recall.search.query import Query, parse
@@ -22,29 +23,44 @@ __all__ = ["Filters", "Hit", "search"]
 
 MAX_QUERY_CHARACTERS = 20_000
 _EVERYTHING = Filters()
-_ECHO = 0.6
-"""A page or an item that repeats a matching episode scores at most this share of that episode's score.
-
-Each further page that repeats it gets this share again, so that one episode's copies do not fill the results.
-"""
 
 
 def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int = 10, dedupe: bool = True) -> list[Hit]:
-    """The best hits that the asker may see, best first. Without `dedupe`, each matching passage is a hit."""
-    if not text.strip():
-        raise BadInput("The query is empty; give some words, or use `episodic recent`.")
-    if len(text) > MAX_QUERY_CHARACTERS:
-        raise BadInput(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters; give its telling part.")
+    """Returns the best hits that the asker may see. Without `dedupe`, each matching passage is a hit.
+
+    1. Bring the catalog and the index up to date, within a time limit.
+    2. Parse the query into terms, periods, kinds and names (query.py).
+    3. Score the documents that pass the filters (ranking.py, with the numbers in weights.py).
+    4. Take them in order, check each against the catalog as it is now (hits.py), and choose its passages.
+    5. Cut each passage to a snippet (snippets.py).
+    """
+    _check_length(text)
     freshen(memory)
     index.prepare_for_search(memory)
     query = parse(memory, text)
     ranked = ranking.rank(memory, query, filters, top)
+    found = _best_hits(memory, ranked, query, top, passages_each=1 if dedupe else top)
+    return _with_snippets(found, query)
+
+
+def _check_length(text: str) -> None:
+    if not text.strip():
+        raise BadInput("The query is empty; give some words, or use `episodic recent`.")
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise BadInput(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters; give its most distinctive part.")
+
+
+def _best_hits(memory: Memory, ranked: Ranking, query: Query, top: int, passages_each: int) -> list[tuple[Hit, str]]:
+    """Returns the `top` hits, each with the passage to quote."""
     found: list[tuple[Hit, str]] = []
     for document, hit in _in_order(memory, ranked, query):
-        found += islice(_quoted(memory, document, hit, ranked.passages.get(document, {}), query), 1 if dedupe else top)
+        found += islice(_quoted(memory, document, hit, ranked.passages.get(document, {}), query), passages_each)
         if len(found) >= top:
             break
-    found = sorted(found, key=lambda pair: -pair[0].score)[:top]
+    return sorted(found, key=lambda pair: -pair[0].score)[:top]
+
+
+def _with_snippets(found: list[tuple[Hit, str]], query: Query) -> list[Hit]:
     texts = [one_line(passage) if hit.from_transcript else snippets.plain(passage) for hit, passage in found]
     for (hit, _), snippet in zip(found, snippets.make(texts, query.terms), strict=True):
         hit.snippet, hit.marks = snippet
@@ -52,30 +68,33 @@ def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int =
 
 
 def _in_order(memory: Memory, ranked: Ranking, query: Query) -> Iterator[tuple[int, Hit]]:
-    """Best first and, of equals, newest first. A page steps back behind what it cites, unless asked for by name."""
+    """Yields hits best first and, of equals, newest first.
+
+    A page goes behind the episodes that it cites, unless the query asks for it by name.
+    """
     select = "SELECT id, name, coalesce(end, 0) FROM search_documents WHERE id IN (SELECT value FROM json_each(?))"
-    rows = memory.db.execute(select, (tables.as_json(ranked.scores),)).fetchall()
+    rows = memory.db.execute(select, (as_json(ranked.scores),)).fetchall()
     by_path = {name: ranked.scores[document] for document, name, _ in rows}
     waiting = sorted((-ranked.scores[document], -end, name, document) for document, name, end in rows)
-    echoes = Counter[str]()
+    repeats = Counter[str]()
     while waiting:
         negated, age, name, document = heapq.heappop(waiting)
         if not (hit := hits.describe(memory, document)):
             continue
         hit.score = -negated
         original = max(hit.cites, key=lambda path: by_path.get(path, 0), default="")
-        ceiling = by_path.get(original, 0) * _ECHO ** (1 + echoes[original] * (hit.kind == "wiki"))
+        ceiling = by_path.get(original, 0) * weights.REPEAT ** (1 + repeats[original] * (hit.kind == "wiki"))
         if 0 < ceiling < hit.score and document not in query.pages and fold(hit.title) != fold(query.text):
             heapq.heappush(waiting, (-ceiling, age, name, document))
         else:
-            echoes[original] += 1
+            repeats[original] += 1
             yield document, hit
 
 
 def _quoted(
     memory: Memory, document: int, hit: Hit, matched: dict[int, float], query: Query
 ) -> Iterator[tuple[Hit, str]]:
-    """The hit with each passage that matched, best first; where only the title or a label did, with its opening."""
+    """Yields the hit with each passage that matched, best first, or with its opening if only its head matched."""
     head = tables.passage_id(document)
     # `show` does not print the model's reading, so it is quoted only where the episode's own words say less.
     own = max((score for key, score in matched.items() if tables.part_of(key) is not Part.READING), default=0)
@@ -96,7 +115,7 @@ def _quoted(
 
 
 def _with_matching_labels(opening: str, head: str, query: Query) -> str:
-    """A hit shows its title anyway, but a keyword or a participant would be a match that nobody can see."""
+    """Puts the labels that matched before the opening, since a hit shows no keyword or participant otherwise."""
     title, _, labels = head.partition("\n")
     each = labels.split(", ")
     in_title, *in_labels = (marks for _, marks in snippets.make([title, *each], query.terms))

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import msgspec
 
+from lib.catalog.episodes import Episodes, sql_labelled
+from lib.database import as_json
 from lib.errors import BadInput
 from lib.formats import kinds
 from lib.memory import Memory
 from lib.text import fold
 from recall import projects
-from recall.search.tables import as_json
 
 _GROUPS = {"entries": "entry", "sessions": "session"}
-_LABELLED = "name IN (SELECT path FROM labels WHERE labels.name = '{}' AND value IN (SELECT value FROM json_each(?)))"
 _AMONG = "{} IN (SELECT value FROM json_each(?))"
 
 
@@ -45,14 +45,16 @@ class Allowed(NamedTuple):
         return set(islice(filter(among.__contains__, self.sizes), count))
 
 
+def _is_in_use(episodes: Episodes, name: str) -> bool:
+    return episodes.has(kinds=[name], retired=True) or episodes.has(labels={"type": name}, retired=True)
+
+
 def scope_names(memory: Memory, scope: Collection[str], others: Collection[str] = ()) -> list[str]:
-    """The scope as kinds and types; empty for all. A name that means nothing here is refused."""
+    """Returns the scope as kinds and types, or nothing for all. Raises BadInput for an unknown name."""
     names = [_GROUPS.get(fold(name), fold(name)) for name in scope]
     usual = [*kinds.NAMES, *others, "all"]
-    query = """SELECT 1 FROM episodes WHERE kind = ?1
-               UNION ALL SELECT 1 FROM labels WHERE name = 'type' AND value = ?1 LIMIT 1"""
     for name in names:
-        if name not in [*usual, "worklog"] and not memory.db.execute(query, (name,)).fetchone():
+        if name not in [*usual, "worklog"] and not _is_in_use(memory.episodes, name):
             raise BadInput(f"Nothing is of the kind {name!r}; use {', '.join(usual)} or a type that has entries.")
     return [] if "all" in names else names
 
@@ -65,12 +67,12 @@ def _episodes_of(memory: Memory, person: str) -> set[str]:
 
 @lru_cache(maxsize=4)
 def _kept(*_key: object) -> list[Allowed]:
-    """A place for one listing. The cache cannot wrap the query itself, since each request has its own connection."""
+    """Returns the cache slot for one listing. The query itself cannot be cached: each request has a connection."""
     return []
 
 
 def allowed(memory: Memory, filters: Filters) -> Allowed:
-    """A server keeps the listings of its last few filters until the index changes."""
+    """Lists the documents that pass the filters. A server keeps its last few listings until the index changes."""
     condition, values = where(memory, filters)
     kept = _kept(memory.db.execute("SELECT max(value) FROM search_stamp").fetchone()[0], condition, *values)
     if not kept:
@@ -84,10 +86,9 @@ def allowed(memory: Memory, filters: Filters) -> Allowed:
 def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
     """A condition on `search_documents`, and its values."""
     tests: list[tuple[str, *tuple[object, ...]]] = [("TRUE" if filters.superseded else "NOT retired",)]
-    for kind in memory.visible.hidden:
-        tests.append(("NOT instr(draws_on, ?)", msgspec.json.encode(kind).decode()))
+    tests.append((memory.visible.sql_allows_all("draws_on"),))
     if scope := scope_names(memory, filters.scope, ("wiki", "knowledge")):
-        of_type = f"kind = 'entry' AND {_LABELLED.format('type')}"
+        of_type = f"kind = 'entry' AND name IN ({sql_labelled('type')})"
         tests.append((f"({_AMONG.format('kind')} OR {of_type})", as_json(scope), as_json(scope)))
     if filters.project:
         playbook = [""] if scope == ["knowledge"] else []
@@ -97,7 +98,7 @@ def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
         tests.append((f"kind = 'knowledge' AND ({of_kind}) = ?", filters.knowledge_kind))
     if filters.person:
         tests.append((_AMONG.format("owner"), as_json(_episodes_of(memory, filters.person))))
-    tests += [(_LABELLED.format("tag"), as_json([fold(tag)])) for tag in filters.tags]
+    tests += [(f"name IN ({sql_labelled('tag')})", as_json([fold(tag)])) for tag in filters.tags]
     if filters.since is not None or filters.until is not None:
         period = (-1e18 if filters.since is None else filters.since, 1e18 if filters.until is None else filters.until)
         worked = (

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from lib import markdown
+from lib.catalog import pages
 from lib.dates import clock
 from lib.formats.episode import text_of
 from lib.memory import Memory
@@ -47,7 +48,7 @@ class Hit(msgspec.Struct, kw_only=True):
 
 
 def describe(memory: Memory, document: int) -> Hit | None:
-    """None for what has gone, or become private, since it was indexed."""
+    """Returns a document as a hit, or None if it has gone or become private since it was indexed."""
     query = "SELECT * FROM search_documents JOIN search_details USING (id) WHERE id = ?"
     if not (row := memory.db.execute(query, (document,)).fetchone()):
         return None
@@ -59,11 +60,11 @@ def describe(memory: Memory, document: int) -> Hit | None:
         episode = memory.visible.at(name)
         if not episode:
             return None
-        is_newest = memory.db.execute("SELECT current FROM episodes WHERE path = ?", (name,)).fetchone()[0]
+        is_newest = memory.episodes.has(paths=[name], current=True)
         status = episode.status if is_newest else "superseded"
         return Hit(id=episode.id if is_newest else name, path=name, status=status, meta=episode.meta, **common)
     if row["area"] == "page":
-        path, is_there = name, memory.db.execute("SELECT 1 FROM pages WHERE path = ?", (name,)).fetchone()
+        path, is_there = name, pages.get(memory.db, name) is not None
     else:
         path, is_there = cites and cites[-1], cites and _all_exist(memory, cites)
     status = text_of(meta, "status") or "active"
@@ -71,7 +72,7 @@ def describe(memory: Memory, document: int) -> Hit | None:
 
 
 def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:
-    """Not if the passage draws on an episode that has gone, or become private, since it was indexed."""
+    """Whether a passage may be shown: no episode behind it has gone or become private since it was indexed."""
     if part is Part.READING and hit.kind != "session":
         from wiki.extraction import answers
 
@@ -80,4 +81,4 @@ def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:
 
 
 def _all_exist(memory: Memory, paths: list[str]) -> bool:
-    return all(memory.db.execute("SELECT 1 FROM episodes WHERE path = ?", (path,)).fetchone() for path in paths)
+    return len(memory.episodes.fields("path", paths=paths, retired=True)) == len(set(paths))

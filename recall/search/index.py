@@ -7,9 +7,10 @@ from lib.catalog import changes
 from lib.catalog.changes import Change
 from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKey, DirtyKeys
+from lib.catalog.episodes import SQL_CURRENT
+from lib.database import as_json
 from lib.memory import Memory
 from recall.search import tables
-from wiki.knowledge import statements
 
 _DIRTY = {area: DirtyKeys(f"search.{area}") for area in ("episode", "page", "knowledge")}
 """In the order of the work, so that a project's knowledge is folded once, after its sessions."""
@@ -20,6 +21,8 @@ _HEAVY_CHARACTERS = 2_000_000
 
 
 def _mark(memory: Memory, batch: list[Change]) -> None:
+    from wiki.knowledge import statements  # its imports would slow every search
+
     db = memory.db
     episode_ids = changes.episode_ids(batch, tables.READINGS)
     _DIRTY["episode"].mark(db, episode_ids)
@@ -31,12 +34,12 @@ def _mark(memory: Memory, batch: list[Change]) -> None:
 
 
 def _projects_of(memory: Memory, episode_ids: list[str], *, every_project: bool) -> set[str]:
-    """The projects that these sessions and meetings are in now, and those that they were indexed under."""
+    """Returns the projects that these sessions and meetings are in now, and those that they were indexed under."""
     chosen = "IS NOT NULL OR ?1" if every_project else "IN (SELECT value FROM json_each(?1))"
-    query = f"""SELECT project FROM episodes WHERE +kind IN ('session', 'minutes') AND (id {chosen}) UNION
-                SELECT project FROM search_documents WHERE area = 'episode' AND kind IN ('session', 'minutes')
-                AND (owner {chosen})"""
-    return {project or "default" for (project,) in memory.db.execute(query, (tables.as_json(episode_ids),))}
+    kinds = "IN ('session', 'minutes')"
+    query = f"""SELECT project FROM {SQL_CURRENT} e WHERE +kind {kinds} AND (id {chosen}) UNION
+                SELECT project FROM search_documents WHERE area = 'episode' AND kind {kinds} AND (owner {chosen})"""
+    return {project or "default" for (project,) in memory.db.execute(query, (as_json(episode_ids),))}
 
 
 def _write_next(memory: Memory) -> bool:
@@ -93,6 +96,6 @@ def prepare_for_search(memory: Memory) -> None:
 
 
 def _is_heavy(memory: Memory, episode_id: str) -> bool:
-    query = """SELECT 1 FROM episodes LEFT JOIN snapshots ON owner = episodes.path
-               WHERE id = ? AND length(body) + 10 * coalesce(length(data), 0) > ?"""  # text packs about tenfold
-    return bool(memory.db.execute(query, (episode_id, _HEAVY_CHARACTERS)).fetchone())
+    revisions = memory.episodes.revisions(episode_id)
+    sizes = (len(one.body) + 10 * len(memory.episodes.snapshot(one) or b"") for one in revisions)  # text packs tenfold
+    return max(sizes, default=0) > _HEAVY_CHARACTERS

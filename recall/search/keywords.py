@@ -17,22 +17,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from recall.search import weights
 from recall.search.filters import Allowed
 from recall.search.query import Query
-from recall.search.tables import DOCUMENT_SHIFT, WITHIN_DOCUMENT, Part, part_of, passage_id
+from recall.search.tables import DOCUMENT_SHIFT, WITHIN_DOCUMENT, part_of, passage_id
 from recall.search.terms import Term
-
-_WHOLE = 0.4
-"""The share of the whole document's score; the rest is its best passage's."""
-_SATURATION, _LENGTH = 1.2, 0.5  # BM25's k1 and b
-_IN_TITLE = 0.1
-_PART_WEIGHTS = {Part.HEAD: 1.0, Part.BODY: 1.0, Part.READING: 0.9, Part.SAID: 0.85, Part.RAN: 0.8}
-"""What a report says counts for more than what was said in passing."""
-_ADJACENT = 0.3
-"""What a term counts for in the passages next to it, since a cut may fall within a thought."""
-_RELATIVES, _COMMON = 0.25, 1000
-"""What a word's relatives count for. Those of a word in this many passages are slow to find, and not needed."""
-_POOL = 1000
 
 
 class Matches(NamedTuple):
@@ -61,28 +50,30 @@ class _Found(NamedTuple):
 
 
 def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, favoured: list[set[int]]) -> Matches:
-    """The `limit` most promising documents. Each `favoured` group has a start in making that list, but not in score."""
+    """Scores the `limit` most promising documents. Those in a `favoured` group make that list more easily."""
     found = [_look_up(db, term, allowed) for term in query.terms]
     asked = list(zip(query.terms, found, strict=True))
-    essential = [one for term, one in asked if term.admits]
-    usual = [term for term, one in asked if len(one.documents) > 0.9 * len(allowed.sizes) + 1]
-    roots = dict.fromkeys(term.root for term, one in asked if term.root and len(one.passages) < _COMMON)
-    found += [_look_up(db, Term(f'"{root}"*', _RELATIVES), allowed) for root in roots]
+    essential = [one for term, one in asked if term.selects]
+    usual = [term for term, one in asked if len(one.documents) > weights.UBIQUITOUS_SHARE * len(allowed.sizes) + 1]
+    roots = dict.fromkeys(term.root for term, one in asked if term.root and len(one.passages) < weights.COMMON_PASSAGES)
+    found += [_look_up(db, Term(f'"{root}"*', weights.SAME_ROOT), allowed) for root in roots]
     ideal = sum(one.weight for one in essential) or 1.0
     if query.is_only_a_date:  # the date is part of what was asked, though no word need match it
         ideal = max(ideal, _rarity(1, len(allowed.sizes)))
-    matching, room = set[int]().union(*(one.documents for one in essential)), max(_POOL, limit)
+    matching, room = set[int]().union(*(one.documents for one in essential)), max(weights.POOL, limit)
     pool = _pool(matching, found, allowed, room)
     for group in favoured:
         pool = pool | _pool(matching := matching & group, found, allowed, room)
-    whole, promise = _bm25(pool, found, allowed)
+    whole, estimate = _bm25(pool, found, allowed)
     for group in favoured:
-        promise |= {document: 2 * promise[document] for document in pool & group}
+        estimate |= {document: weights.FAVOURED * estimate[document] for document in pool & group}
     matches = Matches({}, {}, {word for term in usual for word in term.shown})
-    for document in nlargest(limit, promise, key=promise.__getitem__):
+    for document in nlargest(limit, estimate, key=estimate.__getitem__):
         best, own = _best_passage(document, found)
         matches.passages[document] = {key: weight / ideal for key, weight in own.items()}
-        matches.scores[document] = (_WHOLE * whole[document] + (1 - _WHOLE) * best) / ideal
+        matches.scores[document] = (
+            weights.WHOLE_DOCUMENT * whole[document] + (1 - weights.WHOLE_DOCUMENT) * best
+        ) / ideal
     return matches
 
 
@@ -100,7 +91,7 @@ def _look_up(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:
 
 
 def _pool(candidates: set[int], found: list[_Found], allowed: Allowed, room: int) -> set[int]:
-    """At most `room` of them: those with the weightiest terms, then those with them in the title, then the newest."""
+    """Chooses at most `room` candidates: by the heaviest terms, then by those terms in the title, then newest."""
     if len(candidates) <= room:
         return candidates
     found, taken = sorted(found, key=lambda one: -one.weight), set[int]()
@@ -116,18 +107,19 @@ def _pool(candidates: set[int], found: list[_Found], allowed: Allowed, room: int
 def _bm25(pool: set[int], found: list[_Found], allowed: Allowed) -> tuple[dict[int, float], dict[int, float]]:
     """Each document's BM25, and the score that it would have if all of its terms met in one passage."""
     whole = dict.fromkeys(pool, 0.0)
-    promise = whole.copy()
+    estimate = whole.copy()
+    k1, b = weights.BM25_K1, weights.BM25_B
     for one in found:
         for document in one.documents & pool:
             count, length = len(one.within(document)), allowed.sizes[document] / allowed.mean_size
-            gain = one.weight * count * (_SATURATION + 1) / (count + _SATURATION * (1 - _LENGTH + _LENGTH * length))
+            gain = one.weight * count * (k1 + 1) / (count + k1 * (1 - b + b * length))
             whole[document] += gain
-            promise[document] += _WHOLE * gain + (1 - _WHOLE) * one.weight
-    return whole, promise
+            estimate[document] += weights.WHOLE_DOCUMENT * gain + (1 - weights.WHOLE_DOCUMENT) * one.weight
+    return whole, estimate
 
 
 def _best_passage(document: int, found: list[_Found]) -> tuple[float, dict[int, float]]:
-    """Its score, and what each passage itself holds. A term in the title counts in every passage."""
+    """Returns the best passage's score, and each passage's own. A term in the title counts in every passage."""
     titled = 0.0
     own: dict[int, float] = defaultdict(float)
     near: dict[int, float] = defaultdict(float)
@@ -141,6 +133,6 @@ def _best_passage(document: int, found: list[_Found]) -> tuple[float, dict[int, 
         for key in keys:
             near[key] += one.weight
         for key in {key + step for key in keys for step in (-1, 1)}.difference(keys):
-            near[key] += one.weight * _ADJACENT
-    best = max(near[key] * _PART_WEIGHTS[part_of(key)] for key in own)
-    return best + titled * (1 + _IN_TITLE), own
+            near[key] += one.weight * weights.ADJACENT_PASSAGE
+    best = max(near[key] * weights.PARTS[part_of(key)] for key in own)
+    return best + titled * (1 + weights.IN_TITLE), own

@@ -23,7 +23,7 @@ class Name(NamedTuple):
 
 
 def _key(text: str) -> str:
-    """Without case or accents, and as long as the text."""
+    """Folds case and accents, keeping the text's length."""
     return "".join((unicodedata.normalize("NFD", c)[0] if c <= _LAST_LATIN else c).lower()[0] for c in text)
 
 
@@ -40,7 +40,7 @@ def of_page(path: str, title: str, meta: dict[str, Any]) -> dict[str, str | None
 
 
 def find(memory: Memory, text: str) -> list[Name]:
-    """A name inside a longer one does not count: 森川千夏 is not the 森川 whom everyone calls so."""
+    """Finds the known names in a query. One inside a longer name does not count, as 森川 in 森川千夏."""
     text = _key(text)
     visible, values = where(memory, Filters())
     query = f"SELECT key, id FROM search_names CROSS JOIN search_documents USING (id) WHERE instr(?, key) AND {visible}"
@@ -61,7 +61,7 @@ def find(memory: Memory, text: str) -> list[Name]:
 
 
 def _aliases(memory: Memory, pages: list[int], typed: str) -> list[str]:
-    """Not those inside what was typed, which would find namesakes."""
+    """Returns the pages' aliases, except those inside what was typed, which would find namesakes."""
     query = "SELECT alias FROM search_names WHERE id = ? AND alias IS NOT NULL AND NOT instr(?, key)"
     return [alias for page in pages[:_MOST] for (alias,) in memory.db.execute(query, (page, typed))]
 

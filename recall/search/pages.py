@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from lib import markdown
+from lib.catalog import pages
 from lib.formats import layout
 from lib.formats.episode import text_of
 from lib.memory import Memory
@@ -19,12 +20,12 @@ class PageText(NamedTuple):
 
 
 def read(memory: Memory, path: str) -> PageText | None:
-    """Without the wiki's bookkeeping. Raises BadInput if its front matter cannot be read."""
-    if not (row := memory.db.execute("SELECT data FROM pages WHERE path = ?", (path,)).fetchone()):
+    """Reads a page without the wiki's bookkeeping. Raises BadInput if its front matter cannot be read."""
+    if (data := pages.get(memory.db, path)) is None:
         return None
     from lib.formats import front_matter
 
-    meta, body = front_matter.parse(row[0])
+    meta, body = front_matter.parse(data)
     return PageText(
         title=one_line(text_of(meta, "title")) or path.rpartition("/")[2].removesuffix(".md"),
         meta={key: value for key, value in meta.items() if key not in ("inputs", "generated")},
@@ -34,6 +35,6 @@ def read(memory: Memory, path: str) -> PageText | None:
 
 
 def _kind_of(memory: Memory, path: str) -> str:
-    """An episode need not be in its kind's folder, which is all that is left to go by once it has gone."""
-    row = memory.db.execute("SELECT kind FROM episodes WHERE path = ?", (path,)).fetchone()
-    return str(row[0]) if row else path.split("/")[1].lower()
+    """Returns an episode's kind or, once it has gone, the kind that its folder is named for."""
+    rows = memory.episodes.fields("kind", paths=[path], retired=True)
+    return str(rows[0][0]) if rows else path.split("/")[1].lower()

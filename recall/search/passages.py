@@ -18,7 +18,7 @@ def _pieces(line: str) -> Iterator[str]:
 
 
 def split(text: str) -> Iterator[str]:
-    """Text added at the end changes only the last passage, so a growing session is indexed once."""
+    """Yields the passages. Text added at the end changes only the last, so a growing session is indexed once."""
     held, size = "", 0
     for line in text.splitlines(keepends=True):
         room = SIZE * 2 if line.startswith("  - ") else SIZE  # a reason stays with its decision

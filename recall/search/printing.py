@@ -39,7 +39,7 @@ def _fields(**values: str) -> str:
 
 
 def _title(title: str) -> str:
-    """A code span that was cut short is closed, or its backtick would be shown escaped."""
+    """Returns a clipped title as Markdown. A code span that was cut is closed, or its backtick would be shown."""
     title = clip(title, 120)
     return markdown.inline(title + "`" * (title.endswith("…") and title.count("`") % 2))
 
@@ -61,7 +61,7 @@ def hit_markdown(memory: Memory, number: int, hit: Hit) -> str:
 
 
 def _minutes(episode: Episode) -> str:
-    """Without the breaks."""
+    """Returns the minutes worked, without the breaks."""
     return str(round(sum(end - start for start, end in episode.spans) / 60) or "")
 
 

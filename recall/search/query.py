@@ -8,7 +8,7 @@ from lib.dates import phrases
 from lib.dates.buckets import Period
 from lib.memory import Memory
 from lib.text import clean
-from recall.search import names, terms
+from recall.search import names, terms, weights
 from recall.search.terms import Term
 
 _MOST_PERIODS = 100
@@ -66,9 +66,10 @@ def parse(memory: Memory, text: str) -> Query:
     has_subject = _can_match(found)
     # A kind's word or a date may also be written in the text that is sought.
     if kinds:
-        found += _further(found, undated, 0.5)
+        found += _further(found, undated, weights.KIND_WORD)
     if periods:
-        found += _further(found, re.sub(filler, " ", text), 0.8 if re.search(r"\d{4}", text) else 0.25)
+        weight = weights.DATE_WORD_WITH_YEAR if re.search(r"\d{4}", text) else weights.DATE_WORD
+        found += _further(found, re.sub(filler, " ", text), weight)
     elif not _can_match(found):
         found = terms.of(text, function_words=True)
     if periods and not has_subject and not kinds and re.search(_WORK, text):
@@ -100,12 +101,12 @@ def _kinds(text: str) -> tuple[list[str], str]:
 
 
 def _wants_latest(text: str) -> bool:
-    """A later decision overturns an earlier one, but the reasons for one are where it was made."""
+    """Whether the query asks for the present state. One that asks why does not: reasons are with the decision."""
     return bool(re.search(_NOW, text) or (re.search(_OUTCOME, text) and not re.search(_WHY, text)))
 
 
 def _can_match(found: list[Term]) -> bool:
-    return any(term.admits for term in found)
+    return any(term.selects for term in found)
 
 
 def _further(found: list[Term], text: str, weight: float) -> list[Term]:

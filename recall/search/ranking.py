@@ -5,27 +5,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from lib.database import as_json
 from lib.memory import Memory
-from recall.search import keywords, timing
+from recall.search import keywords, timing, weights
 from recall.search.filters import Filters, allowed
 from recall.search.query import Query
-from recall.search.tables import as_json, passage_id
+from recall.search.tables import passage_id
 
 if TYPE_CHECKING:
     from recall.search.semantic.nearness import Nearness
-
-_SHORTLIST = 200
-_MEANING = 1.3
-"""The weight of a cosine beside a keyword score."""
-_TOGETHER = 0.2
-"""The reward for words and meaning that meet in one passage."""
-_WORDS_AS_MEANING = 0.6
-_LEAST_NEARNESS = 0.2
-"""Below this, a document is no hit by meaning alone."""
-_HYBRID_SCALE = 1.5
-"""Keeps scores near those of keywords alone, so that one threshold serves for both."""
-_OF_THE_KIND = 1.6
-"""What a score is multiplied by for an episode of a kind that the query names."""
 
 
 class Ranking(NamedTuple):
@@ -36,7 +24,8 @@ class Ranking(NamedTuple):
 
 
 def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
-    db, documents, limit = memory.db, allowed(memory, filters), _SHORTLIST + 3 * top
+    """Scores the documents that pass the filters: by keywords, then meaning, period, kind, recency and name."""
+    db, documents, limit = memory.db, allowed(memory, filters), weights.SHORTLIST + 3 * top
     if not documents.sizes:
         return Ranking({}, {})
     around, inside = timing.around(db, query.periods), timing.during(db, query.periods)
@@ -47,7 +36,7 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
         from recall.search.semantic import vectors
 
         if near := vectors.compare(memory, _wordings(query.text, matches.everywhere), documents.sizes):
-            scores, passages = _with_meaning(matches, near, _SHORTLIST + top)
+            scores, passages = _with_meaning(matches, near, weights.SHORTLIST + top)
     if query.periods:
         weighed = {
             *scores.keys() & around,
@@ -56,12 +45,12 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
         }
         timing.lift_timely(scores, timing.fits(db, weighed, query.periods), query.is_only_a_date)
     for document in scores.keys() & of_kind:
-        scores[document] *= _OF_THE_KIND
+        scores[document] *= weights.NAMED_KIND
     if query.wants_latest:
         timing.lift_latest(db, scores)
     best = max([1.0, *scores.values()])
     for page in documents.sizes.keys() & query.pages:
-        scores[page] = best + 0.1 * scores.get(page, 1)
+        scores[page] = best + weights.NAMED_PAGE * scores.get(page, 1)
     return Ranking({document: score for document, score in scores.items() if score > 0}, passages)
 
 
@@ -71,24 +60,30 @@ def _of_kinds(memory: Memory, kinds: list[str]) -> set[int]:
 
 
 def _wordings(text: str, everywhere: set[str]) -> list[str]:
-    """A name pulls a vector toward everything that mentions it, so one that is everywhere is left out of a second."""
+    """Returns the texts to embed: the query, and the query without the words that nearly every document holds.
+
+    Such a word, as the user's own name, pulls a vector toward everything.
+    """
     bare = re.sub(r"(\w+)(?:['’]s)?", lambda word: "" if word[1].casefold() in everywhere else word[0], text)
     return [text, bare] if bare != text and re.search(r"\w", bare) else [text]
 
 
 def _with_meaning(matches: keywords.Matches, near: "Nearness", limit: int) -> Ranking:
-    """Keywords count for less when even their best match is partial, as for a question in another language."""
-    trust = min(max(matches.scores.values(), default=0), 1) ** 0.75
+    """Combines keyword scores with cosines.
+
+    Keywords count for less when even their best match is partial, as for a question in another language.
+    """
+    trust = min(max(matches.scores.values(), default=0), 1) ** weights.KEYWORD_TRUST_POWER
     ranking = Ranking({}, {})
-    for document in {*matches.scores, *near.documents(limit, _LEAST_NEARNESS)}:
+    for document in {*matches.scores, *near.documents(limit, weights.LEAST_NEARNESS)}:
         worded, meant = matches.passages.get(document, {}), near.passages(document)
-        both = {key: value + _TOGETHER * worded.get(key, 0) for key, value in meant.items()}
+        both = {key: value + weights.WORDS_WITH_MEANING * worded.get(key, 0) for key, value in meant.items()}
         score = matches.scores.get(document, 0)
         # A passage with no vector, such as a command or a new episode, is taken to mean what its words say.
         lacking = worded.keys() - meant.keys() - ({passage_id(document)} if meant else set())
-        unembedded = [_WORDS_AS_MEANING * min(worded[key], 1) for key in lacking]
+        unembedded = [weights.WORDS_AS_MEANING * min(worded[key], 1) for key in lacking]
         meaning = max([0.0, *both.values(), *unembedded])
-        ranking.scores[document] = (trust * score + _MEANING * meaning) / _HYBRID_SCALE
+        ranking.scores[document] = (trust * score + weights.MEANING * meaning) / weights.HYBRID_SCALE
         shown = {key: value + max(meant.get(key, 0), 0) for key, value in worded.items()}
         ranking.passages[document] = shown or {max(meant, key=meant.__getitem__): 1.0}
     return ranking

@@ -56,7 +56,7 @@ def _page(memory: Memory, reference: str) -> Shown | None:
         page = pages.read(memory, path)
     except BadInput as error:
         raise BadInput(f"{path} cannot be read, since {error}; mend it.") from None
-    if not page or page.kinds.intersection(memory.visible.hidden):
+    if not page or not all(map(memory.visible.allows, page.kinds)):
         return None
     return Shown(path, "wiki", page.title, path, page.meta, page.body)
 

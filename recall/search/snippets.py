@@ -22,7 +22,7 @@ def plain(passage: str) -> str:
 
 
 def _words_in(text: str) -> list[re.Match[str]]:
-    """With camelCase names both whole and in pieces."""
+    """Finds the words of a text, with camelCase names both whole and in pieces."""
     spaced = "".join(" " * len(part) if place % 2 else part for place, part in enumerate(words.by_script(text)))
     return [*re.finditer(r"[^\W_]+", spaced), *re.finditer(r"[A-Z][a-z]+|(?<![^\W_])[a-z]+(?=[A-Z])", spaced)]
 
@@ -34,7 +34,7 @@ def _places(word: str, text: str) -> Iterator[int]:
 
 
 def _same_stem(candidates: set[str], wanted: Collection[str]) -> set[str]:
-    """Asks SQLite, so that what is highlighted is what the index matched."""
+    """Returns the candidates that share a stem with a wanted word. SQLite decides, as it did for the index."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE seen USING fts5 (word, typed UNINDEXED, tokenize = '{words.TOKENIZER}')")
         db.executemany("INSERT INTO seen VALUES (?, ?)", [(words.normal(word).casefold(), word) for word in candidates])

@@ -30,11 +30,11 @@ def _tool_text(event: Event) -> str:
 
 
 def read(data: bytes) -> dict[Part, str]:
-    """A damaged snapshot gives what can be read of it."""
+    """Returns a snapshot's conversation and tool calls. A damaged one gives what can be read of it."""
     said: list[str] = []
     ran: dict[str, None] = {}
     with suppress(BadInput):
-        # Through `turns` again, since the predecessor's snapshots still hold dictated diaries and search results.
+        # Through `turns` again, since version 3's snapshots still hold dictated diaries and search results.
         for turn in turns.read(snapshot.load(data), _OPEN):
             said += [event.text for event in turn.events if isinstance(event, Prompt | Reply)]
             ran |= dict.fromkeys(clip_middle(_tool_text(event), _TOOL_CHARACTERS) for event in turn.events)

@@ -1,10 +1,7 @@
 """The index's tables. A passage's id holds its document, its part and its place, so ranking needs no join."""
 
 import unicodedata
-from collections.abc import Iterable
 from enum import IntEnum
-
-import msgspec
 
 from lib.privacy import redaction
 from lib.words import TOKENIZER
@@ -57,11 +54,6 @@ class Part(IntEnum):
 
 OPENING = Part.BODY << PART_SHIFT
 """The first passage of a body, within its document."""
-
-
-def as_json(values: Iterable[object]) -> str:
-    """For `json_each`, which takes any number of values as one parameter."""
-    return msgspec.json.encode(list(values)).decode()
 
 
 def passage_id(document: int, part: int = 0, place: int = 0) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lib import english, words
 from lib.words import is_grammar
-from recall.search import loanwords
+from recall.search import loanwords, weights
 
 MAX_TERMS = 200
 _COMPOUND = re.compile(r"[^\W_]+(?:(?:[-_./\\:@#'’]|::|__)[^\W_]+)*")
@@ -24,53 +24,59 @@ class Term(NamedTuple):
     match: str
     """An FTS5 expression."""
     weight: float = 1.0
-    admits: bool = True
+    selects: bool = True
     """False for a term that only adds to the score of what another term found."""
     shown: tuple[str, ...] = ()
     """The words to highlight."""
     beginning: str = ""
     """If the term is nowhere, words that begin so stand in for it: `auth` for `authentication`."""
     root: str = ""
-    """Words that begin so are its relatives, and add a little."""
+    """Other words that begin with this add a little to the score."""
 
 
 def of(text: str, *, function_words: bool = False) -> list[Term]:
-    """The text is in its normal form. Function words are wanted only where a query has nothing else."""
+    """Turns normalized text into terms. Function words are wanted only where a query has nothing else."""
     strict = not function_words
     text = re.sub(_ASKING, " ", text) if strict and not text.isascii() else text
     found: dict[str, Term] = {}
     for place, part in enumerate(words.by_script(text)):
         for term in _unspaced(part, strict) if place % 2 else _spaced(part, strict):
             known = found.get(term.match, term)
-            found[term.match] = max(term, known, key=lambda one: (one.admits, one.weight))
+            found[term.match] = max(term, known, key=lambda one: (one.selects, one.weight))
     terms = list(found.values())
     if len(terms) > MAX_TERMS:
-        terms = [term for term in terms if term.admits]
+        terms = [term for term in terms if term.selects]
     half = MAX_TERMS // 2  # a pasted log has its verdict at one end or the other
     return terms[:half] + terms[half:][-half:]
 
 
 def with_aliases(terms: list[Term], aliases: dict[str, list[str]]) -> list[Term]:
-    """Each term of a name, as it was typed, is also met by any of that name's aliases."""
+    """Widens each term of a typed name, so that any of that name's aliases also matches it."""
     widened = {term.match: term for term in terms}
     for typed, others in aliases.items():
         spellings = [parts for alias in others if (parts := _parts(alias))]
         either = " OR ".join(f"({' AND '.join(map(_phrase_of_part, parts))})" for parts in spellings)
         shown = tuple(word.casefold() for parts in spellings for part in parts for word in part.split())
-        for match in {term.match for term in of(typed) if term.admits and spellings} & widened.keys():
+        for match in {term.match for term in of(typed) if term.selects and spellings} & widened.keys():
             term = widened[match]
             widened[match] = term._replace(match=f"({term.match}) OR {either}", shown=term.shown + shown)
     return list(widened.values())
 
 
 def _parts(name: str) -> list[str]:
-    """Its stretches of one script, without punctuation."""
+    """Splits a name into runs of one script, without punctuation."""
     return [part.strip() for part in words.by_script(re.sub(r"[\W_]+", " ", name)) if part.strip()]
 
 
 def _phrase_of_part(part: str) -> str:
     is_spaced = len(words.by_script(part)) == 1
-    return _phrase(*words.humps(part)) if is_spaced else _phrase(*words.pairs(part)) if part[1:] else f'"{part}"*'
+    return (
+        _phrase(*words.camel_case_pieces(part))
+        if is_spaced
+        else _phrase(*words.pairs(part))
+        if part[1:]
+        else f'"{part}"*'
+    )
 
 
 def _phrase(*pieces: str) -> str:
@@ -78,7 +84,7 @@ def _phrase(*pieces: str) -> str:
 
 
 def _word(word: str) -> Term:
-    pieces, forms = words.humps(word), english.forms(word.casefold())
+    pieces, forms = words.camel_case_pieces(word), english.forms(word.casefold())
     spellings = [*map(_phrase, forms), *([_phrase(*pieces)] if len(pieces) > 1 else [])]
     return Term(f"({' OR '.join(spellings)})", shown=forms)
 
@@ -92,36 +98,45 @@ def _spaced(text: str, strict: bool) -> Iterator[Term]:
         elif strict and english.is_function_word(compound):
             continue
         elif english.is_vague(compound) or f"{compound} {following}" in _SORT_OF:
-            yield _word(compound)._replace(weight=0.3)
+            yield _word(compound)._replace(weight=weights.VAGUE_WORD)
         else:
             yield from content_terms(compound)
     for pair in pairwise(found):
         if all(map(str.isalnum, pair)) and not all(map(english.is_function_word, pair)):
-            yield Term(_phrase(*words.humps(" ".join(pair))), 0.2, admits=False)
+            yield Term(_phrase(*words.camel_case_pieces(" ".join(pair))), weights.WORD_PAIR, selects=False)
 
 
 def content_terms(word: str) -> Iterator[Term]:
-    humps = words.humps(word)
-    root = english.root(word) if word.isalpha() and word.isascii() and len(humps) == 1 else ""
+    pieces = words.camel_case_pieces(word)
+    root = english.root(word) if word.isalpha() and word.isascii() and len(pieces) == 1 else ""
     beginning = root if len(root) > 4 else word.casefold() if word.isalpha() and len(word) > 3 else ""
     yield _word(word)._replace(beginning=beginning, root=root if len(root) > 3 else "")
-    yield from (_word(hump)._replace(weight=0.2, admits=False) for hump in humps)
+    yield from (_word(piece)._replace(weight=weights.CAMEL_CASE_PIECE, selects=False) for piece in pieces)
 
 
 def _compound(compound: str, pieces: list[str]) -> Iterator[Term]:
-    """An identifier or a path is found by all of its pieces, or by its last two; `REQ-002` does not find `REQ-003`."""
+    """Yields the terms of an identifier or a path.
+
+    It is found by all of its pieces, or by its last two, so `REQ-002` does not find `REQ-003`.
+    """
     each = [_word(piece) for piece in pieces]
     shown = tuple(piece.casefold() for piece in pieces)
-    yield Term(f"{_phrase(*words.humps(' '.join(pieces)))} OR {_phrase(''.join(pieces))}", 0.6, shown=shown)
-    yield Term(" AND ".join(term.match for term in each), 0.4, shown=shown)
+    yield Term(
+        f"{_phrase(*words.camel_case_pieces(' '.join(pieces)))} OR {_phrase(''.join(pieces))}",
+        weights.COMPOUND_WHOLE,
+        shown=shown,
+    )
+    yield Term(" AND ".join(term.match for term in each), weights.COMPOUND_SCATTERED, shown=shown)
     if len(pieces) > 2:
         names = re.findall(r"[^\W_]+", re.split(r"[/\\]", compound)[-1].partition(":")[0])
         if len(tail := names if 1 < len(names) < len(pieces) else pieces[-2:]) > 1:
-            yield Term(_phrase(*words.humps(" ".join(tail))), 0.5, shown=shown)
+            yield Term(_phrase(*words.camel_case_pieces(" ".join(tail))), weights.COMPOUND_TAIL, shown=shown)
     is_prose = compound.replace("-", "").isalpha()
     for piece, term in zip(pieces, each, strict=True):
         if not english.is_function_word(piece):
-            yield term._replace(weight=0.5 if is_prose else 0.25, admits=is_prose)
+            yield term._replace(
+                weight=weights.HYPHENATED_PIECE if is_prose else weights.IDENTIFIER_PIECE, selects=is_prose
+            )
 
 
 def _unspaced(run: str, strict: bool) -> Iterator[Term]:
@@ -132,16 +147,16 @@ def _unspaced(run: str, strict: bool) -> Iterator[Term]:
         yield Term(f"{_phrase(*words.pairs(kana))} OR {_word(word).match}", shown=(kana, word))
     for pair in words.pairs(run):
         if any(pair in kana for kana in borrowed):
-            yield Term(f'"{pair}"', 0.1, shown=(pair,))
+            yield Term(f'"{pair}"', weights.LOANWORD_PAIR, shown=(pair,))
         elif not (strict and is_grammar(pair)):
-            yield Term(f'"{pair}"', 0.5 if any(map(is_grammar, pair)) else 1.0, shown=(pair,))
+            yield Term(f'"{pair}"', weights.PAIR_WITH_HIRAGANA if any(map(is_grammar, pair)) else 1.0, shown=(pair,))
         else:
-            yield Term(f'"{pair}"', 0.2, admits=False)
+            yield Term(f'"{pair}"', weights.PAIR_OF_HIRAGANA, selects=False)
     for at, character in enumerate(run if len(run) > 1 else ""):
         beside = run[max(at - 1, 0) : at] + run[at + 1 : at + 2]
         if is_grammar(character):
             continue
         if is_grammar(beside) or (at == 0 and run[1:] in _KOREAN_PARTICLES):  # a word of one character
-            yield Term(f'"{character}"*', 0.7, shown=(character,))
+            yield Term(f'"{character}"*', weights.ONE_CHARACTER_WORD, shown=(character,))
         elif "㐀" <= character <= "鿿":  # it has a meaning of its own, and Chinese does not show where words end
-            yield Term(f'"{character}"*', 0.3, admits=False)
+            yield Term(f'"{character}"*', weights.HAN_CHARACTER, selects=False)

@@ -51,7 +51,7 @@ class Writer:
         return False
 
     def _changed(self, known: dict[str, sqlite3.Row]) -> Iterator[_Split]:
-        """Leaves in `known` the documents that are gone."""
+        """Yields the new and changed documents, and leaves in `known` those that are gone."""
         for document in documents.READERS[self.area](self.memory, self.owner):
             row = known.pop(document.name, None)
             if not row or row["fingerprint"] != document.fingerprint:
@@ -136,7 +136,7 @@ class Writer:
 
 
 def _batches(split: Iterator[_Split]) -> Iterator[list[_Split]]:
-    """A large document stands alone."""
+    """Groups small documents for one transaction. A large document stands alone."""
     batch: list[_Split] = []
     size = 0
     for document, texts in split:
@@ -150,13 +150,13 @@ def _batches(split: Iterator[_Split]) -> Iterator[list[_Split]]:
 
 
 def _passages(part: Part, text: str) -> Iterator[str]:
-    """Redacted first, since a piece of a private stretch is no longer known for one. What was said already is."""
+    """Redacts a text, then splits it, since part of a secret is not recognized. A transcript is redacted already."""
     text = clean(text) if part >= Part.SAID else redact(clean(text))
     return iter([text]) if part == Part.HEAD else islice(passages.split(text), 1 << tables.PART_SHIFT)
 
 
 def _spelled(passage: str) -> str:
-    """Without the paths of links, which hold titles and dates that a reader does not see."""
+    """Returns a passage's words for the index, without link targets, which a reader does not see."""
     return words.indexed(markdown.LINK.sub(" ", passage))
 
 

@@ -31,7 +31,7 @@ class Draft(NamedTuple):
 def draft(memory: Memory, suggestion_id: str, *, use_model: bool = True) -> Draft:
     suggestion = suggestions.get(memory, suggestion_id)
     words, warning = SkillWords("", "", []), ""
-    if use_model and suggestion.source not in memory.settings.private_kinds and model.backend_for(memory, "activity"):
+    if use_model and memory.public.allows(suggestion.source) and model.backend_for(memory, "activity"):
         prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")
         material = {"steps": suggestion.steps, "occasions": [[one.title, one.steps] for one in suggestion.evidence[:3]]}
         instructions = prompt.format(language=LANGUAGE_NAMES[memory.settings.language])
@@ -43,7 +43,7 @@ def draft(memory: Memory, suggestion_id: str, *, use_model: bool = True) -> Draf
 
 
 def _skill_name(text: str) -> str:
-    """Skills' names are at most 64 small ASCII letters, digits and hyphens."""
+    """Turns text into a skill's name: at most 64 small ASCII letters, digits and hyphens."""
     return "-".join(dict.fromkeys(re.findall(r"[a-z\d]+", text.lower(), re.ASCII)))[:64].rstrip("-")
 
 

@@ -84,7 +84,7 @@ def _rows(memory: Memory, episode_id: str) -> Iterator[tuple[object, ...]]:
 
 
 def _commands(memory: Memory, episode: Episode) -> list[tuple[float, Step]]:
-    """Those that did not fail."""
+    """Returns the steps of a session's commands that did not fail."""
     from session.capture import snapshot
     from session.events import ToolCall, ToolResult
 

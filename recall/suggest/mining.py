@@ -34,7 +34,7 @@ class _Match(NamedTuple):
 
 
 def mine(runs: Sequence[Run], routine: Container[str]) -> list[Workflow]:
-    """Those that cover most steps come first."""
+    """Finds the workflows. Those that cover most steps come first."""
     counts = Counter(step for run in runs for step in set(run))
     notable = {step for step, count in counts.items() if count >= OCCASIONS and step not in routine}
     places = [_places(run, notable) for run in runs]
@@ -56,8 +56,9 @@ def mine(runs: Sequence[Run], routine: Container[str]) -> list[Workflow]:
 
 
 def _has_loose_end(core: tuple[str, ...], steps: Run, occasions: dict[int, list[int]], counts: Counter[str]) -> bool:
-    """A step that is also done on its own often falls somewhere near a workflow, but seldom right next to it.
+    """Whether the first or last step is probably there by chance.
 
+    A step that is also done on its own often falls somewhere near a workflow, but seldom right next to it.
     Such a sequence gives way to the shorter one without that step, if that is long enough to stand by itself.
     """
     for step, inwards in ((core[0], 1), (core[-1], -1)) if len(core) > STEPS else ():

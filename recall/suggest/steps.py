@@ -51,7 +51,7 @@ def _is_among(words: list[str], name: str) -> bool:
 
 
 def of_command_line(line: str) -> Iterator[Step]:
-    """One for each command that `&&`, `||`, `;` or a new line sets apart. A pipeline is its first step of note."""
+    """Yields a step for each command that `&&`, `||`, `;` or a line sets apart. A pipeline gives one step."""
     for text in _COMMAND.findall(_HERE_DOCUMENT.sub(r"<<…\3", line[:_MAX_LINE]).replace("\\\n", " ")):
         if step := _of_pipeline(one_line(text)):
             yield step
@@ -109,7 +109,7 @@ def _is_routine(words: list[str]) -> bool:
 
 
 def of_document(app: str, title: str, url: str) -> Step | None:
-    """A page is its site and the first two words of its path; a window is its app."""
+    """Returns the step for a page, named by its site and two words of its path, or for a window, by its app."""
     parts = urlsplit(url)
     if not parts.hostname:
         is_trivia = apps.is_browser(app) or apps.key(app).removeprefix("jetbrains") in _everyday("apps")

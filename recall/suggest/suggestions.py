@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from lib.catalog.episodes import Episodes
+from lib.catalog.episodes import SQL_CURRENT, Episodes
 from lib.dates import clock
 from lib.dates.buckets import ALWAYS, Period
 from lib.errors import BadInput
@@ -21,9 +21,9 @@ from recall.suggest import index
 from recall.suggest.mining import OCCASIONS
 
 EVIDENCE = 5
-_FOUND = """
+_FOUND = f"""
 SELECT workflow, occasion, length, episode, at, name, routine, example, source, title
-FROM suggest_found CROSS JOIN suggest_steps USING (episode, number) CROSS JOIN episodes ON id = episode AND current
+FROM suggest_found CROSS JOIN suggest_steps USING (episode, number) CROSS JOIN {SQL_CURRENT} e ON id = episode
 ORDER BY workflow, occasion, position
 """
 
@@ -56,7 +56,7 @@ class Dismissal(msgspec.Struct, frozen=True):
     """A hash of each step that is not routine."""
 
     def covers(self, other: "Dismissal") -> bool:
-        """A workflow is still the same one when it gains or loses a step."""
+        """Whether it also dismisses another workflow, which may have gained or lost a step."""
         shared, sizes = len(set(self.steps) & set(other.steps)), (len(self.steps), len(other.steps))
         return shared == min(sizes) or 3 * shared >= 2 * max(sizes)
 
@@ -64,9 +64,7 @@ class Dismissal(msgspec.Struct, frozen=True):
 def _workflows(memory: Memory, episodes: Episodes, period: Period) -> Iterator[tuple[Suggestion, Dismissal]]:
     index.STEPS.prepare(memory)
     gate = Gate.load(memory)
-    rows = (
-        r for r in memory.db.execute(_FOUND) if r["source"] not in episodes.hidden and gate.admits_episode(r["episode"])
-    )
+    rows = (r for r in memory.db.execute(_FOUND) if episodes.allows(r["source"]) and gate.admits_episode(r["episode"]))
     for workflow, group in groupby(rows, lambda row: row["workflow"]):
         parts = (list(steps) for _, steps in groupby(group, lambda row: row["occasion"]))
         whole = sorted((steps for steps in parts if len(steps) == steps[0]["length"]), key=lambda s: -s[0]["at"])
@@ -91,10 +89,10 @@ def _occasion(memory: Memory, steps: list[Any]) -> Occasion:
 
 
 def known(memory: Memory, period: Period = ALWAYS) -> list[Suggestion]:
-    """Those with an occasion in the period, as the worker last found them. What would save most steps comes first."""
+    """Returns the suggestions with an occasion in the period, as last found, the most useful first."""
     dismissals = [edit.payload for edit in edits.every(memory.db, Dismissal) if edit.payload.steps]
     found = _workflows(memory, memory.visible, period)
-    wanted = [suggestion for suggestion, marks in found if not any(each.covers(marks) for each in dismissals)]
+    wanted = [suggestion for suggestion, hashes in found if not any(each.covers(hashes) for each in dismissals)]
     return sorted(wanted, key=lambda one: (-one.occasions * len(one.steps), one.id))
 
 
@@ -117,7 +115,7 @@ def get(memory: Memory, suggestion_id: str) -> Suggestion:
 
 
 def dismiss(memory: Memory, suggestion_id: str) -> None:
-    """On every machine."""
+    """Silences a suggestion on every machine."""
     dismissal = _find(memory, suggestion_id)[1]
     saving.hand_over(memory, saving.save_edit(memory, dismissal, fingerprint(*dismissal.steps)).path)
 

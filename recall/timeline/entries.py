@@ -43,7 +43,7 @@ class DayEntry(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def entry(memory: Memory, episode: Episode, period: Period) -> DayEntry:
-    """`period` is the part of one day that is asked about, as `Timeline.visits` gives it."""
+    """Describes an episode's work in `period`, which is part of one day, as `Timeline.visits` gives it."""
     spans = [span for span in stretches(episode, memory.zone) if period.meets(*span)] or [
         Period(period.start, period.start)
     ]

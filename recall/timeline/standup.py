@@ -6,7 +6,6 @@ from datetime import date, datetime
 
 import msgspec
 
-from lib.catalog.episodes import Episodes
 from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets
 from lib.dates.buckets import ALWAYS, Period
@@ -51,7 +50,7 @@ class Standup(msgspec.Struct, frozen=True, kw_only=True):
 
 def standup(memory: Memory, project: str = "", day: Period | None = None) -> Standup:
     """`day` defaults to the last one before today on which any work was recorded."""
-    work = Timeline(memory, Episodes(memory.db, (*memory.visible.hidden, *NOT_WORK)), Scope(project=project))
+    work = Timeline(memory, memory.visible.without(NOT_WORK), Scope(project=project))
     today = buckets.containing(time.time(), "day", memory.zone)
     day = day or _last_day(work, today.start)
     return Standup(

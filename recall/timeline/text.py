@@ -81,7 +81,7 @@ def _entry(entry: DayEntry) -> Iterator[str]:
 
 
 def view(shown: View, *, with_buckets: bool = False) -> str:
-    """Where entries are listed, their buckets are left out unless they were asked for."""
+    """Writes a view as Markdown. Where entries are listed, buckets are left out unless they were asked for."""
     rows = (line for bucket in shown.buckets for line in _bucket(bucket, titles=not shown.entries))
     days = groupby(shown.entries, lambda entry: entry.start.date())
     return _blocks(
@@ -101,7 +101,7 @@ def _work(entry: DayEntry, steps: slice = slice(None)) -> Iterator[str]:
 
 
 def _heading(project: str, entries: list[DayEntry]) -> str:
-    """What belongs to no project goes under the names of its types, such as "Minutes, worklog"."""
+    """Returns a project's heading. Work of no project goes under its types, such as Minutes, worklog."""
     if project == NO_PROJECT:
         return "## Outside any project"
     return f"## {inline(project or ', '.join(dict.fromkeys(entry.type for entry in entries)).capitalize())}"

@@ -25,7 +25,7 @@ from pathlib import Path
 
 from lib.formats import front_matter
 from lib.places import ROOT
-from recall.search.semantic import model
+from recall.search.semantic import fetching, model
 from tests.benchmarks.harness import Figure, NotMeasured, machine_in, median_seconds, peak_mib
 from tests.support import samba
 
@@ -94,7 +94,7 @@ def seconds(action):
 
 def invent_vectors(machine):
     with machine.memory() as memory:
-        model.prepare(memory)
+        fetching.prepare(memory)
         memory.db.execute("INSERT INTO search_model VALUES (?)", (model.card(model.folder(memory)).identity,))
         memory.db.execute("UPDATE search_vectors SET vector = randomblob(384)")
         memory.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

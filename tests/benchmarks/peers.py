@@ -11,7 +11,7 @@ from mcp import StdioServerParameters
 
 from lib.places import ROOT
 from lib.text import fingerprint
-from recall.search.semantic import model
+from recall.search.semantic import fetching
 from tests.benchmarks.embedding_server import embedder
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -75,7 +75,7 @@ class EpisodicSemantic(Episodic):
         machine.configure(semantic=True)
         machine.env["XDG_CACHE_HOME"] = os.environ["XDG_CACHE_HOME"]
         with machine.memory() as memory:
-            model.prepare(memory)
+            fetching.prepare(memory)
 
 
 class Interlatch(Tool):

@@ -1,6 +1,7 @@
-"""Summaries made by the worker, a call at a time, and followed by a job's id.
+"""Period summaries as queue jobs. The worker makes one model call at a time, and callers follow a job by its id.
 
-Instructions and answers are a user's words. They stay in the catalog beside their inputs, never in the queue.
+The queue must hold none of the user's words, so each job has a record in the catalog for its instructions and
+answers. A record is kept for a day. Once it may hold forgotten or private words it is not shown, and `scrub` erases it.
 """
 
 import time
@@ -9,13 +10,13 @@ from datetime import datetime
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from lib import database, health
-from lib.catalog import changes
+from lib import health
 from lib.catalog.derived import Derived
 from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets, clock
-from lib.errors import BadInput, Problem
+from lib.errors import BadInput
 from lib.formats import edits, layout
 from lib.formats.facts import Fact
 from lib.formats.periods import PeriodSummary, Request
@@ -32,14 +33,10 @@ from wiki.periods.summarizing import Answer
 KEEP_SECONDS = 86400
 
 _SCHEMA = """
-CREATE TABLE periodjobs_all (
-    id TEXT PRIMARY KEY, created REAL NOT NULL, request BLOB NOT NULL, store INTEGER NOT NULL,
-    started INTEGER NOT NULL DEFAULT 0, error TEXT NOT NULL DEFAULT '', result BLOB
-);
-CREATE TABLE periodjobs_inputs (job TEXT, episode TEXT, PRIMARY KEY (job, episode)) WITHOUT ROWID;
-CREATE INDEX periodjobs_by_episode ON periodjobs_inputs (episode);
-CREATE TABLE periodjobs_tombstones (id TEXT PRIMARY KEY) WITHOUT ROWID;  -- those already acted on
-CREATE TABLE periodjobs_answers (job TEXT, question TEXT, answer BLOB NOT NULL, PRIMARY KEY (job, question));
+CREATE TABLE periodjobs_records (id TEXT PRIMARY KEY, created REAL NOT NULL, record BLOB NOT NULL);
+CREATE TABLE periodjobs_settled (  -- buckets that need no job on this machine while their checksum stays the same
+    type TEXT, level TEXT, start REAL, checksum INTEGER NOT NULL, PRIMARY KEY (type, level, start)
+) WITHOUT ROWID;
 """
 
 
@@ -55,169 +52,193 @@ class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     summary: stored.ShownSummary | None = None
 
 
+class _Record(msgspec.Struct, kw_only=True):
+    id: str
+    created: float
+    request: Request
+    store: bool = True
+    started: bool = False
+    inputs: set[str] = set()
+    """The ids of the episodes that its words may come from."""
+    tombstones: set[str] = set()
+    """The ids of the tombstones that concerned it already when it read those episodes."""
+    answers: dict[str, Answer] = {}
+    """The model's answers so far, by the fingerprint of the question."""
+    result: Fact[PeriodSummary] | None = None
+    error: str = ""
+
+
 class _Unfinished(Exception):
-    """This slice has made its call."""
+    """This run has made its one call, and the summary needs another."""
 
 
-def _apply(memory: Memory, batch: list[changes.Change]) -> None:
-    """Drops the jobs that may hold forgotten words. All others go on."""
-    db = memory.db
-    if changes.has_edit(batch, Tombstone.TYPE):
-        for edit in edits.every(db, Tombstone):
-            if db.execute("INSERT OR IGNORE INTO periodjobs_tombstones VALUES (?)", (edit.id,)).rowcount:
-                _drop_forgotten(memory, edit.payload)
-    for episode in changes.episode_ids(batch):
-        is_input = db.execute("SELECT 1 FROM periodjobs_inputs WHERE episode = ?", (episode,)).fetchone()
-        if is_input and not memory.public.has_all([episode]):
-            _drop(memory, "id IN (SELECT job FROM periodjobs_inputs WHERE episode = ?)", episode)
+def _records(memory: Memory, where: str = "TRUE", *values: object) -> list[_Record]:
+    query = f"SELECT record FROM periodjobs_records WHERE {where} ORDER BY created DESC"
+    return [msgspec.json.decode(row[0], type=_Record) for row in memory.db.execute(query, values)]
 
 
-def _drop_expired(memory: Memory) -> bool:
-    _drop(memory, "created < ?", time.time() - KEEP_SECONDS)
+def _insert(memory: Memory, record: _Record) -> None:
+    row = (record.id, record.created, msgspec.json.encode(record))
+    memory.db.execute("REPLACE INTO periodjobs_records VALUES (?, ?, ?)", row)
+
+
+def _update(memory: Memory, record: _Record) -> None:
+    """Saves a record, unless it was erased meanwhile."""
+    memory.db.execute("UPDATE periodjobs_records SET record = ? WHERE id = ?", (msgspec.json.encode(record), record.id))
+
+
+def _delete(memory: Memory, records: list[_Record]) -> None:
+    for record in records:
+        memory.db.execute("DELETE FROM periodjobs_records WHERE id = ?", (record.id,))
+
+
+def _tombstones_concerning(memory: Memory, record: _Record) -> set[str]:
+    """Returns the ids of the tombstones that shorten an input, or cover the time when the instructions were typed."""
+    found = set()
+    for edit in edits.every(memory.db, Tombstone):
+        was_asked_then = any(since <= record.created < until for since, until in edit.payload.ranges())
+        if record.inputs.intersection(edit.payload.shortened) or (record.request.instructions and was_asked_then):
+            found.add(edit.id)
+    return found
+
+
+def _may_be_shown(memory: Memory, record: _Record) -> bool:
+    return memory.public.has_all(record.inputs) and _tombstones_concerning(memory, record) <= record.tombstones
+
+
+def _delete_expired(memory: Memory) -> bool:
+    _delete(memory, _records(memory, "created < ?", time.time() - KEEP_SECONDS))
     return False
 
 
-JOBS = Derived(name="periodjobs", version=1, schema=_SCHEMA, apply=_apply, work=_drop_expired)
+def _scrub(memory: Memory) -> None:
+    _delete(memory, [record for record in _records(memory) if not _may_be_shown(memory, record)])
 
 
-def _drop_forgotten(memory: Memory, stone: Tombstone) -> None:
-    """Drops the jobs that read a session which lost turns, and those with instructions typed in a forgotten range."""
-    for session in stone.shortened:
-        _drop(memory, "id IN (SELECT job FROM periodjobs_inputs WHERE episode = ?)", session)
-    for since, until in stone.ranges():
-        has_words = "json_extract(CAST(request AS TEXT), '$.instructions') != ''"
-        _drop(memory, f"{has_words} AND created >= ? AND created < ?", since, until)
+JOBS = Derived(
+    name="periodjobs", version=2, schema=_SCHEMA, apply=lambda memory, batch: None, work=_delete_expired, scrub=_scrub
+)
 
 
-def _drop(memory: Memory, where: str, *values: object) -> None:
-    for (job_id,) in memory.db.execute(f"SELECT id FROM periodjobs_all WHERE {where}", values).fetchall():
-        with database.transaction(memory.db):
-            memory.db.execute("DELETE FROM periodjobs_all WHERE id = ?", (job_id,))
-            memory.db.execute("DELETE FROM periodjobs_inputs WHERE job = ?", (job_id,))
-            memory.db.execute("DELETE FROM periodjobs_answers WHERE job = ?", (job_id,))
+def _find(memory: Memory, job_id: str) -> _Record | None:
+    return next((record for record in _records(memory, "id = ?", job_id) if _may_be_shown(memory, record)), None)
+
+
+def _add_inputs(memory: Memory, record: _Record) -> None:
+    record.inputs.update(Timeline(memory, memory.public, record.request.scope).fingerprints(record.request.period))
+    record.tombstones = _tombstones_concerning(memory, record)
 
 
 def submit(memory: Memory, request: Request, *, store: bool = True) -> JobStatus:
-    """Returns at once. Asking for what is already under way gives that job."""
+    """Queues a summary and returns at once. Asking for one that is already under way gives that job."""
     if not stored.fresh(memory, request):
         summarizing.check(memory, request)
     JOBS.update(memory)
-    query = "SELECT id FROM periodjobs_all WHERE request = ? AND store = ? AND result IS NULL AND error = ''"
-    twins = [row[0] for row in memory.db.execute(query, (msgspec.json.encode(request), store))]
-    job_id = next(
-        (twin for twin in twins if (job := memory.queue.get(SUMMARIZE_PERIOD, twin)) and job.state != "dead"), None
-    )
+    twins = (record for record in _records(memory) if (record.request, record.store) == (request, store))
+    job_id = next((twin.id for twin in twins if _is_under_way(memory, twin)), None)
     if job_id is None:
-        enqueue(memory, job_id := layout.new_id(), request, store=store)
+        job_id = layout.new_id()
+        enqueue(memory, job_id, request, store=store)
     wake.wake(memory.places)
     return status(memory, job_id)
 
 
+def _is_under_way(memory: Memory, record: _Record) -> bool:
+    job = memory.queue.get(SUMMARIZE_PERIOD, record.id)
+    return job is not None and job.state != "dead" and not record.error and _may_be_shown(memory, record)
+
+
 def enqueue(memory: Memory, job_id: str, request: Request, *, store: bool = True, rank: int = 0) -> None:
-    row = (job_id, time.time(), msgspec.json.encode(request), store)
-    memory.db.execute("REPLACE INTO periodjobs_all (id, created, request, store) VALUES (?, ?, ?, ?)", row)
+    record = _Record(id=job_id, created=time.time(), request=request, store=store)
     if request.instructions:  # they may quote an input
-        _record_inputs(memory, job_id, request)
-    # A request with no words in it can be kept in the queue too, so that it outlives its row and can be retried.
+        _add_inputs(memory, record)
+    _insert(memory, record)
+    # A request with no words in it is kept in the queue too, so that it outlives its record and can be retried.
     payload = {"request": msgspec.to_builtins(request)} if store and not request.instructions else {}
     memory.queue.put(SUMMARIZE_PERIOD, job_id, payload, rank=rank)
 
 
-def _record_inputs(memory: Memory, job_id: str, request: Request) -> None:
-    inputs = Timeline(memory, memory.public, request.scope).fingerprints(request.period)
-    with database.transaction(memory.db):
-        memory.db.executemany(
-            "INSERT OR IGNORE INTO periodjobs_inputs VALUES (?, ?)", [(job_id, key) for key in inputs]
-        )
-
-
 def run(memory: Memory, job: Job) -> None:
-    """The handler. Answers are kept until the end, so each slice replays them and pays for one more."""
+    """Runs a job. Each run replays the answers so far and pays for one more, then queues the job again if need be."""
     JOBS.update(memory)
-    db = memory.db
-    if "request" in job.payload:
-        again = (job.key, time.time(), msgspec.json.encode(job.payload["request"]))
-        db.execute("INSERT OR IGNORE INTO periodjobs_all (id, created, request, store) VALUES (?, ?, ?, 1)", again)
-    db.execute("UPDATE periodjobs_all SET started = 1 WHERE id = ?", (job.key,))
-    row = db.execute("SELECT * FROM periodjobs_all WHERE id = ?", (job.key,)).fetchone()
-    if not row or row["result"]:
+    record = _find(memory, job.key)
+    if record is None and "request" in job.payload:
+        record = _Record(id=job.key, created=time.time(), request=msgspec.convert(job.payload["request"], Request))
+        _insert(memory, record)
+    if record is None or record.result:
         return
-    request = msgspec.json.decode(row["request"], type=Request)
-    _record_inputs(memory, job.key, request)
+    record.started = True
+    _add_inputs(memory, record)
+    _update(memory, record)
     try:
-        fact = summarizing.make(memory, request, _one_new_call(memory, job.key), store=bool(row["store"]))
+        record.result = summarizing.make(memory, record.request, _one_new_call(memory, record), store=record.store)
     except _Unfinished:
         memory.queue.put(SUMMARIZE_PERIOD, job.key, job.payload, rank=job.rank)
         return
     except BadInput as error:  # another try would fare no better
-        db.execute("UPDATE periodjobs_all SET error = ? WHERE id = ?", (health.sentence(error), job.key))
-    else:
-        db.execute("UPDATE periodjobs_all SET result = ? WHERE id = ?", (msgspec.json.encode(fact), job.key))
-    db.execute("DELETE FROM periodjobs_answers WHERE job = ?", (job.key,))
+        record.error = health.sentence(error)
+    record.answers.clear()
+    _update(memory, record)
 
 
-def _one_new_call(memory: Memory, job_id: str) -> summarizing.Ask:
-    known = dict(memory.db.execute("SELECT question, answer FROM periodjobs_answers WHERE job = ?", (job_id,)))
-    paid_before = len(known)
+def _one_new_call(memory: Memory, record: _Record) -> summarizing.Ask:
+    """Returns a function that answers from the record, asks the model once, and then raises _Unfinished."""
+    answers = record.answers
+    paid_before = len(answers)
 
     def ask(instructions: str, text: str) -> Answer:
         question = fingerprint(instructions, text)
-        if question not in known:
-            if len(known) > paid_before:
+        if question not in answers:
+            if len(answers) > paid_before:
                 raise _Unfinished
-            if len(known) >= summarizing.MAX_CALLS:
+            if len(answers) >= summarizing.MAX_CALLS:
                 raise BadInput("The period kept changing while it was being summarized; ask again once it is over.")
-            known[question] = msgspec.json.encode(summarizing.ask_model(memory, instructions, text))
-            keep = "INSERT INTO periodjobs_answers SELECT id, ?, ? FROM periodjobs_all WHERE id = ?"
-            memory.db.execute(keep, (question, known[question], job_id))
-        return msgspec.json.decode(known[question], type=Answer)
+            answers[question] = summarizing.ask_model(memory, instructions, text)
+            _update(memory, record)
+        return answers[question]
 
     return ask
 
 
 def has_failed(memory: Memory, job_id: str) -> bool:
-    """Whether it was refused for a reason that no further try would mend."""
-    return bool(memory.db.execute("SELECT 1 FROM periodjobs_all WHERE id = ? AND error != ''", (job_id,)).fetchone())
+    """Whether the job was refused for a reason that no further try would mend."""
+    return any(record.error for record in _records(memory, "id = ?", job_id))
 
 
 def status(memory: Memory, job_id: str) -> JobStatus:
     JOBS.update(memory)
     job = memory.queue.get(SUMMARIZE_PERIOD, job_id.strip())  # first, or one that finishes just now would seem lost
-    row = memory.db.execute("SELECT * FROM periodjobs_all WHERE id = ?", (job_id.strip(),)).fetchone()
-    inputs = memory.db.execute("SELECT episode FROM periodjobs_inputs WHERE job = ?", (job_id.strip(),))
-    if not row or not memory.public.has_all([episode for (episode,) in inputs]):
+    record = _find(memory, job_id.strip())
+    if record is None:
         raise BadInput(
             "No such job is known: one is kept for a day, unless an input is removed; ask for the summary again."
         )
-    request = msgspec.json.decode(row["request"], type=Request)
-    told = JobStatus(
-        job_id=row["id"],
-        status="running" if row["started"] else "queued",
-        period=buckets.name(request.period, memory.zone),
-        scope=request.scope,
-        created=clock.local(row["created"], memory.zone),
-        store=bool(row["store"]),
+    active = JobStatus(
+        job_id=record.id,
+        status="running" if record.started else "queued",
+        period=buckets.name(record.request.period, memory.zone),
+        scope=record.request.scope,
+        created=clock.local(record.created, memory.zone),
+        store=record.store,
     )
-    if row["result"]:
-        fact = msgspec.json.decode(row["result"], type=Fact[PeriodSummary])
-        summary = stored.shown(memory, fact, stale=not stored.is_fresh(memory, fact))
-        return msgspec.structs.replace(told, status="done", summary=summary)
-    if row["error"] or not job or job.state == "dead":
-        error = row["error"] or (job.error if job else "The job was lost with the queue; ask for the summary again.")
-        return msgspec.structs.replace(told, status="failed", error=error)
+    if fact := record.result:
+        return replace(
+            active, status="done", summary=stored.shown(memory, fact, stale=not stored.is_fresh(memory, fact))
+        )
+    if record.error or not job or job.state == "dead":
+        error = record.error or (job.error if job else "The job was lost with the queue; ask for the summary again.")
+        return replace(active, status="failed", error=error)
     if job.state == "parked":
         pause = memory.values.get(MODEL_PAUSE)
-        return msgspec.structs.replace(told, status="queued", error=pause.text if pause else "It waits for the model.")
-    return msgspec.structs.replace(told, status="queued", error=job.error) if job.due > time.time() else told
+        return replace(active, status="queued", error=pause.text if pause else "It waits for the model.")
+    return replace(active, status="queued", error=job.error) if job.due > time.time() else active
 
 
 def recent(memory: Memory, limit: int = 50) -> list[JobStatus]:
-    """The jobs of the last day, newest first."""
+    """Returns the jobs of the last day, newest first."""
     JOBS.update(memory)
     found = []
-    for (job_id,) in memory.db.execute(
-        "SELECT id FROM periodjobs_all ORDER BY created DESC LIMIT ?", (limit,)
-    ).fetchall():
-        with suppress(Problem):
-            found.append(status(memory, job_id))
+    for record in _records(memory)[:limit]:
+        with suppress(BadInput):
+            found.append(status(memory, record.id))
     return found

@@ -22,14 +22,14 @@ _CUT = "\n[… left out …]\n"
 
 
 class Excerpt(NamedTuple):
-    """The unit that is cited, and never divided between calls."""
+    """One numbered part of the model's input. It is cited as a whole, and never divided between calls."""
 
     text: str
     sources: tuple[str, ...]
 
     @property
     def indented(self) -> str:
-        """So that no line of a record can pass for the start of another."""
+        """The text with its later lines indented, so that none can pass for the start of another excerpt."""
         return "\n ".join(self.text.splitlines())
 
     @property
@@ -42,14 +42,14 @@ def segments_in(memory: Memory, episode: Episode, period: Period) -> list[Segmen
 
 
 def records(memory: Memory, timeline: Timeline, period: Period) -> list[Excerpt]:
-    """An item for each of a session's segments in the period, and for each other episode."""
+    """Returns an excerpt for each of a session's segments in the period, and for each other episode."""
     found: dict[Excerpt, float] = {}
     for episode, _ in timeline.visits(period):
-        told = [(s.start, s.summary.title, _segment_text(s)) for s in segments_in(memory, episode, period)]
-        if not told:
+        parts = [(s.start, s.summary.title, _segment_text(s)) for s in segments_in(memory, episode, period)]
+        if not parts:
             start = next((s.start for s in stretches(episode, memory.zone) if period.meets(*s)), episode.start)
-            told = [(start, episode.title, _body(episode, period))]
-        for start, title, text in told:
+            parts = [(start, episode.title, _body(episode, period))]
+        for start, title, text in parts:
             about = [type_of(episode), episode.project, *episode.items("participants"), *_tags(episode)]
             head = f"{clock.local(start, memory.zone):%Y-%m-%d %H:%M} ({', '.join(filter(None, about))})"
             whole = f"{head} {text}" if title.rstrip("…") in text else f"{head} {title}\n{text}"
@@ -81,7 +81,7 @@ def _segment_text(segment: Segment) -> str:
 
 
 def lines_of(content: Content, label: str = "") -> list[Excerpt]:
-    """A summary as input to another. Each line is an item, so that a citation still leads to its own episodes."""
+    """Turns a summary into input for another, line by line, so that citations still lead to their episodes."""
     lines = [
         Excerpt(one_line(f"{label} {section}: {line.text}"), line.sources)
         for section, found in content.sections.items()
@@ -90,12 +90,12 @@ def lines_of(content: Content, label: str = "") -> list[Excerpt]:
     return [Excerpt(one_line(f"{label} overview: {content.overview}"), ()), *lines]
 
 
-def digest(items: list[Excerpt]) -> str:
+def checksum(items: list[Excerpt]) -> str:
     return fingerprint(*(part for item in items for part in (item.text, *item.sources)))
 
 
 def shortened(item: Excerpt, room: int) -> Excerpt:
-    """An item that overfills a call on its own loses its middle."""
+    """Cuts the middle out of an excerpt that is too long for one call."""
     if item.tokens <= room:
         return item
     data = item.text.encode()

@@ -1,12 +1,13 @@
 """A page under wiki/timeline/ for each stored summary, and one for each month that lists those of its days and hours.
 
-A family of the page engine. A key is a fact's subject or, for a list, a month's name.
+This is one of the page engine's generators. A key is a fact's subject or, for a list, a month's name.
 """
 
 from collections.abc import Iterator
 from functools import cache
 
 from lib.catalog.changes import Change
+from lib.catalog.episodes import SQL_CURRENT
 from lib.dates import buckets, clock, ranges
 from lib.formats.episode import Episode
 from lib.formats.periods import PeriodSummary
@@ -25,8 +26,8 @@ def keys(memory: Memory, changes: list[Change]) -> set[str]:
     """New summaries, those that waited for an input to arrive, and those that an episode makes stale."""
     prefix = f"{PeriodSummary.TYPE}/"
     found = {c.key.removeprefix(prefix) for c in changes if c.area == "fact" and c.key.startswith(prefix)}
-    around = """SELECT subject FROM episodes e CROSS JOIN periods_stored p
-                WHERE e.id = ? AND e.current AND p.start <= e.end AND p.end > e.start"""
+    around = f"""SELECT subject FROM {SQL_CURRENT} e CROSS JOIN periods_stored p
+                 WHERE e.id = ? AND p.start <= e.end AND p.end > e.start"""
     for change in changes:
         if change.area == "episode":
             found.update(subject for (subject,) in memory.db.execute(around, (change.key,)))
@@ -45,7 +46,7 @@ def pages(memory: Memory, key: str) -> Iterator[PageSpec]:
 
 
 def _is_short(summary: ShownSummary) -> bool:
-    """These would swamp the index, so their month lists them."""
+    """Whether it covers a day or less. Those would swamp the index, so their month lists them."""
     return summary.level in ("day", *buckets.MINUTES)
 
 
@@ -72,7 +73,7 @@ def _page(memory: Memory, summary: ShownSummary) -> PageSpec:
     episode = cache(memory.public.get)
 
     def began(cited: Episode) -> float:
-        """In this period, if it was resumed here."""
+        """Returns when work on an episode began in this period."""
         return next((start for start, end in cited.spans if end >= summary.start.timestamp()), cited.start)
 
     def cite(ids: list[str]) -> str:

@@ -61,7 +61,7 @@ def _is_sound(request: Request, subject: str) -> bool:
 
 
 def requests(memory: Memory, period: Period, *, exactly: bool = False) -> list[Request]:
-    """What the summaries that lie inside a period are of, newest first; of one period, the least narrowed first."""
+    """Returns the requests of the summaries inside a period: newest first, then the least narrowed first."""
     SUMMARIES.update(memory)
     where = "start = ?1 AND end = ?2" if exactly else "start >= ?1 AND start < ?2 AND end <= ?2"
     rows = memory.db.execute(
@@ -71,7 +71,7 @@ def requests(memory: Memory, period: Period, *, exactly: bool = False) -> list[R
 
 
 def is_fresh(memory: Memory, fact: Fact[PeriodSummary]) -> bool:
-    """A session that went on the next day has changed, yet what it tells of this period has not."""
+    """Whether a summary's input is unchanged. A session that only went on after the period does not count."""
     request = fact.answer.request
     timeline = Timeline(memory, memory.public, request.scope)
     present = timeline.fingerprints(request.period)
@@ -79,7 +79,7 @@ def is_fresh(memory: Memory, fact: Fact[PeriodSummary]) -> bool:
         return False
     return (
         present == fact.inputs
-        or material.digest(material.records(memory, timeline, request.period)) == fact.fingerprint
+        or material.checksum(material.records(memory, timeline, request.period)) == fact.fingerprint
     )
 
 

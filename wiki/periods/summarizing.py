@@ -52,7 +52,7 @@ def ask_model(memory: Memory, instructions: str, text: str) -> Answer:
 
 
 def request_for(memory: Memory, period: Period, scope: Scope, instructions: str = "") -> Request:
-    """A period that is open at its end lasts until midnight, so that asking twice is one request."""
+    """Builds a request. A period with an open end lasts until midnight, so that asking twice is one request."""
     if period.end == buckets.ALWAYS.end:
         period = Period(period.start, buckets.containing(max(period.start, time.time()), "day", memory.zone).end)
     if period.start == buckets.ALWAYS.start:
@@ -65,7 +65,7 @@ def request_for(memory: Memory, period: Period, scope: Scope, instructions: str 
 
 
 def check(memory: Memory, request: Request) -> None:
-    """Raises what can be known at once against making this summary."""
+    """Raises any reason against making this summary that is known without a model call."""
     if model.backend_for(memory, "timeline") is None:
         raise Problem("A summary needs a model, and none is set up; install Codex or Claude Code, or set `backend`.")
     if not Timeline(memory, memory.public, request.scope).count(request.period):
@@ -98,12 +98,12 @@ def make(memory: Memory, request: Request, ask: Ask, *, store: bool) -> Fact[Per
     if not memory.public.has_all(inputs):
         raise Problem("Part of the period was removed while it was being summarized; ask again.")
     summary = PeriodSummary(request=request, content=content, shortened=tuple(dict.fromkeys(shortened)))
-    subject, digest = request.subject, material.digest(records)
+    subject, checksum = request.subject, material.checksum(records)
     if store:
-        return saving.save_fact(memory, subject, digest, inputs, summary)
+        return saving.save_fact(memory, subject, checksum, inputs, summary)
     kind, host = PeriodSummary.TYPE, memory.host
     return Fact(
-        type=kind, subject=subject, fingerprint=digest, inputs=inputs, host=host, at=time.time(), answer=summary
+        type=kind, subject=subject, fingerprint=checksum, inputs=inputs, host=host, at=time.time(), answer=summary
     )
 
 
@@ -137,7 +137,10 @@ def _built_on_shorter(memory: Memory, timeline: Timeline, request: Request) -> t
 
 
 def _condense(items: list[Excerpt], room: int, ask: Callable[[str], Answer]) -> Content:
-    """Each round reads the lines of the last. If rounds stop shrinking, or calls run out, the parts are joined."""
+    """Summarizes in rounds, each reading the lines of the last.
+
+    If the rounds stop shrinking, or the calls run out, the parts are joined as they are.
+    """
     batches, calls = list(material.batches(items, room)), 0
     if len(batches) > MAX_FIRST_CALLS:
         raise BadInput(

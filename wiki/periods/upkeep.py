@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from lib import model
-from lib.catalog.derived import Derived
 from lib.catalog.timeline import Scope, Timeline
 from lib.dates import buckets
 from lib.dates.buckets import Period
@@ -20,55 +19,48 @@ SETTLE_SECONDS = 600
 MAX_PER_RUN = 5
 _MAX_EXAMINED = 500
 
-_SCHEMA = """
-CREATE TABLE periodsdue_settled (  -- buckets that need nothing from this machine while their mark stays the same
-    type TEXT, level TEXT, start REAL, mark INTEGER NOT NULL, PRIMARY KEY (type, level, start)
-) WITHOUT ROWID;
-"""
-
-
-SETTLED = Derived(name="periodsdue", version=1, schema=_SCHEMA, apply=lambda memory, batch: None)
-
 
 def queue_due(memory: Memory) -> bool:
     if model.backend_for(memory, "timeline") is None:
         return False
-    SETTLED.prepare(memory)
     background.JOBS.prepare(memory)
     free = MAX_PER_RUN - sum(
         job.kind == SUMMARIZE_PERIOD and job.rank > 0 and job.state != "dead" for job in memory.queue.all()
     )
-    for level, request, mark in islice(_changed(memory), _MAX_EXAMINED):
+    for level, request, checksum in islice(_changed(memory), _MAX_EXAMINED):
         if free <= 0:
             break
-        job_id = fingerprint(request.subject, str(mark))  # so a dead letter stands in the way until the inputs change
+        # With this id, a job that has failed for good is not queued again until its inputs change.
+        job_id = fingerprint(request.subject, str(checksum))
         job = memory.queue.get(SUMMARIZE_PERIOD, job_id)
         if job is None and not background.has_failed(memory, job_id) and _is_ours_to_make(memory, request):
             background.enqueue(memory, job_id, request, rank=1 + buckets.LEVELS.index(level))
             free -= 1
         elif job is None or job.state == "dead":
-            row = (request.scope.type, level, request.start, mark)
-            memory.db.execute("REPLACE INTO periodsdue_settled VALUES (?, ?, ?, ?)", row)
+            row = (request.scope.type, level, request.start, checksum)
+            memory.db.execute("REPLACE INTO periodjobs_settled VALUES (?, ?, ?, ?)", row)
     return False
 
 
 def _changed(memory: Memory) -> Iterator[tuple[buckets.Level, Request, int]]:
-    """Closed buckets, the finest first so that the others can build on them, and then the newest first."""
+    """Yields the closed buckets that changed: the finest first, for the others to build on, then the newest."""
     types, closed = entry_types.every(memory).values(), time.time() - SETTLE_SECONDS
     for level in buckets.LEVELS:
         past = Period(buckets.ALWAYS.start, buckets.containing(closed, level, memory.zone).start)
         changed = []
         for name in (known.name for known in types if level in known.summary_levels):
-            query = "SELECT start, mark FROM periodsdue_settled WHERE type = ? AND level = ?"
+            query = "SELECT start, checksum FROM periodjobs_settled WHERE type = ? AND level = ?"
             settled = dict(memory.db.execute(query, (name, level)))
-            marks = Timeline(memory, memory.public, Scope(type=name)).marks(level, past)
-            changed += [(start, name, mark) for start, mark in marks.items() if settled.get(start) != mark]
-        for start, name, mark in sorted(changed, reverse=True):
+            checksums = Timeline(memory, memory.public, Scope(type=name)).checksums(level, past)
+            changed += [
+                (start, name, checksum) for start, checksum in checksums.items() if settled.get(start) != checksum
+            ]
+        for start, name, checksum in sorted(changed, reverse=True):
             end = buckets.containing(start, level, memory.zone).end
-            yield level, Request(start=start, end=end, scope=Scope(type=name)), mark
+            yield level, Request(start=start, end=end, scope=Scope(type=name)), checksum
 
 
 def _is_ours_to_make(memory: Memory, request: Request) -> bool:
-    """One machine pays: the one that recorded the newest input."""
+    """Whether this machine should make a summary that is not fresh. Only the one with the newest input pays."""
     newest = next(Timeline(memory, memory.public, request.scope).visits(request.period, newest_first=True), None)
     return newest is not None and newest[0].host == memory.host and not stored.fresh(memory, request)

@@ -6,25 +6,34 @@ import time
 
 from lib import health
 from lib.errors import Problem
+from lib.local_values import Key
 from lib.memory import Memory
 from lib.places import ROOT
 from lib.work.wake import wake
 from recall.search.semantic import model
 
 _RETRY_SECONDS = 3600
-_TRIED = "embedding-model-tried"
+_TRIED_AT = Key("embedding-model-tried/", float, 0.0)
+
+
+def prepare(memory: Memory) -> None:
+    """Downloads and converts the configured model, unless that is done. Raises Problem."""
+    model.check_installed()
+    from recall.search.semantic import preparing
+
+    preparing.prepare(memory.config.embedding_model, model.folder(memory))
 
 
 def ensure(memory: Memory) -> bool:
-    """Whether the model is ready. Only a flush waits for it; otherwise one model is tried at most once in a while."""
+    """Returns whether the model is ready, and starts to fetch it if not, at most once an hour. A flush waits."""
     if model.is_ready(memory):
         return True
     if memory.ignore_timers:
-        model.prepare(memory)
+        prepare(memory)
         return True
-    note = f"{_TRIED}/{model.folder(memory).name}"
-    if time.time() - memory.notes.get(note, 0) > _RETRY_SECONDS:
-        memory.notes.set(note, time.time())
+    tried_at = _TRIED_AT.of(model.folder(memory).name)
+    if time.time() - memory.values.get(tried_at) > _RETRY_SECONDS:
+        memory.values.set(tried_at, time.time())
         command, null = [sys.executable, "-EsX", "utf8", "-m", __name__], subprocess.DEVNULL
         subprocess.Popen(command, cwd=ROOT, stdin=null, stdout=null, stderr=null, start_new_session=True)
     return False
@@ -33,11 +42,11 @@ def ensure(memory: Memory) -> bool:
 def _fetch() -> None:
     with Memory() as memory:
         try:
-            model.prepare(memory)
+            prepare(memory)
         except Problem as problem:
             health.note_error(memory, str(problem))
         else:
-            memory.notes.delete(f"{_TRIED}/{model.folder(memory).name}")
+            memory.values.delete(_TRIED_AT.of(model.folder(memory).name))
             wake(memory.places)
 
 

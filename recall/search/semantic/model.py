@@ -46,11 +46,3 @@ def check_installed() -> None:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads takes longer than our sums
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-
-
-def prepare(memory: Memory) -> None:
-    """Downloads and converts the configured model, unless that is done. Raises Problem."""
-    check_installed()
-    from recall.search.semantic import preparing
-
-    preparing.prepare(memory.config.embedding_model, folder(memory))

@@ -19,7 +19,7 @@ def _made_by(memory: Memory) -> str:
 
 
 def _wording(memory: Memory, key: int, text: str) -> str:
-    """The title goes with the opening passage only, or it would blur all the others alike."""
+    """Returns the text to embed. Only the opening passage gets the title, which would blur the others."""
     head = tables.passage_id(key >> tables.DOCUMENT_SHIFT)
     if key == head | tables.OPENING:
         for (labels,) in memory.db.execute("SELECT text FROM search_passages WHERE id = ?", (head,)):
@@ -60,7 +60,7 @@ def embed(memory: Memory) -> bool:
 
 
 def compare(memory: Memory, wordings: list[str], allowed: Container[int]) -> "Nearness | None":
-    """None if vectors cannot be had at once, whatever the reason: keywords then answer alone."""
+    """Compares the query with every passage, or returns None if vectors cannot be had at once for any reason."""
     try:
         model.check_installed()
         identity = model.card(model.folder(memory)).identity

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lib.store import saving
-from recall.search import keywords, ranking
+from recall.search import weights
 from tests.benchmarks.harness import machine_in
 from tests.support.lessons import teach
 from tests.support.notes import hits, put, titles
@@ -109,8 +109,8 @@ def test_of_more_matches_than_are_scored_the_fullest_titled_and_newest_are_kept(
         put(machine, f"a{day}", "An okapi.", date=f"2026-03-{day:02}")
         put(machine, f"b{day}", "A tapir.", date=f"2026-03-{day:02}")
     machine.flush()
-    monkeypatch.setattr(keywords, "_POOL", 0)
-    monkeypatch.setattr(ranking, "_SHORTLIST", 0)
+    monkeypatch.setattr(weights, "POOL", 0)
+    monkeypatch.setattr(weights, "SHORTLIST", 0)
     assert titles(machine, "okapi tapir", top=1, scope=["minutes"]) == ["Both"]
     assert titles(machine, "okapi", top=2, scope=["minutes"]) == ["Okapi", "a12"]
     assert titles(machine, "okapi on 2026-03-01", top=1, scope=["minutes"]) == ["a1"]

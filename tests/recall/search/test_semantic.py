@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from bin.drain import drain
 from lib.config import Config
-from recall.search.semantic import embedder, model, preparing, tokenizer
+from recall.search.semantic import embedder, fetching, model, preparing, tokenizer
 from tests.support.model import wait_until
 from tests.support.notes import hits, put, titles
 
@@ -77,7 +77,7 @@ def test_the_model_can_be_swapped_for_a_folder_and_mended(reader, tmp_path, monk
     with reader.memory() as memory:
         (model.folder(memory) / model.GRAPH).write_bytes(b"damaged")
         assert titles(reader, "sourdough") == ["Sunday"] and not embedder.works(model.folder(memory))
-        model.prepare(memory)
+        fetching.prepare(memory)
         assert embedder.works(model.folder(memory))
 
 
@@ -100,6 +100,6 @@ def test_the_light_tokenizer_gives_the_whole_ones_tokens(machine, monkeypatch):
         "Naïve ＡＢＣ parseHeader() 🦒 𠮷",
     ]
     with machine.memory() as memory:
-        model.prepare(memory)
+        fetching.prepare(memory)
         for text in texts:
             assert tokenizer.encode(model.folder(memory), [text], 128) == [whole.encode(text).ids]
