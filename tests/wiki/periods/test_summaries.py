@@ -12,6 +12,7 @@ from lib.formats.entry_types import EntryType, TypeChange
 from lib.formats.periods import Line
 from lib.privacy.gate import Tombstone
 from lib.store import saving
+from tests.support.control import forget
 from tests.support.model import Refuse
 from tests.support.timeline import record, remove, session, set_store
 from wiki.jobs import SUMMARIZE_PERIOD
@@ -184,6 +185,17 @@ def test_forgetting_drops_the_jobs_that_may_hold_its_words_and_no_others(machine
         assert [job.job_id for job in background.recent(memory)] == [unrelated.job_id]
         saving.save_edit(memory, Tombstone(since=unrelated.created.timestamp() - 1, until=4e9))
         assert background.recent(memory) == []
+
+
+def test_forgetting_an_input_erases_a_jobs_instructions_and_unsaved_answer(machine, calls):
+    with machine.memory() as memory:
+        entry = record(memory, "2026-03-02 09:00", "value-4711", **NOTE)
+        background.submit(memory, request(memory, "2026-03-02", "mind the zebra"), store=False)
+    machine.flush()
+    assert len(calls()) == 1
+    forget(machine, entry)
+    files = [file for file in machine.home.rglob("*") if file.is_file()]
+    assert [file for file in files if re.search(b"zebra|value-4711", file.read_bytes())] == []
 
 
 def test_a_job_that_fails_midway_pays_for_no_part_twice(machine, model, calls):
