@@ -87,9 +87,7 @@ class Server(NamedTuple):
         seconds = give_up and max(0, give_up - time.monotonic())
         try:
             # Loading the certificates is slow, and plain HTTP has no use for them.
-            with httpx.ClientProgram(
-                timeout=call.timeout, trust_env=not local, verify=self.url.scheme == "https"
-            ) as client:
+            with httpx.Client(timeout=call.timeout, trust_env=not local, verify=self.url.scheme == "https") as client:
                 return http.within(seconds, lambda: client.post(self.url, json=body, headers=headers))
         except (httpx.HTTPError, TimeoutError) as error:
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
