@@ -18,6 +18,8 @@ from wiki.knowledge.links import Reconciliation
 from wiki.knowledge.relevance import ItemIndex, is_evidently_related
 from wiki.knowledge.statements import NO_PROJECT, PLAYBOOK, Statement
 
+_NEWEST_FOR_MEETING, _NEWEST_FOR_DECISION = 15, 2
+
 
 class Comparison(NamedTuple):
     new: Statement
@@ -38,15 +40,30 @@ def pending(memory: Memory, project: str, since: float) -> Iterator[Comparison]:
     for said in sorted([*own, *unplaced], key=work_order):
         while waiting and waiting[0].at < said.at:
             index.add(waiting.popleft())
-        candidates = [*index.related(said), *index.recent(said.episode)]
+        is_placed = said.project != NO_PROJECT or names_project(said.episode)
+        candidates = _candidates(index, said, is_placed=is_placed)
         if said.project == NO_PROJECT:
-            is_named = names_project(said.episode)
-            candidates = [old for old in candidates if old.project == project]
-            candidates = [old for old in candidates if is_named or is_evidently_related(said, old)]
+            candidates = [old for old in candidates if old.project != PLAYBOOK]
         compared = compared_by(said.episode).get(said.key, set())
         unseen = [old for old in dict.fromkeys(candidates) if old.id != said.id and old.id not in compared]
         if owed := [old for old in unseen if _payer(said, old, was_compared=bool(compared)) == memory.host]:
             yield Comparison(said, owed)
+
+
+def _candidates(index: ItemIndex, said: Statement, *, is_placed: bool) -> list[Statement]:
+    """Returns the older items to compare a statement with. `is_placed` says that it is known to be about the project.
+
+    Shared words are the main sign. But a decision may reverse the last ones in quite other words, and a meeting often
+    uses other words than the sessions, or another language. Meetings are few, so they can afford more candidates.
+    """
+    related = index.related(said)
+    if is_placed and said.episode_kind != "session":
+        threads, decisions = (index.newest(kind, _NEWEST_FOR_MEETING, said.episode) for kind in ("thread", "decision"))
+        return [*related, *threads, *decisions]
+    found = [old for old in related if is_evidently_related(said, old)]
+    if is_placed and said.kind == "decision":
+        found += index.newest("decision", _NEWEST_FOR_DECISION, said.episode)
+    return found
 
 
 def work_order(said: Statement) -> tuple[float, str]:

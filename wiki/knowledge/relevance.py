@@ -1,16 +1,16 @@
 """Finds the older items that a statement may bear on. Items are single sentences, so shared rare words are enough."""
 
 import heapq
+import itertools
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
 
 from lib import english, words
 from wiki.knowledge.statements import Statement
 
-_MOST_RELATED = 3
-_MOST_RECENT = {"thread": 6, "decision": 4}
+_MOST_RELATED = 2
 _MOST_PER_WORD = 200
 """Of the items that have a common word, only the newest are scored."""
 _EVIDENT_WORDS, _EVIDENT_SHARE = 2, 0.3
@@ -53,16 +53,12 @@ class ItemIndex:
         def rank(item: Statement) -> tuple[float, float, str]:
             return scores[item.id] / (10 + len(_words(item.text))) ** 0.3, item.at, item.id
 
-        found = (self._latest[key] for key in scores if key != said.id)
+        found = [self._latest[key] for key in scores if key != said.id]
+        if said.kind == "done":  # work that changes a fact or a command also states the new one
+            found = [item for item in found if item.kind in ("thread", "decision")]
         return heapq.nlargest(_MOST_RELATED, (item for item in found if item.episode != said.episode), key=rank)
 
-    def recent(self, episode_id: str) -> list[Statement]:
-        """Returns other episodes' newest threads and decisions. Work in another language shares no words with them."""
-        found, room = [], Counter(_MOST_RECENT)
-        for item in reversed(self._latest.values()):
-            if room[item.kind] and item.episode != episode_id:
-                room[item.kind] -= 1
-                found.append(item)
-            if not room.total():
-                break
-        return found
+    def newest(self, kind: str, count: int, besides: str) -> list[Statement]:
+        """Returns the newest items of a kind, leaving out those of the episode `besides`."""
+        found = (item for item in reversed(self._latest.values()) if item.kind == kind and item.episode != besides)
+        return list(itertools.islice(found, count))
