@@ -144,6 +144,31 @@ def test_what_4_0_0_summarized_is_compared_only_with_what_came_since(machine, mo
     assert statuses(machine) == {REDIS: "retired", REFUND: "resolved", NO_CACHE: "active"}
 
 
+def test_minutes_that_4_0_0_read_are_not_paid_for_again(machine, model):
+    meeting(machine, 1, f"decisions: {NO_CACHE}", project="shop")
+    machine.flush()
+    [file] = machine.store.glob("facts/account/*/*.json")
+    file.write_text(file.read_text().replace('"version": 1,', ""))
+    machine.flush()
+    session(machine, "unrelated", 0, FIRST, project="blog")
+    teach(machine, "a", 0, FIRST)
+    assert statuses(machine)[NO_CACHE] == "active"
+    assert calls(model) == []
+
+
+def test_search_stops_finding_an_item_once_a_meeting_replaces_it(machine):
+    def found():
+        machine.flush()
+        return machine.run("search", "Redis", "--scope", "knowledge").stdout
+
+    session(machine, "a", 0, decided(REDIS))
+    assert REDIS in found()
+    meeting(machine, 1, f"decisions: {NO_CACHE}")
+    after = found()
+    assert NO_CACHE in after
+    assert REDIS not in after
+
+
 def test_two_machines_never_pay_for_the_same_pair(machine, model, tmp_path):
     other = Machine(tmp_path / "other", machine.store)
     other.use_model(model)
