@@ -156,8 +156,7 @@ class _Planner:
     def _stating_the_same(self, gone: set[str]) -> list[Episode]:
         """A model is shown known items, and may say one again. Whether that session knew it too cannot be told."""
         items = {said.id for said in statements.made_by(self.memory, sorted(gone)) if said.id}
-        query = "SELECT episode FROM knowledge_statements WHERE id != '' AND id = ?"
-        others = {key for item in items for (key,) in self.memory.db.execute(query, (item,))} - gone
+        others = {said.episode for item in items for said in statements.of_item(self.memory, item)} - gone
         return list(filter(None, map(self.memory.episodes.get, others)))
 
     def _items(self, taken: list[tuple[Episode, bool]]) -> list[Item]:
