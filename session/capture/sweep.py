@@ -12,6 +12,7 @@ from lib.errors import Problem
 from lib.files import write_atomic
 from lib.memory import Memory
 from lib.work import wake
+from lib.work.tasks import LAST_RUN
 from session import readers
 from session.capture import keys
 from session.capture.source import IDLE_SECONDS, RECORD, SUMMARIZE, SWEEP_SECONDS, Source
@@ -69,7 +70,7 @@ def sweep(memory: Memory) -> bool:
 
 def request_sweep(memory: Memory) -> None:
     """Makes the worker sweep when it next wakes, however recently it did."""
-    memory.notes.delete(f"chore/{__name__}:sweep")
+    memory.values.delete(LAST_RUN.of(f"{__name__}:sweep"))
 
 
 def keep_watch() -> None:

@@ -92,21 +92,21 @@ def test_a_connected_agent_is_recorded_paused_and_forgotten_like_any_other(machi
     machine.use_model(model)
     model.answer, agent = ANSWER, kind(machine.home)
     connect(machine, client)
-    for text, ago in (("Fix the rounding", 30), ("secret-paused", 20), ("secret-regretted", 5)):
+    for text, ago in (("Fix the rounding", 30), ("zqsecret-paused", 20), ("zqsecret-regretted", 5)):
         agent.turn(text, ago=ago)
     (machine.places.state / "pauses.json").write_text(f"[[{now(21) / 1000}, {now(19) / 1000}]]")
     before = files(agent.folder)
     machine.flush()
     [(meta, _)] = machine.episodes("session").values()
     assert (meta["title"], meta["cwd"], meta["message_count"]) == ("Rounding", "/src/my shop", "4")
-    assert "secret-regretted" in model.calls[0].text and "secret-paused" not in model.calls[0].text
+    assert "zqsecret-regretted" in model.calls[0].text and "zqsecret-paused" not in model.calls[0].text
     assert "Yen have no cents." in "".join(page.read_text() for page in machine.store.glob("wiki/**/*.md"))
 
     machine.run("forget", "--last", "10m", "--apply")
     machine.flush()
     extracted = repr(list(open_source(meta["id"]).events()))
     assert "Fix the rounding" in extracted and "secret" not in extracted
-    assert traces(machine, "secret-") == [] and files(agent.folder) == before
+    assert traces(machine, "zqsecret-") == [] and files(agent.folder) == before
 
 
 def test_the_worker_takes_a_chat_once_it_is_still_and_none_after_disconnecting(machine):
@@ -119,7 +119,7 @@ def test_the_worker_takes_a_chat_once_it_is_still_and_none_after_disconnecting(m
         chat.turn("Still going on")
         assert sweep.sweep(memory)
         connecting.disconnect(memory, clients(memory.config)["copilot"])
-    chat.turn("secret-afterwards")
+    chat.turn("zqsecret-afterwards")
     machine.flush()
     [(meta, _)] = machine.episodes("session").values()
     assert (meta["title"], meta["message_count"]) == ("Fix the rounding", "2")
@@ -193,9 +193,9 @@ def test_bobs_tools_take_the_shared_names_and_a_search_of_ours_is_not_kept(machi
     bob, ours = Bob(machine.home), {"server_name": "episodic", "tool_name": "search", "arguments": "{}"}
     calls = [{"id": "a", "name": "read_file", "arguments": {"path": "a.py"}}]
     calls += [{"id": "b", "function": {"name": "use_mcp_tool", "arguments": json.dumps(ours)}}]
-    rows = [("assistant", {"toolCalls": calls}), ("tool", {"tool_call_id": "b", "content": "secret-recalled"})]
+    rows = [("assistant", {"toolCalls": calls}), ("tool", {"tool_call_id": "b", "content": "zqsecret-recalled"})]
     bob.turn("Fix it", ago=1)
     with closing(sqlite3.connect(bob.path)) as db, db:
         db.executemany("INSERT INTO messages VALUES (NULL, 's', ?, ?, ?)", [(r, json.dumps(d), now()) for r, d in rows])
     [turn] = turns_of(bob.path)
-    assert "/src/my shop/a.py" in repr(turn) and "secret-" not in repr(turn)
+    assert "/src/my shop/a.py" in repr(turn) and "zqsecret-" not in repr(turn)
