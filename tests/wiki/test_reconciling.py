@@ -179,11 +179,10 @@ def test_two_machines_never_pay_for_the_same_pair(machine, model, tmp_path):
     assert len(calls(model)) == 1
     session(other, "a", 0, {"open_threads": [REFUND]})
     other.flush()
-    paid = len(calls(model))
     machine.flush()
     other.flush()
     assert statuses(machine) == statuses(other) == {REFUND: "resolved", NO_CACHE: "retired", MEMCACHED: "active"}
-    assert (paid, len(calls(model))) == (2, 3)
+    assert len(calls(model)) == 2
     other.shut_down()
 
 
