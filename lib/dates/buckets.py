@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from lib.dates import clock
+from lib.errors import BadInput
 
 Level = Literal["10min", "30min", "1h", "3h", "day", "week", "month"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -94,6 +95,13 @@ def covering(start: float, end: float, level: Level, zone: tzinfo) -> Iterator[P
     yield (bucket := containing(start, level, zone))
     while bucket.end < end:
         yield (bucket := containing(bucket.end, level, zone))
+
+
+def parse_level(name: str) -> Level:
+    """Returns the level of that name, or raises BadInput."""
+    if name not in LEVELS:
+        raise BadInput(f"{name!r} is not a level; choose from {', '.join(LEVELS)}.")
+    return LEVELS[LEVELS.index(name)]
 
 
 def level_of(period: Period, zone: tzinfo) -> Level | None:

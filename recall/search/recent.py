@@ -7,6 +7,7 @@ from lib.catalog.episodes import SQL_CURRENT, sql_labelled
 from lib.database import as_json
 from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
+from lib.privacy.stored import without_secrets
 from lib.store.freshness import freshen
 from recall import projects
 from recall.search.filters import scope_names
@@ -31,4 +32,4 @@ def recent(
     values = {name: as_json(items) for name, items in lists.items()}
     since = -1e18 if days is None else time.time() - days * 86400
     rows = memory.db.execute(query, {**values, "since": since, "top": top}).fetchall()
-    return [episode for (path,) in rows if (episode := memory.visible.at(path))]
+    return [without_secrets(episode) for (path,) in rows if (episode := memory.visible.at(path))]

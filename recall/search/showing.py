@@ -2,12 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from lib.errors import BadInput
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.privacy.redaction import redact_secrets
+from lib.privacy.stored import without_secrets
 from lib.store.freshness import freshen
 from lib.text import clean, nfc
 from recall.search import index, pages
@@ -27,25 +25,17 @@ def find(memory: Memory, reference: str) -> Shown:
     freshen(memory)
     reference = nfc(clean(reference).strip())
     if page := _page(memory, reference):
-        return page
+        return without_secrets(page)
     try:
         return _episode(memory.resolve(reference))
     except BadInput:
         if not memory.visible.starting_with(reference) and (item := _knowledge(memory, reference)):
-            return item
+            return without_secrets(item)
         raise
 
 
-def redacted(episode: Episode) -> Episode:
-    """A session's report without the secrets that older rules missed. What the user wrote stays as it is."""
-    if episode.kind != "session":
-        return episode
-    meta = {key: redact_secrets(value) if isinstance(value, str) else value for key, value in episode.meta.items()}
-    return replace(episode, title=redact_secrets(episode.title), meta=meta, body=redact_secrets(episode.body))
-
-
 def _episode(episode: Episode) -> Shown:
-    episode = redacted(episode)
+    episode = without_secrets(episode)
     return Shown(episode.id, episode.kind, episode.title, episode.path, episode.meta, episode.body)
 
 

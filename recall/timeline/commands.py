@@ -9,6 +9,7 @@ from lib.dates.buckets import Level
 from lib.errors import BadInput
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json
+from lib.privacy.stored import without_secrets
 from lib.store.freshness import freshen
 from lib.work.wake import wake
 from recall.timeline import text, views
@@ -61,7 +62,7 @@ def timeline(
                 wake(memory.places)
             _show(format, summary, text.summary(summary))
         else:
-            view = views.view(memory, when, scope, level, limit)
+            view = without_secrets(views.view(memory, when, scope, level, limit))
             _show(format, view, text.view(view, with_buckets=bool(level)))
 
 
@@ -79,7 +80,7 @@ def standup(
         day = ranges.parse(date, memory.zone) if date else None
         if day and buckets.level_of(day, memory.zone) != "day":
             raise BadInput(f"{date!r} is not one day; write it as YYYY-MM-DD, or use `episodic timeline`.")
-        report = standup(memory, views.scope_for(memory, project=project).project, day)
+        report = without_secrets(standup(memory, views.scope_for(memory, project=project).project, day))
     if now:
         _show(format, {"now": report.now}, text.now(report.now))
     else:

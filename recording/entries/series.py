@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from lib.dates import clock
-from lib.dates.buckets import LEVELS
+from lib.dates.buckets import LEVELS, parse_level
 from lib.errors import BadInput
 from lib.formats import entry_types
 from lib.formats.entry_types import EntryType, TypeChange
@@ -76,9 +76,7 @@ def _name(given: str) -> str:
 
 
 def _levels(given: Iterable[str]) -> tuple[str, ...]:
-    chosen = [fold(level) for level in split_list(",".join(given))]
-    if unknown := [level for level in chosen if level not in LEVELS]:
-        raise BadInput(f"{unknown[0]!r} is not a level; choose from {', '.join(LEVELS)}.")
+    chosen = [parse_level(fold(level)) for level in split_list(",".join(given))]
     return tuple(level for level in LEVELS if level in chosen)
 
 

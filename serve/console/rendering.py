@@ -13,6 +13,7 @@ from starlette.responses import HTMLResponse
 
 from lib.dates import clock
 from lib.formats import kinds
+from lib.privacy.stored import without_secrets
 from lib.text import clean
 
 _KINDS = (*kinds.NAMES, "wiki", "knowledge")
@@ -38,8 +39,8 @@ def lang(text: str) -> Markup:
 
 
 def words(text: str) -> Markup:
-    """Plain text in its language, with `code` as code."""
-    html = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text)))
+    """Returns stored text as HTML: redacted, tagged with its language, and with `code` as code."""
+    html = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(without_secrets(text))))
     return Markup(f"<span{lang(text)}>{html}</span>")
 
 

@@ -1,6 +1,5 @@
 """One request to the console: its own Memory, on a thread of its own, and a sentence if it fails."""
 
-import sqlite3
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from lib.text import clean, nfc
 from serve.console import rendering
 from serve.console.access import Access, route_of
 from serve.console.forms import Submissions
+from serve.failures import explain
 
 T = TypeVar("T")
 MAX_FORM_BYTES = 4 * 2**20
@@ -125,10 +125,8 @@ class Console(NamedTuple):
             return recovery.retrying(partial(self._handle, handler, request, fields), self.places)
         except Problem as problem:
             return _problem(404 if isinstance(problem, Missing) else 400 if problem.code == 2 else 503, problem)
-        except (OSError, sqlite3.Error) as error:
-            return _problem(500, f"{error}; `episodic doctor` checks this machine's folders.")
         except Exception as error:
-            return _problem(500, f"Something unexpected went wrong ({error!r}); try `episodic doctor`.")
+            return _problem(500, explain(error))
 
     def _handle(self, handler: Handler, request: Request, fields: Fields) -> Response:
         # The bearer token is what agents are given, so whoever sends it is taken for one.

@@ -1,7 +1,6 @@
 """The one way to declare a tool, so that every tool is private, redacted, bounded and small in the same way."""
 
 import inspect
-import sqlite3
 from collections.abc import Callable
 from typing import Any
 
@@ -10,12 +9,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from lib.catalog import recovery
-from lib.errors import Problem
 from lib.memory import Memory
 from lib.places import places
 from lib.privacy.redaction import redact
 from lib.store.freshness import freshen
 from lib.text import clean
+from serve.failures import explain
 
 MAX_CHARACTERS = 24_000
 """Clients cut or file away an answer of more than about 25,000 tokens, and Japanese costs about one a character."""
@@ -53,12 +52,8 @@ def declare(
     def tool(**arguments: Any) -> str:
         try:
             return _safe(_answer(function, arguments, read_only))
-        except Problem as problem:
-            raise ToolError(_safe(str(problem))) from None
-        except (OSError, sqlite3.Error) as error:
-            raise ToolError(_safe(f"{error}; `episodic doctor` checks this machine's folders.")) from None
         except Exception as error:
-            raise ToolError(_safe(f"Something unexpected went wrong ({error!r}); try `episodic doctor`.")) from error
+            raise ToolError(_safe(explain(error))) from None
 
     signature = inspect.signature(function)
     tool.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # type: ignore[attr-defined]

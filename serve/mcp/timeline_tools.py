@@ -5,7 +5,6 @@ from typing import Any
 from mcp.server import MCPServer
 
 from lib.dates import buckets, ranges
-from lib.errors import BadInput
 from lib.memory import Memory
 from recall.timeline import standup, text, views
 from serve.mcp.declaring import declare
@@ -17,9 +16,7 @@ def timeline(memory: Memory, period: str = "", level: str = "", type: str = "", 
     scope = views.scope_for(memory, type=type, project=project)
     if period == "standup":
         return text.standup(standup.standup(memory, scope.project))
-    size = next((known for known in buckets.LEVELS if known == level), None)
-    if level and not size:
-        raise BadInput(f"{level!r} is not a level; choose from {', '.join(buckets.LEVELS)}.")
+    size = buckets.parse_level(level) if level else None
     when = ranges.parse(period, memory.zone) if period else buckets.ALWAYS
     return text.view(views.view(memory, when, scope, size), with_buckets=bool(size))
 

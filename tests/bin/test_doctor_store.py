@@ -13,6 +13,7 @@ from tests.support.wiki import edit, pages, save
 
 
 class Guess(msgspec.Struct):
+    TYPE = "guess"
     text: str = ""
 
 
@@ -105,3 +106,10 @@ def test_nothing_is_judged_without_the_store(machine, paths):
     machine.unplug()
     [(check, verdict, text)] = troubles(apply=True)
     assert (check, verdict) == ("catalog", "failed") and "mount it" in text
+
+
+def test_a_pages_conflict_copy_is_not_called_unread(machine, paths):
+    shutil.copy(machine.store / "wiki/index.md", machine.store / "wiki/index (Kim's conflicted copy).md")
+    [text] = [text for check, _, text in troubles() if check == "names"]
+    assert "notes typed into it are added to its page" in text
+    assert "not read" not in text

@@ -13,6 +13,7 @@ from lib.catalog import pages
 from lib.catalog.timeline import type_of
 from lib.errors import BadInput
 from lib.formats.episode import Episode, items_of
+from lib.privacy.stored import without_secrets
 from lib.text import clip_middle, one_line
 from recall.search import showing
 from recall.search.showing import Shown
@@ -69,7 +70,7 @@ def _show(visit: Visit, shown: Shown) -> Response:
     if shown.kind == "knowledge":
         sources = filter(None, map(visit.memory.visible.get, items_of(shown.meta, "sources")))
         return visit.show("knowledge", item=shown, reason=shown.body.removeprefix(shown.title), sources=list(sources))
-    return _episode(visit, shown, showing.redacted(visit.memory.resolve(shown.path)))
+    return _episode(visit, shown, without_secrets(visit.memory.resolve(shown.path)))
 
 
 def document(visit: Visit) -> Response:
@@ -126,5 +127,5 @@ def transcript(visit: Visit) -> Response:
     messages = visit.paged(_MESSAGES, lambda skip, _: islice(said, skip, None))
     render = partial(prose.render, path="")
     return visit.show(
-        "transcript", episode=showing.redacted(episode), type=episode.kind, messages=messages, render=render
+        "transcript", episode=without_secrets(episode), type=episode.kind, messages=messages, render=render
     )

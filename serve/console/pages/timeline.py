@@ -65,9 +65,7 @@ def timeline(visit: Visit) -> Response:
     memory = visit.memory
     period = ranges.parse(visit["period"], memory.zone) if visit["period"] else ALWAYS
     scope, natural = scope_of(visit), views.level_for(period)
-    level = next((known for known in buckets.LEVELS if known == (visit["level"] or natural)), None)
-    if not level:
-        raise BadInput(f"{visit['level']!r} is not a level; choose from {', '.join(buckets.LEVELS)}.")
+    level = buckets.parse_level(visit["level"] or natural)
     is_summarized = visit["mode"] == "summary"
     found = views.buckets_in(memory, period, scope, level, _BUCKETS + 1)
     entries = summaries = None

@@ -8,6 +8,7 @@ from lib import launcher
 from session.capture import snapshot
 from tests.support.clients import install_clients
 from tests.support.lessons import lesson, teach
+from tests.support.model import wait_until
 
 LESSON = "Deploy with make shipwright."
 
@@ -24,7 +25,7 @@ def folder(machine, model):
 
 def assert_not_recorded_again(machine):
     with machine.memory() as memory:
-        latest = memory.episodes.find(kinds=["session"])[0]
+        [latest] = [episode for episode in memory.episodes.find(kinds=["session"]) if episode.title != "a"]
         kept = latest.body + str(list(snapshot.load(memory.episodes.snapshot(latest)).events()))
     assert "How do we deploy?" in kept
     assert "shipwright" not in kept
@@ -61,5 +62,6 @@ def test_codex_calls_a_tool_which_knows_its_repository_and_is_not_recorded_again
     machine.call("codex", "exec", *wait_for_servers, "How do we deploy?", cwd=folder)
     assert LESSON in json.dumps(model.requests[-1]["input"][-1])
     [rollout] = machine.home.glob(".codex/sessions/**/*.jsonl")
-    machine.run("import", rollout)
+    wait_until(lambda: not machine.processes())  # Codex exits without waiting for the servers that it started
+    assert machine.json("import", rollout)["recorded"] == 1
     assert_not_recorded_again(machine)
