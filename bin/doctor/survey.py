@@ -25,7 +25,7 @@ _CURE = "`episodic doctor --store --apply` mends that"
 _CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")
 _NOT_PORTABLE = re.compile(r'[\\:*?"<>|]|[ .](/|$)')
 _UPKEEP = (Priority.PURGE, Priority.PUBLISH, Priority.SCAN, Priority.RENDER)
-_IRREPLACEABLE = ("heirloom", "inherited")  # what a predecessor's pages results
+_IRREPLACEABLE = ("heirloom", "inherited")  # what version 3's pages said
 
 
 class Survey:
