@@ -57,7 +57,7 @@ _CAUSES = {
 
 
 class BuildFailed(Exception):
-    """The log says why."""
+    """A step of the build failed. The log says why."""
 
 
 def is_ready(environment: Path) -> bool:
@@ -66,7 +66,10 @@ def is_ready(environment: Path) -> bool:
 
 @contextmanager
 def locked(file: Path) -> Iterator[IO[str]]:
-    """The log is the lock. Installers write to it, so one that outlives a killed build still holds the next back."""
+    """Opens the log and locks it.
+
+    Installers inherit the file, so one that outlives a killed build still keeps the next build waiting.
+    """
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("a", encoding="utf-8") as log:
         fcntl.flock(log, fcntl.LOCK_EX)
@@ -85,7 +88,7 @@ def _step(log: IO[str], *command: str | Path) -> None:
 
 
 def install(environment: Path, requirements: str, uv: str, log: IO[str]) -> None:
-    """pip follows a uv that fails, since only pip knows of a mirror or a certificate named in pip.conf."""
+    """Installs the pinned packages with uv. If that fails it tries pip, which alone reads pip.conf."""
     python, pins = environment / "bin/python", ROOT / requirements
     if uv:
         with suppress(BuildFailed):
@@ -121,7 +124,10 @@ def _prune(folder: Path) -> None:
 
 
 def _build(environment: Path, uv: str, config: Path, since: float, release: Callable[[], None]) -> None:
-    """Does nothing if a build has failed `since`. The caller is released before the large optional packages."""
+    """Builds the environment, unless it is ready or a build has failed after `since`.
+
+    Calls `release` before it installs the large optional packages.
+    """
     failed = environment.with_suffix(".failed")
     with locked(environment.with_suffix(".log")) as log:
         if is_ready(environment) or (failed.exists() and since <= failed.stat().st_mtime <= time.time()):
@@ -141,7 +147,10 @@ def _build(environment: Path, uv: str, config: Path, since: float, release: Call
 
 
 def _run_detached(work: Callable[[Callable[[], None]], None], when_slow: Callable[[], None]) -> None:
-    """Waits for `work`, which runs in no process tree, session or pipe of ours: a client ends all three."""
+    """Runs `work` outside our process tree, session and pipes, since a client ends all three.
+
+    Waits until it releases us.
+    """
     waiting, holding = os.pipe()
     if child := os.fork():
         os.close(holding)
@@ -164,7 +173,7 @@ def _run_detached(work: Callable[[Callable[[], None]], None], when_slow: Callabl
 
 
 def failure_cause(log: Path) -> str:
-    """Why the log's last step failed, with the cure where one is known."""
+    """Returns why the log's last step failed, with the cure where one is known."""
     steps = re.split(r"(?m)^\$ ", log.read_text("utf-8", "replace"))
     if "-Im ensurepip" in steps[-1].partition("\n")[0]:
         if len(steps) < 2 or " pip install " not in steps[-2].partition("\n")[0]:
@@ -186,7 +195,7 @@ def _explain(environment: Path) -> str:
 
 
 def _raise_alert(alert: Path, reason: str) -> None:
-    """For SessionStart to print, since nobody reads the standard error of a worker or an MCP server."""
+    """Writes a line for SessionStart to print, since nobody reads the standard error of a worker or an MCP server."""
     with suppress(OSError):
         alert.parent.mkdir(parents=True, exist_ok=True)
         draft = alert.with_name(f".{alert.name}.{os.getpid()}")  # the hook that started us may be reading

@@ -86,7 +86,7 @@ def _reread_store(memory: Memory) -> None:
 
 
 def _stated(value: Any) -> Any:
-    """Without a table's unset fields, which TOML cannot spell."""
+    """Returns a value without its tables' unset fields, which TOML cannot represent."""
     return {name: _stated(item) for name, item in value.items() if item} if isinstance(value, dict) else value
 
 

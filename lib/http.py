@@ -11,9 +11,10 @@ T = TypeVar("T")
 
 
 def within(seconds: float | None, exchange: Callable[[], T]) -> T:
-    """Raises TimeoutError. httpx's own timeout starts again with each byte, and does not cover a name lookup.
+    """Runs `exchange`, and raises TimeoutError if it takes longer than `seconds`.
 
-    So the exchange runs in a thread that can be left behind, which a ThreadPoolExecutor's cannot.
+    httpx's own timeout starts again with each byte, and does not cover a name lookup. So the exchange runs in a daemon
+    thread, which unlike a ThreadPoolExecutor's can be abandoned.
     """
     outcome = Future[T]()
 
@@ -28,7 +29,7 @@ def within(seconds: float | None, exchange: Callable[[], T]) -> T:
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a server asks us to wait, as a number or as a date."""
+    """Returns the seconds that a server asks us to wait, whether it gives a number or a date."""
     asked = headers.get("retry-after", "")
     try:
         return float(asked) if asked[:1].isdigit() else max(0, parsedate_to_datetime(asked).timestamp() - time.time())

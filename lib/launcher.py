@@ -30,7 +30,7 @@ def stable_path(places: Places) -> Path:
 
 
 def version(root: Path = ROOT) -> str:
-    """Empty if no whole release is there."""
+    """Returns the version of the release at `root`, or "" if no complete one is there."""
     try:
         return str(json.loads((root / _MANIFEST).read_bytes())["version"])
     except (OSError, ValueError, KeyError):
@@ -53,14 +53,14 @@ def ensure(places: Places) -> Path:
 
 
 def follow_update(memory: Memory) -> bool:
-    """The worker's chore: the first worker of a newer release updates the copy, if there is one."""
+    """Updates the copy, if there is one and it is of an older release. The worker runs it."""
     if (copied := version(tree(memory.places))) and version_order(copied) < version_order(version()):
         ensure(memory.places)
     return False
 
 
 def _record_interpreter(places: Places) -> None:
-    """A wheel's environment, or EPISODIC_PYTHON's, serves the copy too for as long as it exists."""
+    """Has the copy use our Python for as long as that exists, if it is a wheel's or EPISODIC_PYTHON's."""
     file = tree(places) / ".python"
     if is_own_environment(places):
         file.unlink(missing_ok=True)
@@ -76,7 +76,10 @@ def _released(root: Path) -> Iterator[Path]:
 
 
 def _copy_release(copy: Path) -> None:
-    """File by file, so that a running hook never misses one. The manifest goes last, so a broken run is repeated."""
+    """Copies the release file by file, so that a running hook never misses one.
+
+    The manifest goes last, so an interrupted copy is repeated.
+    """
     names = sorted(_released(ROOT), key=lambda name: name == Path(_MANIFEST))
     for name in set(_released(copy)) - set(names):
         (copy / name).unlink()

@@ -27,7 +27,7 @@ class Places(NamedTuple):
 
 
 def home(variable: str, default: str) -> Path:
-    """Another program's folder, which a variable may move."""
+    """Returns another program's folder: the variable's value, or else the default."""
     return Path(os.environ.get(variable) or default).expanduser()
 
 

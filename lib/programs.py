@@ -40,7 +40,10 @@ _REAP_SECONDS = 0.5
 
 
 def _search_path() -> str:
-    """PATH, then the usual places, newest Node first. Relative entries go: a hook starts in a stranger's repository."""
+    """Returns PATH followed by the usual install folders, newest Node first.
+
+    Relative entries are dropped, since a hook may start in an untrusted repository.
+    """
     folders = [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
     for pattern in _HOME_FOLDERS:
         folders += sorted(map(str, Path.home().glob(pattern)), key=version_order, reverse=True)
@@ -49,7 +52,10 @@ def _search_path() -> str:
 
 
 def find(name: str, configured: str = "") -> Path | None:
-    """`configured` is a path or another name. If nothing is there any more, `name` is searched for."""
+    """Returns the path of a program, or None.
+
+    `configured` is a path or another name. If nothing is there any more, `name` is searched for.
+    """
     wanted = str(expand(configured)) if os.sep in configured else configured
     path = _search_path()
     found = (wanted and shutil.which(wanted, path=path)) or shutil.which(name, path=path)
@@ -57,7 +63,10 @@ def find(name: str, configured: str = "") -> Path | None:
 
 
 def environment(program: Path | None = None) -> dict[str, str]:
-    """For a child that is no part of the session that started us. A version manager keeps `node` beside `program`."""
+    """Returns the environment for a child process, without the variables of the session that started us.
+
+    The folder of `program` is added to PATH, since a version manager keeps `node` there.
+    """
     path = f"{_search_path()}{os.pathsep}{program.parent}" if program and program.is_absolute() else _search_path()
     return {name: value for name, value in os.environ.items() if name not in _PARENT_SESSION} | {"PATH": path}
 
@@ -70,7 +79,10 @@ def run(
     cwd: Path | None = None,
     variables: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Raises OSError or subprocess.TimeoutExpired. However it ends, so does the child's whole process group."""
+    """Runs a command with `text` as its input, and then kills its whole process group.
+
+    Raises OSError or subprocess.TimeoutExpired.
+    """
     env = environment(Path(command[0])) | dict(variables or {})
     # Nameless files, since a pipe stays open for as long as any grandchild holds it.
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
@@ -93,7 +105,7 @@ def run(
 
 @contextmanager
 def _watchdog() -> Iterator[int]:
-    """A descriptor to write a group's id to. If we are killed outright it closes, and a shell ends that group."""
+    """Starts a shell that kills a process group if we are killed. Yields the descriptor to write the group's id to."""
     with subprocess.Popen(
         ["/bin/sh", "-c", _WATCHDOG],
         stdin=subprocess.PIPE,

@@ -39,7 +39,10 @@ class Record(NamedTuple):
 
 
 def new(kind: str, when: datetime, words: str, meta: Mapping[str, object], body: str) -> Record:
-    """A record of its own, named after `words`. Names are listed and linked everywhere, so they hold no secret."""
+    """Returns a new record whose file is named after `words`.
+
+    The name is redacted, since names are listed everywhere.
+    """
     episode_id = layout.new_id()
     path = layout.record_path(kind, when, redact(words[:1000]), episode_id)
     return Record(episode_id, path, {"kind": kind, **meta}, body)
@@ -50,12 +53,15 @@ def now(memory: Memory) -> datetime:
 
 
 def fresh(at: datetime) -> dict[str, object]:
-    """The front matter of anything just recorded."""
+    """Returns the front matter that every new record has."""
     return {"created_at": at, "updated_at": at, "status": "active", "supersedes": None}
 
 
 def dated(memory: Memory, date: str, saved_at: datetime) -> tuple[datetime, dict[str, object]]:
-    """When something is filed, and the front matter that says so. A bare date claims no time of day."""
+    """Returns when a record is filed, and the front matter that says so.
+
+    A date without a time claims no time of day.
+    """
     if not date.strip():
         return saved_at, {"date": saved_at.date()}
     when = clock.local(clock.parse_moment(date, memory.zone), memory.zone)
@@ -65,7 +71,7 @@ def dated(memory: Memory, date: str, saved_at: datetime) -> tuple[datetime, dict
 
 
 def listed(items: Iterable[str]) -> list[str]:
-    """Each item may itself be a list typed with commas."""
+    """Flattens items, each of which may itself be a list typed with commas."""
     return split_list(",".join(items))
 
 
@@ -79,7 +85,10 @@ def checked_body(text: str) -> str:
 
 
 def save(memory: Memory, record: Record, out: Path | None = None) -> Saved:
-    """Durable once this returns. `out` chooses the file, which is an episode only if it lies in the store."""
+    """Saves a record; it is durable once this returns.
+
+    `out` chooses the file, which is an episode only inside the store.
+    """
     if len(front_matter.dump(record.meta, "")) > MAX_DETAIL_BYTES:
         raise BadInput(f"The title, tags and other details exceed {MAX_DETAIL_BYTES // 2**10} KiB; shorten them.")
     if out:
@@ -98,7 +107,7 @@ def save(memory: Memory, record: Record, out: Path | None = None) -> Saved:
 
 
 def _placed(memory: Memory, record: Record, out: Path) -> Record:
-    """An episode that is already there gains a revision."""
+    """Returns the record with `out` as its path in the store. An episode that is already there gains a revision."""
     path = nfc(out.relative_to(memory.root).as_posix())
     if layout.area(path) != "episode" or layout.revision(path) or "__staged" in path or not path.isprintable():
         raise BadInput(f"{out} cannot be an episode; in the store, --out must name a .md file under raw/.")

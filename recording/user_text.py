@@ -11,12 +11,15 @@ _FROM_FILE = "use `--from-file FILE` (`-` to type the text, ending with Ctrl-D)"
 
 
 def plain(text: str) -> str:
-    """The same text whichever editor saved it: no byte-order mark, and LF at the end of a line."""
+    """Returns text without a byte-order mark, and with LF line ends."""
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
 def read_text(file: Path | None, limit: int = MAX_BODY_BYTES, otherwise: str = _FROM_FILE) -> str:
-    """Without a file, standard input. A terminal is read only when the file is `-`, so nobody waits unawares."""
+    """Reads a file or, without one, standard input.
+
+    A terminal is read only if the file is `-`, so nobody waits unawares.
+    """
     piped = file is None or str(file) == "-"
     source = "Standard input" if piped else str(file)
     if piped and (sys.stdin is None or (file is None and sys.stdin.isatty())):

@@ -1,4 +1,7 @@
-"""Each check does the real thing once. It yields findings, or raises a Problem that names the cure."""
+"""The checks of this machine.
+
+Each tries one real operation, and yields results or raises a Problem that names the cure.
+"""
 
 import secrets
 import sqlite3

@@ -45,7 +45,7 @@ def _copy(db: sqlite3.Connection) -> sqlite3.Connection:
 
 
 def page_changes(memory: Memory) -> dict[str, bytes | None]:
-    """The pages that are not as they would be made now, each with its right bytes, or None if it should go."""
+    """Returns the stale pages, each with the bytes that it should have, or None if it should be removed."""
     with tempfile.TemporaryDirectory(dir=memory.places.state) as staging, _Preview(memory, Path(staging)) as preview:
         engine.WIKI.reset(preview)
         while engine.render(preview):

@@ -43,7 +43,10 @@ class Survey:
             self._troubles |= share.troubles
 
     def _shown(self, path: str) -> str:
-        """An agent is not told the names of private episodes, nor of their copies."""
+        """Returns a path as it may be printed.
+
+        An agent is not told the names of private episodes, nor of their copies.
+        """
         if (folder := re.match(r"raw/([^/]+)/", path)) and not self.memory.visible.allows(folder[1]):
             return f"a file in raw/{folder[1]}"
         return path if layout.is_nameable(path) else ascii(path)
@@ -101,7 +104,10 @@ class Survey:
             yield "warning", self._about(snapshot.path, "a snapshot whose episode is gone, or has yet to arrive")
 
     def facts(self) -> Results:
-        """A machine publishes its answers before their episodes, so only it can tell that one will never come."""
+        """Reports the model answers whose episodes are gone, and removes this machine's own.
+
+        A machine publishes its answers before their episodes, so only it can tell that one will never come.
+        """
         memory = self.memory
         with locks.hold(memory.places.state, "work"):
             orphans = list(self._orphan_facts())
@@ -203,7 +209,10 @@ _SOUND = {
 
 
 def examine(apply: bool) -> Iterator[CheckResult]:
-    """Stops after the first check if that one fails: without the store and a sound catalog, the rest would mislead."""
+    """Runs every check of the store.
+
+    Stops after the first check if that one fails: without the store and a sound catalog, the rest would mislead.
+    """
     with Memory(ignore_timers=True) as memory:
         survey = Survey(memory, apply)
         for name, sound in _SOUND.items():

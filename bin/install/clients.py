@@ -23,7 +23,10 @@ class Plugin(NamedTuple):
 
     @property
     def is_version3(self) -> bool:
-        """It has our name, so only its version tells. Codex shows none for its layout."""
+        """Whether this is version 3.
+
+        It has our name, so only the version tells, and Codex shows none for its layout.
+        """
         number = version_order(self.version)
         return number[0] < _FIRST_MAJOR_VERSION if "." in self.version and number else self.id != PLUGIN
 
@@ -36,13 +39,13 @@ class PluginClient(NamedTuple):
     program: Path
 
     def plugins(self) -> list[Plugin]:
-        """Every installed plugin that is called episodic."""
+        """Returns every installed plugin that is called episodic."""
         rows = self._list("installed", "list")
         found = [Plugin(row.get("id") or row["pluginId"], row.get("version") or "", row["enabled"]) for row in rows]
         return [plugin for plugin in found if plugin.id.startswith("episodic@")]
 
     def marketplace(self) -> str | None:
-        """Where the marketplace of our name is read from, if it is known."""
+        """Returns where the marketplace of our name is read from, or None if the client has none."""
         rows = [row for row in self._list("marketplaces", "marketplace", "list") if row["name"] == MARKETPLACE]
         return (rows[0].get("installLocation") or rows[0].get("root") or "") if rows else None
 
@@ -93,7 +96,10 @@ def present(config: Config) -> list[PluginClient]:
 
 
 def install(client: PluginClient, tree: Path) -> str:
-    """Says what came of it. A marketplace that the user added stays theirs, and so does a plugin they turned off."""
+    """Installs the plugin, and returns a sentence on the result.
+
+    A marketplace that the user added is kept, and a plugin that they turned off stays off.
+    """
     plugins = client.plugins()
     for plugin in plugins:
         if plugin.is_version3 and (plugin.enabled or plugin.id == PLUGIN):

@@ -16,9 +16,9 @@ from recording.activity import forgetting as activity
 
 
 def carry(source: Memory, target: Memory) -> int:
-    """Returns how many files were copied. Both catalogs must be current.
+    """Copies the files, and returns how many. Both catalogs must be current.
 
-    Nothing is overwritten. Where both have an episode, publishing keeps the lesser as a revision.
+    Nothing is overwritten. Where both stores have an episode, publishing keeps the lesser as a revision.
     """
     cleared: dict[str, str] = {}
     if not _is_copy(source, target):
@@ -48,7 +48,7 @@ def _is_copy(source: Memory, target: Memory) -> bool:
 
 
 def _not_copied(source: Memory, target: Memory) -> tuple[str, ...]:
-    """Prefixes of the paths not copied: forgettings, and types that the target defines with its own retention."""
+    """Returns the prefixes of the paths not to copy: tombstones, and types that the target defines too."""
     if _is_copy(source, target):
         return ()
     defined = {edit.payload.definition.name for edit in edits.every(target.db, TypeChange)}
@@ -77,7 +77,7 @@ def _exempt(source: Memory, target: Memory) -> None:
 
 
 def _exempted(note: bytes, cleared: dict[str, str]) -> bytes:
-    """Names the tombstone that took the earlier notes of the same page, so that it leaves this one."""
+    """Marks a note as later than the tombstone that cleared its page, so that it is not erased."""
     with suppress(msgspec.DecodeError):
         edit = msgspec.json.decode(note, type=edits.Edit[dict[str, object]])
         if tombstone := cleared.get(str(edit.payload.get("page"))):

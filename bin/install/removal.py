@@ -38,7 +38,7 @@ def _from_client(client: clients.PluginClient) -> Iterator[Removal]:
 
 
 def entries(memory: Memory) -> Iterator[Removal]:
-    """Whatever starts episodic. These go first, and the files only once all of them are gone."""
+    """Yields whatever starts episodic. These are removed first, and the files only once all of them are gone."""
     for client in clients.present(memory.config):
         yield from _from_client(client)
     yield Removal("any MCP entry that `episodic connect` made", partial(disconnect_all, memory))
@@ -52,7 +52,7 @@ def entries(memory: Memory) -> Iterator[Removal]:
 
 
 def files(memory: Memory) -> Iterator[Removal]:
-    """The environment is last: we are running in it."""
+    """Yields our files. The environment is last, since we are running in it."""
     home = memory.places
     found = [scripts.link_path()] if scripts.is_linked(home) else []
     found += [file for pattern in _DISPOSABLE_STATE for file in sorted(home.state.glob(pattern))]
@@ -64,7 +64,7 @@ def files(memory: Memory) -> Iterator[Removal]:
 
 
 def forget_installation(memory: Memory) -> None:
-    """Comes between the entries and the files."""
+    """Stops the worker and clears the time of installation. Call it after removing the entries, before the files."""
     running.stop_worker(memory.places)  # a hook may have started one meanwhile
     memory.values.delete(INSTALLED)  # or a later install would sweep up, and pay for, every session in between
     memory.close()

@@ -75,7 +75,10 @@ def _start_launchd(program: Path, variables: dict[str, str]) -> bool:
 
 
 def start(program: Path, platform: str = sys.platform) -> None:
-    """A timer gets no shell's variables, so those that say where things are go with it. Keys never do."""
+    """Installs and starts the timer.
+
+    A timer gets no shell's variables, so those that say where things are go with it. Keys never do.
+    """
     variables = {name: os.environ[name] for name in _PLACE_VARIABLES if os.environ.get(name)}
     variables[TIMER_VARIABLE] = "1"
     if not (_start_launchd if platform == "darwin" else _start_systemd)(program, variables):

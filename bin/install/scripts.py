@@ -26,7 +26,10 @@ def is_linked(places: Places) -> bool:
 
 
 def link(places: Places) -> Path:
-    """The path to type. A program that has the name already, such as uv's own link to us, keeps it."""
+    """Links `episodic` into ~/.local/bin, and returns the path to type.
+
+    A program that already has that name keeps it.
+    """
     if not link_path().exists():
         link_path().parent.mkdir(parents=True, exist_ok=True)
         link_path().unlink(missing_ok=True)
@@ -56,7 +59,7 @@ def _backups(file: Path) -> int:
 
 
 def provide(places: Places) -> list[Path]:
-    """Returns the backups that this made."""
+    """Writes the search scripts, backing up any that are not ours. Returns the backups made."""
     runtime, made = runtime_root(places), []
     for command, file in _files(runtime).items():
         if os.path.lexists(file) and file not in ours(runtime):

@@ -26,7 +26,7 @@ def _has_runtime() -> bool:
 
 
 def install(places: Places) -> None:
-    """Only into an environment that is episodic's alone."""
+    """Installs the packages, but only into an environment that episodic alone uses."""
     environment = Path(sys.prefix)
     if not is_installed() and not _has_runtime():
         raise Problem(

@@ -46,7 +46,7 @@ def parse_key(name: str) -> list[str]:
 
 
 def parse_value(key: list[str], text: str) -> Any:
-    """Checked on its own, so that one wrong value in the file does not block mending it."""
+    """Parses and checks one value on its own, so that a wrong value in the file does not block mending it."""
     name, shape = ".".join(key), StoreSettings if key[0] in STORE_KEYS else Config
     if clean(text) != text:
         raise BadInput(f"The value for {name} is not UTF-8; type it again in a UTF-8 terminal.")
@@ -72,7 +72,7 @@ def everything(memory: Memory) -> dict[str, Setting]:
 
 
 def ignored(places: Places) -> list[str]:
-    """Keys in config.toml that mean nothing there: misspelt, store.toml's, or typed at the end and so in a table."""
+    """Returns config.toml's keys that have no effect: misspelt, store.toml's, or inside the wrong table."""
     values = config.read_file(places.config)
     tables = {f"{top}.{name}": table for top in ("backends", "jobs") for name, table in values.get(top, {}).items()}
     nested = [f"{name}.{key}" for name, table in tables.items() for key in table]
@@ -80,7 +80,7 @@ def ignored(places: Places) -> list[str]:
 
 
 def config_warnings(memory: Memory) -> Iterator[str]:
-    """What was typed into either file and has no effect."""
+    """Yields a warning for each setting in either file that has no effect."""
     for key in ignored(memory.places):
         last = key.rpartition(".")[2]
         cure = f"use `episodic config set {last}`" if last in _KEYS else "check its spelling"
@@ -92,7 +92,7 @@ def config_warnings(memory: Memory) -> Iterator[str]:
 
 
 def _unknown_kinds(memory: Memory, kinds: Iterable[str]) -> Iterator[str]:
-    """A misspelt kind would look private and hide nothing."""
+    """Yields a warning for each unknown kind. A misspelt kind would look private and hide nothing."""
     known = {*NAMES, *memory.episodes.count_by("kind", retired=True)}
     for kind in sorted(set(kinds) - known):
         yield f"{kind!r} in private_kinds is not a kind of episode; choose from {', '.join(sorted(known))}."

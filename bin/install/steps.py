@@ -27,7 +27,7 @@ def launchers(memory: Memory) -> Iterator[str]:
 
 
 def record_programs(memory: Memory) -> Iterator[str]:
-    """A desktop app's hooks do not get the shell's PATH."""
+    """Saves the clients' paths in config.toml, since a desktop app's hooks do not get the shell's PATH."""
     for client in clients.present(memory.config):
         write_local(memory.places, [f"{client.name}_binary"], str(client.program))
     limit = memory.config.daily_call_limit

@@ -47,7 +47,7 @@ def _was_a_store(memory: Memory, root: Path) -> bool:
 
 
 def prepare(memory: Memory) -> None:
-    """For a store that was configured before this setup. Raises StoreAway rather than vouch for a bare mount point."""
+    """Creates or checks the store that is already configured. Raises StoreAway for what may be an empty mount point."""
     config = memory.config
     on_a_share = config.smb_share or config.remount_script or any(map(memory.root.is_relative_to, _MOUNT_FOLDERS))
     if not on_a_share and not _was_a_store(memory, memory.root):
@@ -58,7 +58,10 @@ def prepare(memory: Memory) -> None:
 
 
 def switch(memory: Memory, root: Path) -> str:
-    """Says what became of the old store. The config changes last, so an interrupted move is simply repeated."""
+    """Makes `root` the store, and returns a sentence on what became of the old one.
+
+    The config changes last, so an interrupted move is simply repeated.
+    """
     with _reach(memory, root) as new, _reach(memory, memory.root) as old:
         if _is_present(new):
             store_settings.parse(new.read(store_settings.NAME) or b"")  # nothing goes into a newer format
@@ -94,7 +97,10 @@ def switch(memory: Memory, root: Path) -> str:
 
 
 def _make_room(memory: Memory, new: Share) -> bool:
-    """If another store was known at that path, files its state under its id. True if that was the one in use."""
+    """Moves aside the local state of another store that was known at this path.
+
+    True if that store was the one in use.
+    """
     state = memory.local._replace(key=local_state.key_of(memory.places, new.root))
     if not state.store_id or state.store_id in (switching.ids_of(new) or [state.store_id]):
         return False
@@ -124,7 +130,10 @@ def _outcome(memory: Memory, old: Share, count: int, *, is_carried: bool) -> str
 
 
 def _carry(memory: Memory, old: Share, new: Share) -> int:
-    """Forgetting is finished first, since its tombstones stay behind. Returns how many files were copied."""
+    """Copies the store, and returns how many files.
+
+    Forgetting is finished first, since its tombstones are not copied.
+    """
     scanning.scan(memory)
     purge.run(memory, just_scanned=True)
     while activity.trim(memory):
@@ -137,7 +146,7 @@ def _carry(memory: Memory, old: Share, new: Share) -> int:
 
 
 def _carry_settings(old: Share, new: Share) -> None:
-    """An existing store's settings win, but what was private stays private."""
+    """Merges store.toml into the new store. Its own settings win, but what was private stays private."""
     ours, theirs = old.read(store_settings.NAME), new.read(store_settings.NAME)
     if ours is None:
         return

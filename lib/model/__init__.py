@@ -39,7 +39,10 @@ _ALERTS = ("login", "setup")
 
 
 def backend_for(memory: Memory, job: JobKind) -> Backend | None:
-    """The back end for this kind of job; None if there is none. One chosen by name counts even while it is missing."""
+    """Returns the back end for this kind of job, or None.
+
+    One chosen by name is returned even if it is not installed.
+    """
     config = memory.config
     name = config.jobs.get(job, JobChoice()).backend or config.backend
     if name != "auto":
@@ -51,7 +54,7 @@ def backend_for(memory: Memory, job: JobKind) -> Backend | None:
 
 
 def account(memory: Memory, job: JobKind = "session") -> str:
-    """Which program and account will pay, as a phrase. Calls no model."""
+    """Returns a phrase that says which program and account will pay. Calls no model."""
     backend = backend_for(memory, job)
     if backend is None:
         return "no model (sessions are kept as digests)"
@@ -62,7 +65,7 @@ def account(memory: Memory, job: JobKind = "session") -> str:
 
 
 def room(memory: Memory, instructions: str, shape: type | None = None) -> int:
-    """How many tokens of text fit in one call beside these instructions, the answer and its shape's schema."""
+    """Returns how many tokens of text fit in one call beside the instructions, the answer and its schema."""
     config = context.fitted(memory)
     fits = config.context_tokens - answer_tokens(config)
     if fits > _CODEX_STDIN_TOKENS and any(backend_for(memory, job) == "codex" for job in get_args(JobKind)):
@@ -72,7 +75,7 @@ def room(memory: Memory, instructions: str, shape: type | None = None) -> int:
 
 
 def answer_room(memory: Memory) -> int:
-    """How many tokens an answer may take."""
+    """Returns how many tokens an answer may take."""
     return answer_tokens(context.fitted(memory))
 
 
@@ -120,7 +123,7 @@ def _complete(memory: Memory, backend: Backend, call: Call) -> str:
 
 
 def drop_moot_alerts(memory: Memory) -> bool:
-    """The worker's chore: once no model is wanted, no call will come to clear what the last one raised."""
+    """Clears the model's alerts if no model is wanted any more, since no later call would. The worker runs it."""
     if memory.config.backend == "none" and not any(backend_for(memory, job) for job in get_args(JobKind)):
         _clear_alerts(memory)
     return False

@@ -1,4 +1,4 @@
-"""From a type to the schema that a model is given, and from its reply back to that type."""
+"""Makes the JSON schema that a model is given for a type, and parses its reply into that type."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _WRAPPING = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?", re.DOT
 
 
 def schema_of(shape: type) -> dict[str, Any]:
-    """Self-contained and strict, as OpenAI's and Anthropic's constrained decoding want it."""
+    """Returns a type's JSON schema. It is strict and has no references, as constrained decoding needs."""
     schema = msgspec.json.schema(shape)
 
     def tighten(node: dict[str, Any]) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def schema_of(shape: type) -> dict[str, Any]:
 
 
 def parse(reply: str, shape: type[T], schema: dict[str, Any]) -> T:
-    """No message quotes the reply, since it may repeat the user's words."""
+    """Returns the redacted reply as `shape`. No error quotes the reply, since it may repeat the user's words."""
     try:
         # The standard decoder, because msgspec refuses a whole reply for one lone surrogate.
         value = _scrubbed(json.loads(_WRAPPING.sub("", reply, count=1).rstrip().removesuffix("```"), strict=False))

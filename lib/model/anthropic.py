@@ -42,7 +42,7 @@ def _server(call: Call) -> Server:
 
 
 def _unbounded(schema: Json) -> Json:
-    """The API refuses a schema with bounds, so they move into the description. We still check them."""
+    """Moves a schema's bounds into its descriptions, since the API refuses them. We still check them in the reply."""
     node = {key: value for key, value in schema.items() if key not in _BOUNDS}
     if bounds := ", ".join(f"{key} {schema[key]}" for key in _BOUNDS if key in schema):
         node["description"] = f"{node.get('description', '')} ({bounds})".strip()

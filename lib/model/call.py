@@ -53,7 +53,7 @@ class ModelFailure(Problem):
 
     @property
     def blocks_all(self) -> bool:
-        """No other call would fare better, so jobs wait without using their tries."""
+        """Whether every other call would fail too. Jobs then wait without using their tries."""
         return self.cause in ("none", "setup", "login", "quota", "limit", "offline", "resized")
 
 
@@ -99,7 +99,7 @@ class Call(NamedTuple):
         return ModelFailure("offline", message, retry_after=_OFFLINE_SECONDS)
 
     def failure(self, who: str, said: str, how_to_log_in: str, status: int | None) -> ModelFailure:
-        """What a client's or server's complaint means. A local server says 503 while it loads its model."""
+        """Turns a client's or server's error into a ModelFailure. A local server says 503 while it loads its model."""
         if status == 503 or (status in (None, 502) and _NO_CONNECTION.search(said)):
             return self.offline(who, said)
         cause = cause_of(said, status)
@@ -112,14 +112,17 @@ class Call(NamedTuple):
         return ModelFailure(cause, f"{who} {what} ({detail}); {cure}." if detail else f"{who} {what}; {cure}.")
 
     def quotable(self, said: str) -> str:
-        """A complaint, up to where it starts to repeat the prompt: messages are logged, and users' words never are."""
+        """Returns an error's text up to where it starts to repeat the prompt.
+
+        Errors are logged, and prompts must not be.
+        """
         said, prompt = one_line(redact(said))[:220], one_line(self.text)
         starts = range(max(1, len(said) - _QUOTATION + 1))
         return said[: next((at for at in starts if said[at : at + _QUOTATION] in prompt), None)].rstrip(" .:")
 
 
 def in_words(schema: dict[str, Any]) -> str:
-    """For a model that is not shown the schema in any other way."""
+    """Returns the schema as an instruction, for a model that is not shown it in any other way."""
     written = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
     return f"\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{written}"
 
@@ -130,7 +133,7 @@ def cause_of(said: str, status: int | None = None) -> Cause:
 
 
 def tokens(text: str) -> int:
-    """A cautious estimate: a third of a token for each byte, which makes one for each CJK character."""
+    """Estimates tokens cautiously: one for every three bytes, which makes one for each CJK character."""
     return len(text.encode("utf-8", "replace")) // 3 + 1
 
 

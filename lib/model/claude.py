@@ -52,7 +52,10 @@ def complete(call: Call) -> str:
 
 
 def _result(printed: str) -> dict[str, Any]:
-    """The final message. With the user's `verbose` setting, it comes in a list of all the messages."""
+    """Returns the final message of the output.
+
+    With the user's `verbose` setting, it comes in a list of all the messages.
+    """
     try:
         value = json.loads(printed)
     except ValueError:

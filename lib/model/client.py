@@ -24,7 +24,7 @@ class Option(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The flag, the feature or the setting's key."""
+        """The flag, feature or setting by which an error would name this option."""
         return self.words[1].partition("=")[0] if self.words[0] in ("-c", "--disable") else self.words[0]
 
 
@@ -62,7 +62,10 @@ class ClientProgram(NamedTuple):
         folder: Path,
         variables: Mapping[str, str],
     ) -> subprocess.CompletedProcess[str]:
-        """A client rejects an option before it asks the model anything, so trying again without it is free."""
+        """Runs the client, and runs it again without each option that it rejects.
+
+        A client rejects an option before it asks the model anything, so trying again without it is free.
+        """
         program, started = self.program(), time.monotonic()
         while True:
             text = prompt(options)
@@ -99,7 +102,7 @@ class ClientProgram(NamedTuple):
 
 
 def json_object(text: str) -> dict[str, Any]:
-    """Empty for anything else, such as a warning among the events."""
+    """Parses a JSON object. Returns an empty one for anything else, such as a warning among the events."""
     try:
         value = json.loads(text)
     except ValueError:
@@ -108,7 +111,7 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def _complaint(stderr: str, prompt: str) -> str:
-    """Standard error without warnings, advice, a backtrace or an echo of the prompt."""
+    """Returns standard error without warnings, advice, a backtrace or an echo of the prompt."""
     lines = re.split(r"(?m)^\s*(?:Stack backtrace|Usage|tip):|\(Did you mean", stderr)[0].splitlines()
     echo = set(prompt.splitlines())
     lines = [line for line in lines if line not in echo and not line.lower().startswith("warning")]
@@ -117,7 +120,10 @@ def _complaint(stderr: str, prompt: str) -> str:
 
 
 def _rejected(options: Sequence[Option], complaint: str) -> list[Option]:
-    """A complaint names an option, or the table that holds its key, or a flag that several options use."""
+    """Returns the options that an error rejects.
+
+    It may name the option, its key's table, or a flag that several use.
+    """
     if not _REJECTION.search(complaint):
         return []
     words = {word.rstrip(".") for word in re.findall(r"[\w-][\w.*-]*", complaint)}  # `*` stands for a name

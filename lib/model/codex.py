@@ -118,7 +118,10 @@ def _model(call: Call, settings: dict[str, Any]) -> list[Option]:
 
 
 def _check(call: Call, done: CompletedProcess[str]) -> None:
-    """`error` events also report retries that went well, so only a failed turn or the exit status is final."""
+    """Raises ModelFailure if the run failed.
+
+    `error` events also report retries that went well, so only a failed turn or the exit status is final.
+    """
     events = [json_object(line) for line in done.stdout.split("\n")]
     failed = [str(event.get("error", {}).get("message")) for event in events if event.get("type") == "turn.failed"]
     if not failed and not done.returncode:

@@ -1,4 +1,4 @@
-"""The few of the user's Codex settings that say which model to reach, and how. The rest are never loaded."""
+"""Passes on the few of the user's Codex settings that say which model to reach, and how. The rest are never loaded."""
 
 import os
 from typing import Any
@@ -37,12 +37,18 @@ def user_settings() -> dict[str, Any]:
 
 
 def _absolute(path: str) -> str:
-    """Codex takes a path in its config.toml from that file's folder, but one in an option from the current folder."""
+    """Resolves a path from Codex's config.toml.
+
+    Codex reads it relative to that file, but an option's relative to the cwd.
+    """
     return str(codex_home().absolute() / os.path.expanduser(path))
 
 
 def carry_over(settings: dict[str, Any]) -> tuple[list[Option], dict[str, str]]:
-    """Options, and the variables that they name: other users can read a command line, so no key goes there."""
+    """Returns the provider's options, and the variables that they name.
+
+    Keys go in variables, since others can read a command line.
+    """
     variables: dict[str, str] = {}
 
     def hidden(value: str) -> str:
@@ -63,7 +69,7 @@ def carry_over(settings: dict[str, Any]) -> tuple[list[Option], dict[str, str]]:
 
 
 def _provider_options(providers: dict[str, dict[str, Any]]) -> list[Option]:
-    """Field by field, since Codex ignores an outdated field in its file but rejects one in an option."""
+    """Returns one option for each field. Codex ignores an outdated field in its file, but rejects one in an option."""
     dotted = {name: fields for name, fields in providers.items() if "." in name}  # which a key's path cannot spell
     return [
         *([required("-c", f"model_providers={inline_toml(dotted)}")] if dotted else []),

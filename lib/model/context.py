@@ -24,7 +24,7 @@ _LEAST_TOKENS = 2048
 
 
 def fitted(memory: Memory) -> Config:
-    """The settings, with `context_tokens` lowered to what the server was seen to hold."""
+    """Returns the settings, with `context_tokens` lowered to what the server was seen to hold."""
     config, seen = memory.config, memory.values.get(_SEEN)
     if not seen or seen.models != _models(config) or not 0 <= time.time() - seen.at < _KEPT_SECONDS:
         return config
@@ -47,7 +47,7 @@ def forget(memory: Memory) -> None:
 
 
 def _models(config: Config) -> str:
-    """Changes when the user chooses another server or model."""
+    """Returns a hash that changes when the user chooses another server or model."""
     return fingerprint(
         msgspec.json.encode([config.backend, config.model, config.base_url, config.backends, config.jobs])
     )

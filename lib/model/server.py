@@ -38,7 +38,7 @@ class Server(NamedTuple):
         return f"{model or 'the model'} at {self.url.netloc.decode()}, {payer}"
 
     def post(self, call: Call, headers: Mapping[str, str], body: Json, instead: Mapping[str, Json]) -> Json:
-        """The server's reply to the whole prompt. Raises ContextOverflow if it read or wrote only a part.
+        """Returns the server's reply to the whole prompt. Raises ContextOverflow if it read or wrote only a part.
 
         `instead` has, for each field that some servers refuse, the fields to send in its place.
         """
@@ -99,7 +99,10 @@ class Server(NamedTuple):
 
 
 def locate(call: Call, vendor: str, default: str, path: str) -> Server:
-    """`vendor` begins the names of the variables that its own SDK reads. Addresses work with or without `/v1`."""
+    """Works out the server's address and key.
+
+    `vendor` begins the names of the variables that its own SDK reads. Addresses work with or without `/v1`.
+    """
     base = (call.base_url or os.environ.get(f"{vendor}_BASE_URL") or default).strip()
     try:
         url = httpx.URL(base)

@@ -18,7 +18,7 @@ _PADDING = "\n" + "0 1 2 3 4 5 6 7 8 9 " * 2
 
 
 def context_size(body: Json, reply: Json, send: Callable[[Json], Json]) -> int | None:
-    """The size of the server's context in tokens, if the prompt or the answer did not fit in it."""
+    """Returns the size of the server's context in tokens, if the prompt or the answer did not fit in it."""
     read, written = _counts(reply)
     if read < _LEAST_COUNT:
         return None
@@ -30,7 +30,7 @@ def context_size(body: Json, reply: Json, send: Callable[[Json], Json]) -> int |
 
 
 def _counts(reply: Json) -> tuple[int, int]:
-    """The tokens of the prompt and of the answer, in OpenAI's or Anthropic's terms."""
+    """Returns the token counts of the prompt and of the answer, from OpenAI's or Anthropic's fields."""
     usage = reply.get("usage")
     counts = {key: value for key, value in usage.items() if isinstance(value, int)} if isinstance(usage, dict) else {}
     read = counts.get("prompt_tokens", counts.get("input_tokens", 0) + counts.get("cache_read_input_tokens", 0))

@@ -37,13 +37,13 @@ def _bare(app: str) -> str:
 
 @lru_cache(1024)
 def name(app: str) -> str:
-    """The name that is stored."""
+    """Returns the name under which an app is stored."""
     return next((known for known, spellings in _BROWSERS.items() if re.fullmatch(spellings, _bare(app))), app)
 
 
 @lru_cache(1024)
 def key(app: str) -> str:
-    """Equal for two spellings of one app."""
+    """Returns a key that is equal for two spellings of one app."""
     return _bare(name(app))
 
 
@@ -52,7 +52,7 @@ def is_browser(app: str) -> bool:
 
 
 def installed_browsers() -> set[str]:
-    """The keys of the apps that tell the system that they are browsers, whatever they are called."""
+    """Returns the keys of the apps that tell the system that they are browsers, whatever they are called."""
     return set(map(key, [*_linux_browsers(), *_macos_browsers()]))
 
 
@@ -68,7 +68,7 @@ def _linux_browsers() -> Iterator[str]:
 
 
 def _macos_browsers() -> Iterator[str]:
-    """Terminals and video players open links too, but not HTML files."""
+    """Yields the apps that open both links and HTML files. Terminals and video players open only links."""
     for folder in (Path("/Applications"), Path.home() / "Applications"):
         for bundle in folder.glob("*.app"):
             with suppress(OSError, ValueError, ExpatError):

@@ -59,7 +59,7 @@ def enable(
 
 
 def _parse_since(memory: Memory, typed: str) -> float:
-    """A date, a time, or a length of time before now."""
+    """Parses a date, a time, or a length of time before now."""
     try:
         since = time.time() - clock.parse_duration(typed)
     except BadInput:
@@ -131,7 +131,7 @@ def status(format: FormatOption = Format.markdown) -> None:
 
 
 def status_of(memory: Memory) -> ActivityStatus:
-    """Tries each source, but only while activity is enabled."""
+    """Returns the status. Each source is tried, but only while activity is enabled."""
     progress, found = state.load(memory), []
     for source in sources.every(memory):
         try:

@@ -35,7 +35,7 @@ def merged(spans: Iterable[Span], gap: float = 0) -> list[Span]:
 
 
 def outside(events: Iterable[Event], spans: Iterable[Span]) -> Iterator[Event]:
-    """The parts that lie in none of the spans. A span holds its start, and not its end."""
+    """Yields the parts of the events that lie in none of the spans. A span holds its start, and not its end."""
     closed = merged(span for span in spans if span[0] < span[1])
     for event in events:
         start = event.start

@@ -57,7 +57,7 @@ class Lists(msgspec.Struct, frozen=True):
         )
 
     def names_excluded_site(self, text: str) -> bool:
-        """As a window's title does when it shows an address."""
+        """Whether text names an excluded site, as a window's title does when it shows an address."""
         text = unquote(text).lower()
         return any(re.search(rf"(?<![a-z\d-]){re.escape(listed)}(?![a-z\d-])", text) for listed in self.exclude_sites)
 
@@ -67,7 +67,7 @@ def _host(name: str) -> str:
 
 
 def site(typed: str) -> str:
-    """`host`, `host:port` or either with a path, from one of these or from a pasted URL."""
+    """Normalizes a site or a pasted URL to `host` or `host:port`, with its path if it has one."""
     with suppress(ValueError):
         parts = urlsplit(text if "://" in (text := typed.strip()) else f"//{text}")
         host = _host(parts.hostname or "").removeprefix("*.").removeprefix("www.")

@@ -45,7 +45,10 @@ _TITLE_BADGES = re.compile(r"^(?:[●•*✳\u2800-\u28ff] ?|\(\d+\+?\) )+")
 
 
 def keepable(found: Iterable[Event], lists: Lists, closed: Iterable[Span]) -> list[Event]:
-    """`closed` holds the times in which nothing may be recorded."""
+    """Returns the events that may be stored, cleaned of secrets.
+
+    `closed` has the times in which nothing may be recorded.
+    """
     found = list(found)
     windows = [one for one in found if one.kind == "window"]
     pages = _with_their_browsers([one for one in found if one.kind in ("tab", "visit")], windows)
@@ -74,7 +77,7 @@ def _shows_pages(window: Event) -> bool:
 
 
 def _apps_showing_tabs(pages: list[Event], windows: list[Event]) -> set[str]:
-    """The apps whose window took a tab's title as that tab was opened. That gives a browser away."""
+    """Returns the apps whose window took a tab's title as that tab was opened, which shows them to be browsers."""
     opened = {(page.title, round(page.start)) for page in pages if page.kind == "tab" and page.title}
     return {
         apps.key(window.app)
@@ -85,7 +88,10 @@ def _apps_showing_tabs(pages: list[Event], windows: list[Event]) -> set[str]:
 
 
 def _with_their_browsers(pages: list[Event], windows: list[Event]) -> list[Event]:
-    """The extension calls most of Chrome's relatives Chrome, and the lists must know them by their own names."""
+    """Gives each tab its real browser's name, which the lists need.
+
+    The extension calls most Chromium browsers Chrome.
+    """
     in_front = {app for app in {window.app for window in windows} if apps.is_browser(app)}
     silent = in_front - {page.app for page in pages if page.kind == "tab"} - {"Safari"}
     if len(silent) != 1:
@@ -102,7 +108,7 @@ def _is_private(one: Event) -> bool:
 
 
 def _split_by_lists(found: list[Event], lists: Lists) -> tuple[list[Event], list[Event]]:
-    """What may be kept, and what may not."""
+    """Splits events into those that may be kept and those that are private or excluded."""
     admitted = {app for app in {one.app for one in found} if lists.admits_app(app) and apps.key(app) not in _NOT_WORK}
     refused = {url for url in {one.url for one in found} if url and not lists.admits_url(url)}
     shown: list[Event] = []
@@ -116,12 +122,12 @@ def _split_by_lists(found: list[Event], lists: Lists) -> tuple[list[Event], list
 
 
 def _without_unchecked_title(window: Event) -> Event:
-    """A browser's title counts only where the watcher says that the window is not private, and which site it shows."""
+    """Drops a browser window's title, unless the watcher says that it is not private and which site it shows."""
     return window if window.private is False and window.url else window._replace(title="", url="")
 
 
 def _in_front(tabs: list[Event], other_apps: list[Event]) -> Iterator[Event]:
-    """A tab stays current while its browser is behind another app. Then only the moment of opening it counts."""
+    """Yields the parts of tabs' time when no other app was in front, and the moment at which each was opened."""
     yield from outside(tabs, (window.span for window in other_apps))
     yield from (tab for tab in tabs if tab.end == tab.start)
 
@@ -137,7 +143,7 @@ def _cleaned(kept: Iterable[Event]) -> Iterator[Event]:
 
 
 def _looks_random(text: str) -> bool:
-    """A long run in which digits, capitals and small letters take turns more often than they do in words."""
+    """Whether text has a long run in which digits, capitals and small letters alternate more often than in words."""
     for run in _LONG_RUN.findall(text):
         pieces = re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+", run)
         joints = len(pieces) - len(re.findall(r"[A-Za-z\d]+", run))
@@ -160,14 +166,17 @@ def _parameters(text: str) -> str:
 
 
 def _path(path: str) -> str:
-    """A long id stays, since it is what leads back to a document, unless the path says that it is a key."""
+    """Returns a URL's path without secrets.
+
+    A long id stays, since it leads to a document, unless the path calls it a key.
+    """
     path = re.sub(r";\w+=[^/]*", "", path)
     path = _ONE_TIME_PATH.sub(lambda found: found[1] if _looks_random(found[2]) else found[0], path)
     return redact(path)
 
 
 def clean_url(given: str) -> str:
-    """Empty for a browser's own pages, and for anything else that is neither a web page nor a file."""
+    """Returns a URL without its secrets, or "" if it is neither a web page nor a file."""
     try:
         parts = urlsplit(one_line(given[:_MAX_GIVEN]))
     except ValueError:
@@ -183,7 +192,7 @@ def clean_url(given: str) -> str:
 
 
 def clean_title(given: str, given_url: str = "") -> str:
-    """A page with no title of its own shows its URL, secrets and all."""
+    """Returns a title without secrets. A title that only repeats the URL is dropped, since that may hold some."""
     text = one_line(nfc(given[:_MAX_GIVEN]))
     if "/" in text and unquote(text) in unquote(given_url):
         return ""

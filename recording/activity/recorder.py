@@ -33,7 +33,7 @@ def run(memory: Memory, _: Job) -> None:
 
 
 def read(memory: Memory, *, to_the_end: bool) -> bool:
-    """One slice; True if there is more. A stretch that is still going on is left for later, unless `to_the_end`."""
+    """Reads up to a week, and returns True if there is more. A stretch still going on waits, unless `to_the_end`."""
     with state.lock(memory):
         if not (progress := state.load(memory)):
             return False
@@ -56,7 +56,10 @@ def read(memory: Memory, *, to_the_end: bool) -> bool:
 
 
 def _ask_sources(memory: Memory, progress: Progress, gate: Gate, now: float) -> tuple[list[Event], dict[str, float]]:
-    """What they hold, and how far each was read. One that is away keeps its place, and `status` names it."""
+    """Returns the sources' events, and how far each was read.
+
+    One that is away keeps its place, and `status` names it.
+    """
     found: list[Event] = []
     reached, denied = {}, []
     for source in sources.every(memory):
@@ -81,7 +84,7 @@ def _ask_sources(memory: Memory, progress: Progress, gate: Gate, now: float) -> 
 
 
 def _deleted(memory: Memory, gate: Gate, since: float, standing: list[stretches.Stretch]) -> list[Span]:
-    """The times of stretches that we recorded and that are gone, so that they do not come back.
+    """Returns the times of stretches that we recorded and that are gone, so that they do not come back.
 
     One that left a remainder was only cut, perhaps by a machine that did not know all of it, and so may grow again.
     """
@@ -91,7 +94,7 @@ def _deleted(memory: Memory, gate: Gate, since: float, standing: list[stretches.
 
 
 def _record(memory: Memory, gate: Gate, kept: list[Event], now: float) -> float:
-    """Returns the start of the stretch that was left for later, if any."""
+    """Saves the events as stretches. Returns the start of the one left for later, or infinity."""
     if not kept:
         return math.inf
     since, until = min(one.start for one in kept), max(one.end for one in kept)

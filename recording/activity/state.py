@@ -36,7 +36,7 @@ _PROGRESS = Key[Progress | None]("activity", Progress, None)
 
 
 def load(memory: Memory) -> Progress | None:
-    """None while activity is disabled."""
+    """Returns how far the sources were read, or None while activity is disabled."""
     return memory.values.get(_PROGRESS)
 
 
@@ -50,12 +50,12 @@ def note_denied(memory: Memory, problems: list[str]) -> None:
 
 
 def lock(memory: Memory) -> AbstractContextManager[None]:
-    """Held while sources are read, so that nothing is recorded once `disable` has returned."""
+    """Returns the lock that is held while sources are read, so that nothing is recorded once `disable` has returned."""
     return locks.hold(memory.places.state, "activity")
 
 
 def scratch(memory: Memory) -> Path:
-    """The folder for copies of browsers' databases, which last only while they are read."""
+    """Returns the folder for copies of browsers' databases, which last only while they are read."""
     return memory.places.state / "activity-copies"
 
 

@@ -52,7 +52,7 @@ class Document(NamedTuple):
 
 
 def documents(events: Iterable[Event]) -> list[Document]:
-    """In the order of their first use. A page keeps the first title that it had."""
+    """Groups events into documents, in the order of their first use. A page keeps the first title that it had."""
     groups: dict[tuple[str, str], list[Event]] = {}
     for one in events:
         groups.setdefault((one.app, one.url or one.title), []).append(one)
@@ -84,7 +84,7 @@ class Stretch:
 
 
 def gather(events: Iterable[Event], recorded: Iterable[Stretch] = ()) -> list[Stretch]:
-    """The recorded stretches, grown by whatever belongs to them, and new ones for the rest."""
+    """Returns the recorded stretches with the events that belong to them, and new stretches for the other events."""
     stretches = sorted(recorded, key=lambda stretch: stretch.start)
     waiting = sorted(events)
     while waiting:
@@ -118,7 +118,7 @@ class _Stored(msgspec.Struct, omit_defaults=True):
 
 
 def documents_of(episode: Episode) -> list[Document]:
-    """None for a file that was written or damaged by hand."""
+    """Returns a stretch's documents. There are none in a file that was written or damaged by hand."""
     try:
         stored = msgspec.convert(episode.meta.get("documents"), list[_Stored], strict=False)
     except msgspec.ValidationError:
@@ -136,7 +136,7 @@ def summary_of(episode: Episode) -> WrittenSummary | None:
 
 
 def mark(documents: list[Document]) -> str:
-    """Changes when a document comes or goes, and not when one is used for longer."""
+    """Returns a hash that changes when a document comes or goes, and not when one is used for longer."""
     return fingerprint(*sorted(f"{document.app} {document.url or document.title}" for document in documents))
 
 
@@ -178,7 +178,7 @@ def _apps(documents: list[Document]) -> list[str]:
 
 
 def _digest(documents: list[Document]) -> tuple[str, str]:
-    """A title and an overview that only name what was used most."""
+    """Returns a title and an overview that only name what was used most."""
     by_use = sorted(documents, key=lambda document: -document.weight)
     names = list(dict.fromkeys(name for document in by_use if (name := document.title or document.url)))
     apps = ", ".join(_apps(documents)[:3])

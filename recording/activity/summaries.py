@@ -53,7 +53,7 @@ def _is_wanted(memory: Memory, episode: Episode) -> bool:
 
 
 def queue_wanted(memory: Memory, since: float) -> None:
-    """For the stretches just read, and for the last week's digests. The longest go first."""
+    """Queues summaries for the stretches just read and for the last week's digests, longest first."""
     if has_model(memory):
         for episode in memory.public.find(kinds=[stretches.KIND], since=min(since, time.time() - _RECENT_SECONDS)):
             if _is_wanted(memory, episode) and not memory.queue.get(SUMMARIZE, episode.id):

@@ -17,7 +17,7 @@ from recording.user_text import plain
 
 
 def append(memory: Memory, name: str, payload: str, *, tags: Iterable[str] = (), at: str = "") -> records.Saved:
-    """`payload` is JSON text (`payloads.dump` makes it from a value), and each tag is `key=value`."""
+    """Saves an entry. `payload` is JSON text (`payloads.dump` makes it from a value), and each tag is `key=value`."""
     kind = own_type(memory, name, "appended to")
     text = plain(payload).strip(" \t\n")
     if not text:

@@ -20,7 +20,7 @@ _LAST_BLOCK = re.compile(r"^(`{3,})json\n(.*)\n\1\s*\Z", re.DOTALL | re.MULTILIN
 
 
 def parse(text: str, what: str = "The payload", example: str = '{"text": "…"}') -> Any:
-    """Refuses whatever another JSON reader might take differently: NaN, a repeated key, half a character."""
+    """Parses JSON, refusing whatever another reader might take differently: NaN, a repeated key, half a character."""
     too_deep = BadInput(f"{what} is nested more than {MAX_DEPTH} deep; flatten it.")
     try:
         if len(text.encode()) > MAX_BYTES:
@@ -60,7 +60,7 @@ def _finite(text: str) -> float:
 
 
 def walk(value: Any, depth: int = 0, key: str | int = "") -> Iterator[tuple[int, str | int, Any]]:
-    """Every part with its depth and its key or position, outermost first."""
+    """Yields every part of a value with its depth and its key or position, outermost first."""
     yield depth, key, value
     if isinstance(value, dict | list) and depth <= MAX_DEPTH:
         for name, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
@@ -68,7 +68,7 @@ def walk(value: Any, depth: int = 0, key: str | int = "") -> Iterator[tuple[int,
 
 
 def redacted(value: Any, key: str = "") -> Any:
-    """Without secrets, whether one shows in a string's own words or only beside its key. It is still JSON."""
+    """Returns JSON data without secrets, whether one shows in a string itself or only beside its key."""
     if isinstance(value, dict):
         return {redact(name): redacted(part, name) for name, part in value.items()}
     if isinstance(value, list | tuple):
@@ -82,14 +82,17 @@ def redacted(value: Any, key: str = "") -> Any:
 
 
 def title(safe: Any) -> str:
-    """A telling key's words, or else the JSON. Give it `redacted`, since a secret cut in half would pass for words."""
+    """Returns the text under a title-like key, or else the JSON.
+
+    Pass it redacted data, since half a secret is not recognized.
+    """
     candidates = [safe.get(key) for key in _TITLE_KEYS] if isinstance(safe, dict) else [safe]
     words = next((item for item in candidates if isinstance(item, str) and one_line(item)), dump(safe))
     return clip(one_line(words[:1000]), 80)
 
 
 def body(safe: Any, text: str) -> str:
-    """The `redacted` words, free of JSON's escapes, and then the JSON as it was given.
+    """Returns an entry's body: the redacted text, free of JSON's escapes, and then the JSON as it was given.
 
     Escapes can hide a secret from redaction, so JSON that holds one is marked private as a whole.
     """
@@ -110,7 +113,10 @@ def _outline(value: Any) -> Iterator[str]:
 
 
 def text_of(entry: Episode) -> str:
-    """The JSON exactly as it was appended. If the file has lost it to an edit by hand, the body as a JSON string."""
+    """Returns the JSON exactly as it was appended.
+
+    If an edit by hand has removed it, returns the body as a JSON string.
+    """
     if block := _LAST_BLOCK.search(entry.body):
         try:
             parse(block[2])

@@ -52,7 +52,7 @@ def validate(schema: dict[str, Any], value: Any, name: str) -> None:
 
 
 def _in_own_process(schema: dict[str, Any], value: Any) -> list[str]:
-    """In a process of its own: a regular expression can take years, and meanwhile stops every thread of a server."""
+    """Validates in a child process. A regular expression can run for years, and blocks all other threads."""
     question = json.dumps([MAX_SECONDS, schema, value])
     done = subprocess.run([sys.executable, "-I", validator.__file__], input=question, capture_output=True, text=True)
     if done.returncode == -signal.SIGPROF:

@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
+from lib.catalog.episodes import EpisodeFilter
 from lib.dates import clock
 from lib.dates.buckets import LEVELS, parse_level
 from lib.errors import BadInput
 from lib.formats import entry_types
 from lib.formats.entry_types import EntryType, TypeChange
-from lib.formats.episode import RETIRED
 from lib.formats.kinds import ENTRY
 from lib.memory import Memory
 from lib.privacy.gate import Gate, Tombstone
@@ -46,7 +46,10 @@ def create(
     schema: dict[str, Any] | None = None,
     retention_days: int = 0,
 ) -> EntryType:
-    """No `levels` means all. Creating the very same type again changes nothing, so a tool may do so at each start."""
+    """Creates a type. No `levels` means all.
+
+    Creating the very same type again changes nothing, so a tool may do so at each start.
+    """
     wanted = EntryType(
         name=_name(name),
         description=one_line(description),
@@ -103,27 +106,19 @@ def info(memory: Memory, name: str) -> TypeInfo:
     return _described(memory, entry_types.get(memory, name))
 
 
-def _members(kind: EntryType) -> str:
-    """SQL for a type's episodes, given its name."""
-    if kind.builtin:
-        return "episodes WHERE current AND kind = ?"
-    labelled = "labels CROSS JOIN episodes USING (path) WHERE name = 'type' AND value = ?"
-    return f"{labelled} AND current AND kind = '{ENTRY}'"
-
-
-def _is_hidden(memory: Memory, kind: EntryType) -> bool:
-    return (kind.name if kind.builtin else ENTRY) in memory.visible.hidden
+def _members(kind: EntryType) -> EpisodeFilter:
+    """Returns the filter for a type's episodes."""
+    return {"kinds": [kind.name]} if kind.builtin else {"kinds": [ENTRY], "labels": {"type": kind.name}}
 
 
 def _described(memory: Memory, kind: EntryType) -> TypeInfo:
-    query = f"SELECT count(*), min(start), max(start) FROM {_members(kind)} AND status NOT IN (?, ?) AND NOT ?"
-    count, *ends = memory.db.execute(query, (kind.name, *RETIRED, _is_hidden(memory, kind))).fetchone()
-    first, last = (clock.iso(moment, memory.zone) if count else None for moment in ends)
-    return TypeInfo(**msgspec.structs.asdict(kind), count=count, first=first, last=last)
+    starts = [start for (start,) in memory.visible.fields("start", **_members(kind))]
+    first, last = (clock.iso(pick(starts), memory.zone) if starts else None for pick in (min, max))
+    return TypeInfo(**msgspec.structs.asdict(kind), count=len(starts), first=first, last=last)
 
 
 def own_type(memory: Memory, name: str, done: str) -> EntryType:
-    """The type, provided that it is not a built-in kind, to which this cannot be `done`."""
+    """Returns the type of that name, and refuses a built-in kind. `done` names the action in the error."""
     freshen(memory)
     kind = entry_types.get(memory, name)
     if kind.builtin:
@@ -132,13 +127,12 @@ def own_type(memory: Memory, name: str, done: str) -> EntryType:
 
 
 def _ids(memory: Memory, kind: EntryType, before: float = math.inf) -> list[str]:
-    query = f"SELECT id FROM {_members(kind)} AND start < ?"
-    return [entry_id for (entry_id,) in memory.db.execute(query, (kind.name, before))]
+    return sorted(memory.episodes.ids(**_members(kind) | {"current": True, "until": before}))
 
 
 def _erasable(memory: Memory, name: str, done: str) -> tuple[EntryType, list[str]]:
     kind = own_type(memory, name, done)
-    if _is_hidden(memory, kind):
+    if not memory.visible.allows(ENTRY):
         raise BadInput(f"Entries are private, so {kind.name} cannot be {done} by an agent; do it in your own terminal.")
     return kind, _ids(memory, kind)
 
@@ -152,7 +146,7 @@ def truncate(memory: Memory, name: str, *, apply: bool) -> int:
 
 
 def delete(memory: Memory, name: str, *, apply: bool) -> EntryType:
-    """Without `apply`, only makes sure that it can be deleted."""
+    """Deletes an empty type. Without `apply`, only checks that it can be deleted."""
     kind, ids = _erasable(memory, name, "deleted")
     if ids:
         raise BadInput(f"{kind.name} is not empty; `episodic types truncate {kind.name} --apply` empties it.")
@@ -162,7 +156,7 @@ def delete(memory: Memory, name: str, *, apply: bool) -> EntryType:
 
 
 def cutoff(kind: EntryType) -> float:
-    """Entries from before this moment have outlived the type's retention."""
+    """Returns the moment before which entries have outlived the type's retention."""
     return time.time() - kind.retention_days * 86400 if kind.retention_days else -math.inf
 
 

@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 
 
 def first_fault(schema: dict[str, Any], value: Any) -> list[str]:
-    """Empty if it fits; else the kind of fault, and what is known of it."""
+    """Returns the kind of the first fault followed by its details, or an empty list if the value fits."""
     # Without a registry of its own, jsonschema would fetch what it cannot find.
     validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:

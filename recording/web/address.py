@@ -35,7 +35,7 @@ class Address(NamedTuple):
 
 
 def parse(text: str) -> Address:
-    """An error never repeats the text, which may hold a password."""
+    """Parses an http or https URL. An error never repeats the text, which may hold a password."""
     text = text.strip()
     if len(text) > MAX_URL_CHARACTERS:
         raise BadInput(f"The URL is longer than {MAX_URL_CHARACTERS} characters; give a shorter one.")
@@ -77,7 +77,7 @@ def _without_secrets(parameters: str) -> str:
 
 
 def literal(host: str) -> IP | None:
-    """The address that a host spells, in any form that a browser takes: 127.1, 0x7f000001, 2130706433."""
+    """Returns the IP address that a host spells, in any form that a browser takes: 127.1, 0x7f000001, 2130706433."""
     try:
         return ipaddress.ip_address(host if ":" in host else socket.inet_aton(host))
     except (OSError, ValueError):
@@ -85,7 +85,7 @@ def literal(host: str) -> IP | None:
 
 
 def is_private(host: str, resolved: Iterable[str] = ()) -> bool:
-    """Judged by the host's spelling, and by the addresses that it was found to have."""
+    """Whether a host is on a private network, by its spelling or by the addresses that it resolved to."""
     if ip := literal(host):
         return not _is_public(ip)
     return "." not in host or bool(_LOCAL_NAME.search(host)) or any(map(is_private, resolved))

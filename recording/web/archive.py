@@ -29,7 +29,10 @@ def save_page(
     out: Path | None = None,
     tell: Callable[[str], None] = lambda _: None,
 ) -> records.Saved:
-    """`tell` hears of waits, warnings and a page that has not changed. Raises FetchFailed if there is no page."""
+    """Fetches a page and saves it. Raises FetchFailed if there is no page.
+
+    `tell` is called with a message about each wait and warning, and for a page that has not changed.
+    """
     target, now = address.parse(url), records.now(memory)
     when, dates = records.dated(memory, date, now)
     freshen(memory)
@@ -75,7 +78,10 @@ def _fetch(target: address.Address, here: bool, tell: Callable[[str], None]) -> 
 
 
 def _earlier_copy(memory: Memory, target: address.Address) -> Episode | None:
-    """The newest, if the predecessor left several. Labels ignore case and a URL does not, so they cannot decide."""
+    """Returns the newest episode of this URL; version 3 may have left several.
+
+    Labels ignore case, so they cannot decide.
+    """
     for episode_id, url in memory.episodes.fields("id", "meta.source_url", kinds=["web"], order="-start"):
         with suppress(BadInput):
             if address.parse(url or "").identity == target.identity:

@@ -30,7 +30,7 @@ class HttpReply(NamedTuple):
 
 
 def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] | None = None) -> HttpReply:
-    """Errors name `who` and never the URL or a header, which may hold credentials."""
+    """Makes one request. Errors name `who` and never the URL or a header, which may hold credentials."""
     try:
         with httpx.Client(timeout=SECONDS, headers={"User-Agent": "episodic"}) as client:
             request = client.build_request("POST" if post else "GET", url, headers=headers, json=post)
@@ -44,7 +44,7 @@ def download(who: str, url: str, headers: dict[str, str], post: dict[str, str] |
 
 
 def _follow(who: str, client: httpx.Client, request: httpx.Request) -> HttpReply:
-    """Redirects are followed here, since httpx would read each one's body with no limit."""
+    """Sends the request and follows its redirects, since httpx would read each one's body with no limit."""
     for _ in range(MAX_REDIRECTS + 1):
         response = client.send(request, stream=True)
         if not response.next_request:

@@ -41,7 +41,7 @@ class _Answer(msgspec.Struct):
 
 
 def from_text(text: str) -> Article:
-    """Reader's plain-text form, which the predecessor stored whole."""
+    """Parses Reader's plain-text answer, which version 3 stored whole."""
     if preamble := _PREAMBLE.match(text):
         warnings = re.findall(r"(?m)^Warning: *(.*)", preamble[2])
         return Article(preamble[1], text[preamble.end() :], "\n".join(warnings))
@@ -70,7 +70,7 @@ def fetch(target: address.Address, tell: Callable[[str], None]) -> FetchedPage:
 
 
 def resolve(host: str) -> list[str]:
-    """A name that has no address here may still have one for Reader."""
+    """Returns a host's addresses, or none. A name that has no address here may still have one for Reader."""
     try:
         return [str(found[4][0]) for found in socket.getaddrinfo(host, None)]
     except OSError:

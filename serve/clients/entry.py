@@ -12,13 +12,13 @@ ServerEntry = dict[str, Any]
 
 
 def make(places: Places, *flags: str) -> ServerEntry:
-    """Desktop apps have no shell's PATH or variables, so it holds an absolute path that outlasts updates."""
+    """Returns our entry. It holds an absolute path that outlasts updates, since desktop apps lack the shell's PATH."""
     entry: ServerEntry = {"command": str(launcher.ensure(places)), "args": ["mcp", *flags]}
     return entry | {"env": {"EPISODIC_HOME": str(places.data)}} if os.environ.get("EPISODIC_HOME") else entry
 
 
 def is_ours(entry: object) -> bool:
-    """Another program may go by the same name."""
+    """Whether an entry starts our server. Another program may have the same name."""
     if not isinstance(entry, dict) or not isinstance(entry.get("args"), list):
         return False
     words = [os.path.basename(str(word)) for word in (entry.get("command"), *entry["args"])]
@@ -26,7 +26,7 @@ def is_ours(entry: object) -> bool:
 
 
 def renewed(old: ServerEntry | None, new: ServerEntry) -> ServerEntry:
-    """`new`, keeping the flags, variables and approvals that the user added to `old`."""
+    """Returns `new` with the flags, variables and approvals that the user added to `old`."""
     if not old:
         return new
     env = old["env"] if isinstance(old.get("env"), dict) else {}

@@ -22,7 +22,7 @@ class McpClient(NamedTuple):
 
 
 def _application_folders() -> list[Path]:
-    """This platform's own comes first."""
+    """Returns the folders for applications' settings, this platform's own first."""
     folders = [Path.home() / "Library/Application Support", home("XDG_CONFIG_HOME", "~/.config")]
     return folders if sys.platform == "darwin" else folders[::-1]
 
@@ -61,7 +61,7 @@ def _bob() -> McpClient:
 
 
 def clients(config: Config) -> dict[str, McpClient]:
-    """By name. An agent that has a reader is among them even if nothing else is known of it."""
+    """Returns the clients by name. Every agent that has a reader is included, even if nothing else is known of it."""
     user, desktops = Path.home(), [base / "Claude" for base in _application_folders()]
     desktop = next(filter(Path.is_dir, desktops), desktops[0])
     known = {

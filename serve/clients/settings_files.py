@@ -53,7 +53,7 @@ def load(path: Path) -> dict[str, Any]:
 
 
 def _in_style(values: dict[str, Any], before: bytes) -> bytes:
-    """With the indentation and line ends that the file had, so that a diff shows our entry alone."""
+    """Encodes the values with the indentation and line ends that the file had, so that a diff shows our entry alone."""
     indent = re.search(rb"\n([ \t]+)\S", before)
     text = json.dumps(values, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
     return (text.replace("\n", "\r\n") if b"\r\n" in before else text).encode("utf-8", "backslashreplace")
@@ -61,7 +61,7 @@ def _in_style(values: dict[str, Any], before: bytes) -> bytes:
 
 @dataclass(frozen=True)
 class SettingsFile:
-    """One that we edit ourselves, as JSON."""
+    """A JSON settings file that we edit ourselves."""
 
     path: Path
     section: str = "mcpServers"
@@ -88,12 +88,12 @@ class SettingsFile:
         return servers
 
     def entry(self) -> ServerEntry | None:
-        """Ours, if it is there. A file that never mentions us need not be understood."""
+        """Returns our entry, if it is there. A file that never mentions us is not parsed."""
         found = self._servers(load(self.path)).get(NAME) if NAME.encode() in _read(self.path) else None
         return found if is_ours(found) else None
 
     def add(self, entry: ServerEntry) -> bool:
-        """False if it was there already."""
+        """Adds or updates our entry. False if nothing had to change."""
         values = load(self.successor_of if self.successor_of and not self.path.exists() else self.path)
         old = self._servers(values).get(NAME)
         if old is not None and not is_ours(old):
@@ -105,7 +105,7 @@ class SettingsFile:
         return True
 
     def remove(self) -> bool:
-        """False if it was not there."""
+        """Removes our entry. False if it was not there."""
         if present := self.entry() is not None:
             self._change(load(self.path), None)
         return present
@@ -140,7 +140,10 @@ class SettingsFile:
 
 @dataclass(frozen=True, kw_only=True)
 class ManagedFile(SettingsFile):
-    """One that its client keeps rewriting while it runs, so the client's own `mcp` command makes the change."""
+    """A settings file that its client keeps rewriting while it runs.
+
+    It is changed through the client's own `mcp` command.
+    """
 
     program: str
     configured: str = ""

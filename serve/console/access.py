@@ -1,4 +1,4 @@
-"""Who gets in. Every request passes `Guard` first, MCP's included."""
+"""Authentication and the checks of Host and Origin. Every request passes `Guard` first, MCP's included."""
 
 import hmac
 import os
@@ -41,7 +41,7 @@ class Token(NamedTuple):
 
 
 def token(places: Places) -> Token:
-    """EPISODIC_TOKEN, or else this machine's own, which is made once."""
+    """Returns the token from EPISODIC_TOKEN or else from this machine's file, which is created on first use."""
     found, source, cure = os.environ.get("EPISODIC_TOKEN", "").strip(), "EPISODIC_TOKEN", "change that variable"
     if not found:
         file = places.state / "token"
@@ -56,18 +56,18 @@ def token(places: Places) -> Token:
 
 
 def route_of(request: Request) -> str:
-    """The path without the browser's prefix."""
+    """Returns the request's path without the browser's prefix."""
     return str(request.scope["path"]).removeprefix(request.scope.get("root_path", ""))
 
 
 def _name_in(address: str) -> str:
-    """The host of `name`, `name:port` or `[::1]:port`; empty for anything else."""
+    """Returns the host of `name`, `name:port` or `[::1]:port`, and "" for anything else."""
     match = re.fullmatch(r"(?:([\w.-]+)|\[([\da-f:.]+)\])(?::\d{1,5})?", address.lower(), re.ASCII)
     return match[1] or match[2] if match else ""
 
 
 def host_name(typed: str) -> str:
-    """The host in a name, an address or a URL as a user gives it."""
+    """Returns the host in a name, an address or a URL that a user gave."""
     address = typed.strip().rpartition("://")[2].rstrip("/")
     if name := _name_in(address) or _name_in(f"[{address}]"):
         return name
@@ -96,7 +96,7 @@ class Access:
         return "/" + self._derived(f"prefix {request.headers['host'].lower()}")[:24]
 
     def cookie(self, request: Request) -> tuple[str, str]:
-        """Its name and value. Neither reveals the token, and another server cannot set one of that name."""
+        """Returns the cookie's name and value. Neither reveals the token, and another server cannot guess the name."""
         prefix = self.prefix(request)
         return f"episodic-{self._derived(f'name {prefix}')[:8]}", self._derived(f"session {prefix}")
 
@@ -109,7 +109,7 @@ class Access:
         return scheme.lower() == "bearer" and any(_same(given.strip(), one) for one in (self.token, self.agent_token))
 
     def form_key(self, serial: str = "") -> str:
-        """Every form that changes something carries a new one. Another site can neither read nor make it."""
+        """Returns a CSRF token. Every form that changes something carries a new one."""
         serial = serial or secrets.token_hex(8)
         return f"{serial}.{self._derived(f'form {serial}')}"
 
@@ -118,7 +118,10 @@ class Access:
 
 
 def _is_own_origin(request: Request) -> bool:
-    """The port counts: another server on this host is a stranger. The scheme does not, for a proxy's sake."""
+    """Whether the request's Origin is absent or ours.
+
+    The port must match; the scheme need not, so that a proxy works.
+    """
     if (origin := request.headers.get("origin")) is None:
         return True
     with suppress(ValueError):
@@ -144,7 +147,10 @@ class Guard:
             rendering.prefix.reset(outer)
 
     def _intercept(self, request: Request) -> Response | None:
-        """None if it may pass. A request under the browser's prefix gets that as its `root_path`."""
+        """Returns the response that refuses or signs in a request, or None if it may pass.
+
+        A request under the browser's prefix gets that as its `root_path`.
+        """
         access = self.access
         if _name_in(request.headers.get("host", "")) not in access.names:
             return PlainTextResponse("This host name is not allowed; start `episodic serve` with --allow-host.\n", 421)
@@ -169,7 +175,7 @@ class Guard:
         return locked
 
     def _sign_in(self, request: Request) -> Response:
-        """Takes the token out of the address bar."""
+        """Sets the cookie, and redirects so that the token leaves the address bar."""
         rest = {name: value for name, value in request.query_params.items() if name != "token"}
         prefix = self.access.prefix(request)
         response = RedirectResponse(prefix + rendering.url(route_of(request), **rest), 303)

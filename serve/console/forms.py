@@ -17,13 +17,19 @@ class _Submission:
 
 
 class Submissions:
-    """Each showing of a form has its own key, so the same address and fields mean the same submission."""
+    """Remembers the forms that were submitted.
+
+    Each showing of a form has its own key, so equal fields mean a repeat.
+    """
 
     def __init__(self) -> None:
         self._known: dict[str, _Submission] = {}
 
     def once(self, path: str, fields: Iterable[tuple[str, str]], act: Callable[[], Response]) -> Response:
-        """A form that acts answers with a redirect, and a repeat gets the same one. A refused form may try again."""
+        """Calls `act`, unless this submission has acted already.
+
+        A form that acts answers with a redirect, and a repeat gets the same one. A refused form may try again.
+        """
         submission = self._known.setdefault(fingerprint(path, repr(list(fields))), _Submission())
         with submission.lock:
             if submission.location:

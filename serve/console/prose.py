@@ -18,7 +18,7 @@ _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
 def parts(text: str) -> Iterator[str]:
-    """A long text in pieces that render promptly, cut between paragraphs where there are any."""
+    """Splits a long text into pieces that render promptly, between paragraphs where there are any."""
     start = 0
     while len(text) - start > PART_CHARACTERS:
         cuts = (text.rfind(gap, start + PART_CHARACTERS // 2, start + PART_CHARACTERS) for gap in ("\n\n", "\n"))
@@ -33,7 +33,10 @@ def _anchor(heading: str) -> str:
 
 
 def target(href: str, path: str, source: str = "") -> str:
-    """Where a link in the file at `path` leads; empty for nowhere. An archived page's links start at its `source`."""
+    """Returns where a link in the file at `path` leads, or "".
+
+    An archived page's links are relative to its `source`.
+    """
     try:
         address = urlsplit(href := urljoin(source, href))
     except ValueError:
@@ -48,7 +51,7 @@ def target(href: str, path: str, source: str = "") -> str:
 
 
 def _safe_links(tokens: list[Token], path: str, source: str) -> Iterator[Token]:
-    """An image becomes a link to it. A link that leads nowhere keeps only its words."""
+    """Replaces each image by a link to it, and each link that leads nowhere by its text."""
     closing: Token | None = None
     for token in tokens:
         if token.type == "image":
@@ -70,7 +73,7 @@ def _safe_links(tokens: list[Token], path: str, source: str) -> Iterator[Token]:
 
 
 def render(text: str, path: str, *, source: str = "", title: str = "") -> Markup:
-    """An opening heading that only repeats the `title` is left out, since the page shows that."""
+    """Renders Markdown as HTML. An opening heading that only repeats `title` is left out, since the page shows that."""
     tokens = _MARKDOWN.parse(text)
     if tokens and tokens[0].tag == "h1" and "".join(t.content for t in tokens[1].children or ()) == title:
         tokens = tokens[3:]

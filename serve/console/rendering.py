@@ -1,4 +1,4 @@
-"""Templates, and the small words that they need. Everything placed in one is escaped."""
+"""Renders the templates, and defines their filters. Every value placed in a template is escaped."""
 
 import re
 from collections.abc import Iterable
@@ -22,13 +22,16 @@ prefix = ContextVar("prefix", default="")
 
 
 def url(path: str, /, **query: object) -> str:
-    """An address on this server, whatever `path` holds. Empty values are left out."""
+    """Returns an address on this server, whatever `path` holds. Empty values are left out of the query."""
     given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
     return f"{prefix.get()}/{quote(clean(path).lstrip('/'))}{'?' * bool(given)}{given}"
 
 
 def lang(text: str) -> Markup:
-    """The attribute by which a browser chooses glyphs and breaks lines. Han alone is Japanese if Japanese has it."""
+    """Returns the `lang` attribute by which a browser chooses glyphs and breaks lines.
+
+    Text with Han characters and no kana counts as Japanese if Shift JIS has all of them.
+    """
     sample = text[:2000]
     han = "".join(re.findall("[\u4e00-\u9fff]", sample))
     if re.search("[\u3041-\u30fa]", sample):
@@ -57,7 +60,7 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def hue(type_name: str) -> str:
-    """The class that colours a kind. All series of entries share one."""
+    """Returns the CSS class that colours a kind. All types of entries share one."""
     return f"is-{type_name if type_name in _KINDS else 'entry'}"
 
 

@@ -1,4 +1,4 @@
-"""Listening, and stopping."""
+"""Starts the HTTP server, and stops it on a signal."""
 
 import signal
 import socket

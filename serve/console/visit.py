@@ -1,4 +1,4 @@
-"""One request to the console: its own Memory, on a thread of its own, and a sentence if it fails."""
+"""Handles one request to the console, on its own thread and with its own Memory."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack
@@ -52,13 +52,13 @@ class Visit:
 
     @cached_property
     def memory(self) -> Memory:
-        """Opened on first use, so that what needs no settings works while they are broken."""
+        """The Memory, opened on first use, so that pages that need no settings work while those are broken."""
         memory = self.opened.enter_context(Memory(self.places, agent=self.by_agent))
         freshen(memory)
         return memory
 
     def __getitem__(self, name: str) -> str:
-        """A part of the path, or a field; empty if there is none."""
+        """Returns a part of the path or a field, or "" if there is none."""
         return nfc(clean(self.request.path_params.get(name) or self.fields.get(name) or "")).strip()
 
     def number(self, name: str, default: int) -> int:
@@ -69,17 +69,17 @@ class Visit:
         return int(typed)
 
     def paged(self, size: int, rows_from: Callable[[int, int], Iterable[T]]) -> Paged[T]:
-        """The rows of the page asked for. `rows_from` takes an offset and a limit."""
+        """Returns the rows of the page asked for. `rows_from` takes an offset and a limit."""
         number = max(1, self.number("page", 1))
         rows = list(islice(rows_from((number - 1) * size, size + 1), size + 1))
         return Paged(rows[:size], number, len(rows) > size)
 
     def here(self, **changes: object) -> str:
-        """This page's address with some of its query changed."""
+        """Returns this page's address with some of its query changed."""
         return rendering.url(route_of(self.request), **{**self.request.query_params, "page": "", **changes})
 
     def show(self, template: str, error: Problem | None = None, /, **values: object) -> Response:
-        """With an `error`, the page comes back with its form still filled in."""
+        """Renders a page. With an `error`, its form is still filled in."""
         paused = pauses.current(self.places)
         common = {"visit": self, "zone": self.memory.zone, "paused": paused, "error": error and str(error)}
         return rendering.page(template, 400 if error else 200, **common, **values)
@@ -89,7 +89,7 @@ Handler = Callable[[Visit], Response]
 
 
 def go_to(path: str, **query: object) -> Response:
-    """How every form that has acted answers, so that reloading does not repeat it."""
+    """Returns the redirect with which a form answers once it has acted, so that reloading does not repeat it."""
     return RedirectResponse(rendering.url(path, **query), 303)
 
 

@@ -12,7 +12,7 @@ MOST_RESULTS = 50
 
 
 def within(limit: int, most: int = MOST_RESULTS) -> int:
-    """Asking for too many is no mistake, since the answer says what was left out."""
+    """Caps a limit. Asking for too many is no error, since the answer says what was left out."""
     if limit < 1:
         raise BadInput(f"A limit of {limit} leaves nothing to show; give 1 or more.")
     return min(limit, most)
@@ -24,7 +24,7 @@ def check_offset(offset: int, total: int) -> None:
 
 
 def fitting(blocks: Iterable[str]) -> list[str]:
-    """The first blocks, as many as there is room for, and at least one."""
+    """Returns the first blocks, redacted: as many as there is room for, and at least one."""
     kept: list[str] = []
     room = ROOM
     for block in blocks:
@@ -47,7 +47,10 @@ def part_of(text: str, offset: int) -> str:
 
 
 def results(blocks: list[str], limit: int, next_step: str, separator: str = "\n\n") -> str:
-    """Give it one block more than `limit`, if there is one."""
+    """Joins the results that fit, and says whether there are more.
+
+    Pass one block more than `limit`, if there is one.
+    """
     shown = fitting(blocks[:limit])
     raising = "raise limit, or " if len(shown) == limit < MOST_RESULTS else ""
     more = f"There are more: {raising}narrow the request. " if len(blocks) > len(shown) else ""

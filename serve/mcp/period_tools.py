@@ -157,7 +157,10 @@ def _buckets(memory: Memory, scope: Scope, period: Period, level: Level) -> Iter
 
 
 def _exact(memory: Memory, scope: Scope, period: Period, level: Level, offset: int, limit: int) -> str:
-    """A page is counted in entries, so a full bucket carries on in the next."""
+    """Returns a page of entries grouped by bucket.
+
+    A page is counted in entries, so a bucket may continue on the next.
+    """
     line = Timeline(memory, memory.visible, scope)
     visits = ((whole, visit) for whole, part, _ in views.counted(line, period, level) for visit in line.visits(part))
     told = ({"bucket": _bucket(memory, b)} | answers.of_entry(memory, *v) for b, v in islice(visits, offset, None))
@@ -167,7 +170,7 @@ def _exact(memory: Memory, scope: Scope, period: Period, level: Level, offset: i
 
 
 def _summarize_missing(memory: Memory, requests: list[Request]) -> None:
-    """No summary is begun once the client has waited a while; asking again carries on."""
+    """Makes the missing summaries. None is begun once the client has waited a while; asking again continues."""
     stop_at = time.monotonic() + _ON_MISS_SECONDS
     for request in islice((request for request in requests if not stored.fresh(memory, request)), MAX_ON_MISS):
         summarizing.summarize(memory, request)

@@ -1,4 +1,4 @@
-"""The server, whatever carries it."""
+"""Builds the MCP server, for standard input and output or for HTTP."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ _INSTRUCTIONS = (
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without the titles that only repeat names, and empty defaults. Every session pays for each schema."""
+    """Returns a schema without titles and empty defaults, since every session pays tokens for it."""
     properties = {
         name: {key: value for key, value in part.items() if key != "title" and (key, value) != ("default", "")}
         for name, part in schema["properties"].items()
@@ -27,7 +27,7 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _workspace(context: Context[Any, Any] | None) -> str:
-    """Codex starts a plugin's server in the plugin's folder, but names the session's repository in each call."""
+    """Returns the repository that Codex names in a call. Codex starts a plugin's server in the plugin's own folder."""
     match context and context.request_context.meta:
         case {"x-codex-turn-metadata": {"workspaces": dict(folders)}} if folders:
             return str(next(iter(folders)))
@@ -49,7 +49,10 @@ class _Server(MCPServer[Any]):
 
 
 def build(timeline: bool = False, write: bool = False, *, folder: str = "") -> MCPServer[Any]:
-    """`folder` is where the client started, if that is known. Its project is the default for knowledge."""
+    """Returns the server with its tools.
+
+    `folder` is where the client started, if that is known. Its project is the default for knowledge.
+    """
     server = _Server("episodic", instructions=_INSTRUCTIONS, version=launcher.version(), log_level="WARNING")
     server.folder = folder
     episode_tools.register(server)

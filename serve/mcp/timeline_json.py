@@ -25,7 +25,7 @@ _MAX_INPUTS, _MAX_SOURCES = 50, 5
 
 
 def _plain(value: object) -> Json:
-    """If it is too large for an answer, its largest values become the beginning of their JSON text."""
+    """Returns a value as redacted JSON data. If it is too large for an answer, its largest fields are cut short."""
     item: Json = payloads.redacted(msgspec.to_builtins(value))
     for key in sorted(item, key=lambda key: -len(payloads.dump(item[key]))):
         if len(payloads.dump(item)) <= _ROOM:
@@ -39,7 +39,7 @@ def dump(value: object) -> str:
 
 
 def page(items: Iterable[object], offset: int, limit: int) -> tuple[list[Json], int | None]:
-    """As many as fit of `items`, which begin at `offset`, and the offset of the next page if there is one."""
+    """Returns as many of `items` as fit, and the next page's offset if there is one. `items` begins at `offset`."""
     taken: list[Json] = []
     used = 0
     for item in map(_plain, islice(items, limit + 1)):
@@ -56,7 +56,7 @@ def listing(name: str, items: Iterable[object], offset: int, limit: int) -> str:
 
 
 def of_entry(memory: Memory, episode: Episode, part: Period) -> Json:
-    """A typed entry with its payload; any other episode with what it tells of that day."""
+    """Returns a typed entry with its payload, or any other episode with what it says about that day."""
     if episode.kind == "entry":
         at, payload = clock.iso(episode.start, memory.zone), payloads.value_of(episode)
         return {
@@ -75,7 +75,7 @@ def of_entry(memory: Memory, episode: Episode, part: Period) -> Json:
 
 
 def of_summary(summary: ShownSummary | None) -> Json | None:
-    """A month can have thousands of inputs; the first few stand for them."""
+    """Returns a summary as JSON data. A month can have thousands of inputs, so only the first few are listed."""
     if summary is None:
         return None
     told = msgspec.structs.asdict(summary)

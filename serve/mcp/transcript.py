@@ -18,7 +18,7 @@ _LONGEST = 4000
 
 
 def _said(event: Event, include_tools: bool) -> tuple[str, str]:
-    """Who, and what. A subagent's talk belongs with the tools."""
+    """Returns an event's speaker and text. A subagent's replies are shown only with the tools."""
     match event:
         case Prompt():
             return "user", event.text

@@ -1,4 +1,4 @@
-"""Is recording alive, and what waits?"""
+"""Reports whether recording works, and what is waiting."""
 
 from serve.status.gathering import gather, glance
 from serve.status.wording import lines

@@ -12,9 +12,9 @@ import msgspec
 from lib import launcher, model
 from lib.catalog import files, vanished
 from lib.errors import BadSettings, StoreAway
+from lib.health import LAST_ERROR
 from lib.local_values import LocalValues
 from lib.memory import Memory
-from lib.notes import Notes
 from lib.places import Places
 from lib.privacy import pauses
 from lib.store import staging
@@ -76,7 +76,7 @@ def gather(home: Places) -> MachineStatus:
 
 
 def glance(memory: Memory) -> MachineStatus:
-    """As `gather`, less what takes time: the store is not reached, and episodes are not counted."""
+    """Returns the status quickly: the store is not reached, and episodes are not counted."""
     found = _local(memory.places)
     _read_pause(found, memory.places)
     _read_memory(found, memory)
@@ -104,15 +104,15 @@ def _read_pause(found: MachineStatus, home: Places) -> None:
 
 def _read_queue(found: MachineStatus, home: Places) -> None:
     with closing(open_database(home.state)) as db:
-        notes, values = Notes(db), LocalValues(db)
+        values = LocalValues(db)
         for job in Queue(db).all():
             fields = {"kind": job.kind, "key": job.key, "state": job.state, "tries": job.tries, "error": job.error}
             listed = found.dead_letters if job.state == "dead" else found.queue
             listed.append(fields | {"queued": _iso(job.queued), "due": _iso(job.due)})
         if hook := values.get(LAST_HOOK):
             found.last_hook = {"at": _iso(hook.at), "event": hook.event}
-        if error := notes.get("last-error"):
-            found.last_error = {"at": _iso(error["at"]), "text": error["text"]}
+        if error := values.get(LAST_ERROR):
+            found.last_error = {"at": _iso(error.at), "text": error.text}
         if (pause := values.get(MODEL_PAUSE)) and pause.until > time.time():
             found.model_pause = {"until": _iso(pause.until), "cause": pause.cause, "text": pause.text}
         found.unreadable_transcripts = list(values.under(UNREADABLE))

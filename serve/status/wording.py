@@ -20,7 +20,7 @@ def _when(iso: str) -> str:
 
 
 def lines(found: MachineStatus) -> list[tuple[str, str]]:
-    """Labels with their text. A line with no label continues the one above."""
+    """Returns the status as pairs of label and text. A line with no label continues the one above."""
     return [*_overview(found), *_troubles(found)]
 
 

@@ -7,7 +7,7 @@ from recording.activity.sources.activitywatch import ActivityWatch
 
 
 def every(memory: Memory) -> list[ActivityWatch | browser_history.History]:
-    """None is reached by asking for this. An excluded browser's history is not among them."""
+    """Returns the sources, without connecting to any. An excluded browser's history is left out."""
     url, lists = memory.config.activitywatch_url, Lists.of(memory)
     profiles = [profile for profile in browser_history.profiles(memory) if lists.admits_app(profile.app)]
     return [ActivityWatch(url), *profiles] if url else [*profiles]

@@ -57,11 +57,14 @@ class ActivityWatch(NamedTuple):
                             yield event._replace(end=event.start)  # the moment of opening it
 
     def _client(self) -> httpx.Client:
-        """A proxy has no business seeing window titles. Certificates are slow to load, and plain HTTP needs none."""
+        """Returns a client that uses no proxy, which must not see window titles.
+
+        Plain HTTP skips the slow certificates.
+        """
         return httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=not self.url.startswith("http://"))
 
     def _buckets(self, client: httpx.Client) -> dict[str, str]:
-        """Without those that aw-sync copied from other devices."""
+        """Returns each bucket's type by name, without the buckets that aw-sync copied from other devices."""
         found = self._get(client, "", dict[str, _Bucket], {})
         return {name: b.type for name, b in found.items() if b.type in _TYPES and "-synced-from-" not in name}
 

@@ -67,7 +67,10 @@ class History(NamedTuple):
             yield Event(at, at, self.app, title if title and is_watched else "", url or "", "visit", private=False)
 
     def _rows(self, since: float, until: float) -> list[tuple[int, int, str | None, str | None]]:
-        """A running browser holds the database's lock, so a copy is read, and deleted at once."""
+        """Reads the visits from a copy of the database, since a running browser holds its lock.
+
+        The copy is deleted at once.
+        """
         bounds = [round((moment + _SECONDS_BEFORE_1970) * 1e6) for moment in (since, until)]
         try:
             self.scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -81,7 +84,7 @@ class History(NamedTuple):
             raise Problem(f"{self.name} cannot be read ({cause}); check `activity_browser_profiles`.") from None
 
     def _copy(self, folder: Path) -> sqlite3.Connection:
-        """With its journal, by which SQLite undoes a write that was half done."""
+        """Copies and opens the database with its journal, by which SQLite undoes a write that was half done."""
         for _ in range(_COPY_TRIES):
             before = self._stamps()
             for suffix in _SUFFIXES:
@@ -112,7 +115,7 @@ def _moment(microseconds: int) -> float:
 
 
 def profiles(memory: Memory) -> list[History]:
-    """Those that `activity_browser_profiles` names, or else all that are in the usual places."""
+    """Returns the histories that `activity_browser_profiles` names, or else all that are in the usual places."""
     if named := memory.config.activity_browser_profiles:
         files = [file for path in map(config.expand, named) for file in _within(path) or [_file_of(path)]]
     else:
@@ -123,7 +126,7 @@ def profiles(memory: Memory) -> list[History]:
 
 
 def _within(folder: Path) -> list[Path]:
-    """The histories in a browser's folder. A folder that is denied counts as holding one, so that it is reported."""
+    """Returns the histories in a browser's folder. A denied folder counts as holding one, so that it is reported."""
     try:
         profiles = [folder, *sorted(folder.iterdir())]
     except OSError as error:
@@ -139,7 +142,7 @@ def _may_exist(file: Path) -> bool:
 
 
 def _identity(file: Path) -> int | str:
-    """Equal for two spellings of one file, since macOS finds both `Chromium` and `chromium`."""
+    """Returns a key that is equal for two spellings of one file, since macOS finds both `Chromium` and `chromium`."""
     try:
         return file.stat().st_ino
     except OSError:

@@ -8,13 +8,16 @@ from serve.console.visit import Visit
 
 
 def choices(memory: Memory) -> dict[str, list[str]]:
-    """What the filters offer."""
+    """Returns the types and projects that the filters offer."""
     line = Timeline(memory, memory.visible)
     return {"types": sorted(line.census("type")), "projects": sorted(filter(None, line.census("project")))}
 
 
 def scope_of(visit: Visit) -> Scope:
-    """A user's own folder under raw/ is a kind that no type is defined for."""
+    """Returns the scope that the fields choose.
+
+    The type may be a user's own folder under raw/, which has no definition.
+    """
     memory, name = visit.memory, visit["type"]
     is_present = name in Timeline(memory, memory.visible).census("type")
     scope = views.scope_for(memory, type="" if is_present else name, project=visit["project"])

@@ -29,7 +29,7 @@ class _Question:
 
 @dataclass(frozen=True)
 class _Erased:
-    """Only numbers are kept, since a title or a name is among what was forgotten."""
+    """What a confirmed request erased. Only numbers are kept, since a title or a name is among what was forgotten."""
 
     whole: int
     part: int
@@ -65,7 +65,7 @@ def _find(visit: Visit) -> _Question | _Erased:
 
 
 def _checksum(plan: Plan) -> str:
-    """Changes when the plan would take more than was listed: another episode, or a new turn of a named session."""
+    """Returns a hash that changes when the plan would take more: another episode, or a new turn of a named session."""
     turns = (turn for tombstone in plan.stones if tombstone.episodes for turn in tombstone.turns)
     return fingerprint(*sorted(plan.hidden_ids), *(item.id for item in plan.items), *turns)
 

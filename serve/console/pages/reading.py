@@ -78,7 +78,7 @@ def document(visit: Visit) -> Response:
 
 
 def file(visit: Visit) -> Response:
-    """Where the wiki's citations lead."""
+    """Shows an episode by its path, as the wiki's citations link to it."""
     return _show(visit, _find(visit, f"raw/{visit['path']}"))
 
 
@@ -92,14 +92,14 @@ def wiki(visit: Visit) -> Response:
 
 
 def _readable_pages(visit: Visit) -> Iterator[Shown]:
-    """For want of an index."""
+    """Yields the pages that may be shown, for a wiki that has no index."""
     for path in pages.paths(visit.memory.db):
         with suppress(BadInput):
             yield showing.find(visit.memory, path)
 
 
 def _message(event: Event, with_tools: bool) -> dict[str, Any] | None:
-    """A subagent's talk belongs with the tools."""
+    """Returns an event as the template shows it, or None. A subagent's replies are shown only with the tools."""
     match event:
         case Prompt():
             role, label, text = "prompt", "You", event.text

@@ -31,7 +31,7 @@ def _hits(visit: Visit) -> Paged[engine.Hit]:
 
 
 def _address(hit: engine.Hit) -> str:
-    """The id of a page or of an old revision is its path."""
+    """Returns the address of a hit. The id of a page or of an old revision is its path."""
     return url(hit.id if "/" in hit.id else f"{'knowledge' if hit.kind == 'knowledge' else 'episodes'}/{hit.id}")
 
 

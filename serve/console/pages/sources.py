@@ -8,7 +8,10 @@ from serve.console.visit import Visit
 
 
 def sources(visit: Visit) -> Response:
-    """The token is not shown: a page can be read with the cookie alone, and ends up in screenshots."""
+    """Shows the clients.
+
+    The token is left out, since the cookie alone opens this page, and pages end up in screenshots.
+    """
     memory, address = visit.memory, str(visit.request.url.replace(path="/mcp", query=""))
     over_http = {"type": "http", "url": address, "headers": {"Authorization": "Bearer TOKEN"}}
     return visit.show(

@@ -35,7 +35,7 @@ def _title(memory: Memory, period: Period) -> str:
 
 
 def _above(memory: Memory, period: Period) -> list[Step]:
-    """The year, month, week and day that hold the period."""
+    """Returns the year, month, week and day that hold the period."""
     if period.start == ALWAYS.start:
         return []
     start, zone = clock.local(period.start, memory.zone), memory.zone
@@ -50,7 +50,7 @@ def _above(memory: Memory, period: Period) -> list[Step]:
 
 
 def _neighbours(memory: Memory, period: Period, scope: Scope) -> list[str]:
-    """The nearest buckets of the same size, before and after, that hold something."""
+    """Returns the nearest buckets of the same size, before and after, that hold something."""
     if not (level := buckets.level_of(period, memory.zone)):
         return ["", ""]
     line = Timeline(memory, memory.visible, scope)

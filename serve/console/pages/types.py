@@ -60,7 +60,10 @@ def one(visit: Visit, error: Problem | None = None) -> Response:
 
 
 def _payload(visit: Visit) -> str:
-    """Words are saved as {"text": …}. What opens like an object or a list must be JSON, so that a slip is noticed."""
+    """Returns the form's payload as JSON. Plain text becomes {"text": …}.
+
+    Text that opens like an object or a list is left as it is, so that a typing mistake in it is reported.
+    """
     typed = visit.fields.get("payload", "").replace("\r\n", "\n").strip()
     if not typed or re.match(r'\{|\[\s*["\[{]', typed):
         return typed
