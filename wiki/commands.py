@@ -64,7 +64,7 @@ def enqueue(
             with suppress(StoreAway):
                 scanning.scan(memory)
         found = memory.resolve(episode)
-        if found.kind in memory.settings.private_kinds or found.kind not in WIKI_FOLDERS:
+        if not memory.public.allows(found.kind) or found.kind not in WIKI_FOLDERS:
             raise BadInput(f"No model reads an episode of kind {found.kind}; see references/wiki.md.")
         entry = {"raw_path": str(memory.file_of(found.path)), "kind": kind or found.kind, "status": "pending"}
         entry["enqueued_at"] = clock.iso(time.time(), memory.zone)

@@ -8,17 +8,15 @@ from typing import Annotated
 import typer
 
 from lib import locks
-from lib.errors import BadInput, StoreAway
-from lib.formats.episode import text_of
+from lib.errors import StoreAway
 from lib.memory import Memory
 from lib.output import warn
 from lib.store import publishing, scanning
-from lib.text import fingerprint
 from lib.work import wake
-from wiki import version3
-from wiki.pages import engine, page_file
+from wiki.pages import engine
 from wiki.people import claims, identifying
 from wiki.people.registry import Entity
+from wiki.version3 import profiles as v3_profiles
 
 StoreOption = Annotated[str | None, typer.Option(metavar="DIR", help="Another store than the configured one.")]
 UnusedOption = Annotated[str, typer.Option(hidden=True)]
@@ -55,16 +53,11 @@ def everyone(memory: Memory) -> tuple[list[Entity], dict[str, int]]:
     """With their counts of mentions. Version 3's pages take part even if they have not been taken over yet."""
     db = memory.db
     counts = dict(map(tuple, db.execute("SELECT group_id, count(*) FROM wiki_groups GROUP BY group_id")))
-    unsealed = """SELECT path, data FROM pages WHERE (path GLOB 'wiki/people/*' OR path GLOB 'wiki/orgs/*')
-                  AND NOT instr(data, 'episodic:seal')"""
     db.execute("BEGIN IMMEDIATE")  # their claims are entered only for this look
     try:
-        for path, data in db.execute(unsealed).fetchall():
-            with suppress(BadInput, ValueError):
-                if version3.is_page(path, parsed := page_file.load(data)):
-                    (claim,) = claims.of_page(path, parsed.meta)
-                    claims.replace(memory, fingerprint(path), 0, [claim])
-                    counts[f"{claim.folder}/{claim.key}"] = int(text_of(parsed.meta, "mention_count"))
+        for subject, claim, count in v3_profiles.not_taken_over(memory):
+            claims.replace(memory, subject, 0, [claim])
+            counts[f"{claim.folder}/{claim.key}"] = count
         return list(identifying.work_out(memory).values()), counts
     finally:
         db.execute("ROLLBACK")

@@ -68,18 +68,6 @@ class OrgCheck(msgspec.Struct, frozen=True):
     summary: str = ""
 
 
-class V3Lines(msgspec.Struct, frozen=True):
-    """Version 3's lines about one episode."""
-
-    TYPE: ClassVar[str] = "inherited"
-
-    folder: str
-    part: Literal["entry", "decision", "dated"]
-    text: str
-    name: str = ""
-    """Whose page they were on, or under which theme."""
-
-
 class Named(msgspec.Struct, frozen=True):
     """The user's word, through `enqueue.py`, that an episode is about a person or an organisation."""
 
@@ -88,27 +76,6 @@ class Named(msgspec.Struct, frozen=True):
     slug: str
     person: Person | None = None
     org: Org | None = None
-
-
-class V3Page(msgspec.Struct, frozen=True, kw_only=True):
-    """Version 3's page, whole, and what it says of a person or an organisation."""
-
-    TYPE: ClassVar[str] = "heirloom"
-
-    path: str
-    text: str
-    meta: dict[str, Any]
-    parts: dict[str, list[str]] = {}
-
-
-def holds(memory: Memory, fact: facts.Fact[Any], own: str = "") -> bool:
-    """Whether every episode behind it, other than `own`, is still there and public."""
-    return all(episode == own or memory.public.get(episode) for episode in fact.inputs)
-
-
-def heirloom(memory: Memory, subject: str) -> V3Page | None:
-    found = facts.about(memory.db, V3Page, subject, published=True).values()
-    return next((fact.answer for fact in reversed(found) if holds(memory, fact)), None)
 
 
 def extraction_name(episode: Episode, number: int) -> str:
@@ -132,4 +99,4 @@ def next_extraction_number(memory: Memory, episode: Episode) -> int:
 def extraction(memory: Memory, episode: Episode, *, published: bool = True) -> Any:
     """The Article of a web page, the Extraction of anything else, or None."""
     _, last = _last_extraction(memory, episode, published)
-    return last.answer if last and holds(memory, last, episode.id) else None
+    return last.answer if last and memory.public.has_all(last.inputs.keys() - {episode.id}, retired=True) else None

@@ -17,7 +17,7 @@ from lib.work.queue import Job
 from wiki.extraction import answers, overviews
 from wiki.extraction.answers import Article, Extraction, Named
 from wiki.jobs import OVERVIEW, READ, SUMMARIZE_AGAIN
-from wiki.pages import engine, groups
+from wiki.pages import engine, grouping, groups
 from wiki.pages.page import prompt
 from wiki.people import known, verifying
 
@@ -36,10 +36,10 @@ def plan(memory: Memory) -> bool:
             episode = None if memory.queue.get(READ, episode_id) else memory.public.get(episode_id)
             if episode and not answers.extraction(memory, episode, published=False):
                 memory.queue.put(READ, episode_id, delay=DEBOUNCE_SECONDS)
-        for (group,) in memory.db.execute("SELECT group_id FROM wiki_review").fetchall():
-            overviews.plan(memory, group)
-            verifying.plan(memory, group)
-            memory.db.execute("DELETE FROM wiki_review WHERE group_id = ?", (group,))
+        for dirty in grouping.TO_REVIEW.oldest(memory.db):
+            overviews.plan(memory, dirty.key)
+            verifying.plan(memory, dirty.key)
+            grouping.TO_REVIEW.finish(memory.db, dirty)
     return False
 
 

@@ -26,17 +26,6 @@ _ENTRY_CHARACTERS = 700
 _OVERVIEW_CHARACTERS = 1000
 
 
-def shown(memory: Memory, group: str, *, published: bool = True) -> facts.Fact[Overview] | None:
-    """The newest one whose episodes are all public and still on the group."""
-    if group.partition("/")[0] not in LEAST_ENTRIES:
-        return None
-    grouped = "SELECT 1 FROM wiki_groups WHERE id = ? AND group_id = ?"
-    for fact in reversed(facts.about(memory.db, Overview, fingerprint(group), published=published).values()):
-        if all(memory.db.execute(grouped, (e, group)).fetchone() and memory.public.get(e) for e in fact.inputs):
-            return fact
-    return None
-
-
 def _material(memory: Memory, group: str, items: Sequence[knowledge.Item] = ()) -> dict[str, str]:
     """A line for each of the latest episodes that a model has read. `items` tell what of a project's still holds."""
     entries, lines = Entries(memory, group, ""), {}
@@ -48,7 +37,7 @@ def _material(memory: Memory, group: str, items: Sequence[knowledge.Item] = ()) 
             said += [what for _, what, _, key in summary.decisions if not key or key in knowledge.by_id(holding)]
         else:
             said = [text for one in entries.own(summary) for text in (one.claim.company, one.role, one.context)]
-        if summary.read and any(said) and summary.kind not in memory.settings.private_kinds:
+        if summary.read and any(said) and memory.public.allows(summary.kind):
             line = f"- {summary.until or summary.day} {summary.title}: {' / '.join(filter(None, said))}"
             lines[summary.id] = clip(line, _ENTRY_CHARACTERS)
     return lines
@@ -59,7 +48,7 @@ def _is_due(memory: Memory, group: str, lines: dict[str, str]) -> bool:
     if len(lines) < LEAST_ENTRIES[group.partition("/")[0]]:
         return False
     episodes = list(filter(None, map(memory.public.get, lines)))
-    old = shown(memory, group, published=False)
+    old = groups.overview(memory, group, published=False)
     new = [episode for episode in episodes if not old or old.inputs.get(episode.id) != episode.fingerprint]
     return len(new) >= max(1, len(lines) // 4) and episodes[0].host == memory.host
 
@@ -85,7 +74,7 @@ def write(memory: Memory, job: Job) -> None:
     answer = model.ask(memory, "wiki", instructions, text, Overview)
     said = clip(one_line(answer.overview), _OVERVIEW_CHARACTERS)
     answer = replace(answer, overview=names.without_contacts(said) if entity else said)
-    if all(map(memory.public.get, lines)):
+    if memory.public.has_all(lines, retired=True):
         earlier = facts.about(memory.db, Overview, job.key).values()
         saved = saving.save_fact(memory, job.key, fingerprint(text, *inputs.values()), inputs, answer)
         removal.remove(memory, [fact.path for fact in earlier if fact.path != saved.path])

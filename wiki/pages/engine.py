@@ -1,35 +1,41 @@
 """Keeps every page in step with the catalog. No lock is needed: all machines work out the same bytes."""
 
-import importlib
 import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from sqlite3 import Row
-from typing import cast
 
 from lib import database
 from lib.catalog import changes, vanished
 from lib.catalog.derived import Derived
+from lib.catalog.dirty import DirtyKey, DirtyKeys
 from lib.errors import StoreAway
 from lib.formats import layout
 from lib.memory import Memory
 from lib.store.freshness import last_scan
 from lib.store.share import FileRefused
 from lib.text import fingerprint
-from wiki.jobs import FAMILIES, INDEX, LOOSE_NOTES
 from wiki.knowledge import statements
-from wiki.pages import grouping, page_file, replacing, stale, tables
-from wiki.pages.page import Family, PageSpec, fill
+from wiki.pages import group_pages, grouping, index, knowledge_pages, page_file, replacing, stale, tables, written
+from wiki.pages.page import PageGenerator, PageSpec, fill
+from wiki.pages.stale import GROUP_PAGES, INDEX, LOOSE_NOTES
+from wiki.periods import pages as period_pages
 from wiki.periods import stored
-from wiki.user_edits import conflict_copies, notes
-from wiki.user_edits.comparing import Draft
+from wiki.user_edits import conflict_copies, loose_notes, notes
+from wiki.user_edits.comparing import PageDraft
 
+GENERATORS = [
+    PageGenerator(GROUP_PAGES, group_pages.keys, group_pages.pages),
+    PageGenerator("knowledge", knowledge_pages.keys, knowledge_pages.pages),
+    PageGenerator("periods", period_pages.keys, period_pages.pages),
+    PageGenerator(LOOSE_NOTES, loose_notes.keys, loose_notes.pages),
+    PageGenerator(INDEX, index.keys, index.pages),
+]
+"""In the order in which their pages are made. The last two depend on which other pages exist."""
+_ORPHANS = DirtyKeys("wiki.orphans")
+"""The paths of files that no generator may want any more."""
 _SLICE_SECONDS = 1
-
-
-def _generator(name: str) -> Family:
-    return cast(Family, importlib.import_module(name))
 
 
 def _take_in(memory: Memory, batch: list[changes.Change]) -> None:
@@ -39,32 +45,26 @@ def _take_in(memory: Memory, batch: list[changes.Change]) -> None:
     for change in batch:
         if change.area == "page":
             _check_file(memory, change.key)
-    for generator in FAMILIES:
-        stale.mark(memory, generator, _generator(generator).keys(memory, batch))
-
-
-def _digest(memory: Memory, path: str) -> str:
-    """Of the file as the catalog last saw it; empty if there is none."""
-    row = memory.db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
-    return row[0] if row else ""
+    for generator in GENERATORS:
+        stale.mark(memory, generator.name, generator.keys(memory, batch))
 
 
 def _check_file(memory: Memory, path: str) -> None:
     made = memory.db.execute("SELECT generator, key, digest FROM wiki_pages WHERE path = ?", (path,)).fetchone()
-    if made and made["digest"] != _digest(memory, path):
+    if made and made["digest"] != written.file_fingerprint(memory, path):
         stale.mark(memory, made["generator"], [made["key"]])
-    elif not made and _digest(memory, path):
-        memory.db.execute("INSERT OR IGNORE INTO wiki_orphans VALUES (?)", (path,))
+    elif not made and written.file_fingerprint(memory, path):
+        _ORPHANS.mark(memory.db, [path])
 
 
 WIKI = Derived(
     name="wiki",
-    version=1,
+    version=2,
     schema=tables.SCHEMA,
     apply=_take_in,
     work=grouping.advance,
     scrub=grouping.drop_removed_reviews,
-    settings=lambda memory: (page_file.version(), memory.settings, FAMILIES),
+    settings=lambda memory: (page_file.version(), memory.settings),
     needs=[statements.STATEMENTS, stored.SUMMARIES],
 )
 """Works out which pages the catalog's changes touch. It needs no store; `render` then writes those pages."""
@@ -101,13 +101,19 @@ def render(memory: Memory) -> bool:
 
 
 def _steps(memory: Memory, failed: dict[object, Exception]) -> Iterator[tuple[object, Callable[[], None]]]:
-    """The next things to do, each with a name; enough of them that one has not failed."""
-    db, limit = memory.db, (len(failed) + 1,)
-    for generator, key in db.execute("SELECT generator, key FROM wiki_stale ORDER BY rank LIMIT ?", limit).fetchall():
-        yield (generator, key), partial(_make_key, memory, generator, key)
-    if all(isinstance(error, FileRefused) for error in failed.values()):  # a broken generator's pages look like orphans
-        for (path,) in db.execute("SELECT path FROM wiki_orphans LIMIT ?", limit).fetchall():
-            yield path, partial(_clear_orphan, memory, path)
+    """Yields the next things to do, each with a name. There are enough of them that one has not failed yet."""
+    limit = len(failed) + 1
+    for generator in GENERATORS:
+        for dirty in stale.keys_of(generator.name).oldest(memory.db, limit):
+            yield (generator.name, dirty.key), partial(_make_key, memory, generator, dirty)
+    # The pages of a broken generator would look like orphans.
+    if all(isinstance(error, FileRefused) for error in failed.values()):
+        for dirty in _ORPHANS.oldest(memory.db, limit):
+            yield dirty.key, partial(_remove_orphan, memory, dirty)
+
+
+def has_stale_pages(memory: Memory) -> bool:
+    return any(stale.keys_of(generator.name).has_any(memory.db) for generator in GENERATORS)
 
 
 def settle(memory: Memory) -> None:
@@ -117,21 +123,22 @@ def settle(memory: Memory) -> None:
         pass
 
 
-def _make_key(memory: Memory, generator: str, key: str) -> None:
+def _make_key(memory: Memory, generator: PageGenerator, dirty: DirtyKey) -> None:
+    """Makes all pages of one key. Those that the key no longer has become orphans."""
     db = memory.db
     memory.share()
-    rows = db.execute("SELECT * FROM wiki_pages WHERE generator = ? AND key = ?", (generator, key))
+    rows = db.execute("SELECT * FROM wiki_pages WHERE generator = ? AND key = ?", (generator.name, dirty.key))
     before = {row["path"]: row for row in rows}
-    for page in _generator(generator).pages(memory, key):
-        if not _make(memory, generator, key, page, before.pop(page.path, None)):
+    for page in generator.pages(memory, dirty.key):
+        if not _make(memory, generator.name, dirty.key, page, before.pop(page.path, None)):
             return
     with database.transaction(db):
         for path in before:
             db.execute("DELETE FROM wiki_pages WHERE path = ?", (path,))
             _record_uses(memory, path, ())
-            db.execute("INSERT OR IGNORE INTO wiki_orphans VALUES (?)", (path,))
-            _mark_lists(memory, generator)
-        db.execute("DELETE FROM wiki_stale WHERE generator = ? AND key = ?", (generator, key))
+            _mark_lists(memory, generator.name)
+        _ORPHANS.mark(db, before)
+        stale.keys_of(generator.name).finish(db, dirty)
 
 
 def _mark_lists(memory: Memory, cause: str) -> None:
@@ -145,7 +152,7 @@ def _make(memory: Memory, generator: str, key: str, page: PageSpec, before: Row 
     addresses = [notes.address(page.path), *page.adopts]
     shown = notes.on(memory, addresses, layout.page_kind(page.path))
     shown = {name: note for name, note in shown.items() if (note.field, note.value) not in page.overruled}
-    stamp, found = page.stamp and fingerprint(page.stamp, *shown), _digest(memory, page.path)
+    stamp, found = page.stamp and fingerprint(page.stamp, *shown), written.file_fingerprint(memory, page.path)
     if stamp and before and (before["stamp"], before["digest"]) == (stamp, found):
         return True
     lines = re.sub(r"\n{3,}", "\n\n", fill(memory, page)).strip("\n").split("\n")
@@ -155,7 +162,7 @@ def _make(memory: Memory, generator: str, key: str, page: PageSpec, before: Row 
     parsed = notes.merge_notes({"title": page.title, **page.meta}, lines, shown)
     data = page_file.dump(parsed, page.path, fingerprint(page.stamp, *sorted(page.episodes), *shown))
     if fingerprint(data) != found:
-        draft = Draft(page.path, parsed._replace(lines=lines), shown, page.episodes)
+        draft = PageDraft(page.path, parsed._replace(lines=lines), shown, page.episodes)
         if not replacing.write(memory, draft, data, last_made=before["digest"] if before else ""):
             return False
     row = (page.path, generator, key, page.title, page.listed, page.order)
@@ -177,7 +184,7 @@ def _record_uses(memory: Memory, path: str, sources: Collection[str]) -> None:
     db.executemany("INSERT INTO wiki_uses VALUES (?, ?)", [(s, path) for s in sources if s not in before])
 
 
-def _clear_orphan(memory: Memory, path: str) -> None:
-    is_wanted = memory.db.execute("SELECT 1 FROM wiki_pages WHERE path = ?", (path,)).fetchone()
-    if is_wanted or replacing.remove(memory, path):
-        memory.db.execute("DELETE FROM wiki_orphans WHERE path = ?", (path,))
+def _remove_orphan(memory: Memory, orphan: DirtyKey) -> None:
+    is_wanted = memory.db.execute("SELECT 1 FROM wiki_pages WHERE path = ?", (orphan.key,)).fetchone()
+    if is_wanted or replacing.remove(memory, orphan.key):
+        _ORPHANS.finish(memory.db, orphan)

@@ -1,7 +1,6 @@
 """What templates ask about a summary as it stands on one page."""
 
 import copy
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -14,6 +13,7 @@ from wiki.pages.page import dated_link, link, words
 from wiki.people import names, registry
 from wiki.people.lookup import key
 from wiki.people.mentions import Mention
+from wiki.version3 import lines as v3_lines
 
 
 class Entries:
@@ -56,12 +56,9 @@ class Entries:
     def reversals_of(self, episode_ids: Iterable[str]) -> list[str]:
         return [item + self.reversal(item) for episode in episode_ids for item in self._retired.get(episode, ())]
 
-    def inherited(self, summary: EpisodeSummary, part: str = "entry") -> str:
-        """Version 3's own lines, with their links made to work from here."""
-        lines = [line for line in summary.inherited if (line.folder, line.part) == (self.folder, part)]
-        texts = [line.text for line in lines if not self._keys or key(line.name, self.folder) in self._keys]
-        text = "\n".join(map(names.without_contacts_outside_links, texts) if self._keys else texts)
-        return re.sub(r"(?<=[(<])(?:\.\./)+raw/", "../" * self.path.count("/") + "raw/", text)
+    def version3(self, summary: EpisodeSummary, part: str = "entry") -> str:
+        """Returns the lines that version 3 had about the episode on this page, or ""."""
+        return v3_lines.render(summary.version3, self.folder, part, self.path, self._keys)
 
     def own(self, summary: EpisodeSummary) -> list[Mention]:
         """The summary's mentions of whom this page is about."""

@@ -10,10 +10,11 @@ from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.text import clip, one_line
 from wiki.extraction import answers, sections
-from wiki.extraction.answers import Extraction, Named, V3Lines
+from wiki.extraction.answers import Extraction, Named
 from wiki.knowledge import item_id
 from wiki.people import mentions
 from wiki.people.mentions import Mention
+from wiki.version3 import lines as v3_lines
 
 MOST_ITEMS = 40
 _LINE_CHARACTERS = 500
@@ -40,7 +41,7 @@ class EpisodeSummary(msgspec.Struct, kw_only=True, omit_defaults=True):
     tags: list[str] = []
     participants: list[str] = []
     mentions: list[Mention] = []
-    inherited: list[V3Lines] = []
+    version3: list[v3_lines.V3Lines] = []
 
 
 def _short(text: str) -> str:
@@ -61,7 +62,6 @@ def _opening(body: str) -> str:
 
 def make(memory: Memory, episode: Episode) -> EpisodeSummary:
     when = clock.local(episode.start, memory.zone)
-    found = facts.about(memory.db, V3Lines, episode.id, published=True).values()
     summary = EpisodeSummary(
         id=episode.id,
         kind=episode.kind,
@@ -70,7 +70,7 @@ def make(memory: Memory, episode: Episode) -> EpisodeSummary:
         time=f"{when:%H:%M}",
         title=_short(episode.title),
         tags=episode.items("tags")[:MOST_ITEMS],
-        inherited=sorted((f.answer for f in found if answers.holds(memory, f, episode.id)), key=lambda i: i.text),
+        version3=v3_lines.about(memory, episode.id),
     )
     if episode.kind == "session":
         _add_session(memory, episode, summary)
@@ -79,14 +79,14 @@ def make(memory: Memory, episode: Episode) -> EpisodeSummary:
     summary.read = answer is not None
     summary.text = _short(answer.summary) if answer else ""
     if episode.kind == "web":
-        themes = [answer.theme if answer else "", *(line.name for line in summary.inherited), *summary.tags]
+        themes = [answer.theme if answer else "", v3_lines.theme(summary.version3), *summary.tags]
         summary.url, summary.theme = episode.text("source_url"), clip(one_line(next(filter(None, themes), "")), 60)
     else:
         added = facts.about(memory.db, Named, episode.id, published=True).values()
         _add_extraction(episode, answer or Extraction((), ()), [fact.answer for fact in added], summary)
     if not summary.text and not summary.details:
         summary.text = _opening(episode.body)
-    if episode.kind in memory.settings.private_kinds:
+    if not memory.public.allows(episode.kind):
         summary.mentions = []
     return summary
 
@@ -106,7 +106,7 @@ def _add_session(memory: Memory, episode: Episode, summary: EpisodeSummary) -> N
     elif not episode.is_digest:  # version 3's report
         listed = sections.of(episode.body)
         summary.decisions = [(summary.day, _plain(one.what), _plain(one.reason), "") for one in listed.decisions]
-        summary.threads = [] if summary.inherited else list(map(_plain, listed.threads))
+        summary.threads = [] if summary.version3 else list(map(_plain, listed.threads))
 
 
 def _add_extraction(episode: Episode, answer: Extraction, added: list[Named], summary: EpisodeSummary) -> None:
@@ -116,4 +116,4 @@ def _add_extraction(episode: Episode, answer: Extraction, added: list[Named], su
     for field in ("points", "decisions", "actions", "feelings"):
         if lines := [line for line in dict.fromkeys(map(_short, getattr(answer, field))) if line]:
             summary.details[field] = lines[:MOST_ITEMS]
-    summary.mentions = mentions.of(episode, answer, added, summary.inherited)
+    summary.mentions = mentions.of(episode, answer, added, v3_lines.claims(summary.version3))

@@ -9,7 +9,6 @@ from lib.dates import clock
 from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import knowledge
-from wiki.extraction import overviews
 from wiki.knowledge import statements
 from wiki.pages import grouping, groups, knowledge_pages, project_names
 from wiki.pages.entries import Entries
@@ -47,7 +46,7 @@ def pages(memory: Memory, group: str) -> Iterator[PageSpec]:
     else:
         page = _month(memory, folder, name)
     entries, summaries = Entries(memory, group, page.path, items), groups.newest(memory, group, SHOWN[folder])
-    archives, overview = list(_archives(entries, page, rows[: -SHOWN[folder]])), overviews.shown(memory, group)
+    archives, overview = list(_archives(entries, page, rows[: -SHOWN[folder]])), groups.overview(memory, group)
     page = page._replace(
         values={**page.values, "summaries": summaries, "e": entries, "archives": archives[::-1], "overview": overview},
         meta={**page.meta, **_meta(memory, rows)},

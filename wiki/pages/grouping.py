@@ -4,25 +4,30 @@ A stage begins only when those before it have nothing left. So however long the 
 the registry of people is worked out once.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import msgspec
 
 from lib import database
+from lib.catalog import fact_files
 from lib.catalog.changes import Change
+from lib.catalog.dirty import DirtyKeys
 from lib.formats.episode import RETIRED, Episode
 from lib.formats.kinds import WIKI_FOLDERS
 from lib.memory import Memory
 from lib.text import fingerprint
-from wiki.extraction import answers
-from wiki.jobs import GROUP_PAGES
 from wiki.pages import episode_summaries, groups, project_names, stale
 from wiki.pages.episode_summaries import EpisodeSummary
 from wiki.people import claims, identifying, registry
+from wiki.version3 import profiles as v3_profiles
+from wiki.version3.lines import V3Lines
 
-_SUMMARIES, _PEOPLE, _GROUPS = range(3)
+_SUMMARIES, _PEOPLE, _GROUPS = DirtyKeys("wiki.summaries"), DirtyKeys("wiki.people"), DirtyKeys("wiki.groups")
+"""The work of each stage. The keys are episode ids, except that the registry of people has only the key ""."""
+TO_REVIEW = DirtyKeys("wiki.review")
+"""The groups that may need a new overview or a web check."""
 _BATCH = 500
-_FACTS_ON_A_SUMMARY = ("account", "article", "inherited", "named", "segment")
+_FACTS_ON_A_SUMMARY = ("account", "article", V3Lines.TYPE, "named", "segment")
 _EDITS_OF_WHO_IS_WHO = ("identity", "note", "erasure")
 
 
@@ -30,57 +35,50 @@ def take_in(memory: Memory, changes: list[Change]) -> None:
     """Notes the work that these changes make."""
     episodes = {change.key for change in changes if change.area == "episode"}
     facts = {tuple(change.key.split("/", 1)) for change in changes if change.area == "fact"}
-    drawn = "SELECT type, subject FROM fact_inputs JOIN facts USING (path) WHERE episode = ?"
-    facts.update(tuple(row) for episode in episodes for row in memory.db.execute(drawn, (episode,)))
+    facts.update((fact.type, fact.subject) for fact in fact_files.find(memory.db, drawn_from=episodes))
 
     def subjects(*types: str) -> set[str]:
         return {subject for type_, subject in facts if type_ in types}
 
-    _add_work(memory, _SUMMARIES, episodes | subjects(*_FACTS_ON_A_SUMMARY))
-    for subject in subjects("heirloom"):
-        page = answers.heirloom(memory, subject)
-        _set_claims(memory, subject, 0, claims.of_page(page.path, page.meta) if page else [])
+    _SUMMARIES.mark(memory.db, episodes | subjects(*_FACTS_ON_A_SUMMARY))
+    for subject in subjects(v3_profiles.V3Page.TYPE):
+        _set_claims(memory, subject, 0, v3_profiles.claims(memory, subject))
     if any(change.area == "edit" and change.key in _EDITS_OF_WHO_IS_WHO for change in changes):
-        _add_work(memory, _PEOPLE, [""])
+        _PEOPLE.mark(memory.db, [""])
     if about := subjects("overview"):
         _touch(memory, [group for group in groups.names(memory) if fingerprint(group) in about])
-    if about := subjects("orgcheck", "heirloom"):
+    if about := subjects("orgcheck", v3_profiles.V3Page.TYPE):
         everyone = registry.load(memory).values()
-        _touch(memory, [e.group for e in everyone if about.intersection(e.check_subjects + e.heirloom_subjects)])
+        _touch(memory, [e.group for e in everyone if about.intersection(e.check_subjects + v3_profiles.subjects(e))])
 
 
 def advance(memory: Memory) -> bool:
-    """Does one batch of the earliest stage that has work. False if none has."""
+    """Does one batch of the earliest stage that has work, and returns whether any had."""
     db = memory.db
-    if not db.execute("SELECT 1 FROM wiki_work").fetchone():
+    if not any(stage.has_any(db) for stage in (_SUMMARIES, _PEOPLE, _GROUPS)):
         return False
     with database.transaction(db):
-        (stage,) = db.execute("SELECT min(stage) FROM wiki_work").fetchone()
-        ids = [row[0] for row in db.execute("SELECT id FROM wiki_work WHERE stage = ? LIMIT ?", (stage, _BATCH))]
-        db.executemany("DELETE FROM wiki_work WHERE stage = ? AND id = ?", [(stage, one) for one in ids])
-        if stage == _SUMMARIES:
-            _add_work(memory, _GROUPS, [*ids, *(copy for one in ids for copy in _make_summary(memory, one))])
-        elif stage == _PEOPLE:
+        if ids := _SUMMARIES.take(db, _BATCH):
+            copies = [copy for episode_id in ids for copy in _make_summary(memory, episode_id)]
+            _GROUPS.mark(db, [*ids, *copies])
+        elif _PEOPLE.take(db):
             _update_registry(memory)
         else:
-            _touch(memory, touched := {group for one in ids for group in _assign_groups(memory, one)})
+            touched = {group for episode_id in _GROUPS.take(db, _BATCH) for group in _assign_groups(memory, episode_id)}
+            _touch(memory, touched)
             if any(group.startswith("projects/") for group in touched):
                 project_names.update(memory)
     return True
 
 
-def _add_work(memory: Memory, stage: int, ids: Iterable[str]) -> None:
-    memory.db.executemany("INSERT OR IGNORE INTO wiki_work VALUES (?, ?)", [(stage, one) for one in ids])
-
-
 def _touch(memory: Memory, touched: Collection[str]) -> None:
-    stale.mark(memory, GROUP_PAGES, touched)
-    memory.db.executemany("INSERT OR IGNORE INTO wiki_review VALUES (?)", [(group,) for group in touched])
+    stale.mark(memory, stale.GROUP_PAGES, touched)
+    TO_REVIEW.mark(memory.db, touched)
 
 
 def _set_claims(memory: Memory, source: str, start: float, made: list[claims.Claim]) -> None:
     if claims.replace(memory, source, start, made):
-        _add_work(memory, _PEOPLE, [""])
+        _PEOPLE.mark(memory.db, [""])
 
 
 def _home(episode: Episode, summary: EpisodeSummary) -> str:
@@ -95,7 +93,7 @@ def _make_summary(memory: Memory, episode_id: str) -> list[str]:
     urls = [url for (url,) in db.execute("DELETE FROM wiki_summaries WHERE id = ? RETURNING url", (episode_id,))]
     if episode and episode.kind in WIKI_FOLDERS and not episode.staged and episode.status not in RETIRED:
         summary = episode_summaries.make(memory, episode)
-        is_public = episode.kind not in memory.settings.private_kinds
+        is_public = memory.public.allows(episode.kind)
         unread = is_public and not summary.read and episode.kind != "session" and episode.host == memory.host
         row = (episode.id, _home(episode, summary), episode.start, summary.url, unread, msgspec.json.encode(summary))
         db.execute("INSERT INTO wiki_summaries VALUES (?, ?, ?, ?, ?, ?)", row)
@@ -113,7 +111,7 @@ def _update_registry(memory: Memory) -> None:
     for group in changed & now.keys():
         old, new = before.get(group), now[group]
         if not old or (old.keys, old.slug, old.title) != (new.keys, new.slug, new.title):  # links to it have changed
-            _add_work(memory, _GROUPS, claims.sources(memory, new.folder, new.keys))
+            _GROUPS.mark(memory.db, claims.sources(memory, new.folder, new.keys))
     employers = {one.company for one in (*before.values(), *now.values()) if one.group in changed and one.company}
     _touch(memory, changed | employers | {person.group for person in now.values() if person.company in changed})
 
@@ -139,4 +137,8 @@ def _assign_groups(memory: Memory, episode_id: str) -> set[str]:
 
 
 def drop_removed_reviews(memory: Memory) -> None:
-    memory.db.execute("DELETE FROM wiki_review WHERE group_id NOT IN (SELECT group_id FROM wiki_groups)")
+    """Removes the groups that no longer exist from `TO_REVIEW`, since their keys name people and projects."""
+    existing = set(groups.names(memory))
+    for dirty in TO_REVIEW.oldest(memory.db):
+        if dirty.key not in existing:
+            TO_REVIEW.finish(memory.db, dirty)

@@ -2,10 +2,10 @@
 
 import posixpath
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lib import markdown
 from lib.catalog.changes import Change
@@ -42,14 +42,14 @@ class PageSpec(NamedTuple):
     """Front-matter values that the user typed here and has since said otherwise elsewhere."""
 
 
-class Family(Protocol):
-    """A module, named in `wiki.jobs.FAMILIES`. A key is any string that stands for a few of its pages."""
+class PageGenerator(NamedTuple):
+    """Makes one sort of page. A key is any string that stands for a few of its pages. See `engine.GENERATORS`."""
 
-    def keys(self, memory: Memory, changes: list[Change]) -> Iterable[str]:
-        """The keys that these changes may affect. Runs inside a catalog transaction, perhaps with the store away."""
-
-    def pages(self, memory: Memory, key: str) -> Iterable[PageSpec]:
-        """All of a key's pages as they should be now. One that it gave before, and no longer gives, is removed."""
+    name: str
+    keys: Callable[[Memory, list[Change]], Iterable[str]]
+    """Returns the keys that changes may affect. It runs in a catalog transaction, perhaps with the store away."""
+    pages: Callable[[Memory, str], Iterable[PageSpec]]
+    """Returns all of a key's pages as they should be now. A page that it no longer returns is removed."""
 
 
 def link(label: str, target: str, origin: str) -> str:
@@ -62,8 +62,7 @@ def link(label: str, target: str, origin: str) -> str:
 
 def dated_link(memory: Memory, episode_id: str, origin: str, at: float | None = None) -> str:
     """A link to an episode, labelled with the day of `at`, or else with the episode's first and last."""
-    query = "SELECT start, end, path FROM episodes WHERE id = ? AND current"
-    start, end, path = memory.db.execute(query, (episode_id,)).fetchone()
+    ((start, end, path),) = memory.episodes.fields("start", "end", "path", ids=[episode_id], current=True)
     days = (clock.day(moment, memory.zone) for moment in ((start, end) if at is None else (at,)))
     return link(" – ".join(dict.fromkeys(days)), path, origin)
 

@@ -14,7 +14,8 @@ from lib.text import fingerprint
 from wiki import version3
 from wiki.pages import page_file
 from wiki.user_edits import notes
-from wiki.user_edits.comparing import Draft, Harvest
+from wiki.user_edits.comparing import PageDraft, extract_user_edits
+from wiki.version3 import takeover
 
 _REREAD_PAUSES = (0.5, 1, 2, 4)
 """A mount remembers a size in more than one place, each for a second or so, and for longer under load."""
@@ -23,7 +24,7 @@ _UNTIED_PAUSES = (0.5, 1)
 _SHORT_PAUSES = (0.1,)
 
 
-def write(memory: Memory, draft: Draft, data: bytes, last_made: str) -> bool:
+def write(memory: Memory, draft: PageDraft, data: bytes, last_made: str) -> bool:
     """`last_made` is the digest of the file as this machine last made it."""
     path, live = draft.path, _read(memory, draft.path)
     if live and fingerprint(live) != last_made and not data.startswith(live):  # one cut short holds nothing new
@@ -56,7 +57,7 @@ def remove(memory: Memory, path: str) -> bool:
     if page_file.is_newer(parsed) or not (page_file.is_for(parsed, path) or version3.is_page(path, parsed)):
         return True
     shown = notes.on(memory, [notes.address(path)], layout.page_kind(path))
-    if _holds_news(memory, Draft(path, page_file.ParsedPage({}, [], [], {}), shown, ()), parsed, live):
+    if _holds_news(memory, PageDraft(path, page_file.ParsedPage({}, [], [], {}), shown, ()), parsed, live):
         return False
     memory.share().remove(path)
     mirror.drop(memory.db, path)
@@ -67,12 +68,12 @@ def _read(memory: Memory, path: str) -> bytes | None:
     return memory.share().read(path, front_matter.MAX_FILE_BYTES + 1)
 
 
-def _holds_news(memory: Memory, draft: Draft, parsed: page_file.ParsedPage, live: bytes) -> bool:
+def _holds_news(memory: Memory, draft: PageDraft, parsed: page_file.ParsedPage, live: bytes) -> bool:
     """Saves what is new in the file. That takes time, so it is news too if the file has changed meanwhile."""
     if version3.is_page(draft.path, parsed):
-        is_new = version3.take_over(memory, draft.path, parsed, live)
+        is_new = takeover.take_over(memory, draft.path, parsed, live)
     else:
-        added, erased = Harvest(memory, draft, parsed).changes()
+        added, erased = extract_user_edits(memory, draft, parsed)
         if notes.unsaved(memory, added, erased) and is_misread(memory, draft.path, parsed, live):
             return True
         is_new = notes.keep(memory, added, erased)

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
-from lib.formats.episode import items_of, text_of
 from lib.memory import Memory
-from wiki.people import names
 from wiki.people.lookup import key
 
 
@@ -34,16 +32,6 @@ class Seen(NamedTuple):
     first: float
     last: float
     times: int
-
-
-def of_page(path: str, meta: dict[str, Any]) -> list[Claim]:
-    """Whom version 3's page is about, if anyone."""
-    if not path.startswith(("wiki/people/", "wiki/orgs/")):
-        return []
-    _, folder, stem = path.removesuffix(".md").split("/", 2)
-    aliases = tuple(filter(None, map(names.without_contacts, items_of(meta, "aliases"))))
-    traits = text_of(meta, "company"), text_of(meta, "category"), text_of(meta, "is_self").lower() == "true"
-    return [Claim(folder, text_of(meta, "title") or stem, aliases, *traits, slug=stem)]
 
 
 def replace(memory: Memory, source: str, start: float, claims: Iterable[Claim]) -> bool:

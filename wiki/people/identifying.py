@@ -15,7 +15,7 @@ from wiki.people.lookup import bare, key
 from wiki.people.registry import Entity, Overrides, overrides, token
 from wiki.user_edits import notes
 
-_INHERITED_VOTES = 1000
+_VOTES_OF_A_PAGE = 1000
 """Version 3's `is_self` page outweighs any likely number of a model's guesses."""
 
 
@@ -133,7 +133,7 @@ class _Clusters:
         return [s for name in cluster for s in self.seen[name]]
 
     def self_votes(self, cluster: Iterable[str]) -> int:
-        return sum(s.times * (_INHERITED_VOTES if s.claim.slug else 1) for s in self.said(cluster) if s.claim.is_self)
+        return sum(s.times * (_VOTES_OF_A_PAGE if s.claim.slug else 1) for s in self.said(cluster) if s.claim.is_self)
 
     def join_the_writers_scripts(self, memory: Memory) -> None:
         """Whoever signs as Kei Arai in English and as 新井慧 in Japanese is one, unless some record names both."""
@@ -150,13 +150,13 @@ class _Clusters:
     def _is_full(self, name: str) -> bool:
         return any(names.is_full(s.claim.name, self.folder) for s in self.seen[name])
 
-    def _is_inherited(self, name: str) -> bool:
+    def _has_slug(self, name: str) -> bool:
         return any(s.claim.slug for s in self.seen[name])
 
     def _precedence(self, name: str) -> tuple[object, ...]:
         """Which of two names the page keeps: version 3's, then a full one, then the older."""
         oldest = self.seen[name][0]
-        standing = not self._is_inherited(name), not self._is_full(name)
+        standing = not self._has_slug(name), not self._is_full(name)
         return *standing, oldest.first, not oldest.claim.aliases, len(name), name
 
     def _may_join(self, name: str, other: str) -> bool:
@@ -164,7 +164,7 @@ class _Clusters:
         ours, theirs = self.clusters[name], self.clusters[other]
         if any(frozenset(pair) in self.apart for pair in itertools.product(ours, theirs)):
             return False
-        if any(map(self._is_inherited, ours)) and any(map(self._is_inherited, theirs)):
+        if any(map(self._has_slug, ours)) and any(map(self._has_slug, theirs)):
             return False
         a, b = (
             {self.employers.get(key(s.claim.company, "orgs")) for s in self.seen[n]} - {None} for n in (name, other)

@@ -23,7 +23,7 @@ def relevant(memory: Memory, episode: Episode) -> list[Entity]:
                 WHERE group_id >= 'orgs/' AND group_id < 'projects/' AND id != ? GROUP BY group_id"""
     counts = dict(map(tuple, memory.db.execute(others, (episode.id,))))
     # Shown a participant's own spelling as known, the model would copy that and never find the earlier page.
-    here = {row[0] for row in memory.db.execute("SELECT group_id FROM wiki_groups WHERE id = ?", (episode.id,))}
+    here = groups.of_episode(memory, episode.id)
     everyone = {s: entity for s, entity in registry.load(memory).items() if s in counts or s not in here}
 
     def score(entity: Entity) -> int:

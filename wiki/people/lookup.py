@@ -59,8 +59,7 @@ def episodes_of(memory: Memory, name: str) -> set[str]:
     """The ids of the episodes, private ones too, that are on this person's page or name them as a participant."""
     group, names, _ = _entry(memory, name)
     keys = set(map(key, [name, *names])) - {""}
-    labels = memory.db.execute("SELECT DISTINCT value FROM labels WHERE name = 'person'").fetchall()
-    spellings = [value for (value,) in labels if key(value) in keys]
+    spellings = [value for value in memory.episodes.label_values("person") if key(value) in keys]
     ids = {e.id for value in spellings for e in memory.episodes.find(labels={"person": value}, retired=True)}
     if group:
         ids.update(row[0] for row in memory.db.execute("SELECT id FROM wiki_groups WHERE group_id = ?", (group,)))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lib.formats.episode import Episode
 from lib.text import clip, fold, slug
-from wiki.extraction.answers import Extraction, Named, Org, Person, V3Lines
+from wiki.extraction.answers import Extraction, Named, Org, Person
 from wiki.people import names
 from wiki.people.claims import Claim
 from wiki.people.lookup import bare, key
@@ -21,15 +21,13 @@ class Mention(msgspec.Struct, frozen=True):
     role: str = ""
 
 
-def of(episode: Episode, answer: Extraction, added: list[Named], inherited: list[V3Lines]) -> list[Mention]:
+def of(episode: Episode, answer: Extraction, added: list[Named], known: list[Claim]) -> list[Mention]:
     mentions = list(filter(None, map(_mention, _believed(episode, answer))))
     for named in added:
         if (item := named.person or named.org) and (mention := _mention(item)):
             slug_, claim = slug(named.slug, "unnamed", lower=False, limit=200), mention.claim
             mentions.append(replace(mention, claim=replace(claim, slug=slug_, aliases=(*claim.aliases, claim.name))))
-    for line in inherited:
-        if line.folder in ("people", "orgs"):
-            mentions.append(Mention(Claim(line.folder, line.name, slug=line.name)))
+    mentions += map(Mention, known)
     spelled = {(m.claim.folder, key(n, m.claim.folder)) for m in mentions for n in (m.claim.name, *m.claim.aliases)}
     unread: list[Person | Org] = [
         Person(name) for name in episode.items("participants") if ("people", key(name)) not in spelled

@@ -42,7 +42,7 @@ def searchable(episode: Episode) -> str:
     return fold(" ".join([episode.title, *episode.items("participants"), episode.body]))
 
 
-def _strip(text: str) -> str:
+def strip_contacts(text: str) -> str:
     """An amount or an order number stays: digits go only if shaped like a phone number, or introduced as one."""
 
     def unless_phone(digits: re.Match[str]) -> str:
@@ -54,7 +54,7 @@ def _strip(text: str) -> str:
 
 
 def without_contacts(text: str) -> str:
-    return one_line(re.sub(r"[(（][\s,、/]*[)）]", "", _strip(text)))
+    return one_line(re.sub(r"[(（][\s,、/]*[)）]", "", strip_contacts(text)))
 
 
 def tidy(name: str, folder: str) -> str:
@@ -92,10 +92,3 @@ def is_latin(name: str) -> bool:
 def differ(a: str, b: str) -> bool:
     """Two keys in Han characters alone are two people, however alike."""
     return a != b and bool(_HAN.fullmatch(a) and _HAN.fullmatch(b))
-
-
-def without_contacts_outside_links(text: str) -> str:
-    """For version 3's Markdown, whose layout and link targets stay."""
-    parts = re.split(r"(\]\([^)]*\))", text)
-    parts[::2] = map(_strip, parts[::2])
-    return "".join(parts)

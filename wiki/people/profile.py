@@ -6,35 +6,29 @@ from typing import Any
 from lib import markdown
 from lib.dates import clock
 from lib.formats import facts
-from lib.formats.episode import items_of, text_of
 from lib.memory import Memory
 from lib.text import clip, one_line
-from wiki.extraction import answers
-from wiki.extraction.answers import OrgCheck, V3Page
+from wiki.extraction.answers import OrgCheck
 from wiki.pages import groups
 from wiki.pages.entries import Entries
 from wiki.pages.page import PageSpec, link, words
 from wiki.people import names, registry
-from wiki.people.lookup import key
 from wiki.people.registry import Entity
 from wiki.user_edits import notes
+from wiki.version3.profiles import PARTS, V3Profile
 
-_WORKED_OUT = "title slug aliases status first_seen last_seen mention_count is_self members kind category"
 _ROLE_MENTIONS = 30
-
-
-def _heirlooms(memory: Memory, entity: Entity) -> list[V3Page]:
-    return [page for subject in entity.heirloom_subjects if (page := answers.heirloom(memory, subject))]
 
 
 def web_check(memory: Memory, org: Entity) -> tuple[dict[str, str], str]:
     """The front matter's three fields, and what the search found."""
     found = [f for name in org.check_subjects for f in facts.about(memory.db, OrgCheck, name, published=True).values()]
     fields, summary = {"website": "", "web_status": "unchecked", "web_checked_at": ""}, ""
-    for page in reversed(_heirlooms(memory, org)):
-        given = {name: text_of(page.meta, name) for name in fields}
-        fields |= {name: value for name, value in given.items() if value not in ("", "None", "unchecked")}
-    for fact in sorted((fact for fact in found if answers.holds(memory, fact)), key=lambda f: (f.at, f.path)):
+    old = V3Profile(memory, org)
+    fields = {name: old.web_field(name) or default for name, default in fields.items()}
+    for fact in sorted(
+        (fact for fact in found if memory.public.has_all(fact.inputs, retired=True)), key=lambda f: (f.at, f.path)
+    ):
         fields |= {"web_status": "not_found", "web_checked_at": clock.day(fact.at, memory.zone)}
         if is_verified(fact.answer):
             fields |= {"web_status": "verified", "website": fact.answer.website}
@@ -56,35 +50,23 @@ def _roles(memory: Memory, person: Entity) -> dict[str, str]:
     return roles
 
 
-def _members(memory: Memory, org: Entity, inherited: list[V3Page], lines: list[str]) -> dict[str, str]:
+def _members(memory: Memory, org: Entity, old: V3Profile) -> dict[str, str]:
     """A line for each, by slug. Version 3's lines keep their words, and link to where the person is now."""
     rows = memory.db.execute("SELECT group_id FROM wiki_entities WHERE company = ? ORDER BY group_id", (org.group,))
     people = [registry.get(memory, group) for (group,) in rows.fetchall()]
-    people += [registry.named(memory, "people", key(n)) for page in inherited for n in items_of(page.meta, "members")]
     members = {}
-    for person in filter(None, people):
+    for person in filter(None, people + old.members()):
         newest_role = map(markdown.inline, list(_roles(memory, person))[:1])
         members[person.slug] = " — ".join([f"- {link(person.title, person.path, org.path)}", *newest_role])
-    said: dict[str, list[str]] = {}
-    for line in lines:
-        target = re.search(r"\.\./people/(.+?)\.md", line)
-        known = registry.named(memory, "people", key(target[1])) if target else None
-        text = line.replace(target[0], f"../people/{known.slug}.md") if target and known else line
-        said.setdefault(known.slug if known else "", []).append(text)
-    return members | {slug: "\n".join(texts) for slug, texts in said.items()}
-
-
-def _inherited_lines(inherited: list[V3Page], part: str) -> list[str]:
-    lines = (line for page in inherited for line in page.parts.get(part, ()))
-    return list(dict.fromkeys(map(names.without_contacts_outside_links, lines)))
+    return members | old.member_lines()
 
 
 def page(memory: Memory, entity: Entity, ids: list[str]) -> PageSpec:
     """Without what every group's page has. `ids` are the group's, oldest first."""
-    inherited = _heirlooms(memory, entity)
-    parts = {part: _inherited_lines(inherited, part) for part in ("overview", "roles", "members", "timeline")}
+    old = V3Profile(memory, entity)
+    parts = {name: old.part(name) for name in PARTS}
     days = [groups.summary(memory, episode_id).day for episode_id in ids[:1] + ids[-1:]]
-    days = sorted(days + re.findall(r"(?m)^- \*\*(\d{4}-\d\d-\d\d)", "\n".join(parts["timeline"])))
+    days = sorted(days + old.days())
     count = len(ids) + len(parts["timeline"])
     meta: dict[str, object] = {"slug": entity.slug, "aliases": entity.aliases}
     company = registry.get(memory, entity.company)
@@ -92,15 +74,14 @@ def page(memory: Memory, entity: Entity, ids: list[str]) -> PageSpec:
     values: dict[str, Any] = {"entity": entity, "company": company, "parts": parts, "counted": counted, "days": days}
     values |= {"roles": {}, "members": {}, "web": None}
     if entity.folder == "orgs":
-        values["members"] = members = _members(memory, entity, inherited, parts["members"])
+        values["members"] = members = _members(memory, entity, old)
         values["web"], values["found"] = web_check(memory, entity)
         meta |= {"kind": "org", "category": entity.category, "members": [slug for slug in members if slug]}
         meta |= {name: notes.unquoted(value) or None for name, value in values["web"].items()}
     else:
         values["roles"] = _roles(memory, entity)
         meta |= ({"is_self": True} if entity.is_self else {}) | ({"company": company.slug} if company else {})
-    for old in inherited:
-        meta |= {k: v for k, v in old.meta.items() if k not in meta and k not in _WORKED_OUT.split()}
+    meta |= {name: value for name, value in old.other_fields().items() if name not in meta}
     meta |= {"first_seen": notes.unquoted(days[0]), "last_seen": notes.unquoted(days[-1])} if days else {}
     return PageSpec(
         entity.path,

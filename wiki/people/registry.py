@@ -37,11 +37,6 @@ class Entity(msgspec.Struct, kw_only=True):
         """Under which the web checks of its names are kept."""
         return [fingerprint(f"{self.folder}/{name}") for name in self.keys]
 
-    @property
-    def heirloom_subjects(self) -> list[str]:
-        """Under which version 3's pages for its names are kept."""
-        return [fingerprint(f"wiki/{self.folder}/{slug}.md") for slug in self.slugs]
-
 
 class Identity(msgspec.Struct, frozen=True):
     """The user's word that names are, or are not, one. It holds their `token`s, so it repeats no name."""

@@ -10,7 +10,6 @@ from lib.output import warn
 from lib.store import saving
 from lib.text import fingerprint
 from lib.work.queue import Job
-from wiki.extraction import answers
 from wiki.extraction.answers import OrgCheck
 from wiki.jobs import VERIFY
 from wiki.pages import groups
@@ -25,7 +24,9 @@ def is_possible(memory: Memory) -> bool:
 
 def is_checked(memory: Memory, org: Entity) -> bool:
     saved = facts.about(memory.db, OrgCheck, fingerprint(org.group)).values()
-    return any(answers.holds(memory, f) for f in saved) or bool(profile.web_check(memory, org)[0]["web_checked_at"])
+    return any(memory.public.has_all(f.inputs, retired=True) for f in saved) or bool(
+        profile.web_check(memory, org)[0]["web_checked_at"]
+    )
 
 
 def _is_due(memory: Memory, org: Entity) -> bool:

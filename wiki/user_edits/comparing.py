@@ -20,7 +20,7 @@ def cited(memory: Memory, text: str) -> list[str]:
     return list(dict.fromkeys(episode.id for path in markdown.cited(text) if (episode := memory.episodes.at(path))))
 
 
-class Draft(NamedTuple):
+class PageDraft(NamedTuple):
     """A page as it would be made now."""
 
     path: str
@@ -30,10 +30,15 @@ class Draft(NamedTuple):
     episodes: Collection[str]
 
 
-class Harvest:
+def extract_user_edits(memory: Memory, draft: PageDraft, live: ParsedPage) -> tuple[list[Note], list[str]]:
+    """Returns the notes that the user typed into a live page, and the ids of those that they changed or deleted."""
+    return _Comparison(memory, draft, live).changes()
+
+
+class _Comparison:
     """Compares a live page with its own footer or, if that is lost, with the draft's."""
 
-    def __init__(self, memory: Memory, draft: Draft, live: ParsedPage) -> None:
+    def __init__(self, memory: Memory, draft: PageDraft, live: ParsedPage) -> None:
         fresh = draft.parsed
         live = live._replace(links={**fresh.links, **live.links})
         live, separated = _separate(memory, live, set(fresh.hashes or ()))

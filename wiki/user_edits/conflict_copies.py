@@ -8,9 +8,9 @@ from lib.formats import front_matter, layout
 from lib.memory import Memory
 from lib.store.freshness import last_scan
 from lib.store.share import FileRefused
-from wiki.pages import page_file, replacing
+from wiki.pages import page_file, replacing, written
 from wiki.user_edits import notes
-from wiki.user_edits.comparing import Draft, Harvest
+from wiki.user_edits.comparing import PageDraft, extract_user_edits
 
 
 def take_notes(memory: Memory) -> bool:
@@ -30,9 +30,10 @@ def _take_from(memory: Memory, path: str) -> bool:
     copy = page_file.load(data := share.read(path, front_matter.MAX_FILE_BYTES + 1) or b"")
     # A copy keeps the page's name, and adds to its end.
     page = next((name for end in range(len(path)) if page_file.is_for(copy, name := f"{path[:end]}.md")), path)
-    if page == path or page_file.is_newer(copy) or _is_out_of_date(memory, page):
+    # The copy is compared with the page, so it waits until the page is up to date.
+    if page == path or page_file.is_newer(copy) or written.is_out_of_date(memory, page):
         return False
-    added, _ = Harvest(memory, _draft(memory, page), copy).changes()
+    added, _ = extract_user_edits(memory, _draft(memory, page), copy)
     added = [note for note in added if notes.hashes_of(note) not in copy.notes.values()]
     if not added or replacing.is_misread(memory, path, copy, data):
         return False
@@ -45,22 +46,14 @@ def _take_from(memory: Memory, path: str) -> bool:
     return is_new
 
 
-def _is_out_of_date(memory: Memory, page: str) -> bool:
-    """The copy is compared with the page, so it waits until that has been made again."""
-    query = """SELECT 1 FROM wiki_pages LEFT JOIN files USING (path) WHERE path = ? AND (
-               wiki_pages.digest IS NOT files.digest OR (generator, key) IN (SELECT generator, key FROM wiki_stale))"""
-    return bool(memory.db.execute(query, (page,)).fetchone())
-
-
-def _draft(memory: Memory, page: str) -> Draft:
+def _draft(memory: Memory, page: str) -> PageDraft:
     """The page's generated lines, as the catalog last saw them."""
     parsed = page_file.load(mirror.content(memory.db, page) or b"")
     generated = set(parsed.hashes or ())
     lines = [line for line in parsed.lines if page_file.line_hash(line) in generated]
-    query = "SELECT DISTINCT source FROM wiki_uses JOIN episodes ON id = source WHERE wiki_uses.path = ?"
-    episodes = [episode for (episode,) in memory.db.execute(query, (page,))]
+    episodes = written.episodes_on(memory, page)
     shown = notes.on(memory, [notes.address(page)], layout.page_kind(page))
-    return Draft(
+    return PageDraft(
         page,
         page_file.generated(parsed.meta, lines)._replace(hashes=list(map(page_file.line_hash, lines))),
         shown,

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from lib import markdown
+from lib.catalog import files
 from lib.formats import edits
 from lib.formats.facts import type_name
 from lib.memory import Memory
@@ -70,27 +71,28 @@ def standing(memory: Memory) -> dict[str, Note]:
 def follow(memory: Memory) -> set[str]:
     """Brings the table of notes up to date. Returns the addresses of the pages whose notes changed."""
     db = memory.db
-    now = {(name, note.page, msgspec.json.encode(note)) for name, note in standing(memory).items()}
-    before = set(map(tuple, db.execute("SELECT id, page, json FROM wiki_notes")))
+    clocks = {edit.id: edit.clock for edit in edits.every(db, Note, published=True)}
+    now = {(name, note.page, clocks[name], msgspec.json.encode(note)) for name, note in standing(memory).items()}
+    before = set(map(tuple, db.execute("SELECT id, page, clock, json FROM wiki_notes")))
     db.executemany("DELETE FROM wiki_notes WHERE id = ?", [row[:1] for row in before - now])
-    db.executemany("INSERT INTO wiki_notes VALUES (?, ?, ?)", now - before)
-    return {page for _, page, _ in now ^ before}
+    db.executemany("INSERT INTO wiki_notes VALUES (?, ?, ?, ?)", now - before)
+    return {page for _, page, *_ in now ^ before}
 
 
 def on(memory: Memory, addresses: Collection[str], kind: str) -> dict[str, Note]:
-    """The notes of these pages that may be shown on a page about `kind`."""
-    query = """SELECT id, wiki_notes.json FROM wiki_notes JOIN edits ON path = 'edits/note/' || id || '.json'
-               WHERE page IN (SELECT value FROM json_each(?)) ORDER BY clock, id"""
-    found = {
-        n: msgspec.json.decode(data, type=Note) for n, data in memory.db.execute(query, [json.dumps([*addresses])])
-    }
-    hidden = set(memory.settings.private_kinds) - {kind}
+    """Returns the notes of these pages that may be shown on a page about `kind`, by id, oldest first."""
+    query = "SELECT id, json FROM wiki_notes WHERE page IN (SELECT value FROM json_each(?)) ORDER BY clock, id"
+    rows = memory.db.execute(query, [json.dumps([*addresses])])
+    found = {name: msgspec.json.decode(data, type=Note) for name, data in rows}
+    return {name: note for name, note in found.items() if _may_show(memory, note, kind)}
 
-    def allowed(note: Note) -> bool:
-        sources = map(memory.episodes.get, note.inputs)
-        return note.kind not in hidden and all(source and source.kind not in hidden for source in sources)
 
-    return {name: note for name, note in found.items() if allowed(note)}
+def _may_show(memory: Memory, note: Note, kind: str) -> bool:
+    """Returns whether a page about `kind` may show a note. Even a private kind is shown on its own pages."""
+    if note.kind != kind and not memory.public.allows(note.kind):
+        return False
+    of_this_kind = memory.episodes.ids(ids=note.inputs, kinds=[kind], current=True)
+    return memory.public.has_all(set(note.inputs) - of_this_kind, retired=True)
 
 
 def own_parts(notes: dict[str, Note], lines: list[str]) -> list[Note]:
@@ -128,23 +130,23 @@ def id_of(memory: Memory, note: Note) -> str:
 
 
 def unsaved(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> list[tuple[str, Note | Erasure]]:
-    """Those of these changes that the store does not have yet, with their ids."""
-    words: list[tuple[str, Note | Erasure]] = [(id_of(memory, note), note) for note in added]
-    words += [(name, Erasure(name)) for name in erased if name not in dict(words)]
-    return [(name, word) for name, word in words if not _is_published(memory, type(word), name)]
+    """Returns those of these changes that the store does not have yet, with their ids."""
+    changes: list[tuple[str, Note | Erasure]] = [(id_of(memory, note), note) for note in added]
+    changes += [(name, Erasure(name)) for name in erased if name not in dict(changes)]
+    return [(name, change) for name, change in changes if not _is_published(memory, type(change), name)]
 
 
 def keep(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> bool:
     """Publishes at once; True if any of it was new."""
     news = unsaved(memory, added, erased)
-    for name, word in news:
-        publishing.publish(memory, saving.save_edit(memory, word, name).path)
+    for name, change in news:
+        publishing.publish(memory, saving.save_edit(memory, change, name).path)
     return bool(news)
 
 
 def _is_published(memory: Memory, shape: type, name: str) -> bool:
-    query = "SELECT 1 FROM edits WHERE path = ? AND NOT staged"
-    return bool(memory.db.execute(query, (f"edits/{type_name(shape)}/{name}.json",)).fetchone())
+    file = files.get(memory.db, f"edits/{type_name(shape)}/{name}.json")
+    return bool(file and not file.staged and not file.error)
 
 
 def hashes_of(note: Note) -> list[str]:

@@ -8,7 +8,7 @@ from lib.formats import edits, layout
 from lib.memory import Memory
 from lib.privacy.gate import Tombstone
 from lib.text import fingerprint
-from wiki.pages import page_file
+from wiki.pages import page_file, written
 from wiki.pages.page_file import ParsedPage
 from wiki.user_edits import own_words
 
@@ -43,10 +43,9 @@ class ForgottenLinks:
         return self.are_in(text) or any(name in self._shortened_files for name in _files(text))
 
     def _exists(self, name: str) -> bool:
-        """A forgotten name can come up again."""
-        query = """SELECT 1 FROM (SELECT path FROM episodes UNION ALL SELECT path FROM wiki_pages)
-                   WHERE substr(path, -length(?1)) = ?1"""
-        return bool(self._memory.db.execute(query, (f"/{name}",)).fetchone())
+        """Returns whether an episode or a page has this file name now. A forgotten name can come up again."""
+        episodes = [path for (path,) in self._memory.episodes.fields("path", retired=True)]
+        return any(path.endswith(f"/{name}") for path in (*episodes, *written.paths(self._memory)))
 
 
 def _files(text: str) -> list[str]:

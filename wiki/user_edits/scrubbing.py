@@ -9,11 +9,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 
+from lib.catalog import files, pages
 from lib.errors import BadInput
 from lib.formats import front_matter
 from lib.formats.episode import text_of
 from lib.memory import Memory
 from lib.store.freshness import last_scan
+from wiki import version3
 from wiki.pages import engine, page_file
 from wiki.pages.page_file import ParsedPage
 from wiki.user_edits import notes, outdated
@@ -25,7 +27,7 @@ _OVERVIEW = re.compile(r"\A# .*\n+(?:## .*\n+)?([^#\-\n].*)")
 
 def is_page(parsed: ParsedPage) -> bool:
     """Whether we or version 3 wrote it."""
-    return bool(parsed.hashes or parsed.release or parsed.meta.keys() & {"mention_count", "source_count"})
+    return bool(parsed.hashes or parsed.release or version3.may_be_copy(parsed))
 
 
 class Scrubber:
@@ -39,14 +41,13 @@ class Scrubber:
         """Brings the wiki's own pages up to date, since copies are compared with them. False if that must wait."""
         while engine.render_unless_held(self._memory):
             pass
-        is_stale = self._memory.db.execute("SELECT 1 FROM wiki_stale").fetchone()
-        return last_scan(self._memory) is not None and not is_stale
+        return last_scan(self._memory) is not None and not engine.has_stale_pages(self._memory)
 
     @cached_property
     def _current(self) -> ParsedPage:
         """The footers of all the wiki's pages, joined."""
         hashes, links = list[str](), dict[str, str]()
-        for path, data in self._memory.db.execute("SELECT path, data FROM pages"):
+        for path, data in pages.every(self._memory.db).items():
             with suppress(BadInput, UnicodeDecodeError):
                 if page_file.is_for(page := page_file.load(data), path):
                     hashes += page.hashes or ()
@@ -111,15 +112,14 @@ class Scrubber:
 
     def _is_saved(self, note: str) -> bool:
         """A note that the user deleted keeps its file. One that was forgotten does not."""
-        query = "SELECT 1 FROM edits WHERE path = ?"
-        return bool(self._memory.db.execute(query, (f"edits/note/{note}.json",)).fetchone())
+        return files.get(self._memory.db, f"edits/note/{note}.json") is not None
 
     def _was_forgotten(self, path: str, parsed: ParsedPage) -> bool:
         """The footer has only a hash of the page's path, so the likely paths are tried."""
         name = path.rpartition("/")[2]
         stems = [text_of(parsed.meta, "slug"), *(name[:end] for end in range(len(name)))]
-        pages = (f"wiki/{folder}{stem}.md" for folder in _FOLDERS for stem in stems)
-        return any(page_file.is_for(parsed, page) and notes.address(page) in self._forgotten_pages for page in pages)
+        likely = (f"wiki/{folder}{stem}.md" for folder in _FOLDERS for stem in stems)
+        return any(page_file.is_for(parsed, page) and notes.address(page) in self._forgotten_pages for page in likely)
 
 
 def _without(meta: dict[str, object], hashes: set[str]) -> dict[str, object]:

@@ -13,13 +13,13 @@ from lib.memory import Memory
 from lib.privacy.gate import Tombstone
 from lib.store import publishing, saving
 from lib.text import fingerprint
-from wiki.extraction.answers import V3Lines, V3Page
-from wiki.pages import page_file, project_names
+from wiki.pages import groups, page_file, project_names
 from wiki.pages.page import words
 from wiki.user_edits import notes
 from wiki.user_edits.comparing import cited
+from wiki.version3.lines import V3Lines
+from wiki.version3.profiles import PARTS, V3Page
 
-_PATH = re.compile(r"wiki/(index|references|(?:projects|minutes|diary|people|orgs)/[^/]+)\.md")
 _SECTIONS = {
     "概要": "overview",
     "直近の動き": "recent",
@@ -43,11 +43,6 @@ class Block(NamedTuple):
     heading: str
     theme: str
     text: str
-
-
-def is_page(path: str, parsed: page_file.ParsedPage) -> bool:
-    marked = parsed.meta.keys() & {"updated_at", "mention_count", "source_count", "slug"}
-    return bool(_PATH.fullmatch(path) and marked and parsed.hashes is None and not parsed.release)
 
 
 def _blocks(lines: list[str]) -> Iterator[Block]:
@@ -94,7 +89,7 @@ def take_over(memory: Memory, path: str, parsed: page_file.ParsedPage, data: byt
             rest[section].append(block.text)
     inputs = _inputs(memory, text)
     is_profile = folder in ("people", "orgs")
-    parts = {part: rest.pop(part, []) for part in ("overview", "roles", "members", "timeline") if is_profile}
+    parts = {part: rest.pop(part, []) for part in PARTS if is_profile}
     project = parsed.meta.get("project")
     is_project = folder == "projects" and isinstance(project, str)
     home = f"wiki/projects/{project_names.of(memory, str(project))}.md" if is_project else path
@@ -119,7 +114,7 @@ def _keep_linked(memory: Memory, folder: str, name: str, section: str, block: Bl
     episode = memory.episodes.get(next(iter(inputs), ""))
     if not episode or episode.kind not in _KINDS_LISTED.get(folder, [folder]) or section not in _LISTING:
         return False
-    if not memory.db.execute("SELECT 1 FROM wiki_groups WHERE id = ?", (episode.id,)).fetchone():
+    if not groups.of_episode(memory, episode.id):
         return False  # deprecated, or an older copy of a web page: no entry of ours would carry the line
     part: Literal["entry", "decision", "dated"] = (
         "decision" if section == "decisions" else "dated" if section == "by_date" else "entry"
