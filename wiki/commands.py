@@ -20,7 +20,7 @@ from lib.work import wake
 from wiki import upkeep
 from wiki.extraction import extractor
 from wiki.extraction.answers import Named
-from wiki.pages import engine
+from wiki.pages import engine, written
 from wiki.people import commands as people_commands
 from wiki.upkeep import StoreOption, UnusedOption
 
@@ -34,7 +34,7 @@ def rebuild(memories_dir: StoreOption = None) -> None:
         memory.share()
         engine.WIKI.reset(memory)
         upkeep.catch_up(memory)
-        (count,) = memory.db.execute("SELECT count(*) FROM wiki_pages").fetchone()
+        count = len(written.paths(memory))
         print(f"{count} page{' is' if count == 1 else 's are'} up to date in {memory.root / 'wiki'}.")
 
 

@@ -4,13 +4,13 @@ import os
 import sqlite3
 
 from forget.sessions import Session
-from lib.catalog import changes
+from lib.catalog import changes, pages
 from lib.memory import Memory
 from lib.store import local_state, removal
 from recall.derived import DERIVED
 from session.capture import inbox, keys, state
 from session.summary import reporting
-from wiki.pages import engine
+from wiki.pages import engine, written
 
 
 def renew_pages(memory: Memory) -> bool:
@@ -24,9 +24,8 @@ def renew_pages(memory: Memory) -> bool:
 def hide_pages(memory: Memory) -> None:
     """Without the store no page can be made, so those that may hold forgotten words leave the catalog until then."""
     engine.WIKI.update(memory)
-    query = """SELECT path FROM pages WHERE path NOT IN (SELECT path FROM wiki_pages WHERE listed IS NOT NULL
-               AND (family, key) NOT IN (SELECT family, key FROM wiki_stale) AND path != 'wiki/notes.md')"""
-    removal.drop(memory, [path for (path,) in memory.db.execute(query)])
+    safe = written.current_listed_paths(memory) - {"wiki/notes.md"}
+    removal.drop(memory, [path for path in pages.paths(memory.db) if path not in safe])
     engine.WIKI.reset(memory)  # its rows name people and projects
 
 
