@@ -15,7 +15,7 @@ from recording.activity import jobs as activity_jobs
 from recording.activity import recorder as activity_recorder
 from recording.activity import summaries as activity_summaries
 from recording.entries import series
-from session.capture import inbox, recorder, source, sweep
+from session.capture import conflicts, inbox, recorder, source, sweep
 from session.summary import regenerate, reporting
 from wiki import jobs as wiki_jobs
 from wiki.extraction import extractor, overviews
@@ -38,6 +38,10 @@ def _updating(derived: Derived) -> Chore:
     return Chore(update, Priority.INDEX)
 
 
+def _publish(memory: Memory) -> bool:
+    return publishing.publish_waiting(memory, conflicts.join)
+
+
 TASKS: list[Task] = [
     Chore(inbox.collect, Priority.INBOX),
     Chore(sweep.sweep, Priority.INBOX, every=source.SWEEP_SECONDS),
@@ -49,7 +53,7 @@ TASKS: list[Task] = [
     Handler(source.RECORD, recorder.run, Priority.CAPTURE),
     Handler(wiki_jobs.SUMMARIZE_AGAIN, regenerate.run, Priority.CAPTURE),
     Chore(remount.remount, Priority.PUBLISH, every=300),
-    Chore(publishing.publish_waiting, Priority.PUBLISH),
+    Chore(_publish, Priority.PUBLISH),
     Chore(scanning.scan_when_rested, Priority.SCAN, every=freshness.SCAN_EVERY_SECONDS),
     Chore(vanishing.review, Priority.SCAN),
     # Activity is read after the scan, so that other machines' tombstones are known.

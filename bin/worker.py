@@ -6,6 +6,7 @@ import pkgutil
 import signal
 import time
 from contextlib import ExitStack, suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from lib import locks
@@ -53,13 +54,14 @@ def _work(home: Places) -> bool:
     from lib.work.tasks import Handler
 
     health.start_log(home)
-    _load_capture_code()
     kinds = [task.kind for task in TASKS if isinstance(task, Handler)]
     unread: dict[str, float] = {}
     try:
         while True:
             now = time.monotonic()
             unread = {event.name: unread.get(event.name, now) for event in home.inbox.glob("[!.]*")}
+            if unread:
+                _load_capture_code()
             with ExitStack() as opened:
                 memories = _drain_stores(home, opened, kinds)
                 if any(now - since > UNREAD_SECONDS and (home.inbox / name).exists() for name, since in unread.items()):
@@ -70,6 +72,7 @@ def _work(home: Places) -> bool:
                         return True
                     if due <= time.time():
                         break
+                    _load_capture_code()
                     time.sleep(POLL_SECONDS)
                     wake.renew_lease(home)
             time.sleep(POLL_SECONDS)
@@ -106,8 +109,9 @@ def _drain_stores(home: Places, opened: ExitStack, kinds: list[str]) -> list["Me
     return list(drained.values())
 
 
+@cache
 def _load_capture_code() -> None:
-    """An update may delete this tree while we sleep, and the session that we wait for must still be recorded."""
+    """Imports the modules that recording loads lazily, since an update may delete this tree while a job waits."""
     for package in ("lib", "session"):
         for module in pkgutil.walk_packages([str(ROOT / package)], f"{package}."):
             if not any(part in module.name for part in ("-", "commands", "drilldown")):  # scripts and ways in

@@ -4,6 +4,7 @@ import itertools
 import math
 import os
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -11,7 +12,7 @@ from weakref import WeakKeyDictionary
 from lib import locks
 from lib.catalog import mirror
 from lib.dates import clock
-from lib.errors import StoreAway
+from lib.errors import BadInput, StoreAway
 from lib.formats import front_matter, layout, versions
 from lib.formats.episode import Episode
 from lib.memory import Memory
@@ -19,13 +20,15 @@ from lib.store import staging
 from lib.store.share import FileRefused, Share
 from lib.text import fingerprint
 
+JoinSnapshots = Callable[[Memory, bytes, bytes], bytes]
+"""Given a staged snapshot and the different one in the store, returns what to publish in place of both."""
 _SLICE_SECONDS = 5
 _RETRY_SECONDS = 60
 _refusals: WeakKeyDictionary[Memory, dict[str, tuple[float, str]]] = WeakKeyDictionary()
 """When and why each path was last refused, so that a read-only store is not offered them all after every job."""
 
 
-def publish_waiting(memory: Memory) -> bool:
+def publish_waiting(memory: Memory, join: JoinSnapshots | None = None) -> bool:
     """Publishes staged files for a few seconds. One that cannot be read or is refused does not hold back the others."""
     refusals = _refusals.setdefault(memory, {})
     waiting = staging.waiting(memory.staging)
@@ -33,7 +36,7 @@ def publish_waiting(memory: Memory) -> bool:
     for path, files in waiting.items():
         if path not in refusals or time.monotonic() > refusals[path][0] + _RETRY_SECONDS:
             try:
-                publish(memory, path, files)
+                publish(memory, path, files, join=join)
                 moved = True
                 refusals.pop(path, None)
             except FileRefused as error:
@@ -46,14 +49,20 @@ def publish_waiting(memory: Memory) -> bool:
     return moved
 
 
-def publish(memory: Memory, path: str, files: list[Path] | None = None, give_up_at: float | None = None) -> None:
+def publish(
+    memory: Memory,
+    path: str,
+    files: list[Path] | None = None,
+    give_up_at: float | None = None,
+    join: JoinSnapshots | None = None,
+) -> None:
     """Publishes every staged version of a path. Give `files` if they have been looked up already."""
     share = memory.share(give_up_at)
     timeout = max(0, give_up_at - time.monotonic()) if give_up_at else math.inf
     try:
         with lock(memory, path, timeout):
             while oldest := _oldest(memory, path, files):
-                _publish_file(memory, share, path, *oldest)
+                _publish_file(memory, share, path, *oldest, join)
     except locks.Busy:
         raise StoreAway(f"The store at {memory.root} is slow; the file waits in staging.") from None
     except OSError as error:
@@ -76,12 +85,17 @@ def _oldest(memory: Memory, path: str, seen: list[Path] | None) -> tuple[Path, b
         return (file, file.read_bytes()) if file else None
 
 
-def _publish_file(memory: Memory, share: Share, path: str, file: Path, data: bytes) -> None:
+def _publish_file(memory: Memory, share: Share, path: str, file: Path, data: bytes, join: JoinSnapshots | None) -> None:
     if layout.area(path) == "episode":
         written = _place_episode(memory, share, path, data)
     else:
-        share.write(path, data)
         written = {path: data}
+        if join and layout.area(path) == "snapshot":
+            stored = share.read(path, mirror.MAX_SNAPSHOT_BYTES, len(data))
+            if stored and stored != data:
+                with suppress(BadInput):  # a damaged snapshot is replaced
+                    written[path] = join(memory, data, stored)
+        share.write(path, written[path])
     with locks.hold(memory.places.state, "staging"):
         if file.exists() and file.read_bytes() == data:
             file.unlink()

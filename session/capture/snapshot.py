@@ -44,6 +44,11 @@ def load(data: bytes) -> Transcript:
     return transcript._replace(events=lambda: Redacted(Scrubber().events(transcript.events())))
 
 
+def is_gated(data: bytes) -> bool:
+    """Whether `dump` wrote a snapshot. Version 3's are plain copies of a transcript."""
+    return "episodic" in next(lines.head(data), {})
+
+
 def records(transcript: Transcript, events: Iterable[Event]) -> Iterator[dict[str, Any]]:
     """Yields one record for each event."""
     parent, cwd, branch = None, "", ""
