@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
-import httpx
 import msgspec
 
 from lib.errors import Problem
@@ -14,8 +13,10 @@ from lib.text import clean
 from recording.activity import apps
 from recording.activity.events import Event
 
+if TYPE_CHECKING:
+    import httpx  # slow to import, and the worker loads this module even while activity is off
+
 T = TypeVar("T")
-_TIMEOUT = httpx.Timeout(30, connect=2)
 _TYPES = ("currentwindow", "web.tab.current", "afkstatus")
 _BLANKED_WHEN_PRIVATE = ("Google Chrome", "Google Chrome Canary", "Chromium", "Brave Browser")
 """The Mac watcher sends no `incognito` key. For these apps it sends a URL only if the window is not private."""
@@ -56,19 +57,25 @@ class ActivityWatch(NamedTuple):
                         if event.kind == "tab":
                             yield event._replace(end=event.start)  # the moment of opening it
 
-    def _client(self) -> httpx.Client:
+    def _client(self) -> "httpx.Client":
         """Returns a client that uses no proxy, which must not see window titles.
 
         Plain HTTP skips the slow certificates.
         """
-        return httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=not self.url.startswith("http://"))
+        import httpx
 
-    def _buckets(self, client: httpx.Client) -> dict[str, str]:
+        return httpx.Client(
+            timeout=httpx.Timeout(30, connect=2), trust_env=False, verify=not self.url.startswith("http://")
+        )
+
+    def _buckets(self, client: "httpx.Client") -> dict[str, str]:
         """Returns each bucket's type by name, without the buckets that aw-sync copied from other devices."""
         found = self._get(client, "", dict[str, _Bucket], {})
         return {name: b.type for name, b in found.items() if b.type in _TYPES and "-synced-from-" not in name}
 
-    def _get(self, client: httpx.Client, path: str, shape: type[T], query: dict[str, str]) -> T:
+    def _get(self, client: "httpx.Client", path: str, shape: type[T], query: dict[str, str]) -> T:
+        import httpx
+
         try:
             reply = client.get(f"{self.url.rstrip('/')}/api/0/buckets/{path}", params=query)
             return msgspec.convert(reply.raise_for_status().json(), shape)
