@@ -1,14 +1,20 @@
 """Users' and models' words, made safe to place in the Markdown that we generate, and its links read back."""
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from lib.text import nfc, one_line
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
 _ACTIVE = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|~(?=~)|&(?=#?\w+;)|%(?=%)")
 LINK = re.compile(r"(?<!\\)\]\(<?([^()<>#\n]+\.md)")
 """To a Markdown file."""
+_MAY_BE_MARKUP = re.compile(r"[\\\[]|\*\*|^\s*[-*+>] ", re.MULTILINE)
 _OPENS_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=|-]))")
 
 
@@ -49,3 +55,28 @@ def cited(text: str) -> list[str]:
     """The store paths of the episodes among those."""
     paths = (re.search(r"(?:^|/)(raw/.+)", target) for target in linked(text) if not target.startswith("http"))
     return list(dict.fromkeys(path[1] for path in paths if path))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    """Returns a parser for `plain_text`. Emphasis is off: it would read `__init__.py` as bold."""
+    from markdown_it import MarkdownIt  # slow to import
+
+    return (
+        MarkdownIt("zero").enable(["list", "blockquote", "link", "image", "escape", "backticks"]).disable("text_join")
+    )
+
+
+def plain_text(text: str) -> str:
+    """Returns Markdown as one line, without its bullets, link targets, escapes and `**`. Code spans stay."""
+    if not _MAY_BE_MARKUP.search(text):  # most text has none, and parsing is slow
+        return one_line(text)
+    parts = []
+    for block in _parser().parse(text):
+        parts.append(f" {block.info}{block.markup} " if block.type == "list_item_open" and block.info else " ")
+        for token in block.children or ():
+            if token.type == "code_inline":
+                parts.append(code(token.content))
+            else:
+                parts.append(token.content.replace("**", ""))
+    return one_line("".join(parts))

@@ -50,7 +50,7 @@ def catch_up(memory: Memory) -> None:
 
 
 def everyone(memory: Memory) -> tuple[list[Entity], dict[str, int]]:
-    """With their counts of mentions. Version 3's pages take part even if they have not been taken over yet."""
+    """Returns all people and organisations, and their counts of mentions, version 3's untouched pages included."""
     db = memory.db
     counts = dict(map(tuple, db.execute("SELECT group_id, count(*) FROM wiki_groups GROUP BY group_id")))
     db.execute("BEGIN IMMEDIATE")  # their claims are entered only for this look

@@ -116,3 +116,16 @@ def test_a_length_of_time_is_read_as_people_type_it():
 def test_an_ambiguous_or_impossible_date_is_refused_with_the_cure(text):
     with pytest.raises(BadInput, match="YYYY-MM-DD"):
         clock.parse_moment(text, TOKYO)
+
+
+@pytest.mark.parametrize(
+    ("source", "plain"),
+    [
+        ("- **Fixed** [the sync](../a_(1).md)\n  - in __init__.py", "Fixed the sync in __init__.py"),
+        ("> **決定。**です \\[1\\]", "決定。です [1]"),
+        ("Pass `**kwargs` and `\\.md`", "Pass `**kwargs` and `\\.md`"),
+        ("1. ![A chart](c.png)\n2. Done", "1. A chart 2. Done"),
+    ],
+)
+def test_plain_text_keeps_the_words_and_the_code(source, plain):
+    assert markdown.plain_text(source) == plain

@@ -1,4 +1,4 @@
-"""The wiki's facts."""
+"""Defines the model answers that the wiki stores, and finds an episode's latest extraction."""
 
 from typing import Any, ClassVar, Literal
 
@@ -30,7 +30,7 @@ class Org(msgspec.Struct, frozen=True):
 
 
 class Extraction(msgspec.Struct, frozen=True):
-    """Of minutes or a diary entry."""
+    """What a model extracted from minutes or a diary entry."""
 
     TYPE: ClassVar[str] = "account"
 
@@ -69,7 +69,7 @@ class OrgCheck(msgspec.Struct, frozen=True):
 
 
 class Named(msgspec.Struct, frozen=True):
-    """The user's word, through `enqueue.py`, that an episode is about a person or an organisation."""
+    """The user's statement, through `enqueue.py`, that an episode is about a person or an organisation."""
 
     TYPE: ClassVar[str] = "named"
 
@@ -79,7 +79,7 @@ class Named(msgspec.Struct, frozen=True):
 
 
 def extraction_name(episode: Episode, number: int) -> str:
-    """Readings of one text are numbered, so that the last is the same on every machine, whatever its clock."""
+    """Returns the stored name of an extraction. They are numbered, so the last is the same on every machine."""
     return fingerprint(episode.fingerprint, str(number))
 
 

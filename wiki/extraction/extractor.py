@@ -1,4 +1,4 @@
-"""The one model call that an episode gets."""
+"""Has a model extract a summary, people and organisations from minutes, diary entries and web pages."""
 
 import time
 from typing import Any
@@ -44,7 +44,7 @@ def plan(memory: Memory) -> bool:
 
 
 def _job(memory: Memory, episode: Episode) -> tuple[str, str]:
-    """A session's facts are its report. Version 3's is never rewritten, so it is read only for the overview."""
+    """Returns the kind and key of the job that reads an episode. Version 3's reports only feed the overview."""
     if episode.kind != "session":
         return READ, episode.id
     if episode.text("id") and memory.episodes.snapshot(episode):
@@ -58,7 +58,7 @@ def is_waiting(memory: Memory, episode: Episode) -> bool:
 
 
 def request(memory: Memory, episode: Episode) -> None:
-    """Has it read, even if it was read before or recorded elsewhere."""
+    """Queues an episode for a model, even if it was read before or recorded elsewhere."""
     memory.queue.put(*_job(memory, episode), {"number": answers.next_extraction_number(memory, episode)})
 
 

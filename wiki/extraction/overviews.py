@@ -1,4 +1,4 @@
-"""The paragraph that opens a project's, a person's or an organisation's page."""
+"""Has a model write the paragraph that opens a project's, a person's or an organisation's page."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ def _material(memory: Memory, group: str, items: Sequence[knowledge.Item] = ()) 
 
 
 def _is_due(memory: Memory, group: str, lines: dict[str, str]) -> bool:
-    """Once a quarter of the material is new, and only on the machine that recorded the newest of it."""
+    """Returns whether a quarter of the material is new, and this machine recorded the newest of it."""
     if len(lines) < LEAST_ENTRIES[group.partition("/")[0]]:
         return False
     episodes = list(filter(None, map(memory.public.get, lines)))

@@ -1,4 +1,4 @@
-"""Keeps every page in step with the catalog. No lock is needed: all machines work out the same bytes."""
+"""Keeps every page in step with the catalog. No lock is needed, since all machines compute the same bytes."""
 
 import re
 import time
@@ -71,7 +71,7 @@ WIKI = Derived(
 
 
 def render_unless_held(memory: Memory) -> bool:
-    """The worker's chore. After a mass disappearance, pages stay as they are until the user has dealt with it."""
+    """Calls `render`, except after a mass disappearance: pages then stay until the user has dealt with it."""
     return WIKI.update(memory, _SLICE_SECONDS) if vanished.is_mass(memory.db) else render(memory)
 
 
@@ -142,13 +142,13 @@ def _make_key(memory: Memory, generator: PageGenerator, dirty: DirtyKey) -> None
 
 
 def _mark_lists(memory: Memory, cause: str) -> None:
-    """These two depend on which other pages there are."""
+    """Marks the index and the loose notes, which depend on which other pages exist."""
     for generator in {LOOSE_NOTES, INDEX} - {cause}:
         stale.mark(memory, generator, [""])
 
 
 def _make(memory: Memory, generator: str, key: str, page: PageSpec, before: Row | None) -> bool:
-    """False if the file held news, which must be followed before the page is made."""
+    """Writes one page. Returns False if its file held new user edits, which must be applied first."""
     addresses = [notes.address(page.path), *page.adopts]
     shown = notes.on(memory, addresses, layout.page_kind(page.path))
     shown = {name: note for name, note in shown.items() if (note.field, note.value) not in page.overruled}

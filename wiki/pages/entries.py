@@ -1,4 +1,4 @@
-"""What templates ask about a summary as it stands on one page."""
+"""Formats parts of an episode's entry, for the templates."""
 
 import copy
 from collections import defaultdict
@@ -17,7 +17,7 @@ from wiki.version3 import lines as v3_lines
 
 
 class Entries:
-    """`items` are a project's knowledge, which tells what became of its decisions."""
+    """Formats the entries of one page. `items` are the project's knowledge, which says what became of decisions."""
 
     def __init__(self, memory: Memory, group: str, path: str, items: Iterable[Item] = ()) -> None:
         self.memory, self.group, self.path, self.folder = memory, group, path, group.partition("/")[0]
@@ -28,7 +28,7 @@ class Entries:
                 self._retired[episode_id].append(item_id)
 
     def on(self, path: str) -> "Entries":
-        """The same group's entries on another page."""
+        """Returns the same group's entries for another page."""
         other = copy.copy(self)
         other.path = path
         return other
@@ -42,7 +42,7 @@ class Entries:
         return f"({link(self.say['kinds'][summary.kind], summary.path, self.path)})"
 
     def reversal(self, item_id: str) -> str:
-        """How a decision came to be given up; empty while it stands."""
+        """Returns the text that says how a decision was given up, or "" while it stands."""
         item = self._items.get(item_id)
         if not item or item.status != "retired":
             return ""
@@ -61,7 +61,7 @@ class Entries:
         return v3_lines.render(summary.version3, self.folder, part, self.path, self._keys)
 
     def own(self, summary: EpisodeSummary) -> list[Mention]:
-        """The summary's mentions of whom this page is about."""
+        """Returns the episode's mentions of the person or organisation that this page is about."""
         return [m for m in summary.mentions if m.claim.folder == self.folder and m.claim.key in self._keys]
 
     def context(self, summary: EpisodeSummary) -> str:

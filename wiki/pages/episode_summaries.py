@@ -1,9 +1,10 @@
-"""A summary is all that the pages say of one episode, whether a model, version 3 or nobody has read it."""
+"""Collects all that the pages say about one episode, whether or not a model has read it."""
 
 import re
 
 import msgspec
 
+from lib import markdown
 from lib.dates import clock
 from lib.formats import facts, segments
 from lib.formats.episode import Episode
@@ -49,9 +50,7 @@ def _short(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """The words of some Markdown."""
-    text = re.sub(r"!?(?<!\\)\[([^\[\]]*)\]\([^()]*\)", r"\1", text[:4000])
-    return _short(re.sub(r"(?m)^\s*(?:[-*+>] +)+|\*\*|\\(?=[^\w\s])", "", text))
+    return _short(markdown.plain_text(text[:4000]))
 
 
 def _opening(body: str) -> str:

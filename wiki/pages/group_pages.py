@@ -1,4 +1,4 @@
-"""A group's page, and the archive pages to which its older lines move. A generator of the engine; a key is a group."""
+"""Generates a group's page, and the archive pages to which its older lines move. A key is a group."""
 
 import itertools
 from collections.abc import Iterator
@@ -61,7 +61,7 @@ def pages(memory: Memory, group: str) -> Iterator[PageSpec]:
 
 
 def _meta(memory: Memory, rows: list[Row]) -> dict[str, object]:
-    """A page is as new as its newest episode, so that every machine writes the same time."""
+    """Returns the front matter. Its time is the newest episode's, so that every machine writes the same."""
     return {"status": "active", **({"updated_at": clock.local(rows[-1]["start"], memory.zone)} if rows else {})}
 
 
@@ -90,7 +90,7 @@ def _project(memory: Memory, project: str, items: list[knowledge.Item]) -> PageS
 
 
 def _archives(entries: Entries, home: PageSpec, rows: list[Row]) -> Iterator[PageSpec]:
-    """Filled from the oldest line of each year, so that a new episode changes only the last of them."""
+    """Yields the archive pages. Each year's are filled oldest first, so a new episode changes only the last."""
     memory, folder = entries.memory, home.path.removeprefix("wiki/").removesuffix(".md")
     for year, group in itertools.groupby(rows, lambda row: row["year"]):
         lines = list(group)

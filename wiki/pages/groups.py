@@ -1,4 +1,4 @@
-"""Looks summaries up. There is a group for each project, month, person and organisation, and one for the references."""
+"""Looks up page groups: the episodes of one project, month, person or organisation, or all web pages."""
 
 import msgspec
 
@@ -19,7 +19,7 @@ ORDER BY (SELECT min(start) FROM wiki_groups WHERE group_id = name), name"""
 
 
 def names(memory: Memory, prefix: str = "") -> list[str]:
-    """Such as `projects/shop`, `minutes/202604` and `references`; the oldest group first."""
+    """Returns the groups' names, oldest first, such as `projects/shop`, `minutes/202604` and `references`."""
     return [name for (name,) in memory.db.execute(_NAMES, (prefix,))]
 
 

@@ -1,4 +1,4 @@
-"""wiki/index.md: the way in to every other page."""
+"""Generates wiki/index.md, which links to the other pages."""
 
 from collections.abc import Iterator
 from sqlite3 import Row
@@ -15,7 +15,7 @@ _DATED = tuple(kinds.WIKI_FOLDERS.values())
 
 
 def keys(memory: Memory, changes: list[Change]) -> list[str]:
-    """The engine itself says when a page has come or gone."""
+    """Returns no keys: the engine marks the index when a page comes or goes."""
     return []
 
 

@@ -1,4 +1,4 @@
-"""The pages of knowledge. A generator of the engine; a key is a project, the playbook, or the glossary or a part of it.
+"""Generates the knowledge pages. A key is a project, the playbook, or the glossary or a part of it.
 
 A page shows the best of a long list and names the command that lists all, so its cost does not grow with the project.
 """
@@ -28,7 +28,7 @@ _GLOSSARY = "/glossary/"
 
 
 def keys(memory: Memory, changes: list[Change]) -> set[str]:
-    """What a session used to say is the engine's to follow; this finds where it speaks now."""
+    """Returns the keys that the changed episodes now contribute to. The engine marks the pages that cited them."""
     found = statements.projects_judged(memory, changes)
     if any((change.area, change.key) == ("edit", "ruling") for change in changes):
         found |= {PLAYBOOK, *knowledge.projects(memory)}

@@ -1,4 +1,4 @@
-"""What a generator of pages hands to the engine, and the wording, templates and prompts that go into one."""
+"""Defines what a page generator returns, and loads the wording, templates and prompts."""
 
 import posixpath
 import tomllib
@@ -20,7 +20,7 @@ _HERE = Path(__file__).parent
 
 
 class PageSpec(NamedTuple):
-    """A pure function of what is published: no clock, host or mount point may show in it."""
+    """Describes a page to write. It depends only on what is published, never on the clock, host or mount point."""
 
     path: str
     title: str

@@ -1,4 +1,8 @@
-"""A page's file. Its footer says which lines we wrote, so any machine can tell, from the file alone, what was typed."""
+"""Reads and writes a page's file.
+
+The file ends in a checksum footer, `<!-- episodic:seal … -->`, with a hash of each generated line. So any machine can
+tell from the file alone what the user typed.
+"""
 
 import base64
 import json
@@ -50,7 +54,7 @@ class ParsedPage(NamedTuple):
 
     @property
     def release(self) -> list[int]:
-        """Of the program that wrote it; empty for version 3's page or a user's own."""
+        """Returns the version that wrote the page. It is empty for version 3's page or a user's own."""
         match = re.fullmatch(r"episodic ([\d.]+).*", str(self.meta.get("generator")))
         return version_order(match[1]) if match else []
 
@@ -70,13 +74,13 @@ def is_for(parsed: ParsedPage, path: str) -> bool:
 
 
 def line_hash(line: str) -> str:
-    """Blind to what editors change unasked: indentation, trailing blanks, the bullet's sign, escapes, composition."""
+    """Returns a line's short hash, ignoring what editors change unasked: spacing, bullets, escapes, composition."""
     plain = re.sub(r"^[*+] ", "- ", " ".join(nfc(line).split())).replace("\\", "")
     return base64.b64encode(bytes.fromhex(fingerprint(plain)))[:_WIDTH].decode()
 
 
 def values(meta: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
-    """Parsed front matter by hash. Each item of a list stands alone, as a list of one."""
+    """Returns the front matter's values by hash. Each item of a list stands alone, as a list of one."""
     found = {}
     for key, value in meta.items():
         if key not in OWN_FIELDS and value not in (None, ""):
@@ -111,9 +115,10 @@ def find_samples(line: str, samples: list[str]) -> list[int | None]:
 
 
 def _hash_without_targets(line: str, except_at: int = -1) -> str:
-    """A label that repeats the file's name goes too, since Obsidian renames it with the file.
+    """Hashes a line without its link targets.
 
-    The link that starts at `except_at` is treated the other way, for a rename that changed only one of the two.
+    A label that repeats the file's name is left out too, since Obsidian renames it with the file. The link that starts
+    at `except_at` is treated the other way, for a rename that changed only one of the two.
     """
 
     def label(link: re.Match[str]) -> str:
@@ -159,7 +164,7 @@ def dump(parsed: ParsedPage, path: str, inputs: str) -> bytes:
 
 
 def footer(parsed: ParsedPage) -> str:
-    """`head` comes last, so that a page which is spliced inside its footer is noticed too."""
+    """Returns the checksum footer. `head` comes last, so that a splice inside the footer is noticed too."""
     groups = {
         **parsed.notes,
         "links": [name + other for name, other in parsed.links.items()],
@@ -178,7 +183,7 @@ def with_footer(data: bytes, parsed: ParsedPage) -> bytes:
 
 
 def load(data: bytes) -> ParsedPage:
-    """Raises BadInput or UnicodeDecodeError if the file cannot be read."""
+    """Parses a page. Raises BadInput or UnicodeDecodeError if the file cannot be read."""
     text = "\n".join(_without_conflict_markers(re.split(r"\r\n?|\n", data.decode("utf-8-sig"))))
     if head := _OUR_HEAD.search(text):  # whatever was typed above the front matter, or inside it, joins the body
         lines = head[1].splitlines(keepends=True)

@@ -1,4 +1,4 @@
-"""What a project's pages are called: its name as version 3 spelled it, but in every script."""
+"""Chooses the file name of a project's pages: as version 3 spelled it, but in every script."""
 
 import unicodedata
 
@@ -22,7 +22,7 @@ def of(memory: Memory, project: str) -> str:
 
 
 def update(memory: Memory) -> None:
-    """Of two projects that would share a file, even on a share that ignores case, the older keeps the plain name."""
+    """Decides which projects need a suffix. Of two that would share a file, ignoring case, the older gets none."""
     projects = [group.removeprefix("projects/") for group in groups.names(memory, "projects/")]
     oldest = {_plain(project).casefold(): project for project in reversed(projects)}
     younger = set(projects) - set(oldest.values())

@@ -1,6 +1,6 @@
-"""Writes or removes a page's file, but first saves whatever the live file holds of the user's or version 3's.
+"""Writes or removes a page's file, after saving any user edits or version 3 content in it.
 
-Both return False if it held any: the catalog then has news, and the page must be worked out again.
+Both functions return False if there was any. The page must then be computed again.
 """
 
 import time
@@ -25,7 +25,7 @@ _SHORT_PAUSES = (0.1,)
 
 
 def write(memory: Memory, draft: PageDraft, data: bytes, last_made: str) -> bool:
-    """`last_made` is the digest of the file as this machine last made it."""
+    """Writes a page. `last_made` is the fingerprint of the file as this machine last made it."""
     path, live = draft.path, _read(memory, draft.path)
     if live and fingerprint(live) != last_made and not data.startswith(live):  # one cut short holds nothing new
         try:
@@ -47,7 +47,7 @@ def write(memory: Memory, draft: PageDraft, data: bytes, last_made: str) -> bool
 
 
 def remove(memory: Memory, path: str) -> bool:
-    """A file of the user's own, or of a newer release, is left where it is."""
+    """Removes a page. A file of the user's own, or of a newer release, is left where it is."""
     if not (live := _read(memory, path)):
         return True
     try:

@@ -1,4 +1,4 @@
-"""What each episode, and each of version 3's pages, says about who someone is."""
+"""Records what each episode or stored page says about who someone is."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -160,7 +160,7 @@ class _Clusters:
         return *standing, oldest.first, not oldest.claim.aliases, len(name), name
 
     def _may_join(self, name: str, other: str) -> bool:
-        """Not if the user split them, version 3 gave each a page, or their employers differ."""
+        """Returns False if the user split the names, each has its own slug, or their employers differ."""
         ours, theirs = self.clusters[name], self.clusters[other]
         if any(frozenset(pair) in self.apart for pair in itertools.product(ours, theirs)):
             return False
@@ -172,7 +172,7 @@ class _Clusters:
         return not (a and b and a.isdisjoint(b))
 
     def _is_alias(self, name: str, owner: str) -> bool:
-        """A short name must fit nobody else."""
+        """Returns whether `name` can be an alias of `owner`. A short name must fit nobody else."""
         if self._is_full(name):
             return self.folder == "orgs" or not names.differ(name, owner)
         if names.differ(name, owner) and not owner.startswith(name) and len(name) == 1:  # 林 is not short for 小林

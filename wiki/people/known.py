@@ -73,7 +73,7 @@ def with_participants(episode: Episode, answer: Extraction, known: list[Entity])
 
 
 def name_sources(memory: Memory, episode: Episode, answer: Extraction, known: list[Entity]) -> dict[str, str]:
-    """A name that the model took from the registry is another episode's word, and goes when that one does."""
+    """Returns the episodes that gave the known names which the model used. The answer is forgotten with them."""
     text, said, found = names.searchable(episode), fold(msgspec.json.encode(answer).decode()), {}
     for entity in known:
         spellings = {fold(name) for name in (entity.title, *entity.aliases)}

@@ -1,4 +1,4 @@
-"""Whom an episode is about: by the model's reading, the user's word, version 3's pages and the participants."""
+"""Finds the people and organisations that an episode is about."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""The people and organisations that have pages, and the user's word on which names are one."""
+"""Stores the people and organisations that have pages, and the user's merges and splits."""
 
 from collections.abc import Collection
 from typing import ClassVar
@@ -39,7 +39,7 @@ class Entity(msgspec.Struct, kw_only=True):
 
 
 class Identity(msgspec.Struct, frozen=True):
-    """The user's word that names are, or are not, one. It holds their `token`s, so it repeats no name."""
+    """The user's decision that names are, or are not, one. It holds their `token`s, so it repeats no name."""
 
     TYPE: ClassVar[str] = "identity"
 

@@ -30,7 +30,7 @@ def is_checked(memory: Memory, org: Entity) -> bool:
 
 
 def _is_due(memory: Memory, org: Entity) -> bool:
-    """Private kinds put nobody in the registry, so a name known only from them never comes here."""
+    """Returns whether this machine should check an organisation. Names from private kinds never come here."""
     latest = next((memory.public.get(summary.id) for summary in groups.newest(memory, org.group, 1)), None)
     ours = bool(latest and latest.host == memory.host)
     return ours and memory.config.verify_orgs and is_possible(memory) and not is_checked(memory, org)
@@ -54,7 +54,7 @@ def search(memory: Memory, org: Entity) -> OrgCheck:
 
 
 def save(memory: Memory, org: Entity, check: OrgCheck) -> None:
-    """Its input is the first episode to name the organisation, so that it is forgotten with the name."""
+    """Stores a check. Its input is the first episode to name the organisation, so both are forgotten together."""
     inputs = {e.id: e.fingerprint for e in map(memory.public.get, groups.oldest_ids(memory, org.group, 1)) if e}
     saving.save_fact(memory, fingerprint(org.group), fingerprint(org.title, str(time.time())), inputs, check)
 

@@ -1,4 +1,4 @@
-"""Finds what a user typed, changed or deleted on a page since it was recorded."""
+"""Finds what a user typed, changed or deleted on a page since it was generated."""
 
 import re
 from collections.abc import Collection, Iterator

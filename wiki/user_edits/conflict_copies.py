@@ -14,7 +14,10 @@ from wiki.user_edits.comparing import PageDraft, extract_user_edits
 
 
 def take_notes(memory: Memory) -> bool:
-    """True if there were new ones. A note that a copy lacks is not deleted, since the copy may be the older version."""
+    """Saves the notes in all conflict copies, and returns whether any was new.
+
+    A note that a copy lacks is not deleted, since the copy may be the older version.
+    """
     if last_scan(memory) is None:
         return False
     is_new = False

@@ -1,4 +1,4 @@
-"""wiki/notes.md: a home for notes whose page is gone."""
+"""Generates wiki/notes.md, which shows the notes whose page is gone."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What a user typed into a page: kept under edits/, and woven back in each time the page is made."""
+"""Stores what a user typed into a page under edits/, and merges it back each time the page is made."""
 
 import itertools
 import json
@@ -123,7 +123,7 @@ def to_show(notes: dict[str, Note], lines: list[str]) -> dict[str, Note]:
 
 
 def id_of(memory: Memory, note: Note) -> str:
-    """Ids come from the words, which two machines may both find. Words that are typed again get the next id."""
+    """Returns a note's id, made from its content so that two machines agree. A retyped note gets the next id."""
     content = msgspec.json.encode([note.page, note.text, note.field, note.value, note.anchor]) + note.part_of.encode()
     names = (fingerprint(content, str(again)) for again in itertools.count())
     return next(name for name in names if not _is_published(memory, Erasure, name))
@@ -137,7 +137,7 @@ def unsaved(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> lis
 
 
 def keep(memory: Memory, added: Iterable[Note], erased: Iterable[str]) -> bool:
-    """Publishes at once; True if any of it was new."""
+    """Saves and publishes these changes at once, and returns whether any was new."""
     news = unsaved(memory, added, erased)
     for name, change in news:
         publishing.publish(memory, saving.save_edit(memory, change, name).path)
@@ -183,7 +183,7 @@ def _joined(generated: Any, typed: Any) -> Any:
 
 
 def unquoted(typed: Any) -> Any:
-    """Front matter is read as text, but `publish: true` or `due: 2026-05-01` must not gain quotes when written."""
+    """Converts text to the boolean, number or date that it spells, so that it gains no quotes when written."""
     if isinstance(typed, str) and re.fullmatch(r"true|false|-?(0|[1-9]\d{0,14})(\.\d{0,5}[1-9])?", typed, re.ASCII):
         return json.loads(typed)
     with suppress(TypeError, ValueError):

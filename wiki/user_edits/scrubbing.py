@@ -96,7 +96,7 @@ class Scrubber:
         return [lines[number] for number in sorted(lines)]
 
     def _scrub_without_footer(self, parsed: ParsedPage) -> bytes | None:
-        """Without a footer, the overview and the forgotten entries are found by their place on the page."""
+        """Removes the overview and the forgotten entries, which are found by their place on the page."""
         if not parsed.release:  # all of version 3's page is a model's prose
             return None
 
@@ -111,11 +111,11 @@ class Scrubber:
         return front_matter.dump(parsed.meta, body)
 
     def _is_saved(self, note: str) -> bool:
-        """A note that the user deleted keeps its file. One that was forgotten does not."""
+        """Returns whether a note's file exists. A deleted note keeps its file, and a forgotten one does not."""
         return files.get(self._memory.db, f"edits/note/{note}.json") is not None
 
     def _was_forgotten(self, path: str, parsed: ParsedPage) -> bool:
-        """The footer has only a hash of the page's path, so the likely paths are tried."""
+        """Returns whether the copied page was forgotten. Only its path's hash is known, so likely paths are tried."""
         name = path.rpartition("/")[2]
         stems = [text_of(parsed.meta, "slug"), *(name[:end] for end in range(len(name)))]
         likely = (f"wiki/{folder}{stem}.md" for folder in _FOLDERS for stem in stems)

@@ -1,4 +1,4 @@
-"""Reads version 3's page, once: lines that link to an episode become facts, and the rest becomes notes."""
+"""Takes over one of version 3's pages: lines that link to an episode become facts, and the rest notes."""
 
 import re
 from collections import defaultdict
@@ -73,7 +73,7 @@ def _cites_forgotten(text: str, forgotten: set[str]) -> bool:
 
 
 def take_over(memory: Memory, path: str, parsed: page_file.ParsedPage, data: bytes) -> bool:
-    """True if the page was new to us. It is safe to replace once this returns False."""
+    """Stores a page's content, and returns whether it was new. The page is safe to replace once it was not."""
     if fingerprint(data) in facts.about(memory.db, V3Page, fingerprint(path), published=True):
         return False
     folder, _, name = path.removeprefix("wiki/").removesuffix(".md").partition("/")
@@ -109,7 +109,7 @@ def _inputs(memory: Memory, text: str) -> dict[str, str]:
 
 
 def _keep_linked(memory: Memory, folder: str, name: str, section: str, block: Block) -> bool:
-    """False if the block is not about an episode that this kind of page lists."""
+    """Stores a block as a fact. Returns False if it is not about an episode that this kind of page lists."""
     inputs = _inputs(memory, block.text)
     episode = memory.episodes.get(next(iter(inputs), ""))
     if not episode or episode.kind not in _KINDS_LISTED.get(folder, [folder]) or section not in _LISTING:
