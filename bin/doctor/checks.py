@@ -82,7 +82,7 @@ def plugins(memory: Memory) -> Results:
         for plugin in enabled:
             if plugin.is_version3:
                 cure = f"run `{client.how_to_remove(plugin)}`, then `episodic setup`"
-                yield "failed", f"{client.title} runs the predecessor, which writes the same file names; {cure}."
+                yield "failed", f"{client.title} runs version 3, which writes the same file names; {cure}."
             else:
                 yield "ok", f"{client.title} has {plugin.id} {plugin.version}"
         if not enabled:

@@ -104,7 +104,7 @@ def install(client: PluginClient, tree: Path) -> str:
     for plugin in plugins:
         if plugin.is_version3 and (plugin.enabled or plugin.id == PLUGIN):
             return (
-                f"not installed yet, because the predecessor plugin ({plugin.id}) writes the same file names. To "
+                f"not installed yet, because version 3 of the plugin ({plugin.id}) writes the same file names. To "
                 f"switch, run `{client.how_to_remove(plugin)}`, then this setup again. Your store carries on as it is."
             )
     ours = next((plugin for plugin in plugins if not plugin.is_version3), None)

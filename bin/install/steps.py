@@ -47,7 +47,7 @@ def version3_leftovers(memory: Memory) -> Iterator[str]:
     runtime = scripts.runtime_root(memory.places)
     if any((runtime / name).exists() for name in _VERSION3_FILES):
         yield (
-            f"The predecessor plugin left its runtime in {runtime}. It writes the same file names, so switch it off: "
+            f"Version 3 left its runtime in {runtime}. It writes the same file names, so switch it off: "
             "uninstall it in each client (`claude plugin uninstall episodic@ITS-MARKETPLACE`), and remove any hook "
             f"that names that folder from {codex_home() / 'hooks.json'}. Your store carries on as it is."
         )
