@@ -7,7 +7,6 @@ no pattern can look at the same text more than a bounded number of times.
 import functools
 from collections.abc import Callable
 
-from lib.privacy.redaction import private
 from lib.privacy.redaction.spans import Span, replaced
 
 SECRET = "[REDACTED]"
@@ -19,7 +18,11 @@ _PASSES = 8
 
 def redact(text: str, found: list[str] | None = None) -> str:
     """Replaces secrets and private spans. The secrets are appended to `found`."""
-    return redact_secrets(replaced(text, private.spans(text), PRIVATE) if "<" in text else text, found)
+    if "<" in text:
+        from lib.privacy.redaction import private  # compiling its patterns would slow every search
+
+        text = replaced(text, private.spans(text), PRIVATE)
+    return redact_secrets(text, found)
 
 
 def redact_secrets(text: str, found: list[str] | None = None) -> str:
