@@ -10,7 +10,6 @@ from recall import briefs
 from recall.derived import DERIVED
 from recall.search.semantic import vectors
 from recall.suggest import index as suggestions
-from recording.activity import forgetting as activity_forgetting
 from recording.activity import jobs as activity_jobs
 from recording.activity import recorder as activity_recorder
 from recording.activity import summaries as activity_summaries
@@ -47,7 +46,6 @@ TASKS: list[Task] = [
     Chore(sweep.sweep, Priority.INBOX, every=source.SWEEP_SECONDS),
     Chore(model.drop_moot_alerts, Priority.INBOX),
     Chore(series.expire, Priority.PURGE, every=3600),
-    Chore(activity_forgetting.trim, Priority.PURGE),
     Chore(purge.run_if_needed, Priority.PURGE),
     Chore(launcher.follow_update, Priority.CAPTURE),
     Handler(source.RECORD, recorder.run, Priority.CAPTURE),

@@ -15,7 +15,7 @@ from lib.privacy import pauses
 
 if TYPE_CHECKING:
     from forget.forgetting import Outcome
-    from forget.selection import Item, Plan
+    from forget.selection import Plan, PlannedItem
 
 
 def _seconds(text: str) -> int:
@@ -85,7 +85,7 @@ def forget(
         print(*_lines(plan, done), sep="\n")
 
 
-def _line(item: "Item") -> str:
+def _line(item: "PlannedItem") -> str:
     part = " (in part; the rest stays)" if item.extent == "part" else ""
     return f"- {item.id}  {item.date[:16].replace('T', ' ')}  {item.kind}  {item.title}{part}  {item.path}"
 
@@ -116,7 +116,7 @@ def _lines(plan: "Plan", done: "Outcome | None") -> Iterator[str]:
 def _closing_lines(plan: "Plan", done: "Outcome | None") -> Iterator[str]:
     from forget.forgetting import BEYOND_REACH
 
-    if any(stone.end is not None for stone in plan.stones):
+    if any(tombstone.end is not None for tombstone in plan.tombstones):
         yield "This also covers matching work, up to now, that is not recorded yet or is only on another machine."
     if not done:
         yield "Nothing was changed. Add --apply to erase; that cannot be undone."

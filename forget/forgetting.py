@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from forget import purge, tombstones
-from forget.selection import Item, Plan
+from forget import purge
+from forget.selection import Plan, PlannedItem
 from lib import locks
 from lib.errors import StoreAway
 from lib.formats import edits
 from lib.memory import Memory
-from lib.store import scanning
+from lib.privacy import purge_state
+from lib.privacy.purge_state import SCRUB_DUE, STORE_DUE, VACUUM_DUE
+from lib.store import erasing, scanning
 from lib.work import model_wait, wake
 from recording.activity import forgetting as activity
 from wiki.pages import engine
@@ -29,7 +31,7 @@ _QUIET_TRIES = 15
 def look(memory: Memory, *, settle: bool = False) -> bool:
     """Brings the catalog up to date, so that a plan misses nothing. False if the store is away.
 
-    With `settle`, what was typed into pages or left there by the predecessor is taken in first, so that it is planned
+    With `settle`, what was typed into pages or left there by version 3 is taken in first, so that it is planned
     for too. A worker that is busy is at that already.
     """
     try:
@@ -47,7 +49,7 @@ def look(memory: Memory, *, settle: bool = False) -> bool:
 class Outcome(NamedTuple):
     """What was erased, as found in the catalog afterwards."""
 
-    items: list[Item]
+    items: list[PlannedItem]
     hidden: int
     """How many more are of a private kind, and so not listed to an agent."""
     unlisted: int
@@ -60,9 +62,9 @@ class Outcome(NamedTuple):
 
 def erase(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None) -> Outcome:
     """Applies the plan, and reports what went. A session that has gone on since is erased only in part."""
-    episodes, standing = _episode_ids(memory), notes.standing(memory)
+    episodes, standing = memory.episodes.ids(retired=True), notes.standing(memory)
     finished = apply(memory, plan, on_wait)
-    left, notes_left = _episode_ids(memory), {edit.id for edit in edits.every(memory.db, notes.Note)}
+    left, notes_left = memory.episodes.ids(retired=True), {edit.id for edit in edits.every(memory.db, notes.Note)}
     items = [  # what is left of a stretch of activity has a new id
         item
         if item.kind == "activity"
@@ -73,20 +75,18 @@ def erase(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None
     return Outcome(items, plan.hidden, unlisted, len(standing.keys() - notes_left), finished)
 
 
-def _episode_ids(memory: Memory) -> set[str]:
-    return {key for (key,) in memory.db.execute("SELECT id FROM episodes")}
-
-
 def apply(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None) -> bool:
-    """False if the store's part has to wait for it. Once the tombstones are saved, an interruption only delays."""
-    tombstones.save(memory, plan.stones)
+    """Saves the plan's tombstones and runs the purge. False if the store's part has to wait for it.
+
+    Once the tombstones are saved, an interruption only delays the purge.
+    """
+    erasing.save_tombstones(memory, plan.tombstones)
     if plan.activity:
         activity.forget(memory, plan.activity)
-    todo = purge.Todo(memory)
-    todo.add("derived", "vacuum")
+    purge_state.require(memory, SCRUB_DUE, VACUUM_DUE)
     # A busy worker purges between two jobs, which may be long before it lets go of the lock.
     for tries in count():
-        if "derived" not in todo and not purge.new_tombstones(memory):
+        if not memory.values.get(SCRUB_DUE) and not purge_state.new_tombstones(memory):
             break
         with suppress(locks.Busy), model_wait.hold_for_erasing(memory, patience=0.1):
             purge.run(memory, just_scanned=not tries)
@@ -94,4 +94,4 @@ def apply(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None
         if tries == _QUIET_TRIES:
             on_wait()
     wake.wake(memory.places)
-    return "store" not in todo
+    return not memory.values.get(STORE_DUE)

@@ -2,14 +2,18 @@
 
 from lib.catalog import timeline
 from lib.catalog.derived import Derived
+from lib.privacy import purge_state
 from recall import briefs
 from recall.search import index as search_index
 from recall.suggest import index as suggest_index
+from recording.activity import forgetting as activity
 from wiki.knowledge import statements
 from wiki.pages import engine
 from wiki.periods import background, stored
 
 DERIVED: list[Derived] = [
+    activity.TRIMMING,
+    purge_state.PROGRESS,
     search_index.INDEX,
     statements.STATEMENTS,
     timeline.TIMELINE,

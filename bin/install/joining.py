@@ -4,15 +4,16 @@ from contextlib import suppress
 
 import msgspec
 
-from forget.tombstones import overlaps, ranges_of, span_of
 from lib.catalog import snapshots
 from lib.formats import edits, layout
 from lib.formats.entry_types import TypeChange
 from lib.memory import Memory
+from lib.privacy.forgotten import Forgotten, overlaps
 from lib.privacy.gate import AFTER, ClockSkew, Tombstone
 from lib.store import publishing, saving
 from lib.text import fingerprint
 from recording.activity import forgetting as activity
+from session.forgetting.scanning import span_of
 
 
 def carry(source: Memory, target: Memory) -> int:
@@ -58,9 +59,7 @@ def _not_copied(source: Memory, target: Memory) -> tuple[str, ...]:
 
 def _exempt(source: Memory, target: Memory) -> None:
     """Publishes a ClockSkew for each range that the target forgot, and each host that brings work of that time."""
-    ranges = [
-        (tombstone.id, each) for tombstone in edits.every(target.db, Tombstone) for each in ranges_of(tombstone.payload)
-    ]
+    ranges = [(rule.tombstone, rule.span) for rule in Forgotten(target, None).ranges]
     ranges += [(edit_id, gone.span) for edit_id, gone in activity.ranges(target).items()]
     episodes = source.episodes.find(retired=True) if ranges else []
     # A snapshot is stored before its session's first report.

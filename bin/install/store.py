@@ -16,7 +16,6 @@ from lib.store import local_state, scanning, staging, switching
 from lib.store.share import FileRefused, Share
 from lib.toml_edit import edited, write_local
 from lib.work import running
-from recording.activity import forgetting as activity
 from wiki.pages import engine
 
 _SET_UP = Key[bool]("store/", bool, False)
@@ -136,8 +135,6 @@ def _carry(memory: Memory, old: Share, new: Share) -> int:
     """
     scanning.scan(memory)
     purge.run(memory, just_scanned=True)
-    while activity.trim(memory):
-        purge.run(memory, just_scanned=True)
     engine.settle(memory)  # takes in what was typed on pages that the new store has too
     _carry_settings(old, new)
     with Memory(memory.places, agent=False, ignore_timers=True, store=str(new.root)) as target:

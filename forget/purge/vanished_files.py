@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from forget import sessions
 from forget.purge import copies
-from forget.tombstones import Forgotten
-from lib.catalog import vanished
+from lib.catalog import edit_files, vanished
 from lib.catalog.vanished import Vanished
 from lib.formats import edits, layout, versions
 from lib.memory import Memory
+from lib.privacy import purge_state
+from lib.privacy.forgotten import Forgotten
 from lib.text import fingerprint
-from recording.activity import forgetting as activity
 from recording.activity import stretches
+from session.forgetting import scanning, stored
 from wiki.user_edits import notes
 
 
@@ -21,26 +21,27 @@ def check(memory: Memory, erase: Callable[[], bool]) -> bool:
     An episode that may be forgotten only in part is shown to `erase`, the purge of the catalog, which saves the rest.
     """
     db = memory.db
-    if not db.execute("SELECT 1 FROM vanished").fetchone():
+    if not vanished.has_any(db):
         return False
-    query = f"SELECT path FROM edits WHERE type IN {edits.FORGETTINGS} ORDER BY path"
-    rules = fingerprint(*(path for (path,) in db.execute(query)))
+    rules = fingerprint(*edit_files.paths(db, edits.FORGETTINGS))
     if not (files := vanished.unchecked(db, rules)):
         return False
     has_erased = False
     with vanished.revived(db, memory.zone, _suspects(Forgotten(memory), files)):
-        while activity.trim(memory) | erase():
+        while erase():
             has_erased = True
         forgotten = Forgotten(memory)
         # What the purge has just spared stays. Any other file can only be judged whole.
         forbidden = [file for file in files if not vanished.is_revived(db, file) and _is_forbidden(forgotten, file)]
+        if forbidden:
+            purge_state.require(memory, purge_state.SCRUB_DUE)
         vanished.discard(db, forbidden)
     vanished.mark_checked(db, files, rules)
     return has_erased or bool(forbidden)
 
 
 def _suspects(forgotten: Forgotten, files: list[Vanished]) -> list[Vanished]:
-    """The kept revisions, snapshots and segments of every episode that a tombstone may touch."""
+    """Returns the kept revisions, snapshots and segments of every episode that a tombstone may touch."""
     memory, kept = forgotten.memory, vanished.every(forgotten.memory.db)
     ids = {file.path: file.episode for file in kept if file.episode}
     owners = {file: _owner(memory, file, ids) for file in kept}
@@ -55,9 +56,9 @@ def _suspects(forgotten: Forgotten, files: list[Vanished]) -> list[Vanished]:
 
 
 def _owner(memory: Memory, file: Vanished, ids: dict[str, str]) -> str:
-    """The id of the episode that a file is part of; empty if none."""
+    """Returns the id of the episode that a file is part of; empty if none."""
     if layout.area(file.path) == "snapshot":
-        return ids.get(layout.snapshot_owner(file.path)) or sessions.identify(vanished.content(memory.db, file) or b"")
+        return ids.get(layout.snapshot_owner(file.path)) or stored.identify(vanished.content(memory.db, file) or b"")
     if file.path.startswith("facts/segment/"):
         return file.path.rpartition("/")[2].partition(".")[0]
     return file.episode
@@ -67,7 +68,7 @@ def _touched(forgotten: Forgotten, files: list[Vanished]) -> Iterator[Vanished]:
     memory = forgotten.memory
     for file in files:
         data = vanished.content(memory.db, file) or b""
-        if layout.area(file.path) == "snapshot" and forgotten.may_be_in(data):
+        if layout.area(file.path) == "snapshot" and scanning.may_hold(forgotten, data):
             yield file
         elif episode := file.episode and versions.parsed(file.path, data, memory.zone, file.modified):
             is_stretch = episode.kind == stretches.KIND
@@ -76,9 +77,7 @@ def _touched(forgotten: Forgotten, files: list[Vanished]) -> Iterator[Vanished]:
 
 
 def _is_forbidden(forgotten: Forgotten, file: Vanished) -> bool:
-    if layout.area(file.path) == "page":
-        address = notes.address(file.path)
-        if any(address in stone.payload.pages for stone in forgotten.stones):
-            return True
+    if layout.area(file.path) == "page" and notes.address(file.path) in forgotten.pages:
+        return True
     data = vanished.content(forgotten.memory.db, file)
     return data is not None and copies.is_forbidden(forgotten, file.path, data)

@@ -9,17 +9,15 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from forget import sessions, tombstones
 from forget.selection import later_summaries
 from forget.selection.person import Person
-from forget.sessions import Session
-from forget.tombstones import overlaps, project_names, saved_at
-from lib.catalog import vanished
+from lib.catalog import pages, vanished
 from lib.dates import clock
 from lib.errors import BadInput, StoreAway
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.privacy.gate import Gate, ProjectRange, Tombstone, project_mark
+from lib.privacy.forgotten import episodes_during, for_episode, overlaps, project_names, saved_at
+from lib.privacy.gate import Gate, ProjectRange, Tombstone, project_hash
 from lib.store import scanning
 from lib.text import clip, one_line
 from recall import projects
@@ -27,6 +25,10 @@ from recording.activity import forgetting as activity
 from session import project, repository
 from session.capture import split_sessions, state
 from session.capture.source import SUMMARIZE
+from session.forgetting import scanning as snapshot_scanning
+from session.forgetting import stored
+from session.forgetting.stored import StoredSession
+from wiki import forgetting as wiki
 from wiki.knowledge import statements
 from wiki.pages import engine
 from wiki.user_edits import loose_notes, notes
@@ -35,7 +37,7 @@ NO_TITLE = "(not summarized yet)"
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
-    """Each one that is given narrows the others."""
+    """What the user asked to forget. Each selector that is given narrows the others."""
 
     episodes: tuple[str, ...] = ()
     since: float | None = None
@@ -50,7 +52,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     """When the user was first shown the list, if that was earlier than now. A range ends then, so later work stays."""
 
 
-class Item(msgspec.Struct, frozen=True):
+class PlannedItem(msgspec.Struct, frozen=True):
     id: str
     kind: str
     title: str
@@ -60,14 +62,14 @@ class Item(msgspec.Struct, frozen=True):
 
 
 class Plan(NamedTuple):
-    items: list[Item]
+    items: list[PlannedItem]
     hidden_ids: set[str]
     """Those of a private kind, which are not listed to an agent."""
-    mentions: list[Item]
+    mentions: list[PlannedItem]
     """Episodes and notes that stay, though they spell the person's name or state the same knowledge."""
     later_summaries: int
     """How many later summaries repeat its words, and so are erased and made again."""
-    stones: list[Tombstone]
+    tombstones: list[Tombstone]
     activity: activity.ForgottenActivity | None
     """What to take out of the stretches of activity."""
 
@@ -117,53 +119,63 @@ class _Planner:
         for stretch in activity.affected(self.memory, cut) if cut else ():
             taken.append((stretch, not self.wanted.app and self.range[0] <= stretch.start <= stretch.end < self.until))
         gone = {episode.id for episode, is_whole in taken if is_whole}
-        stones = [*(stone for _, _, stone in found), self._range_tombstone(), self._notes_tombstone(gone), *repeats]
+        tombstones = [
+            *(tombstone for _, _, tombstone in found),
+            self._range_tombstone(),
+            self._notes_tombstone(gone),
+            *repeats,
+        ]
 
         staying = self.person.others_naming(gone) if self.person else []
-        listed = {*(episode.id for episode in staying), *(session for stone in repeats for session in stone.shortened)}
+        listed = {
+            *(episode.id for episode in staying),
+            *(session for tombstone in repeats for session in tombstone.shortened),
+        }
         staying += [episode for episode in self._stating_the_same(gone) if episode.id not in listed]
         items, mentions = self._items(taken), self._items([(episode, True) for episode in staying])
         mentions += self._notes_naming(self.person, gone) if self.person else []
         hidden = {episode.id for episode, _ in taken} - {item.id for item in items}
         items += self._awaiting_a_report()
-        return Plan(items, hidden, mentions, len(repeats), stones, cut)
+        return Plan(items, hidden, mentions, len(repeats), tombstones, cut)
 
-    def _awaiting_a_report(self) -> Iterator[Item]:
-        """This machine's sessions that are recorded, but have no episode yet. The range takes their turns too."""
+    def _awaiting_a_report(self) -> Iterator[PlannedItem]:
+        """Yields this machine's sessions that have turns in the range, but no episode yet."""
         memory = self.memory
-        if self.is_named or self.wanted.app or "session" in memory.visible.hidden:
+        if self.is_named or self.wanted.app or not memory.visible.allows("session"):
             return
         for key in state.every_id(memory):
             known = None if memory.episodes.get(key) else state.load(memory, key)
             if not known or self.project not in ("", project.name_of(memory, known.repository)):
                 continue
-            times = [[event.at for event in turn.events] for turn in Session(memory, key).kept()]
+            times = [[event.at for event in turn.events] for turn in StoredSession(memory, key).kept()]
             if taken := [turn for turn in times if any(self.range[0] <= at < self.until for at in turn)]:
                 date, is_whole = clock.iso(min(taken[0]), memory.zone), len(taken) == len(times)
-                yield Item(key, "session", NO_TITLE, known.path, date, "whole" if is_whole else "part")
+                yield PlannedItem(key, "session", NO_TITLE, known.path, date, "whole" if is_whole else "part")
 
-    def _notes_naming(self, person: Person, gone: set[str]) -> list[Item]:
-        """The user's notes that stay, each with the page that shows it."""
-        pages = {notes.address(path): path for (path,) in self.memory.db.execute("SELECT path FROM pages")}
+    def _notes_naming(self, person: Person, gone: set[str]) -> list[PlannedItem]:
+        """Returns the user's notes that name the person and stay, each with the page that shows it."""
+        paths = {notes.address(path): path for path in pages.paths(self.memory.db)}
         found = []
         for edit in person.notes_naming():
             note, date = edit.payload, clock.iso(edit.clock, self.memory.zone)
-            if note.kind not in self.memory.visible.hidden and gone.isdisjoint(note.inputs):
-                title, page = clip(one_line(note.text or str(note.value)), 80), pages.get(note.page, loose_notes.PATH)
-                found.append(Item(edit.id, "note", title, page, date, "whole"))
+            if self.memory.visible.allows(note.kind) and gone.isdisjoint(note.inputs):
+                title, page = clip(one_line(note.text or str(note.value)), 80), paths.get(note.page, loose_notes.PATH)
+                found.append(PlannedItem(edit.id, "note", title, page, date, "whole"))
         return found
 
     def _stating_the_same(self, gone: set[str]) -> list[Episode]:
-        """A model is shown known items, and may say one again. Whether that session knew it too cannot be told."""
+        """Returns the other episodes that state the same knowledge. Whether they copied it cannot be told."""
         items = {said.id for said in statements.made_by(self.memory, sorted(gone)) if said.id}
         others = {said.episode for item in items for said in statements.of_item(self.memory, item)} - gone
         return list(filter(None, map(self.memory.episodes.get, others)))
 
-    def _items(self, taken: list[tuple[Episode, bool]]) -> list[Item]:
+    def _items(self, taken: list[tuple[Episode, bool]]) -> list[PlannedItem]:
         return [
-            Item(e.id, e.kind, e.title, e.path, clock.iso(e.start, self.memory.zone), "whole" if is_whole else "part")
+            PlannedItem(
+                e.id, e.kind, e.title, e.path, clock.iso(e.start, self.memory.zone), "whole" if is_whole else "part"
+            )
             for e, is_whole in sorted(taken, key=lambda pair: (pair[0].start, pair[0].path))
-            if e.kind not in self.memory.visible.hidden
+            if self.memory.visible.allows(e.kind)
         ]
 
     def _candidates(self) -> Iterator[Episode]:
@@ -172,34 +184,36 @@ class _Planner:
         if self.person:
             ids = ids & self.person.episodes if self.wanted.episodes else self.person.episodes
         elif not self.wanted.episodes:
-            query = "SELECT id FROM episodes WHERE kind != 'activity' AND ? IN ('', project)"
-            ids = {key for (key,) in memory.db.execute(query, (self.project,))} & self._near_the_range()
+            rows = memory.episodes.fields("id", "kind", project=self.project or None, retired=True)
+            ids = {key for key, kind in rows if kind != "activity"} & self._near_the_range()
         return (e for e in map(memory.episodes.get, sorted(ids)) if e and self.project in ("", e.project))
 
     @cached_property
     def _ahead(self) -> set[str]:
-        """The sessions that may have turns in the range which their episodes' times do not show yet."""
+        """The ids of the sessions that may have turns in the range which their episodes' times do not show yet."""
         ids = {job.key for job in self.memory.queue.all() if job.kind == SUMMARIZE}
-        # A stamp ends in the file's time, and one written well before the range holds nothing of it.
-        query = """SELECT id, data FROM files JOIN snapshots USING (path) JOIN episodes ON episodes.path = owner
-                   WHERE files.staged OR stamp = '' OR CAST(substr(stamp, instr(stamp, ':') + 1) AS REAL) / 1e9 > ?"""
-        rows = self.memory.db.execute(query, (self.range[0] - 86400,)) if self.is_timed else ()
-        return ids | {key for key, data in rows if overlaps([tombstones.span_of(data)], *self.range)}
+        return ids | snapshot_scanning.with_snapshot_during(self.memory, self.range) if self.is_timed else ids
 
     def _near_the_range(self) -> set[str]:
-        """A quick sieve for `_chosen`: those of that time, live sessions, and those that may have been saved then."""
-        ids = tombstones.episodes_during(self.memory, [self.range])
+        """Returns the ids worth checking: those of that time, live sessions, and what may have been saved then."""
+        ids = episodes_during(self.memory.episodes, [self.range])
         ids |= self._ahead
         if self.wanted.last:
-            # SQLite takes a time without an offset for UTC, hence the day's margin. One that it cannot read passes.
-            query = """SELECT id FROM episodes WHERE kind != 'session' AND coalesce(CAST(strftime('%s',
-                       coalesce(json_extract(meta, '$.updated_at'), json_extract(meta, '$.created_at'))) AS REAL),
-                       :since) > :since - 86400"""
-            ids.update(key for (key,) in self.memory.db.execute(query, {"since": self.range[0]}))
+            rows = self.memory.episodes.fields("id", "kind", "meta.updated_at", "meta.created_at", retired=True)
+            ids.update(
+                key for key, kind, updated, created in rows if kind != "session" and self._is_recent(updated or created)
+            )
         return ids
 
+    def _is_recent(self, saved: object) -> bool:
+        """Whether a stored time may be in the range. One that cannot be read may."""
+        try:
+            return clock.parse_moment(str(saved), self.memory.zone) + 1 > self.range[0]
+        except BadInput:
+            return True
+
     def _chosen(self) -> Iterator[tuple[Episode, bool, Tombstone]]:
-        """Each episode, whether it goes whole, and the tombstone that names it."""
+        """Yields each episode, whether it goes whole, and the tombstone that names it."""
         for episode in self._candidates():
             if not self.is_named and self.meanwhile[0] <= episode.start < self.meanwhile[1]:
                 continue
@@ -209,35 +223,35 @@ class _Planner:
                 if found := self._of_session(episode, is_inside=is_inside):
                     yield episode, *found
             elif self._takes_record(episode, is_inside=is_inside):
-                yield episode, True, tombstones.for_episode(revisions)
+                yield episode, True, for_episode(revisions)
 
     def _takes_record(self, episode: Episode, *, is_inside: bool) -> bool:
-        """The last hour has what was saved in it under any date, but not an agenda that was saved for next week."""
+        """Whether it goes. `--last` takes what was just saved under any date, but no older plan for the future."""
         if not self.wanted.last:
             return is_inside
-        is_just_saved = self.range[0] < saved_at(self.memory, episode) + 1 <= self.range[1]
+        is_just_saved = self.range[0] < saved_at(episode, self.memory.zone) + 1 <= self.range[1]
         return is_just_saved or (is_inside and episode.start <= self.now)
 
     def _of_session(self, episode: Episode, *, is_inside: bool) -> tuple[bool, Tombstone] | None:
-        """A session that goes by time is not banned by id, since it may go on."""
+        """Returns whether a session goes whole, and its tombstone. A range never bans its id, since it may go on."""
         if not is_inside and episode.id not in self._ahead:
             return None
         if not (self.is_named or self.is_timed) and episode.end < self.now and episode.id not in self._ahead:
             return True, Tombstone()
-        session = Session(self.memory, episode.id)
+        session = StoredSession(self.memory, episode.id)
         own = session.turn_ids()
         if self.is_named and not (self.is_timed and session.copies):
-            return True, msgspec.structs.replace(tombstones.for_episode(session.revisions), turns=tuple(own))
+            return True, msgspec.structs.replace(for_episode(session.revisions), turns=tuple(own))
         if not session.transcript:
             first = next(iter(session.chain().values()), None)
             return not first or first.end >= self.range[0], Tombstone()
         closed = [(self.range[0], self.until), (max(self.range[0], self.meanwhile[1]), self.range[1])]
-        refused = set(own).intersection(sessions.refused(session.transcript, Gate.of([], closed)))
+        refused = set(own).intersection(stored.refused(session.transcript, Gate.of([], closed)))
         # By id as well: the clock of the machine that recorded them may be ahead.
         return (len(refused) == len(own), Tombstone(turns=tuple(sorted(refused)))) if refused else None
 
     def _range_tombstone(self) -> Tombstone:
-        """The range, which also holds for what is not recorded yet or not known here."""
+        """Returns the tombstone for the range, which also holds for what is not recorded yet or not known here."""
         if self.is_named or self.wanted.app or self.range[0] >= self.until:
             return Tombstone()
         if not self.project:
@@ -246,26 +260,15 @@ class _Planner:
         names = {self.project, *(name for episode in known for name in project_names(episode))}
         if "/" in self.wanted.project or self.wanted.project in (".", ".."):
             names.add(repository.find(os.path.abspath(os.path.expanduser(self.wanted.project))).key)
-        marks = tuple(sorted(map(project_mark, names)))
-        return Tombstone(project=ProjectRange(marks=marks, since=self.since, until=self.until))
+        hashes = tuple(sorted(map(project_hash, names)))
+        return Tombstone(project=ProjectRange(hashes=hashes, since=self.since, until=self.until))
 
     def _notes_tombstone(self, gone: set[str]) -> Tombstone:
-        """A person's or a project's pages go with their notes. Otherwise a note goes only with what it repeats."""
+        """Returns the tombstone for the pages that go with their notes: a person's, a project's, or all."""
         if self.is_timed or self.wanted.episodes or self.wanted.app or (self.person and self.project):
             return Tombstone()
         if self.person:
             return self.person.tombstone()
-        uses: dict[str, set[str]] = {path: set() for (path,) in self.memory.db.execute("SELECT path FROM pages")}
-        query = "SELECT wiki_uses.path, source FROM wiki_uses JOIN episodes ON id = source"
-        for path, source in self.memory.db.execute(query):
-            uses.setdefault(path, set()).add(source)
         if self.project:
-            paths = [path for path, sources in uses.items() if sources and sources <= gone]
-            return Tombstone(pages=tuple(map(notes.address, paths)))
-        noted = {note.page for note in notes.standing(self.memory).values()}
-        worded = self.memory.db.execute(
-            """SELECT digest FROM edits JOIN files USING (path) WHERE type IN ('note', 'identity') UNION
-               SELECT digest FROM facts JOIN files USING (path) WHERE path NOT IN (SELECT path FROM fact_inputs)"""
-        )
-        pages = tuple(sorted(noted.union(map(notes.address, uses))))
-        return Tombstone(pages=pages, contents=tuple(digest for (digest,) in worded))
+            return wiki.tombstone_for_pages_of(self.memory, gone)
+        return wiki.tombstone_for_everything(self.memory)

@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from forget.sessions import Session
-from forget.tombstones import ANY_FACT, name_hash
 from lib import words
+from lib.catalog import fact_files
 from lib.formats.segments import Segment
 from lib.memory import Memory
+from lib.privacy.forgotten import ANY_FACT, name_hash
 from lib.privacy.gate import Tombstone
 from session.events import Turn
+from session.forgetting.stored import StoredSession
 
 _NOT_PROSE = {"id", "turns", "kind", "topic", "scope", "action", "replaces", "compared", "links"}
 _WORD = re.compile(r"[^\W_]{4,}")
@@ -38,16 +39,15 @@ class _Answer(NamedTuple):
 
 
 def find(memory: Memory, going: Going) -> list[Tombstone]:
-    """One for each subject whose answers must be asked for again."""
-    others = "SELECT 1 FROM fact_inputs WHERE episode NOT IN (SELECT value FROM json_each(?))"
-    if not memory.db.execute(others, (json.dumps(list(going)),)).fetchone():
+    """Returns a tombstone for each subject whose answers must be asked for again."""
+    if all(inputs <= going.keys() for inputs in fact_files.inputs(memory.db).values()):
         return []
     answers = _repeating(memory, going, _only_in_forgotten_text(memory, going, _answered(memory, going)))
     terms = set().union(*(answer.terms for answer in answers))
     file_names: dict[str, tuple[str, ...]] = {}
     for answer in answers:
         if answer.terms & terms and answer.is_segment and answer.subject not in file_names:
-            session = Session(memory, answer.subject)
+            session = StoredSession(memory, answer.subject)
             # A word that a later session said itself is its own. Without its turns, its report is taken at its word.
             terms -= _said(session.kept()) if session.transcript else answer.terms
             file_names[session.id] = tuple({name_hash(one.path) for one in session.revisions})
@@ -65,43 +65,38 @@ def find(memory: Memory, going: Going) -> list[Tombstone]:
 
 
 def _answered(memory: Memory, going: Going) -> set[str]:
-    """The terms of the answers about what goes, which later calls may have been shown."""
-    query = "SELECT json FROM facts WHERE subject IN (SELECT value FROM json_each(?))"
-    rows = memory.db.execute(query, (json.dumps(list(going)),))
-    return {term for (data,) in rows for term in _terms(ANY_FACT.decode(data).answer)}
+    """Returns the terms of the answers about what goes, which later calls may have been shown."""
+    files = fact_files.find(memory.db, subjects=going)
+    return {term for file in files for term in _terms(ANY_FACT.decode(file.data).answer)}
 
 
 def _only_in_forgotten_text(memory: Memory, going: Going, terms: set[str]) -> set[str]:
-    """Those of the terms that the forgotten text has, and no other text that a model did not write."""
+    """Returns the terms that the forgotten text has, and no other text that a model did not write."""
     forgotten: set[str] = set()
     kept: set[str] = set()
     for key, lost in going.items() if terms else ():
-        session = Session(memory, key)
+        session = StoredSession(memory, key)
         if session.revisions[-1].kind == "session" and (turns := list(session.kept())):
             forgotten |= terms & _said(turn for turn in turns if lost is None or turn.id in lost)
             kept |= terms & _said(turn for turn in turns if lost is not None and turn.id not in lost)
         else:
             forgotten |= terms & _terms([[one.meta, one.body] for one in session.revisions])
     terms = forgotten - kept
-    query = """SELECT id, meta, body FROM episodes
-               WHERE json_extract(meta, '$.summary') IS 'digest'
-               OR coalesce(json_extract(meta, '$.segments'), '') IN ('', '[]')"""
-    for key, meta, body in memory.db.execute(query) if terms else ():
-        if key not in going and _may_have(meta + body, terms):
+    rows = memory.episodes.fields("id", "meta.summary", "meta.segments", "meta", "body", retired=True) if terms else ()
+    for key, summary, segments, meta, body in rows:
+        is_by_model = summary != "digest" and segments not in (None, "", "[]")
+        if key not in going and not is_by_model and _may_have(meta + body, terms):
             terms -= _terms([json.loads(meta), body])
     return terms
 
 
 def _repeating(memory: Memory, going: Going, terms: set[str]) -> list[_Answer]:
     """The answers that stay, each with those of the terms that an answer which goes was the first to use."""
-    query = """SELECT digest, json FROM facts JOIN files USING (path)
-               ORDER BY json_extract(CAST(json AS TEXT), '$.at')"""
+    files = fact_files.find(memory.db) if terms else ()
+    facts = [(file.digest, ANY_FACT.decode(file.data)) for file in files if _may_have(file.data.decode(), terms)]
     introduced: set[str] = set()
     found = []
-    for digest, data in memory.db.execute(query) if terms else ():
-        if not _may_have(data.decode(), terms):
-            continue
-        fact = ANY_FACT.decode(data)
+    for digest, fact in sorted(facts, key=lambda pair: pair[1].at):
         used = terms & _terms(fact.answer)
         if fact.subject in going:
             introduced |= used

@@ -4,14 +4,15 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-from forget.tombstones import name_hash
 from lib import words
+from lib.catalog import edit_files, fact_files
 from lib.formats import edits
 from lib.formats.edits import Edit
 from lib.formats.episode import Episode
 from lib.formats.kinds import NAMING_PEOPLE
 from lib.formats.segments import Segment
 from lib.memory import Memory
+from lib.privacy.forgotten import name_hash
 from lib.privacy.gate import Tombstone
 from lib.text import fold
 from wiki.people import lookup, registry
@@ -66,10 +67,10 @@ class Person:
         self._spelled = re.compile("|".join([*full, *map(_pattern, sorted(names))]))
         self._tokens = {registry.token("people", lookup.key(one)) for one in names}
         own = set(map(fold, names))
-        known = {value for (value,) in memory.db.execute("SELECT DISTINCT value FROM labels WHERE name = 'person'")}
+        known = memory.episodes.label_values("person")
         longer = sorted(other for other in known - own if any(one in other for one in own))
         self._namesakes = re.compile("|".join(map(_pattern, longer)) or "$^", re.IGNORECASE)
-        rows = memory.db.execute("SELECT path, title, body FROM episodes ORDER BY start, path")
+        rows = memory.episodes.fields("path", "title", "body", order="start", retired=True)
         paths = [path for path, title, body in rows if self._has(self._spelled, title, body)]
         self._naming = list(filter(None, map(memory.episodes.at, paths)))
         self.episodes = lookup.episodes_of(memory, self.name) | {
@@ -81,11 +82,11 @@ class Person:
         return bool(pattern.search(text) and pattern.search(self._namesakes.sub("|", text)))
 
     def others_naming(self, gone: Collection[str]) -> list[Episode]:
-        """A name in a session or on a web page is often someone else's, so these are left to the user."""
+        """Returns the episodes that name them and stay. A name in a session or a web page is often someone else's."""
         return list({one.id: one for one in self._naming if one.id not in gone}.values())
 
     def notes_naming(self) -> list[Edit[notes.Note]]:
-        """The user's notes on other pages that may mean them, but lack their full name and so stay."""
+        """Returns the user's notes on other pages that may mean them, but lack their full name and so stay."""
         own_pages, standing = (
             set(map(notes.address, lookup.pages_of(self.memory, self.name))),
             notes.standing(self.memory),
@@ -99,14 +100,16 @@ class Person:
         return found
 
     def tombstone(self) -> Tombstone:
-        """Their page's notes, their merges, and each note and model answer that has their full name."""
-        query = """SELECT digest, json FROM facts JOIN files USING (path) WHERE type != ?
-                   UNION ALL SELECT digest, json FROM edits JOIN files USING (path) WHERE type != ?"""
-        rows = self.memory.db.execute(query, (Segment.TYPE, Tombstone.TYPE))
-        naming = tuple(digest for digest, data in rows if self._has(self._full, data.decode().replace("\\n", " ")))
-        rulings = edits.every(self.memory.db, registry.Identity)
-        merges = [edit.path for edit in rulings if self._tokens & {edit.payload.name, *edit.payload.others}]
-        digest = "SELECT digest FROM files WHERE path = ?"
-        naming += tuple(self.memory.db.execute(digest, (path,)).fetchone()[0] for path in merges)
+        """Returns the tombstone for their pages and merges, and each note and model answer with their full name."""
+        db = self.memory.db
+        identities = edits.every(db, registry.Identity)
+        merges = {edit.path for edit in identities if self._tokens & {edit.payload.name, *edit.payload.others}}
+        naming = tuple(
+            file.digest
+            for files in (fact_files.find(db), edit_files.find(db))
+            for file in files
+            if file.type not in (Segment.TYPE, Tombstone.TYPE)
+            and (file.path in merges or self._has(self._full, file.data.decode().replace("\\n", " ")))
+        )
         paths = sorted(lookup.pages_of(self.memory, self.name))
         return Tombstone(contents=naming, pages=tuple(map(notes.address, paths)), names=tuple(map(name_hash, paths)))

@@ -20,15 +20,25 @@ AFTER = "after_forgetting"
 """The front-matter key that lists the tombstones which a file was written in knowledge of."""
 
 
+def _ranges(since: float | None, until: float | None) -> list[Range]:
+    """Returns the range in a list, or an empty list if there is none."""
+    if until is None or (since and since >= until):
+        return []
+    return [(-math.inf if since is None else since, until)]
+
+
 class ProjectRange(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    marks: tuple[str, ...]
-    """`project_mark` of its names and of its repositories' keys."""
+    hashes: tuple[str, ...] = msgspec.field(name="marks")
+    """`project_hash` of its names and of its repositories' keys."""
     since: float | None = None
     until: float
 
+    def ranges(self) -> list[Range]:
+        return _ranges(self.since, self.until)
+
 
 class Tombstone(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What was forgotten, by id, hash and time. It holds no content."""
+    """What was forgotten, by id, hash and time. It holds no content. `forgotten.py` decodes it into rules."""
 
     TYPE: ClassVar[str] = "tombstone"
 
@@ -49,23 +59,20 @@ class Tombstone(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def end(self) -> float | None:
-        """Of its range, if it has one."""
+        """The end of its range, if it has one."""
         return self.project.until if self.project else self.until
 
     def ending_by(self, latest: float) -> Self:
         project = self.project and replace(self.project, until=min(self.project.until, latest))
         return replace(self, until=self.until and min(self.until, latest), project=project)
 
-    def ranges(self, marks: Iterable[str] = ()) -> list[Range]:
-        """What it closes for everything, and for the project with these marks."""
-        found = [] if self.until is None else [(self.since, self.until)]
-        if self.project and not set(self.project.marks).isdisjoint(marks):
-            found.append((self.project.since, self.project.until))
-        return [(-math.inf if since is None else since, until) for since, until in found if not since or since < until]
+    def ranges(self) -> list[Range]:
+        """Returns the range that it forgets for every project, if it has one."""
+        return _ranges(self.since, self.until)
 
 
 class ClockSkew(msgspec.Struct, frozen=True, kw_only=True):
-    """By this host's clock, the forgetting was over `at` a time before its range ends. Its later work stays.
+    """Ends a tombstone's range earlier for a host whose clock is slow: `at` that time, so that its later work stays.
 
     With `at` 0 the range does not hold for the host at all, which brought its work from another store.
     """
@@ -77,29 +84,29 @@ class ClockSkew(msgspec.Struct, frozen=True, kw_only=True):
     at: float
 
 
-def tombstones(db: sqlite3.Connection, host: str) -> list[edits.Edit[Tombstone]]:
-    """All of them, as they hold for what this host recorded."""
-    return _with_lags(edits.every(db, Tombstone), edits.every(db, ClockSkew), host)
+def tombstones(db: sqlite3.Connection, host: str | None) -> list[edits.Edit[Tombstone]]:
+    """Returns all tombstones, as they hold for what this host recorded."""
+    return _adjusted(edits.every(db, Tombstone), edits.every(db, ClockSkew), host)
 
 
 def _of_earlier_stores(memory: Memory) -> list[edits.Edit[Tombstone]]:
     places = memory.places
-    return _with_lags(edits.kept_on_machine(places, Tombstone), edits.kept_on_machine(places, ClockSkew), memory.host)
+    return _adjusted(edits.kept_on_machine(places, Tombstone), edits.kept_on_machine(places, ClockSkew), memory.host)
 
 
-def _with_lags(
-    made: Iterable[edits.Edit[Tombstone]], lags: Iterable[edits.Edit[ClockSkew]], host: str
+def _adjusted(
+    made: Iterable[edits.Edit[Tombstone]], skews: Iterable[edits.Edit[ClockSkew]], host: str | None
 ) -> list[edits.Edit[Tombstone]]:
-    stones = {stone.id: stone for stone in made}
-    for lag in (edit.payload for edit in lags):
-        if lag.host == host and (stone := stones.get(lag.tombstone)):
+    by_id = {tombstone.id: tombstone for tombstone in made}
+    for skew in (edit.payload for edit in skews):
+        if skew.host == host and (tombstone := by_id.get(skew.tombstone)):
             # A record's time is cut to whole seconds, and one of that very second may be the later.
-            clock = min(stone.clock, lag.at - 1)
-            stones[stone.id] = replace(stone, clock=clock, payload=stone.payload.ending_by(lag.at))
-    return list(stones.values())
+            clock = min(tombstone.clock, skew.at - 1)
+            by_id[tombstone.id] = replace(tombstone, clock=clock, payload=tombstone.payload.ending_by(skew.at))
+    return list(by_id.values())
 
 
-def project_mark(name: str) -> str:
+def project_hash(name: str) -> str:
     return fingerprint("project", fold(name))
 
 
@@ -108,23 +115,23 @@ class Gate(NamedTuple):
     turns: frozenset[str]
     closed: tuple[Range, ...]
     """Pauses and forgotten ranges."""
-    by_project: tuple[Tombstone, ...] = ()
+    by_project: tuple[ProjectRange, ...] = ()
 
     @classmethod
-    def of(cls, stones: Iterable[Tombstone], paused: Iterable[Range] = ()) -> Self:
-        stones = list(stones)
+    def of(cls, tombstones: Iterable[Tombstone], paused: Iterable[Range] = ()) -> Self:
+        tombstones = list(tombstones)
         return cls(
-            frozenset(episode for stone in stones for episode in stone.episodes),
-            frozenset(turn for stone in stones for turn in stone.turns),
-            (*(closed for stone in stones for closed in stone.ranges()), *paused),
-            tuple(stone for stone in stones if stone.project),
+            frozenset(episode for tombstone in tombstones for episode in tombstone.episodes),
+            frozenset(turn for tombstone in tombstones for turn in tombstone.turns),
+            (*(closed for tombstone in tombstones for closed in tombstone.ranges()), *paused),
+            tuple(tombstone.project for tombstone in tombstones if tombstone.project),
         )
 
     @classmethod
     def load(cls, memory: Memory) -> Self:
-        """For what happens on this machine, with its pauses and what was forgotten in the stores that it has left."""
-        stones = (*tombstones(memory.db, memory.host), *_of_earlier_stores(memory))
-        return cls.of((edit.payload for edit in stones), pauses.intervals(memory.places))
+        """Returns the gate for new work: this machine's pauses, and the tombstones of all stores that it has used."""
+        known = (*tombstones(memory.db, memory.host), *_of_earlier_stores(memory))
+        return cls.of((edit.payload for edit in known), pauses.intervals(memory.places))
 
     @classmethod
     def of_earlier_stores(cls, memory: Memory) -> Self:
@@ -132,13 +139,16 @@ class Gate(NamedTuple):
 
     @classmethod
     def of_store(cls, memory: Memory) -> Self:
-        """For what the store holds already: only its own tombstones count."""
+        """Returns the gate for what the store holds already, to which only its own tombstones apply."""
         return cls.of(edit.payload for edit in tombstones(memory.db, memory.host))
 
     def in_project(self, *names: str) -> Self:
-        """Also closed where the project with one of these names or repository keys was forgotten."""
-        marks = [project_mark(name) for name in names if name]
-        return self._replace(closed=(*self.closed, *(r for stone in self.by_project for r in stone.ranges(marks))))
+        """Returns a gate that also refuses what was forgotten of the project with one of these names or keys."""
+        hashes = {project_hash(name) for name in names if name}
+        added = (
+            span for project in self.by_project if hashes.intersection(project.hashes) for span in project.ranges()
+        )
+        return self._replace(closed=(*self.closed, *added))
 
     def admits_episode(self, episode_id: str) -> bool:
         return episode_id not in self.episodes
@@ -147,21 +157,21 @@ class Gate(NamedTuple):
         return not any(start < until and end >= since for since, until in self.closed)
 
     def admits_turn(self, turn_id: str, moments: Iterable[float]) -> bool:
-        """A turn is kept or dropped whole, since a reply repeats what it answers."""
+        """Whether a turn may be kept. It is kept or dropped whole, since a reply repeats what it answers."""
         return turn_id not in self.turns and all(self.admits_span(moment, moment) for moment in moments)
 
 
 def stamp(memory: Memory, meta: Mapping[str, object]) -> dict[str, list[str]]:
-    """Front matter for an episode being saved, wherever its times alone would make it seem forgotten.
+    """Returns the front matter that keeps a new episode from seeming forgotten by its times alone.
 
     That is a session that began before a forgotten range ended, and anything saved by a clock that is behind.
     """
     now, started = int(time.time()), meta.get("started_at")
     start = started.timestamp() if isinstance(started, datetime) and meta.get("kind") == "session" else math.inf
 
-    def bears(edit: edits.Edit[Tombstone]) -> bool:
+    def applies(edit: edits.Edit[Tombstone]) -> bool:
         until = edit.payload.end
         return meta.get("id") in edit.payload.shortened or (until is not None and (edit.clock >= now or start < until))
 
-    known = [edit.id for edit in edits.every(memory.db, Tombstone) if bears(edit)]
+    known = [edit.id for edit in edits.every(memory.db, Tombstone) if applies(edit)]
     return {AFTER: known} if known else {}

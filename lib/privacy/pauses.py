@@ -34,7 +34,7 @@ def current(places: Places) -> Pause | None:
 
 
 def pause(places: Places, seconds: float = math.inf) -> Pause:
-    """Pausing again keeps the start, and sets the end anew."""
+    """Pauses recording. Pausing again keeps the start, and sets a new end."""
     with locks.hold(places.state, "pauses"):
         now, known = time.time(), intervals(places)
         latest = (min([now, *(start for start, end in known if now < end)]), now + seconds)
@@ -44,5 +44,5 @@ def pause(places: Places, seconds: float = math.inf) -> Pause:
 
 
 def resume(places: Places) -> bool:
-    """False if recording was not paused."""
+    """Ends the pause. False if recording was not paused."""
     return bool(current(places) and pause(places, 0))

@@ -87,6 +87,10 @@ class Queue:
         self._update(job, "dead" if dead else "waiting", FIRST_RETRY_SECONDS * 2**job.tries, job.tries + 1, error)
         return dead
 
+    def replace_errors(self, text: str) -> None:
+        """Overwrites every stored error, since one can quote something that was forgotten."""
+        self.db.execute("UPDATE jobs SET error = ? WHERE error != ''", (text,))
+
     def revive(self) -> int:
         query = "UPDATE jobs SET state = 'waiting', tries = 0, due = ? WHERE state = 'dead'"
         return self.db.execute(query, (time.time(),)).rowcount

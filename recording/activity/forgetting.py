@@ -7,21 +7,24 @@ from typing import ClassVar
 
 import msgspec
 
+from lib import database
 from lib.catalog import changes
+from lib.catalog.derived import Derived
+from lib.catalog.dirty import DirtyKeys
 from lib.formats import edits
 from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.privacy.gate import ClockSkew, Gate, Tombstone
-from lib.store import saving
+from lib.store import erasing, saving
 from lib.text import fingerprint
 from recording.activity import apps, stretches
 from recording.activity.events import Event, Span, outside
 
-_FOLLOWER = "activity-forgetting"
+_TO_CHECK = DirtyKeys("activitytrim")
 
 
 class ForgottenActivity(msgspec.Struct, frozen=True, kw_only=True):
-    """An edit. Unlike a Tombstone's range, it leaves sessions alone."""
+    """A user edit that forgets activity. Unlike a Tombstone's range, it leaves sessions alone."""
 
     TYPE: ClassVar[str] = "forgottenactivity"
 
@@ -32,7 +35,7 @@ class ForgottenActivity(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def span(self) -> Span:
-        """Widened to whole seconds, in which stretches are kept."""
+        """Its range, widened to whole seconds, in which stretches are kept."""
         return (math.floor(self.since) if self.since else -math.inf), math.ceil(self.until)
 
 
@@ -41,21 +44,21 @@ def _hash(app: str) -> str:
 
 
 def ranges(memory: Memory) -> dict[str, ForgottenActivity]:
-    """All that this store has forgotten of activity, by the id of the edit that says so."""
-    stones = {stone.id: stone.payload for stone in edits.every(memory.db, Tombstone)}
-    found = {key: ForgottenActivity(since=one.since, until=one.until) for key, one in stones.items() if one.until}
+    """Returns all that this store has forgotten of activity, by the id of the edit that says so."""
+    tombstones = {tombstone.id: tombstone.payload for tombstone in edits.every(memory.db, Tombstone)}
+    found = {key: ForgottenActivity(since=one.since, until=one.until) for key, one in tombstones.items() if one.until}
     return found | {edit.id: edit.payload for edit in edits.every(memory.db, ForgottenActivity)}
 
 
 def forgotten(memory: Memory, host: str) -> list[ForgottenActivity]:
-    """The ranges that hold for what this host recorded."""
-    lags = (edit.payload for edit in edits.every(memory.db, ClockSkew))
-    exempt = {lag.tombstone for lag in lags if lag.host == host and not lag.at}
+    """Returns the ranges that hold for what this host recorded."""
+    skews = (edit.payload for edit in edits.every(memory.db, ClockSkew))
+    exempt = {skew.tombstone for skew in skews if skew.host == host and not skew.at}
     return [gone for edit_id, gone in ranges(memory).items() if edit_id not in exempt]
 
 
 def unrecordable(memory: Memory) -> list[ForgottenActivity]:
-    """What this machine must not record, which includes what was forgotten in the stores that it has left."""
+    """Returns what this machine must not record, which includes what was forgotten in the stores that it has left."""
     left = edits.kept_on_machine(memory.places, ForgottenActivity)
     return forgotten(memory, memory.host) + [edit.payload for edit in left]
 
@@ -69,44 +72,50 @@ def spared(events: Iterable[Event], gone: list[ForgottenActivity]) -> list[Event
 
 
 def describe(app: str = "", since: float | None = None, until: float | None = None) -> ForgottenActivity:
-    """An app, a range or both. It ends now at the latest, since what happens from now on is recorded."""
+    """Returns the edit for an app, a range or both. It ends now at the latest, so later activity is recorded."""
     return ForgottenActivity(
         app=app and _hash(app), since=since, until=min(math.inf if until is None else until, time.time())
     )
 
 
 def affected(memory: Memory, gone: ForgottenActivity) -> list[Episode]:
-    """The stretches that hold something of it."""
+    """Returns the stretches that hold something of it."""
     near = memory.episodes.find(kinds=[stretches.KIND], since=gone.span[0], until=gone.span[1], retired=True)
     return _touched(memory, near, [gone])
 
 
 def forget(memory: Memory, gone: ForgottenActivity) -> None:
-    """Replaces each affected stretch by what is left of it. The old one gets a Tombstone, like any episode."""
+    """Saves what is forgotten, and replaces each affected stretch by what is left of it."""
     saving.save_edit(memory, gone)
-    _trim(memory, affected(memory, gone), is_touched=True)
+    TRIMMING.update(memory)
 
 
-def trim(memory: Memory) -> bool:
-    """The worker's chore: another machine's forgetting may be news here, and so may a stretch that it covers."""
-    batch = changes.pending(memory.db, _FOLLOWER)
-    if not batch:
+def _mark(memory: Memory, batch: list[changes.Change]) -> None:
+    """Marks the stretches that changed, or all of them when something was forgotten."""
+    if changes.has_edit(batch, Tombstone.TYPE, ForgottenActivity.TYPE):
+        ids = memory.episodes.ids(kinds=[stretches.KIND], retired=True)
+    else:
+        ids = memory.episodes.ids(kinds=[stretches.KIND], ids=changes.episode_ids(batch), retired=True)
+    if ids and ranges(memory):
+        _TO_CHECK.mark(memory.db, ids)
+
+
+def _trim(memory: Memory) -> bool:
+    """Takes what is forgotten out of the marked stretches, and returns whether any were marked."""
+    if not (marks := _TO_CHECK.oldest(memory.db)):
         return False
-    if ranges(memory):
-        if any(change.area == "edit" and change.key in ("tombstone", "forgottenactivity") for change in batch):
-            found = memory.episodes.find(kinds=[stretches.KIND], retired=True)
-        else:
-            changed = (memory.episodes.get(change.key) for change in batch if change.area == "episode")
-            found = [episode for episode in changed if episode and episode.kind == stretches.KIND]
-        _trim(memory, found)
-    changes.advance(memory.db, _FOLLOWER, batch[-1].seq)
+    found = memory.episodes.find(ids=[mark.key for mark in marks], retired=True)
+    for host in sorted({episode.host for episode in found}):
+        gone = forgotten(memory, host)
+        _replace(memory, _touched(memory, [episode for episode in found if episode.host == host], gone), gone)
+    with database.transaction(memory.db):
+        for mark in marks:
+            _TO_CHECK.finish(memory.db, mark)
     return True
 
 
-def _trim(memory: Memory, found: list[Episode], *, is_touched: bool = False) -> None:
-    for host in sorted({episode.host for episode in found}):
-        own, gone = [episode for episode in found if episode.host == host], forgotten(memory, host)
-        _replace(memory, own if is_touched else _touched(memory, own, gone), gone)
+TRIMMING = Derived(name="activitytrim", version=1, apply=_mark, work=_trim)
+"""Applies other machines' forgetting here, and ours to stretches that arrive late."""
 
 
 def _left(episode: Episode, gone: list[ForgottenActivity]) -> list[stretches.Document]:
@@ -130,9 +139,8 @@ def _touched(memory: Memory, revisions: list[Episode], gone: list[ForgottenActiv
 
 
 def _replace(memory: Memory, touched: list[Episode], gone: list[ForgottenActivity]) -> None:
-    """The rest becomes a digest, since a summary may speak of what is gone. Every machine gives it the same id."""
+    """Erases the stretches, and saves the rest of each with no summary, under an id that all machines agree on."""
     for episode in touched:
         if left := _left(episode, gone):
             stretches.save(memory, fingerprint(episode.id, stretches.mark(left)), episode.host, left)
-    if touched:
-        saving.save_edit(memory, Tombstone(episodes=tuple(episode.id for episode in touched)))
+    erasing.erase(memory, [episode.id for episode in touched])

@@ -16,18 +16,16 @@ from lib.formats import entry_types
 from lib.formats.entry_types import EntryType, TypeChange
 from lib.formats.kinds import ENTRY
 from lib.memory import Memory
-from lib.privacy.gate import Gate, Tombstone
-from lib.store import saving
+from lib.store import erasing, saving
 from lib.store.freshness import freshen
-from lib.store.removal import remove_episodes
 from lib.text import fold, one_line, split_list
+from lib.work import wake
 
 MAX_NAME_CHARACTERS = 64
 MAX_DESCRIPTION_CHARACTERS = 1000
 MAX_RETENTION_DAYS = 36500
 _NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
 _RESERVED = (ENTRY, "all", "wiki", "note", "session-source")
-_IDS_PER_TOMBSTONE = 20_000
 
 
 class TypeInfo(EntryType, frozen=True, kw_only=True):
@@ -140,8 +138,8 @@ def _erasable(memory: Memory, name: str, done: str) -> tuple[EntryType, list[str
 def truncate(memory: Memory, name: str, *, apply: bool) -> int:
     """How many entries go, or without `apply` would go. The type stays."""
     _, ids = _erasable(memory, name, "truncated")
-    if apply:
-        _erase(memory, ids)
+    if apply and erasing.erase(memory, ids):
+        wake.wake(memory.places)
     return len(ids)
 
 
@@ -164,14 +162,4 @@ def expire(memory: Memory) -> bool:
     """The worker's chore."""
     limited = [kind for kind in entry_types.every(memory).values() if kind.retention_days and not kind.builtin]
     ids = [entry_id for kind in limited for entry_id in _ids(memory, kind, cutoff(kind))]
-    if ids:
-        _erase(memory, ids)
-    return bool(ids)
-
-
-def _erase(memory: Memory, ids: list[str]) -> None:
-    news = list(filter(Gate.of_store(memory).admits_episode, ids))
-    for at in range(0, len(news), _IDS_PER_TOMBSTONE):
-        stone = saving.save_edit(memory, Tombstone(episodes=tuple(news[at : at + _IDS_PER_TOMBSTONE])))
-        saving.hand_over(memory, stone.path)
-    remove_episodes(memory, ids)
+    return erasing.erase(memory, ids)

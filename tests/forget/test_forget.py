@@ -7,14 +7,14 @@ import time
 
 import pytest
 
-from forget import selection, tombstones
+from forget import selection
 from lib import database
 from lib.catalog import tables
 from lib.dates.buckets import Period
 from lib.formats import layout
 from lib.formats.periods import Request
 from lib.formats.segments import Segment, Summary
-from lib.store import publishing, saving
+from lib.store import erasing, publishing, saving
 from lib.store.share import Share
 from lib.store.share_process import Agent
 from recording.activity import stretches
@@ -422,7 +422,7 @@ def test_a_summary_that_was_being_written_meanwhile_does_not_bring_it_back(reade
     def answer(call):
         if SECRET in call.text:
             with reader.memory() as memory:
-                tombstones.save(memory, selection.plan(memory, selection.Selection(last=600)).stones)
+                erasing.save_tombstones(memory, selection.plan(memory, selection.Selection(last=600)).tombstones)
         return parrot(call)
 
     model.answer = answer

@@ -66,7 +66,7 @@ def _find(visit: Visit) -> _Question | _Erased:
 
 def _checksum(plan: Plan) -> str:
     """Returns a hash that changes when the plan would take more: another episode, or a new turn of a named session."""
-    turns = (turn for tombstone in plan.stones if tombstone.episodes for turn in tombstone.turns)
+    turns = (turn for tombstone in plan.tombstones if tombstone.episodes for turn in tombstone.turns)
     return fingerprint(*sorted(plan.hidden_ids), *(item.id for item in plan.items), *turns)
 
 

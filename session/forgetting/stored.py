@@ -6,12 +6,13 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from forget.tombstones import ANY_FACT, Forgotten, overlaps, project_names
+from lib.catalog import snapshots
 from lib.errors import BadInput
 from lib.formats import facts, layout
 from lib.formats.segments import Segment
 from lib.memory import Memory
-from lib.privacy.gate import Gate, Range
+from lib.privacy.forgotten import Forgotten, project_names
+from lib.privacy.gate import Gate
 from session import project, readers, repository
 from session.capture import snapshot, state, turns
 from session.capture.gate import admitted
@@ -22,7 +23,7 @@ _OPEN = Gate.of([])
 
 
 def identify(data: bytes) -> str:
-    """The id of the episode that a snapshot is of; empty if it cannot be told."""
+    """Returns the id of a snapshot's episode; empty if it cannot be told."""
     with suppress(BadInput):
         transcript = snapshot.load(data)
         return transcript.session and layout.session_id(transcript.agent, transcript.session)
@@ -30,34 +31,22 @@ def identify(data: bytes) -> str:
 
 
 def refused(transcript: Transcript, gate: Gate) -> list[str]:
-    """The ids of the turns that the gate keeps out."""
+    """Returns the ids of the turns that the gate keeps out."""
     every = turns.read(transcript, _OPEN)
     return [turn.id for turn in every if not gate.admits_turn(turn.id, (event.at for event in turn.events))]
 
 
-def summarized_during(memory: Memory, ranges: Sequence[Range]) -> set[str]:
-    """The ids of the sessions with a segment that overlaps any of the ranges."""
-    found = set()
-    for subject, data in memory.db.execute("SELECT subject, json FROM facts WHERE type = 'segment'"):
-        match ANY_FACT.decode(data).answer:
-            case {"start": float() | int() as start, "end": float() | int() as end}:
-                if any(overlaps([(start, end)], *each) for each in ranges):
-                    found.add(subject)
-    return found
-
-
-class Session:
+class StoredSession:
     def __init__(self, memory: Memory, episode_id: str, orphans: Sequence[str] = ()) -> None:
         """`orphans` are the paths of snapshots that no episode claims, as happens until its first report."""
         self.memory, self.id = memory, episode_id
         self.revisions = memory.episodes.revisions(episode_id)
         self.state = state.load(memory, episode_id)
-        """Only on the machine that recorded it."""
+        """None, except on the machine that recorded it."""
         owners = {layout.plain(one.path) for one in (*self.revisions, self.state) if one}
         owners.update(map(layout.snapshot_owner, orphans))
-        query = "SELECT path, data FROM snapshots WHERE owner = ? ORDER BY path DESC"
-        self.snapshots: dict[str, bytes] = {
-            path: data for owner in sorted(owners) for path, data in memory.db.execute(query, (owner,))
+        self.snapshots = {
+            path: data for owner in sorted(owners) for path, data in snapshots.of(memory.db, owner).items()
         }
 
     @property
@@ -69,7 +58,7 @@ class Session:
 
     @property
     def host(self) -> str:
-        """Of the machine that recorded it, whose clock gave its turns their times."""
+        """The machine that recorded it, whose clock gave its turns their times."""
         if self.revisions:
             return self.revisions[-1].host
         named = (part for path in self.snapshots for part in path.split("_")[1:2])
@@ -99,7 +88,7 @@ class Session:
         return self.original or next(iter(self.copies), None)
 
     def gate(self, forgotten: Forgotten) -> Gate:
-        """What is forgotten of this session's project, by the clock of the machine that recorded it."""
+        """Returns the gate for this session's project, by the clock of the machine that recorded it."""
         gate = forgotten.on_host(self.host).gate
         if not gate.by_project or self.revisions:
             return gate.in_project(*(name for one in self.revisions for name in project_names(one)))
@@ -109,7 +98,7 @@ class Session:
         return gate.in_project(repo.key, project.name_of(self.memory, repo)) if repo else gate
 
     def kept(self, gate: Gate = _OPEN) -> Iterator[Turn]:
-        """A snapshot has passed its own machine's pauses and exclusions; a transcript has yet to."""
+        """Yields the turns that the gate admits. A transcript must also pass the pauses and exclusions."""
         if self.original:
             repo = (self.state or state.of_episode(self.revisions[-1])).repository
             own = admitted(self.memory, self.original, self.id, repo)
@@ -117,7 +106,7 @@ class Session:
         return turns.read(self.copies[0], gate) if self.copies else iter(())
 
     def turn_ids(self) -> list[str]:
-        """Its own: a fork's transcript also holds its parent's."""
+        """Returns the ids of its own turns. A fork's transcript also holds its parent's."""
         covered = [turn for segment in self.segments.values() for turn in segment.turns]
         return list(dict.fromkeys([*(turn.id for turn in self.kept()), *covered]))
 
@@ -126,11 +115,11 @@ class Session:
         return {name: fact.answer for name, fact in facts.about(self.memory.db, Segment, self.id).items()}
 
     def chain(self) -> dict[str, Segment]:
-        """The segments of its newest revision, as far as they are all there."""
+        """Returns the segments of its newest revision, as far as they are all there."""
         names = self.revisions[-1].items("segments") if self.revisions else []
         return {name: self.segments[name] for name in itertools.takewhile(self.segments.__contains__, names)}
 
     def drop_state(self) -> None:
-        """The recorder's notes name the repository. If the session goes on, it starts afresh."""
+        """Deletes the recorder's state, which names the repository. If the session goes on, it starts afresh."""
         state.delete(self.memory, self.id)
         self.memory.queue.cancel(SUMMARIZE, self.id)
