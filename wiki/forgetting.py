@@ -23,10 +23,7 @@ from wiki.user_edits import loose_notes, notes, outdated, scrubbing
 
 def tombstone_for_pages_of(memory: Memory, episode_ids: set[str]) -> Tombstone:
     """Returns the tombstone for the pages that draw on these episodes alone."""
-    present, sources = memory.episodes.ids(retired=True), dict[str, set[str]]()
-    for path, source in memory.db.execute("SELECT path, source FROM wiki_uses"):
-        if source in present:
-            sources.setdefault(path, set()).add(source)
+    sources = written.episodes_by_page(memory)
     return Tombstone(pages=tuple(notes.address(path) for path, used in sources.items() if used <= episode_ids))
 
 
@@ -61,14 +58,13 @@ def forbids_edit(forgotten: Forgotten, data: bytes) -> bool:
 def _has_page(memory: Memory, address: str) -> bool:
     """Whether the page exists. A forgotten name can come up again, and what is typed on its new page stays."""
     engine.WIKI.prepare(memory)
-    query = "SELECT 1 FROM wiki_uses WHERE source = ? AND path != ?"
-    return bool(memory.db.execute(query, (address, loose_notes.PATH)).fetchone())
+    return bool(written.showing_notes_of(memory, address) - {loose_notes.PATH})
 
 
 def generated_pages(memory: Memory) -> set[str]:
     """Returns the paths of the pages that the wiki keeps up to date."""
     engine.WIKI.prepare(memory)
-    return {path for (path,) in memory.db.execute("SELECT path FROM wiki_pages")}
+    return written.paths(memory)
 
 
 def renew_pages(memory: Memory) -> bool:

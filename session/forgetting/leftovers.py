@@ -12,9 +12,10 @@ from session.summary import reporting
 
 def clear_state(memory: Memory) -> None:
     """Deletes the reports of unreadable records, and the state of unsummarized sessions that have no turn left."""
-    for prefix in (keys.UNKNOWN_RECORDS, keys.UNREADABLE):
-        for key in memory.values.under(prefix):
-            memory.values.delete(prefix.of(key))
+    for session in memory.values.under(keys.UNKNOWN_RECORDS):
+        memory.values.delete(keys.UNKNOWN_RECORDS.of(session))
+    for path in memory.values.under(keys.UNREADABLE):
+        memory.values.delete(keys.UNREADABLE.of(path))
     for episode_id in state.every_id(memory):
         known = None if memory.episodes.get(episode_id) else state.load(memory, episode_id)
         if known and not reporting.read(memory, known):
