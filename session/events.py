@@ -1,5 +1,6 @@
 """The events that every agent's reader yields. No other code sees an agent's own format."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,14 +15,21 @@ class _Event(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """Its time, or else the last time seen before it. Times can go backwards; the order is the file's."""
     subagent: str = ""
     """Empty on the main thread."""
+    taken_back: bool = False
+    """The person later rewound it or edited it away. It happened, but it decides nothing."""
 
 
 class Prompt(_Event, frozen=True, kw_only=True):
-    """The person's own words. A slash command reads `/name arguments`. Never from a subagent."""
+    """The person's own request, without a client's wrapper. A slash command reads `/name arguments`.
+
+    It is never from a subagent.
+    """
 
     text: str
     mid_turn: bool = False
     """Typed while the agent worked, or given as the answer to its question: it opens no new turn."""
+    is_plan: bool = False
+    """The text is a plan that the person approved, which the client sent in their name. See `plan_of`."""
 
 
 class Reply(_Event, frozen=True, kw_only=True):
@@ -52,6 +60,8 @@ class ToolResult(_Event, frozen=True, kw_only=True):
     call: str
     text: str
     failed: bool = False
+    refused: bool = False
+    """The person refused or interrupted the call, so it neither failed nor worked. Their reason follows as a Prompt."""
 
 
 class Notice(_Event, frozen=True, kw_only=True):
@@ -69,6 +79,29 @@ class Place(_Event, frozen=True, kw_only=True):
 
 
 Event = Prompt | Reply | Thought | ToolCall | ToolResult | Notice | Place
+
+
+class Plan(NamedTuple):
+    heading: str
+    """Its first heading, or else its first line, without a label such as "Plan:"."""
+    text: str
+
+
+def plan_of(event: Event) -> Plan | None:
+    """Returns the plan that a prompt approves, or that a call of ExitPlanMode proposes."""
+    if isinstance(event, Prompt) and event.is_plan:
+        text = event.text
+    elif isinstance(event, ToolCall) and event.name == "ExitPlanMode":
+        text = str(event.input.get("plan") or "").strip()
+    else:
+        return None
+    heading = re.search(r"^#+ +(.+)", text[:500], re.MULTILINE)
+    line = heading[1] if heading else text.partition("\n")[0]
+    return (
+        Plan(re.sub(r"(?i)^((\w+ )?plan|実装計画|計画|プラン|计划|方案) ?[:\uff1a]", "", line).strip(), text)
+        if text
+        else None
+    )
 
 
 DRAFT = "~"
@@ -89,6 +122,8 @@ class Transcript(NamedTuple):
     """Fills as `events()` is read."""
     continuations: Collection[str] = ()
     """The ids of the later files that a Codex session went on in."""
+    is_unattended: bool = False
+    """A program started it, and nothing shows that a person was there."""
 
 
 class Turn(msgspec.Struct, frozen=True):
@@ -96,3 +131,8 @@ class Turn(msgspec.Struct, frozen=True):
 
     id: str
     events: list[Event]
+
+    @property
+    def taken_back(self) -> bool:
+        """Whether the person took back the prompt that opened it."""
+        return next((event.taken_back for event in self.events if not isinstance(event, Place)), False)

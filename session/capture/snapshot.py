@@ -69,9 +69,13 @@ def records(transcript: Transcript, events: Iterable[Event]) -> Iterator[dict[st
             "isSidechain": bool(event.subagent),
             **({"agentId": event.subagent} if event.subagent else {}),
             **({"message": {"role": kind, **message}} if message else {}),
-            "episodic": {"agent": transcript.agent, **extra},
+            "episodic": {"agent": transcript.agent, **extra, **_flags(event)},
         }
         parent = event.id
+
+
+def _flags(event: Event) -> dict[str, str]:
+    return {name: "true" for name in ("taken_back", "is_plan", "refused") if getattr(event, name, False)}
 
 
 def _shape(event: Event) -> tuple[str, dict[str, Any], dict[str, str]]:
@@ -87,7 +91,8 @@ def _shape(event: Event) -> tuple[str, dict[str, Any], dict[str, str]]:
             call = {"type": "tool_use", "id": event.call, "name": event.name, "input": event.input}
             return "assistant", {"content": [call]}, {}
         case ToolResult():
-            result = {"type": "tool_result", "tool_use_id": event.call, "content": event.text, "is_error": event.failed}
+            is_error = event.failed or event.refused
+            result = {"type": "tool_result", "tool_use_id": event.call, "content": event.text, "is_error": is_error}
             return "user", {"content": [result]}, {}
         case Notice():
             return "system", {}, {"as": "notice", "text": event.text}

@@ -9,7 +9,7 @@ import msgspec
 from lib.text import fingerprint
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolCall, ToolResult, Unknown
 from session.readers import claude_wording as wording
-from session.readers import lines, threads
+from session.readers import lines, threads, wrappers
 from session.readers.values import moment, prose, string, table
 
 _CONVERSATION = ("user", "assistant", "attachment", "system")
@@ -82,6 +82,7 @@ class Thread:
     def __init__(self, session: str, subagent: str, at: float, outputs: bool, unknown: Unknown) -> None:
         self.session, self.file_subagent, self.outputs, self.unknown = session, subagent, outputs, unknown
         self.at, self.id, self.subagent = at, "", ""
+        self.taken_back = False
         """Of the next event."""
         self.place = ("", "")
         self.shell_call = ""
@@ -131,6 +132,7 @@ class Thread:
         self.at = moment(record.timestamp, self.at)
         self.id = record.uuid or fingerprint(self.session, self.file_subagent, str(number))
         self.subagent = self.file_subagent or (record.agent_id or self.inline_subagent if record.is_sidechain else "")
+        self.taken_back = "taken_back" in (record.episodic or ())
         first = len(self.out)
         if record.episodic and record.episodic.get("as"):
             self._snapshot_record(record, record.episodic)
@@ -146,7 +148,7 @@ class Thread:
             self.out.insert(first, Place(id=f"{self.out[first].id}@", at=self.at, cwd=cwd, branch=branch))
 
     def _add(self, kind: type[Event], **fields: Any) -> None:
-        self.out.append(kind(id=self.id, at=self.at, subagent=self.subagent, **fields))
+        self.out.append(kind(id=self.id, at=self.at, subagent=self.subagent, taken_back=self.taken_back, **fields))
         self.id += "+"  # a record's later events
 
     def _snapshot_record(self, record: _Record, extra: dict[str, str]) -> None:
@@ -157,7 +159,15 @@ class Thread:
             case "notice":
                 self._add(Notice, text=text)
             case kind:
-                self._add(Prompt, text=text, mid_turn=kind == "aside")
+                self._prompt(text, mid_turn=kind == "aside", is_plan="is_plan" in extra)  # 4.0.0 stored wrappers
+
+    def _prompt(self, text: str, mid_turn: bool, is_plan: bool = False) -> None:
+        asked = wrappers.request(text)
+        if asked.text or not mid_turn:
+            text = asked.text or wrappers.NO_REQUEST
+            self._add(Prompt, text=text, mid_turn=mid_turn, is_plan=is_plan or asked.is_plan)
+        else:
+            self._add(Notice, text=wrappers.NO_REQUEST)  # a summary counts the events that it covers
 
     def _assistant(self, message: _Message, failed: bool) -> None:
         for block in message.blocks():
@@ -177,7 +187,7 @@ class Thread:
         blocks, texts = message.blocks(), []
         for block in blocks:
             if block.type == "tool_result":
-                self._result(block, ask=not (record.episodic or self.subagent))
+                self._result(block, record.episodic)
             else:
                 texts.append(block.text or (f"[{block.type}]" if block.type in ("image", "document") else ""))
         if texts:
@@ -186,13 +196,15 @@ class Thread:
                 self._text(text, record.origin, mid_turn=len(texts) < len(blocks))
             self.after_caveat = wording.is_caveat(text)
 
-    def _result(self, block: _Block, ask: bool) -> None:
+    def _result(self, block: _Block, stored: dict[str, str] | None) -> None:
         call, failed = block.tool_use_id or "", bool(block.is_error)
         asked = call in self.questions
         text = prose(lines.decode(lines.ANY, block.content)) if self.outputs or failed or asked else ""
-        self._add(ToolResult, call=call, text=text, failed=failed)
-        if ask and (failed or asked) and (words := wording.rejection(text) if failed else wording.answers(text)):
-            self._add(Prompt, text=words, mid_turn=True)
+        refused = failed and ("refused" in (stored or ()) or wording.is_refusal(text))
+        self._add(ToolResult, call=call, text=text, failed=failed and not refused, refused=refused)
+        is_answer = (failed or asked) and not (stored or self.subagent)
+        if is_answer and (words := wording.rejection(text) if failed else wording.answers(text)):
+            self._prompt(words, mid_turn=True)
 
     def _text(self, text: str, origin: object, mid_turn: bool) -> None:
         kind, text = wording.classify(text)
@@ -213,4 +225,4 @@ class Thread:
             self._add(Prompt, text=f"!{text}", mid_turn=mid_turn)
             self._add(ToolCall, call=self.shell_call, name="Bash", input={"command": text})
         else:
-            self._add(Prompt, text=text.strip(), mid_turn=mid_turn)
+            self._prompt(text, mid_turn)

@@ -8,7 +8,7 @@ import msgspec
 
 from lib.text import fingerprint
 from session.events import Event, Notice, Place, Prompt, Reply, Thought, Unknown
-from session.readers import lines, threads
+from session.readers import lines, threads, wrappers
 from session.readers.codex_work import ToolCallTracker
 from session.readers.values import local_path, moment, prose, string, table, tagged
 
@@ -114,7 +114,8 @@ class Rollout:
         self.count += 1
 
     def _prompt(self, text: str) -> None:
-        if text.startswith("# Context from my IDE"):
+        asked = wrappers.request(text)
+        if text.startswith("# Context from my IDE"):  # stored turn ids were made from the rest
             text = text.partition(_IDE_REQUEST)[2] or text
         if self.subagent or not (text := text.strip()):
             return
@@ -125,7 +126,7 @@ class Rollout:
             # A turn's id is the same in a fork, whose times are not.
             self.turn = self.task if len(self.task) > 16 else fingerprint(self.origin, str(self.prompts), text)
             self.task, self.count = self.task and self.turn, 0
-        self._add(Prompt, text=text, mid_turn=mid_turn)
+        self._add(Prompt, text=asked.text or wrappers.NO_REQUEST, mid_turn=mid_turn, is_plan=asked.is_plan)
 
     def _event(self, event: dict[str, Any]) -> None:
         kind = string(event.get("type"))

@@ -62,7 +62,7 @@ def _call(call: ToolCall, cwd: str) -> str:
 
 def _result(result: ToolResult, command: str) -> Iterator[Line]:
     """Yields errors, and the end of a command's output, where it gives its result: tests passed, a time, a total."""
-    if result.failed and result.text.startswith("The user doesn't want to"):
+    if result.refused:
         yield Line("[tool refused by the user]", True)
         return
     if not (result.failed or command):
