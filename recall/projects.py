@@ -33,8 +33,8 @@ def is_path(text: str) -> bool:
 
 
 def known(episodes: Episodes) -> list[str]:
-    """Returns the projects that have an episode, the latest first."""
-    return [name for name in episodes.count_by("project", retired=True) if name]
+    """Returns the projects that have more than automated runs, the latest first."""
+    return [name for name in episodes.count_by("project", retired=True, automated=False) if name]
 
 
 def unknown(memory: Memory, cause: str) -> BadInput:

@@ -13,6 +13,8 @@ from lib.text import fold, nfc
 
 SQL_CURRENT = "(SELECT id, path, kind, status, project, host, start, end, title, meta FROM episodes WHERE current)"
 """The newest revision of every episode, hidden ones too, for a join that must be fast. Give it an alias."""
+SQL_AUTOMATED = "(SELECT path FROM labels WHERE name = 'automated' AND value = 'true')"
+"""The paths of the episodes that are `is_automated`."""
 _ORDERS = {"start": "start, path", "-start": "start DESC, path DESC", "end": "end, path", "-end": "end DESC, path DESC"}
 
 
@@ -31,6 +33,8 @@ class EpisodeFilter(TypedDict, total=False):
     until: float | None
     """With `since`, the half-open range that the episode overlaps."""
     staged: bool
+    automated: bool
+    """False leaves out automated runs, and True admits only those."""
     retired: bool
     """Admits every revision, whatever its status."""
     current: bool
@@ -168,6 +172,8 @@ def _conditions(wanted: EpisodeFilter) -> tuple[str, list[object]]:
     for column, members in {"id": wanted.get("ids"), "path": wanted.get("paths")}.items():
         if members is not None:
             tests.append((f"{column} {AMONG}", [as_json(members)]))
+    if "automated" in wanted:
+        tests.append((f"path {'IN' if wanted['automated'] else 'NOT IN'} {SQL_AUTOMATED}", []))
     project = wanted.get("project")
     comparisons = {
         "project = ?": project and nfc(project),

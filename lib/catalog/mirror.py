@@ -19,6 +19,7 @@ LABELS = {
     "url": "source_url",
     "type": "type",
     "repository": "repository",
+    "automated": "automated",
 }
 """What an episode can be looked up by, and the front-matter key that holds it."""
 MAX_SNAPSHOT_BYTES = 64 * 2**20

@@ -13,7 +13,7 @@ from lib.catalog.derived import Derived
 from lib.catalog.episodes import Episodes
 from lib.dates import buckets
 from lib.dates.buckets import Level, Period
-from lib.formats.episode import RETIRED, Episode
+from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.text import fingerprint, fold, nfc
 
@@ -80,7 +80,7 @@ def _apply(memory: Memory, batch: list[changes.Change]) -> None:
         if old := db.execute(remove, (episode_id,)).fetchall():
             _tally(tally, -1, episode_id, [Period(*row[:2]) for row in old], tuple(old[0][2:]), zone)
         episode = memory.episodes.get(episode_id)
-        if episode and episode.status not in RETIRED:
+        if episode and episode.is_listed:
             spans = stretches(episode, zone)
             traits = (episode.kind, type_of(episode), episode.project, episode.fingerprint)
             rows = [(a, episode_id, b, buckets.containing(a, "day", zone).start, *traits) for a, b in spans]

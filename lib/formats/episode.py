@@ -42,6 +42,16 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
         """Whether it is a session's report that was written by code, with no model."""
         return self.text("summary") == "digest"
 
+    @property
+    def is_automated(self) -> bool:
+        """Whether it is a run that no person attended and that used no tool."""
+        return self.text("automated").lower() == "true"
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether it belongs in the timeline, the wiki and lists of work. Search finds the others too."""
+        return self.status not in RETIRED and not self.is_automated
+
 
 def text_of(meta: dict[str, Any], key: str) -> str:
     value = meta.get(key)

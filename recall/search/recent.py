@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from lib.catalog.episodes import SQL_CURRENT, sql_labelled
+from lib.catalog.episodes import SQL_AUTOMATED, SQL_CURRENT, sql_labelled
 from lib.database import as_json
 from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
@@ -16,10 +16,14 @@ from recall.search.filters import scope_names
 def recent(
     memory: Memory, kinds: Collection[str] = (), project: str | None = None, days: float | None = None, top: int = 10
 ) -> list[Episode]:
-    """Returns the latest episodes that the asker may see. A resumed session counts from its last turn."""
+    """Returns the latest episodes that the asker may see, without automated runs.
+
+    A resumed session counts from its last turn.
+    """
     freshen(memory)
     query = f"""SELECT path FROM {SQL_CURRENT} e
                 WHERE status NOT IN (SELECT value FROM json_each(:retired)) AND {memory.visible.sql_allows()}
+                AND path NOT IN {SQL_AUTOMATED}
                 AND end >= :since AND (:projects = '[]' OR project IN (SELECT value FROM json_each(:projects)))
                 AND (:kinds = '[]' OR kind IN (SELECT value FROM json_each(:kinds))
                      OR kind = 'entry' AND path IN ({sql_labelled("type").replace("?", ":kinds")}))

@@ -12,7 +12,7 @@ from lib import database
 from lib.catalog import fact_files
 from lib.catalog.changes import Change
 from lib.catalog.dirty import DirtyKeys
-from lib.formats.episode import RETIRED, Episode
+from lib.formats.episode import Episode
 from lib.formats.kinds import WIKI_FOLDERS
 from lib.memory import Memory
 from lib.text import fingerprint
@@ -91,7 +91,7 @@ def _make_summary(memory: Memory, episode_id: str) -> list[str]:
     """Returns the ids of all copies of a web page, since only the newest is grouped."""
     db, episode = memory.db, memory.episodes.get(episode_id)
     urls = [url for (url,) in db.execute("DELETE FROM wiki_summaries WHERE id = ? RETURNING url", (episode_id,))]
-    if episode and episode.kind in WIKI_FOLDERS and not episode.staged and episode.status not in RETIRED:
+    if episode and episode.kind in WIKI_FOLDERS and not episode.staged and episode.is_listed:
         summary = episode_summaries.make(memory, episode)
         is_public = memory.public.allows(episode.kind)
         unread = is_public and not summary.read and episode.kind != "session" and episode.host == memory.host
