@@ -1,0 +1,1 @@
+"""Traces code to the sessions that wrote it."""

@@ -1,0 +1,209 @@
+"""Gives the lines of a commit, or of a file, to the edits that wrote them."""
+
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from recall.why import edits, git, lines
+from recall.why.checkout import Checkout, Place
+from recall.why.edits import Edit
+from recall.why.git import Commit, Origin, Patch
+
+_CLOCK_SLACK_SECONDS = 60
+_LEAST_COVERAGE = 0.3
+"""Of an edit's lines, the share that a patch must have. With fewer, they only happen to be alike."""
+_LEAST_COVERAGE_MOVED, _FEWEST_LINES_MOVED, _LATEST_EDITS = 0.6, 3, 1000
+"""For code that a session wrote under another file name, and how many edits back it is looked for."""
+_FEWEST_CHARACTERS = 20
+"""That must match if nothing else says that the session worked on this repository."""
+_LEAST_SHARE = 0.1
+"""Of the lines that the first session wrote in a commit, the share for which another is named too."""
+
+
+@dataclass
+class Author:
+    """A session, and its part in the code that was asked about."""
+
+    episode: str
+    calls: Counter[str] = field(default_factory=Counter)
+    """How many of the lines each tool call wrote."""
+    code: list[str] = field(default_factory=list)
+    commits: dict[str, None] = field(default_factory=dict)
+    at: float = 0
+
+
+class Authors:
+    def __init__(self) -> None:
+        self._found: dict[str, Author] = {}
+
+    def add(self, source: Edit | edits.Committed, commit: str, line: str | None = None) -> None:
+        author = self._found.setdefault(source.episode, Author(source.episode))
+        author.calls[source.call] += line is not None
+        author.code += [] if line is None else [line]
+        author.commits |= dict.fromkeys([commit] if commit else [])
+        author.at = max(author.at, source.at)
+
+    def ranked(self) -> list[Author]:
+        return sorted(self._found.values(), key=lambda author: (-len(author.code), -author.at))
+
+
+def _root(edit: Edit, paths: Collection[str]) -> tuple[str, str] | None:
+    """Splits an edit's path into a checkout's folder and one of these paths."""
+    return next(((edit.path[: -len(path) - 1], path) for path in paths if edit.path.endswith(f"/{path}")), None)
+
+
+class _Writers:
+    """The edit that wrote each line of one patch."""
+
+    def __init__(self, checkout: Checkout, commit: Commit, patch: Patch, known: list[Edit]) -> None:
+        self._checkout, self._commit, self._patch = checkout, commit, patch
+        self._added = {lines.key(line): line for line in patch.added.values()}
+        self._removed = {lines.key(line): line for line in patch.removed}
+        self._until = max(commit.authored, commit.committed) + _CLOCK_SLACK_SECONDS
+        fitting = list(self._fitting(known))
+        if not fitting and not patch.old_path:
+            fitting = list(self._moved())
+        # Of several edits with the same line, the last one before the commit was first made wins. A later one counts
+        # only for lines that are left, which an amend or a squash brought in. A whole file may only repeat a line.
+        made = commit.authored + _CLOCK_SLACK_SECONDS
+        fitting.sort(key=lambda edit: (True, edit.at) if edit.at <= made else (False, -edit.at))
+        self.adding = {key: edit for edit in fitting for key in edit.added & self._added.keys()}
+        self.removing = {key: edit for edit in fitting for key in edit.removed & self._removed.keys()}
+        self._clipped = [edit for edit in fitting if edit.is_clipped]
+
+    def _fitting(self, known: list[Edit]) -> Iterator[Edit]:
+        by_session = defaultdict(list)
+        for edit in known:
+            if edit.at <= self._until and (split := _root(edit, self._patch.paths)):
+                by_session[edit.episode, *split].append(edit)
+        for (episode, root, path), own in by_session.items():
+            if not (matching := list(self._matching(own))):
+                continue
+            place = self._checkout.place(matching[0], root)
+            if place is Place.UNKNOWN and self._characters(matching) >= _FEWEST_CHARACTERS:
+                place = Place.HERE if self._checkout.has_files_of(episode, root, path, self._commit.hash) else place
+            if place is Place.HERE:
+                yield from matching
+
+    def _matching(self, own: list[Edit]) -> Iterator[Edit]:
+        """Yields those of a session's edits of one file that the patch has, apart from what the session changed again."""
+        for number, edit in enumerate(own):
+            added, removed = edit.added & self._added.keys(), edit.removed & self._removed.keys()
+            if not added and not removed:
+                continue
+            lasting = edit.added.difference(*(later.removed for later in own[number + 1 :])) | added
+            older = edit.removed.difference(*(earlier.added for earlier in own[:number])) | removed
+            if edit.is_whole and self._patch.old_path:  # the patch lacks the lines that it left as they were
+                is_covered = len(added) >= (1 - _LEAST_COVERAGE) * len(self._added.keys() - {0}) and self._is_in_file(edit)
+            else:
+                is_covered = False
+            if is_covered or len(added) + len(removed) >= _LEAST_COVERAGE * (len(lasting) + len(older)):
+                yield edit
+
+    def _is_in_file(self, edit: Edit) -> bool:
+        """Whether the file came out of the commit nearly as this edit wrote it, and not with the lines that it replaced."""
+        top, path, commit = self._checkout.top, self._patch.path, self._commit.hash
+        text = git.run(top, "cat-file", "blob", f"{commit}:{path}") if commit else self._checkout.read(path) or ""
+        is_before = len(edit.added & (self._removed.keys() - self._added.keys())) > len(self._removed) / 2
+        return not is_before and len(edit.added.intersection(lines.keys(text))) >= 0.9 * len(edit.added)
+
+    def _characters(self, matching: list[Edit]) -> int:
+        added = {self._added[key] for edit in matching for key in edit.added & self._added.keys()}
+        removed = {self._removed[key] for edit in matching for key in edit.removed & self._removed.keys()}
+        return sum(len(line.strip().encode()) for line in added | removed)
+
+    def _moved(self) -> Iterator[Edit]:
+        """Yields the edits whose lines make up a new file, though they were made under another name."""
+        if len(self._added) < _FEWEST_LINES_MOVED:
+            return
+        for edit in edits.latest(self._checkout.memory, self._until, _LATEST_EDITS):
+            shared = len(edit.added & self._added.keys())
+            if shared >= max(_FEWEST_LINES_MOVED, _LEAST_COVERAGE_MOVED * len(edit.added)):
+                root = self._checkout.top if edit.path.startswith(f"{self._checkout.top}/") else edit.cwd
+                is_gone = not os.path.exists(self._checkout.top + edit.path.removeprefix(root))
+                if edit.path.startswith(f"{root}/") and is_gone and self._checkout.place(edit, root) is Place.HERE:
+                    yield edit
+
+    def of_line(self, number: int) -> Edit | None:
+        """Returns the edit that wrote a line of the new file. A short line goes with the nearest longer one."""
+        added = self._patch.added
+        if number not in added:
+            return None
+        if key := lines.key(added[number]):
+            return self.adding.get(key) or self._in_clipped_middle(number)
+        for step in (-1, 1):
+            near = number + step
+            while near in added and not lines.key(added[near]):
+                near += step
+            if near in added:
+                return self.of_line(near)
+        return None
+
+    def _in_clipped_middle(self, number: int) -> Edit | None:
+        for edit in reversed(self._clipped):
+            own = [at for at, line in self._patch.added.items() if lines.key(line) in edit.added]
+            if own and own[0] < number < own[-1]:
+                return edit
+        return None
+
+
+def of_commit(checkout: Checkout, name: str) -> list[Author]:
+    """Returns the sessions that wrote a commit's lines, or else the one that made the commit."""
+    authors = Authors()
+    for commit in git.commits(checkout.top, [name]):
+        known = defaultdict(list)
+        for edit in edits.of_files(checkout.memory, {path for patch in commit.patches for path in patch.paths}):
+            known[os.path.basename(edit.path)].append(edit)
+        for patch in commit.patches:
+            own = [edit for file in {os.path.basename(path) for path in patch.paths} for edit in known[file]]
+            writers = _Writers(checkout, commit, patch, own)
+            for by_key, changed in ((writers.adding, patch.added.values()), (writers.removing, patch.removed)):
+                for line in dict.fromkeys(changed):
+                    if writer := by_key.get(lines.key(line)):
+                        authors.add(writer, name, line)
+    if ranked := authors.ranked():
+        return [author for author in ranked if len(author.code) >= _LEAST_SHARE * len(ranked[0].code)]
+    for made in edits.making(checkout.memory, name):
+        authors.add(made, name)
+    return authors.ranked()
+
+
+def of_lines(checkout: Checkout, path: str, text: list[str], first: int, last: int) -> list[Author]:
+    """Returns the sessions that wrote a range of a file's lines, which are `text`."""
+    numbers = range(first, last + 1)
+    origins = git.blame(checkout.top, path, first, last) or {n: Origin(git.UNCOMMITTED, path, n) for n in numbers}
+    paths, hashes = {path, *(one.path for one in origins.values())}, {one.commit for one in origins.values()}
+    known = edits.of_files(checkout.memory, paths)
+    commits = git.commits(checkout.top, hashes - {git.UNCOMMITTED}, paths)
+    commits += [git.uncommitted(checkout.top, path, text)] if git.UNCOMMITTED in hashes else []
+    writers = {(c.hash, patch.path): _Writers(checkout, c, patch, known) for c in commits for patch in c.patches}
+    authors, unexplained = Authors(), []
+    for number, origin in origins.items():
+        of_patch = writers.get((origin.commit, origin.path if origin.commit else path))
+        if writer := of_patch and of_patch.of_line(origin.number):
+            authors.add(writer, origin.commit, text[number - 1])
+        else:
+            unexplained.append(number)
+    if unexplained:
+        # The commit may only have moved or reformatted the line. If the file has it once, its content is enough.
+        whole = Commit(git.UNCOMMITTED, math.inf, math.inf, [])
+        by_content = _Writers(checkout, whole, Patch(min(paths - {path}, default=path), path, dict(enumerate(text))), known)
+        counts, times = Counter(map(lines.key, text)), {commit.hash: commit.committed for commit in commits}
+        for number in unexplained:
+            key, commit = lines.key(text[number - 1]), origins[number].commit
+            writer = by_content.adding.get(key) if counts[key] == 1 else None
+            if writer and not writer.is_whole and writer.at <= times.get(commit, math.inf):
+                authors.add(writer, commit, text[number - 1])
+    return authors.ranked()
+
+
+def of_file(checkout: Checkout, path: str, text: list[str]) -> list[Author]:
+    """Returns the sessions that wrote a file's lines, and then those whose changes to it have not lasted."""
+    found = of_lines(checkout, path, text, 1, len(text)) if text else []
+    named, others = {author.episode for author in found}, Authors()
+    for edit in edits.of_files(checkout.memory, [path]):
+        if edit.episode not in named and (split := _root(edit, [path])) and checkout.place(edit, split[0]) is Place.HERE:
+            others.add(edit, git.UNCOMMITTED)
+    return found + others.ranked()
