@@ -96,7 +96,9 @@ class _Writers:
             lasting = edit.added.difference(*(later.removed for later in own[number + 1 :])) | added
             older = edit.removed.difference(*(earlier.added for earlier in own[:number])) | removed
             if edit.is_whole and self._patch.old_path:  # the patch lacks the lines that it left as they were
-                is_covered = len(added) >= (1 - _LEAST_COVERAGE) * len(self._added.keys() - {0}) and self._is_in_file(edit)
+                is_covered = len(added) >= (1 - _LEAST_COVERAGE) * len(self._added.keys() - {0}) and self._is_in_file(
+                    edit
+                )
             else:
                 is_covered = False
             if is_covered or len(added) + len(removed) >= _LEAST_COVERAGE * (len(lasting) + len(older)):
@@ -189,7 +191,9 @@ def of_lines(checkout: Checkout, path: str, text: list[str], first: int, last: i
     if unexplained:
         # The commit may only have moved or reformatted the line. If the file has it once, its content is enough.
         whole = Commit(git.UNCOMMITTED, math.inf, math.inf, [])
-        by_content = _Writers(checkout, whole, Patch(min(paths - {path}, default=path), path, dict(enumerate(text))), known)
+        by_content = _Writers(
+            checkout, whole, Patch(min(paths - {path}, default=path), path, dict(enumerate(text))), known
+        )
         counts, times = Counter(map(lines.key, text)), {commit.hash: commit.committed for commit in commits}
         for number in unexplained:
             key, commit = lines.key(text[number - 1]), origins[number].commit
@@ -204,6 +208,10 @@ def of_file(checkout: Checkout, path: str, text: list[str]) -> list[Author]:
     found = of_lines(checkout, path, text, 1, len(text)) if text else []
     named, others = {author.episode for author in found}, Authors()
     for edit in edits.of_files(checkout.memory, [path]):
-        if edit.episode not in named and (split := _root(edit, [path])) and checkout.place(edit, split[0]) is Place.HERE:
+        if (
+            edit.episode not in named
+            and (split := _root(edit, [path]))
+            and checkout.place(edit, split[0]) is Place.HERE
+        ):
             others.add(edit, git.UNCOMMITTED)
     return found + others.ranked()

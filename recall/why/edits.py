@@ -94,7 +94,7 @@ def _rows(memory: Memory, episode: Episode) -> Iterator[tuple[object, ...]]:
                 call, folder = calls.pop(event.call)
                 for made in shell.commits(shell.command_of(call), event.text):
                     yield _COMMIT, call.call, call.at, folder, made, b"", b"", "", False, False
-                if not event.failed:
+                if not (event.failed or event.refused):
                     yield from _edit_rows(call, folder)
 
 

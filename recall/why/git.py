@@ -109,7 +109,8 @@ def commits(top: str, hashes: Collection[str], paths: Collection[str] = ()) -> l
         return []
     options = ("--no-walk", "--stdin", "--root", "-m", "--first-parent", "--no-follow", "--format=%x00%H %at %ct")
     found = []
-    for part in f"\n{run(top, 'log', *options, *_DIFF, '--', *paths, given='\n'.join(hashes))}".split("\n\0")[1:]:
+    printed = run(top, "log", *options, *_DIFF, "--", *paths, given="\n".join(hashes))
+    for part in f"\n{printed}".split("\n\0")[1:]:
         head, *diff = part.split("\n")
         name, authored, committed = head.split()
         found.append(Commit(name, float(authored), float(committed), _patches(diff)))
@@ -125,7 +126,9 @@ def uncommitted(top: str, path: str, text: list[str]) -> Commit:
 def blame(top: str, path: str, first: int, last: int) -> dict[int, Origin]:
     """Returns the origins of a range of lines, by their numbers. It is empty if git does not know the file."""
     origins, header, name = {}, None, path
-    for line in run(top, "blame", "--line-porcelain", "--no-textconv", "-w", f"-L{first},{last}", "--", path).split("\n"):
+    for line in run(top, "blame", "--line-porcelain", "--no-textconv", "-w", f"-L{first},{last}", "--", path).split(
+        "\n"
+    ):
         if header is None:
             header = _BLAMED.match(line)
         elif line.startswith("filename "):

@@ -8,6 +8,7 @@ _LAYOUT = b" \t\r\"'`,;"
 _SHORTEST = 6
 """Bytes. A shorter line, such as `}` or `else:`, could be anyone's."""
 _WORD = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
+_FILE_NAME = re.compile(r"[\w.-]*\w\.[A-Za-z]\w*", re.ASCII)
 
 
 def key(line: str) -> int:
@@ -26,3 +27,8 @@ def identifiers(text: str) -> set[str]:
     """Returns the words that can only be names in code: those in snake_case or camelCase."""
     words: Iterable[str] = set(_WORD.findall(text))
     return {word for word in words if "_" in word.strip("_") or not (word[1:].islower() or word.isupper())}
+
+
+def file_names(text: str) -> set[str]:
+    """Returns the words that look like the name of a file, without their folders."""
+    return set(_FILE_NAME.findall(text))
