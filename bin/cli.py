@@ -36,6 +36,7 @@ COMMANDS = {
     "search": "recall.search.commands:search",
     "recent": "recall.search.commands:recent",
     "show": "recall.search.commands:show",
+    "why": "recall.why.commands:why",
     "knowledge": "recall.knowledge_commands:knowledge",
     "glossary": "recall.knowledge_commands:glossary",
     "timeline": "recall.timeline.commands:timeline",

@@ -6,6 +6,7 @@ from lib.privacy import purge_state
 from recall import briefs
 from recall.search import index as search_index
 from recall.suggest import index as suggest_index
+from recall.why import edits
 from recording.activity import forgetting as activity
 from wiki.knowledge import statements
 from wiki.pages import engine
@@ -22,4 +23,5 @@ DERIVED: list[Derived] = [
     engine.WIKI,
     briefs.BRIEFS,
     suggest_index.STEPS,
+    edits.TABLE.derived,
 ]

@@ -115,7 +115,7 @@ def _decisions(memory: Memory, answer: Answer) -> list[str]:
                 elif part.start <= answer.at <= part.end and not lines.file_names(text):
                     nearby[item.id] = item
     chosen = list((named or nearby).values())[:_MOST_DECISIONS]
-    return [line.removeprefix("- ") for line in knowledge_text.item_lines(memory, chosen)]
+    return [knowledge_text.item_line(memory, item).removeprefix("- ") for item in chosen]
 
 
 def as_text(memory: Memory, answer: Answer) -> str:

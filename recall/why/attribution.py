@@ -88,7 +88,7 @@ class _Writers:
                 yield from matching
 
     def _matching(self, own: list[Edit]) -> Iterator[Edit]:
-        """Yields those of a session's edits of one file that the patch has, apart from what the session changed again."""
+        """Yields a session's edits of one file that the patch has, but for lines that the session changed again."""
         for number, edit in enumerate(own):
             added, removed = edit.added & self._added.keys(), edit.removed & self._removed.keys()
             if not added and not removed:
@@ -105,7 +105,7 @@ class _Writers:
                 yield edit
 
     def _is_in_file(self, edit: Edit) -> bool:
-        """Whether the file came out of the commit nearly as this edit wrote it, and not with the lines that it replaced."""
+        """Whether this edit wrote the file as it was after the commit, and not as it was before."""
         top, path, commit = self._checkout.top, self._patch.path, self._commit.hash
         text = git.run(top, "cat-file", "blob", f"{commit}:{path}") if commit else self._checkout.read(path) or ""
         is_before = len(edit.added & (self._removed.keys() - self._added.keys())) > len(self._removed) / 2

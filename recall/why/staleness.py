@@ -24,7 +24,7 @@ _LATEST_SESSIONS = 50
 
 
 def _naming(item: "Item", known: list[Edit]) -> tuple[list[Edit], set[str]]:
-    """Returns the edits that wrote an identifier which the item names, with those identifiers; else those of its files."""
+    """Returns the edits that wrote the identifiers in an item, with those names; or else the edits of its files."""
     text = f"{item.text} {item.reason}"
     names, files = lines.identifiers(text), lines.file_names(text)
     of_files = [edit for edit in known if posixpath.basename(edit.path) in files]
@@ -164,7 +164,7 @@ def _relative(checkout: Checkout, edit: Edit) -> str | None:
     parts = edit.path.split("/")
     for depth in range(2, len(parts)):
         root, path = "/".join(parts[:depth]), "/".join(parts[depth:])
-        if f"{edit.cwd}/".startswith(f"{root}/") and checkout.place(edit, root) is not Place.ELSEWHERE:
-            if root == edit.cwd or os.path.isdir(f"{checkout.top}/{parts[depth]}"):
-                return path
+        fits = root == edit.cwd or (edit.cwd.startswith(f"{root}/") and os.path.isdir(f"{checkout.top}/{parts[depth]}"))
+        if fits and checkout.place(edit, root) is not Place.ELSEWHERE:
+            return path
     return None

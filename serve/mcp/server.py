@@ -7,7 +7,7 @@ from mcp.server.mcpserver import Context
 from mcp.types import Tool
 
 from lib import launcher
-from serve.mcp import episode_tools, knowledge_tools, timeline_tools
+from serve.mcp import episode_tools, knowledge_tools, timeline_tools, why_tool
 
 _INSTRUCTIONS = (
     "The user's memory of past coding sessions, meetings, web pages and diary. Search it when a problem, a decision "
@@ -57,5 +57,6 @@ def build(timeline: bool = False, write: bool = False, *, folder: str = "") -> M
     server.folder = folder
     episode_tools.register(server)
     knowledge_tools.register(server)
+    why_tool.register(server)
     timeline_tools.register(server, timeline, write)
     return server

@@ -1,9 +1,13 @@
 """The tool that traces code to the sessions that wrote it."""
 
 import os
+from typing import Any
+
+from mcp.server import MCPServer
 
 from lib.errors import BadInput
 from lib.memory import Memory
+from serve.mcp.declaring import declare
 from serve.mcp.knowledge_tools import START_FOLDER
 
 _MOST_SESSIONS = 5
@@ -19,3 +23,7 @@ def why(memory: Memory, target: str, folder: str = "") -> str:
         raise BadInput("The client's folder is not known; give the repository's absolute path as folder.")
     found = [answers.as_text(memory, one) for one in answers.why(memory, target, folder or "/", _MOST_SESSIONS)]
     return "\n\n".join([*found, "get_transcript opens a session at an offset."]) if found else answers.UNKNOWN
+
+
+def register(server: MCPServer[Any]) -> None:
+    declare(server, why)

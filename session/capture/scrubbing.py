@@ -13,7 +13,7 @@ from lib.privacy.redaction.known import KnownSecrets
 from lib.privacy.redaction.sources import SecretSource
 from lib.privacy.redaction.spans import replaced
 from lib.text import clip_middle
-from session.events import Event, Place, Prompt, Reply, ToolCall, ToolResult
+from session.events import CHANGES, Event, Place, Prompt, Reply, ToolCall, ToolResult
 
 _SECRET_NAME = re.compile(r"pass|secret|token|key|auth|credential|cookie", re.IGNORECASE)
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))?")
@@ -22,6 +22,8 @@ _MOST_ECHOES = 200
 _WRITTEN = ("content", "old_string", "new_string", "edits")
 _DEEPEST = 20
 _MOST_ITEMS = 100
+_CHANGE_FACTOR = 25
+"""The text of an edit may be this many times as long as other input, so that `why` can trace every line."""
 _HELD_CHARACTERS = 4_000_000
 """How far back a secret is taken out once it is known. Events are held in memory for that long."""
 _ASKS_FOR_SECRET = re.compile(
@@ -183,4 +185,5 @@ def bounded(event: Event, limit: int) -> Event:
     if isinstance(event, ToolCall):
         items = {key: item[:_MOST_ITEMS] if isinstance(item, list) else item for key, item in event.input.items()}
         event = replace(event, input=items)
+        limit *= _CHANGE_FACTOR if event.name in CHANGES else 1
     return rewritten(event, lambda text: clip_middle(text, limit) if len(text) > limit + 50 else text)

@@ -1,7 +1,8 @@
 """Reads and writes snapshots: a session's gated events as Claude Code records, for any agent, compressed with zstd."""
 
 import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +17,7 @@ from session.readers.values import table
 _LEVEL = 9
 _HASH_LOG = 18
 """The level's own table takes longer to clear than a short session takes to read, and saves hardly a byte."""
+_CALL = re.compile(rb'"type":"tool_(?:use","id":"([^"]*)","name":"([^"]*)"|result","tool_use_id":"([^"]*)")')
 
 
 def dump(transcript: Transcript, turns: Iterable[Turn]) -> bytes:
@@ -42,6 +44,24 @@ def load(data: bytes) -> Transcript:
     if table(next(lines.head(data), {}).get("episodic")).get("redaction") == str(redaction.VERSION):
         return transcript._replace(events=lambda: Redacted(transcript.events()))
     return transcript._replace(events=lambda: Redacted(Scrubber().events(transcript.events())))
+
+
+def load_calls(data: bytes, tools: Collection[str], commands: Collection[str]) -> Iterator[Event]:
+    """Yields at least a snapshot's places, and its calls of `tools` or with one of `commands`, with their results.
+
+    It is quicker than `load`, since other records are not decoded.
+    """
+    if not is_gated(data):
+        return load(data).events()
+    names, parts = {tool.encode() for tool in tools}, [command.encode() for command in commands]
+    kept, calls = [], set()
+    for number, line in enumerate(lines.read(data)):
+        call = _CALL.search(line, 0, 2000)
+        if call and (call[2] in names or (call[2] == b"Bash" and any(part in line for part in parts))):
+            calls.add(call[1])
+        if number == 0 or ((call[1] or call[3]) in calls if call else b'"as":"place"' in line):
+            kept.append(line)
+    return load(b"".join(kept)).events()
 
 
 def is_gated(data: bytes) -> bool:
