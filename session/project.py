@@ -2,17 +2,18 @@
 
 import re
 
+from lib.catalog import mirror
 from lib.errors import BadInput
 from lib.formats.episode import NO_PROJECT
 from lib.local_values import Key
 from lib.memory import Memory
 from lib.text import fingerprint, fold, nfc, one_line
+from session import repository
 from session.capture import state
-from session.repository import Repository
+from session.repository import NO_PLACE, Repository
 
 _CLAIMED = Key[str]("project/", str, "")
 """By a name's fingerprint: the fingerprint of the repository that has the name."""
-_NO_PLACE = ("", "/", "/tmp", "/private/tmp", "~", "~/Desktop", "~/Documents", "~/Downloads")
 
 
 def name_of(memory: Memory, repo: Repository) -> str:
@@ -24,13 +25,15 @@ def name_of(memory: Memory, repo: Repository) -> str:
     repo = state.last_seen(memory, repo)
     if chosen := memory.settings.projects.get(repo.key):
         return chosen
-    if repo.key in _NO_PLACE:
+    if repo.key in NO_PLACE:
         return NO_PROJECT
     for key in dict.fromkeys((repo.key, Repository(repo.root).key)):  # it may have gained its remote since
         if known := memory.episodes.find(labels={"repository": key}, newest_first=False, limit=1):
             return known[0].project
+    if merged := mirror.merged_project(memory.db, repo.key):  # sessions in folders that are gone printed this remote
+        return merged
     place = repo.root if repo.is_git or not repo.remote else repo.remote
-    parts = re.split("/+" if place.startswith("/") else r"[/\\]+", place)  # a transcript may come from Windows
+    parts = repository.parts(place)
     name = one_line(parts[-1]).lstrip(".").removesuffix(".git") or NO_PROJECT
     owner = (repo.remote.split("/") if repo.remote else parts)[-2:][0]
     candidates = (name, f"{owner}-{name}".strip("-."), f"{name}-{fingerprint(repo.key)[:6]}")

@@ -11,7 +11,15 @@ import msgspec
 from lib.text import nfc
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
-_CLIENT_WORKTREE = re.compile(r"/\.(?:claude/)?worktrees/.*")
+NO_PLACE = ("", "/", "/tmp", "/private/tmp", "~", "~/Desktop", "~/Documents", "~/Downloads")
+"""The keys of folders that are no project."""
+_HOME = r"(?:~|/root|/(?:Users|home)/[^/]+|[A-Z]:/Users/[^/]+)"
+_WORKTREE_LAYOUTS = [
+    re.compile(r"(.*/(?:conductor/workspaces|\.cursor/worktrees|\.claude-worktrees)/[^/]+)/.*"),
+    re.compile(rf"({_HOME}/\.(?:claude/)?worktrees/[^/]+).*"),
+    re.compile(r"(.+?)(?:/\.claude/|/\.|\.|__)worktrees/.*"),
+]
+"""Where tools put worktrees. The group is the main checkout, or else the folder for that repository's worktrees."""
 
 
 class Repository(msgspec.Struct, frozen=True):
@@ -49,7 +57,28 @@ def lineage(folder: str) -> Iterator[str]:
         yield folder
 
 
-def _plain_remote(url: str) -> str:
+def main_checkout(folder: str) -> str:
+    """Returns the checkout that a worktree belongs to by its path alone, or else the folder itself."""
+    path = folder if folder.startswith("/") else folder.replace("\\", "/")
+    return next((folder[: found.end(1)] for one in _WORKTREE_LAYOUTS if (found := one.fullmatch(path))), folder)
+
+
+def parts(place: str) -> list[str]:
+    """Splits a path or a remote. A transcript may come from Windows."""
+    return re.split("/+" if place.startswith("/") else r"[/\\]+", place)
+
+
+def is_relative(path: str) -> bool:
+    return not re.match(r"[/~\\]|[A-Za-z]:", path)
+
+
+def is_remote(key: str) -> bool:
+    """Whether a repository's key is a remote rather than a folder."""
+    return "/" in key and is_relative(key)
+
+
+def plain_remote(url: str) -> str:
+    """Returns a remote's address as `host/owner/name`."""
     address = re.sub(r"^[\w+]+://|[?#].*", "", url.strip())
     address = re.sub(r"^.*@(?=[^@/]+[:/])", "", address)
     address = re.sub(r"^([^/:]+):(?:\d+(?=/))?/?", r"\1/", address)
@@ -87,10 +116,9 @@ def _of_checkout(checkout: Path, remote: str) -> Repository:
     try:
         remotes = dict(_REMOTE.findall(_text(common / "config")))
     except PermissionError:
-        return Repository(nfc(str(root)), _plain_remote(remote), is_denied=True)
+        return Repository(nfc(str(root)), plain_remote(remote), is_denied=True)
     url = remotes.get("origin") or next(iter(remotes.values()), "")
-    is_relative = url.startswith(".")
-    return Repository(nfc(str(root)), "" if is_relative else _plain_remote(url), is_git=True)
+    return Repository(nfc(str(root)), "" if url.startswith(".") else plain_remote(url), is_git=True)
 
 
 def find(cwd: str, remote: str = "") -> Repository:
@@ -99,7 +127,7 @@ def find(cwd: str, remote: str = "") -> Repository:
     The transcript's `remote` is used if git cannot say, as when the folder is gone.
     """
     if not os.path.isabs(cwd):
-        return Repository(nfc(cwd), _plain_remote(remote))
+        return Repository(nfc(main_checkout(cwd)), plain_remote(remote))
     folder, home = os.path.realpath(cwd), _home()
     for candidate in lineage(folder):
         # Dotfiles kept in the home folder do not make everything below it one project.
@@ -108,5 +136,5 @@ def find(cwd: str, remote: str = "") -> Repository:
                 return _of_checkout(Path(candidate), remote)
         except PermissionError:
             root = candidate if os.path.exists(f"{candidate}/.git") else folder
-            return Repository(nfc(_CLIENT_WORKTREE.sub("", root)), _plain_remote(remote), is_denied=True)
-    return Repository(nfc(_CLIENT_WORKTREE.sub("", folder)), _plain_remote(remote))
+            return Repository(nfc(main_checkout(root)), plain_remote(remote), is_denied=True)
+    return Repository(nfc(main_checkout(folder)), plain_remote(remote))

@@ -25,6 +25,8 @@ LABELS = {
 MAX_SNAPSHOT_BYTES = 64 * 2**20
 _BATCH_EPISODES = 500
 _CHANGE_KEYS: dict[layout.Area, str] = {"episode": "id", "fact": "type || '/' || subject", "edit": "type"}
+_MERGED = "merged:"
+"""Begins the keys in `project_names` that were derived, rather than chosen by the user."""
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -177,11 +179,28 @@ def _project_names(db: sqlite3.Connection) -> dict[str, str]:
 
 
 def _project(names: dict[str, str], repository: str | None, written: str) -> str:
-    return names.get(repository or "") or names.get(written, written)
+    """Returns the user's name for an episode's project, or else that of the project which it was merged into."""
+    merged = names.get(f"{_MERGED}{repository or written}", written)
+    return names.get(repository or "") or names.get(written) or names.get(merged, merged)
+
+
+def merged_project(db: sqlite3.Connection, repository: str) -> str:
+    """Returns the name of the project that a repository key was merged into, or ""."""
+    return _project(_project_names(db), repository, "")
 
 
 def rename_projects(db: sqlite3.Connection, names: dict[str, str]) -> None:
     """Applies the user's names to episodes, whose files keep the name that they were written with."""
+    _set_project_names(db, {key: name for key, name in _project_names(db).items() if key.startswith(_MERGED)} | names)
+
+
+def merge_projects(db: sqlite3.Connection, names: dict[str, str]) -> None:
+    """Applies the names of merged projects, by repository key or, for episodes with none, by their written name."""
+    chosen = {key: name for key, name in _project_names(db).items() if not key.startswith(_MERGED)}
+    _set_project_names(db, chosen | {_MERGED + key: name for key, name in names.items()})
+
+
+def _set_project_names(db: sqlite3.Connection, names: dict[str, str]) -> None:
     if names == _project_names(db):
         return
     with database.transaction(db):
