@@ -76,7 +76,8 @@ def project(
 ) -> None:
     """Show which project a folder belongs to and whether it is recorded, fix its name, or merge projects."""
     if merge:
-        return _merge(name, apply, format)
+        _merge(name, apply, format)
+        return
     if apply:
         raise BadInput("--apply goes with --merge; run `episodic project --merge` first to see what it would do.")
     cwd = str(path.expanduser().absolute())

@@ -55,12 +55,15 @@ def version3_leftovers(memory: Memory) -> Iterator[str]:
 
 def past(memory: Memory) -> Iterator[str]:
     from session.capture.importing import import_transcripts
+    from session.merging.projects import doubtful
 
     imported = import_transcripts(memory)
     count = imported.counts["recorded"]
     yield f"Past sessions: {count} new, kept as digests at no cost."
     if count and model.backend_for(memory, "session"):
         yield "  `episodic import --summarize N` has the model read the newest N, and shows the size first."
+    if merges := doubtful(memory):
+        yield f"  {len(merges)} project(s) may be part of another; `episodic project --merge` lists them."
     if imported.unreadable:
         yield f"  {len(imported.unreadable)} could not be read; `episodic status` names them."
 

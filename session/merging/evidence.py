@@ -35,7 +35,9 @@ _REMOTES = [
     }.items()
 ]
 """Commands that print the repository's own remote, and where in their output it stands."""
-_COMMIT = re.compile(r"^(?:commit |\[[^\]\n]+ |[* |]*)(?=\d{0,6}[a-f])([0-9a-f]{7})[0-9a-f]{0,33}(?:\]? |$)", re.MULTILINE)
+_COMMIT = re.compile(
+    r"^(?:commit |\[[^\]\n]+ |[* |]*)(?=\d{0,6}[a-f])([0-9a-f]{7})[0-9a-f]{0,33}(?:\]? |$)", re.MULTILINE
+)
 _LISTS_COMMITS = re.compile(r"\bgit (?:-C \S+ |--no-pager )*(?:log|show|commit)\b")
 _CONVENTIONAL = re.compile(
     r"(?:^|/)(?:\.|(?:node_modules|vendor|ui|config)/)|/(?:index|main|app\w*|page|layout|route|globals|mod|lib|default"
@@ -54,7 +56,9 @@ def _runs_in(command: str, folder: str) -> bool:
 def _of_command(command: str, output: str) -> Iterator[tuple[Kind, str]]:
     for prints_remote, address in _REMOTES:
         if prints_remote.search(command):
-            yield from (("remote", repository.plain_remote(url)) for url in address.findall(output) if url[0] not in "/.")
+            yield from (
+                ("remote", repository.plain_remote(url)) for url in address.findall(output) if url[0] not in "/."
+            )
     if _LISTS_COMMITS.search(command):
         yield from (("commit", fingerprint(commit)[:12]) for commit in _COMMIT.findall(output))
 

@@ -73,7 +73,9 @@ def links(checkouts: dict[str, Checkout]) -> Iterator[Link]:
         elif files[pair] >= _DOUBTFUL_FILES and is_half:
             yield Link(*pair, f"{files[pair]} shared files", False)
         elif pair in names and not (one.remote and other.remote):
-            yield Link(*pair, f"the same folder name{' and a shared file' if files[pair] else ', and nothing else'}", False)
+            yield Link(
+                *pair, f"the same folder name{' and a shared file' if files[pair] else ', and nothing else'}", False
+            )
 
 
 def groups(checkouts: dict[str, Checkout]) -> list[list[Checkout]]:

@@ -56,7 +56,9 @@ def _candidates(group: list[Checkout], written: dict[str, set[str]], chosen: dic
     """Yields the names for a group, best first: the user's, that of a checkout which git knew, the repository's."""
     by_size = sorted(group, key=lambda one: -one.sessions)
     yield from (chosen[name] for one in by_size for name in (one.key, *sorted(written[one.key])) if name in chosen)
-    yield from (name for one in group if one.key == one.remote for name in sorted(written[one.key]) if one.name not in name)
+    yield from (
+        name for one in group if one.key == one.remote for name in sorted(written[one.key]) if one.name not in name
+    )
     votes = Counter[str]()
     for one in group:
         votes[one.name] += one.sessions
@@ -71,8 +73,14 @@ def _would_be_forgotten(memory: Memory, keys: set[str], names: set[str], name: s
     """Whether taking this name would bring episodes under a `forget --project` that was not meant for them."""
     rules = [rule for rule in Gate.of_store(memory).by_project if project_hash(name) in rule.hashes]
     rows = memory.episodes.fields("meta.repository", "meta.project", "spans") if rules else ()
-    moved = (spans for key, written, spans in rows if (key in keys if key else written in names) and written != name)
-    return any(overlaps(msgspec.json.decode(spans), *span) for spans in moved for one in rules for span in one.ranges())
+    return any(
+        overlaps(msgspec.json.decode(spans), *span)
+        for key, written, spans in rows
+        if (key in keys if key else written in names)
+        for rule in rules
+        if not any(project_hash(str(own)) in rule.hashes for own in (key, written))
+        for span in rule.ranges()
+    )
 
 
 def _names(memory: Memory) -> dict[str, str]:
