@@ -1,5 +1,6 @@
 """Defines the model answers that the wiki stores, and finds an episode's latest extraction."""
 
+from datetime import date
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -7,7 +8,7 @@ import msgspec
 from lib.formats import facts
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.text import fingerprint
+from lib.text import fingerprint, one_line
 
 _MOST_GAPS = 8
 """A reading that was forgotten with an episode it drew on leaves a gap in the numbers."""
@@ -29,6 +30,42 @@ class Org(msgspec.Struct, frozen=True):
     category: Literal["other", "company", "hospital", "government", "academic"] = "other"
 
 
+class Action(msgspec.Struct, frozen=True):
+    """An action item. `due` is YYYY-MM-DD. The owner and the date are empty if the record gives none."""
+
+    what: str
+    owner: str = ""
+    due: str = ""
+
+    def __str__(self) -> str:
+        details = ", ".join(detail for detail in (self.owner, self.due) if detail not in self.what)
+        return f"{self.what} ({details})" if details else self.what
+
+    def checked(self) -> "Action":
+        """Returns it with a valid `due`. A deadline that is no date, such as "next sprint", moves into the text."""
+        what, owner, due = map(one_line, (self.what, self.owner, self.due))
+        try:
+            return Action(what, owner, due and date.fromisoformat(due).isoformat())
+        except ValueError:
+            return Action(str(Action(what, due=due)), owner)
+
+
+class Answer(msgspec.Struct, frozen=True):
+    """What a model says of one part of minutes or of a diary entry."""
+
+    people: tuple[Person, ...]
+    orgs: tuple[Org, ...]
+    title: str = ""
+    summary: str = ""
+    points: tuple[str, ...] = ()
+    decisions: tuple[str, ...] = ()
+    actions: tuple[Action, ...] = ()
+    feelings: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    project: str = ""
+    withdrawn: tuple[str, ...] = ()
+
+
 class Extraction(msgspec.Struct, frozen=True):
     """What a model extracted from minutes or a diary entry."""
 
@@ -40,9 +77,27 @@ class Extraction(msgspec.Struct, frozen=True):
     summary: str = ""
     points: tuple[str, ...] = ()
     decisions: tuple[str, ...] = ()
-    actions: tuple[str, ...] = ()
+    actions: tuple[Action | str, ...] = ()
+    """4.0.0 stored each as one sentence. Read them through `action_items`."""
     feelings: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
+    project: str = ""
+    """The known project that the model took the meeting to be about. See `project_of`."""
+
+    @property
+    def action_items(self) -> list[Action]:
+        return [Action(action) if isinstance(action, str) else action for action in self.actions]
+
+
+class Progress(msgspec.Struct, frozen=True):
+    """How far a long record has been read. It is removed once the Extraction is stored."""
+
+    TYPE: ClassVar[str] = "progress"
+
+    name: str
+    """The name that the finished extraction will have."""
+    characters: int
+    so_far: Extraction
 
 
 class Article(msgspec.Struct, frozen=True):
@@ -76,6 +131,12 @@ class Named(msgspec.Struct, frozen=True):
     slug: str
     person: Person | None = None
     org: Org | None = None
+
+
+def project_of(memory: Memory, episode: Episode, answer: Extraction | None) -> str:
+    """Returns the project that a meeting names or, failing that, the one that the model chose. It may be empty."""
+    chosen = answer.project if answer else ""
+    return episode.project or memory.settings.projects.get(chosen, chosen)
 
 
 def extraction_name(episode: Episode, number: int) -> str:
