@@ -76,7 +76,7 @@ def _reading(memory: Memory, episode: Episode) -> str:
     if isinstance(answer, answers.Article):
         return "\n".join([answer.summary, ", ".join([answer.theme, *answer.keywords])])
     lines = ["" if episode.text("title") else answer.title, answer.summary, ", ".join(answer.keywords)]
-    lines += [*answer.decisions, *answer.points, *answer.actions, *answer.feelings]
+    lines += [*answer.decisions, *answer.points, *map(str, answer.actions), *answer.feelings]
     for person in answer.people:
         who = ", ".join(filter(None, (person.name, person.role, person.company)))
         lines.append(f"{who}: {person.context}" if person.context else f"{who}.")

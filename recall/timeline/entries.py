@@ -65,7 +65,7 @@ def entry(memory: Memory, episode: Episode, period: Period) -> DayEntry:
             overview = one_line(read.summary) or overview
             if episode.kind == "minutes":  # the user's own headings and labels go first, unless they mark only some
                 decisions = max(decisions, list(map(Decision, read.decisions)), key=len)
-                threads = max(threads, list(read.actions), key=len)
+                threads = max(threads, list(map(str, read.actions)), key=len)
             elif episode.kind == "diary" and not episode.text("title"):
                 title = clip(one_line(read.title), 80) or title
     return DayEntry(

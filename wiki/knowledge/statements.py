@@ -124,7 +124,7 @@ def _of_meeting(memory: Memory, episode: Episode) -> Iterator[Statement]:
     base = Statement(episode.id, episode.kind, episode.start, project, project, payer, staged)
     for decision in fact.answer.decisions:
         yield _item(base, "decision", decision)
-    yield from _evidence(base, "action", fact.answer.actions)
+    yield from _evidence(base, "action", map(str, fact.answer.actions))
     yield from _evidence(base, "point", fact.answer.points)
 
 

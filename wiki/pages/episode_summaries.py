@@ -113,6 +113,6 @@ def _add_extraction(episode: Episode, answer: Extraction, added: list[Named], su
     if not episode.text("title"):
         summary.title = clip(one_line(answer.title), 80) or summary.title
     for field in ("points", "decisions", "actions", "feelings"):
-        if lines := [line for line in dict.fromkeys(map(_short, getattr(answer, field))) if line]:
-            summary.details[field] = lines[:MOST_ITEMS]
+        if lines := [line for line in dict.fromkeys(_short(str(item)) for item in getattr(answer, field)) if line]:
+            summary.details[field] = lines if field in ("decisions", "actions") else lines[:MOST_ITEMS]
     summary.mentions = mentions.of(episode, answer, added, v3_lines.claims(summary.version3))

@@ -171,7 +171,8 @@ def test_an_appended_entry_is_told_once_and_its_decision_is_picked_out(machine):
 
 def test_the_standup_tells_minutes_as_the_model_read_them_and_names_what_has_no_project(machine, model):
     machine.use_model(model)
-    model.answer = {"summary": "The box launches.", "decisions": ["Launch in March."], "actions": ["Kei drafts it."]}
+    model.answer = {"summary": "The box launches.", "decisions": ["Launch in March."]}
+    model.answer["actions"] = [{"what": "Kei drafts it.", "owner": "", "due": ""}]
     with machine.memory() as memory:
         record(
             memory, "2026-03-02 09:00", "We went round in circles.\nTODO: Ask Dana", kind="minutes", host=memory.host
