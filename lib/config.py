@@ -49,6 +49,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     resummarize_seconds: Count = 600
     include_projects: tuple[str, ...] = ()
     exclude_projects: tuple[str, ...] = ()
+    account_folders: tuple[str, ...] = ()
     snapshots: bool = True
     snapshot_retention_days: Count = 0
     session_brief: bool = False

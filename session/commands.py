@@ -15,6 +15,7 @@ from session import project as projects
 from session import repository
 from session.capture import exclusions, importing, recorder, state
 from session.merging import projects as merging
+from session.readers import accounts
 
 _OUTCOMES: dict[recorder.Outcome, str] = {
     "recorded": "imported",
@@ -38,6 +39,8 @@ def import_(
             warn(f"No conversation could be read from {path}; it is not UTF-8, or not in a format that we know.")
         if unknown := imported.unknown:
             warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s), and read on.")
+        for notice in () if paths else accounts.notices(memory.config):
+            warn(notice)
         counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}
         if format is Format.json:
             print_json(counts | {"unknown_records": sum(unknown)})

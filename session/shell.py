@@ -10,6 +10,7 @@ _LOOKS = re.compile(rf"\s*(?:{_SHOWS}|cd|pwd|echo|ls|tree|find|grep|rg|wc|sort|g
 _MORE_THAN_LOOKING = re.compile(r"(?<!2)>|<<|\bsed -i| -exec| -delete|\benv .|\.log\b|\blogs?/")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _ERROR = re.compile(r"Error|Exception|\berror\b|\bfatal\b|\bpanic\b|\bFAIL(?:ED|:)")
+_PANIC = re.compile(r"^(?:panic|fatal error): .*|^thread .* panicked at .*(?:(?<=:)\n.*)?", re.MULTILINE)
 _COMMITS = re.compile(r"\bgit\b.* (?:commit|revert|cherry-pick)\b")
 _ANNOUNCED = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
 _LOGGED = re.compile(r"^([0-9a-f]{7,40}) (?:\(HEAD[^)\n]*\) )?(.+)", re.MULTILINE)
@@ -33,6 +34,11 @@ def only_looks(command: str) -> bool:
 
 def error_lines(output: str) -> list[str]:
     return [line.strip() for line in output.splitlines() if _ERROR.search(line)]
+
+
+def panic(output: str) -> re.Match[str] | None:
+    """Finds the message with which a Go or Rust program crashed. A long stack follows it."""
+    return _PANIC.search(output) if "panic" in output or "fatal error" in output else None
 
 
 def commits(command: str, output: str) -> dict[str, str]:

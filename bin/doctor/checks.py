@@ -22,6 +22,7 @@ from lib.privacy import pauses
 from lib.work import wake
 from lib.work.model_pause import MODEL_PAUSE
 from serve import status
+from session.readers import accounts
 
 Severity = Literal["ok", "warning", "failed"]
 Results = Iterator[tuple[Severity, str]]
@@ -43,7 +44,7 @@ class Readiness(msgspec.Struct):
 def configuration(memory: Memory) -> Results:
     pauses.intervals(memory.places)
     yield "ok", str(memory.places.config)
-    for warning in settings.config_warnings(memory):
+    for warning in (*settings.config_warnings(memory), *accounts.notices(memory.config)):
         yield "warning", warning
 
 

@@ -11,6 +11,7 @@ from lib.store.freshness import freshen
 from serve.clients import connecting
 from serve.clients.known import McpClient, clients
 from serve.clients.sources import every
+from session.readers import accounts
 
 _NAMES_HELP = "As `sources` lists them: claude, codex, copilot, bob, claude-desktop, cursor, windsurf, gemini."
 Names = Annotated[list[str], typer.Argument(metavar="CLIENT...", help=_NAMES_HELP)]
@@ -58,6 +59,8 @@ def sources(format: FormatOption = Format.markdown) -> None:
     with Memory() as memory:
         freshen(memory)
         found = every(memory)
+        for notice in accounts.notices(memory.config):
+            warn(notice)
     if format is Format.json:
         print_json(found)
         return

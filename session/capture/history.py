@@ -10,6 +10,7 @@ from lib.formats import layout
 from lib.memory import Memory
 from session.capture import snapshot, state
 from session.events import DRAFT, Event, Place, Prompt, Transcript
+from session.readers import rewinds
 
 Placed = tuple[Event, Place | None]
 
@@ -37,7 +38,7 @@ def joined(transcript: Transcript, copies: Iterable[Transcript]) -> Transcript:
 def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
     present = {event.id for event, _ in _placed(transcript)}
     drafts = {name.partition(DRAFT)[0] for name in present if DRAFT in name}
-    finished = set()
+    finished, taken_back = set(), set[str]()
     whole_turns: list[list[Placed]] = []
     before: dict[str, list[Placed]] = {}
     after: dict[str, list[Placed]] = defaultdict(list)
@@ -49,6 +50,7 @@ def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
             finished.add(name)
         missing: list[Placed] = []
         anchor = ""
+        taken_back.update(event.id for event, _ in turn if event.taken_back)
         for event, place in turn:
             if event.id not in present:
                 (after[anchor] if anchor else missing).append((event, place))
@@ -63,7 +65,8 @@ def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
 
     def events() -> Iterator[Event]:
         own = (one for one in _placed(transcript) if one[0].id.partition(DRAFT)[0] not in finished)
-        return _with_places(_merge(own, whole_turns, before, after))
+        merged = _with_places(_merge(own, whole_turns, before, after))
+        return rewinds.marked(merged, taken_back.__contains__)  # the transcript may end before the rewind
 
     return transcript._replace(events=events)
 

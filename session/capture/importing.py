@@ -17,12 +17,14 @@ from lib.memory import Memory
 from lib.store import publishing, scanning
 from session import readers, repository
 from session.capture import exclusions, gate, keys, recorder, state, sweep
-from session.capture.recorder import SIZEABLE_BYTES, Outcome
+from session.capture.recorder import Outcome
 from session.capture.source import SUMMARIZE, Source
 from session.readers import lines
 from session.summary import reporting
 
 _AFTER_LIVE_SESSIONS = 2
+_CLIENTS_LISTS = ("history.jsonl", "session_index.jsonl")
+"""Files that Claude Code and Codex keep beside their transcripts."""
 
 
 class Imported(NamedTuple):
@@ -44,15 +46,16 @@ def _found(memory: Memory, paths: Sequence[Path]) -> list[readers.Found]:
     if missing := [path for path in paths if not path.exists()]:
         raise BadInput(f"{missing[0]} does not exist; name a transcript or a folder of them.")
     named = readers.under(*(path.absolute() for path in paths))
-    every = named if paths else readers.discover(list(sweep.agents(memory)))
+    every = named if paths else (one for one, _ in sweep.sessions(memory))
     # A parent usually comes before its fork, which then keeps only its own turns.
     return sorted(every, key=lambda one: (one.modified, one.path))
 
 
 def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path]:
-    """Yields the files that no reader knows, if they were named or are too large to skip without a warning."""
-    sizeable = (f for path in paths for f in path.rglob("*.jsonl") if f.is_file() and f.stat().st_size > SIZEABLE_BYTES)
-    files = {file.absolute() for file in [*filter(Path.is_file, paths), *sizeable]}
+    """Yields the files that no reader knows, if they were named or may well be transcripts."""
+    below = (file for path in paths for file in path.rglob("[!.]*.jsonl") if file.is_file() and file.stat().st_size)
+    likely = (file for file in below if file.name not in _CLIENTS_LISTS and "subagents" not in file.parts)
+    files = {file.absolute() for file in [*filter(Path.is_file, paths), *likely]}
     for file in sorted(files - {one.path for one in found}):
         try:
             readers.agent_of(file)
@@ -110,6 +113,7 @@ def backlog(memory: Memory, episode_ids: Sequence[str] | None, most: int) -> Bac
     """
     ids = state.every_id(memory) if episode_ids is None else episode_ids
     digests = [episode for key in set(ids) if (episode := memory.episodes.get(key)) and episode.is_digest]
+    digests = [episode for episode in digests if not episode.is_automated]
     sizes = {}
     for episode in sorted(digests, key=lambda episode: -episode.end)[:most]:
         if (current := state.load(memory, episode.id)) and (reading := reporting.read(memory, current)):

@@ -15,6 +15,8 @@ INSTALLED = Key[float | None]("installed", float, None)
 """When recording began. Only `import` reads a transcript that has not changed since then."""
 CONNECTED = Key[dict[str, float]]("connected", dict[str, float], {})
 """The agents without hooks that are recorded, each with the time when it was connected."""
+ACCOUNTS = Key[dict[str, float]]("accounts", dict[str, float], {})
+"""The folders in `account_folders`, each with the time when a sweep first saw it there."""
 
 SEEN = Key[str | None]("seen/", str, None)
 """By `Source.key`: the transcript's stamp when it was last read."""

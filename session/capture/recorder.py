@@ -25,7 +25,8 @@ from session.capture import exclusions, gate, history, keys, paused_turns, snaps
 from session.capture.outline import Outline
 from session.capture.source import SUMMARIZE, Source
 from session.capture.state import SessionState
-from session.events import Place, Transcript
+from session.events import Place, ToolCall, Transcript, Turn
+from session.readers import lines
 from session.repository import Repository, lineage
 
 Outcome = Literal["recorded", "unchanged", "empty", "excluded", "unreadable"]
@@ -72,7 +73,7 @@ def record(
         found = found or readers.find(Path(source.path), source.session)
         transcript = readers.read(found)
         outcome, recorded = _record(memory, source, transcript, summarize)
-        unknown = len(transcript.unknown) if outcome != "excluded" else 0
+        unknown = len(transcript.unknown) if outcome not in ("excluded", "unreadable") else 0
     except BadSettings:
         raise
     except BadInput:
@@ -136,6 +137,29 @@ def _ran_here(memory: Memory, source: Source, episode: Episode | None) -> bool:
     return source.worked or source.ended or is_swept
 
 
+def _is_foreign(transcript: Transcript) -> bool:
+    """Whether a file that gave no message is in a format that we do not know, as opposed to empty."""
+    if transcript.path.stat().st_size > SIZEABLE_BYTES:
+        return True
+    return bool(transcript.unknown) and 2 * len(transcript.unknown) >= sum(1 for _ in lines.read(transcript.path))
+
+
+class _Conduct:
+    """Notes whether a session used a tool, and which turns were taken back."""
+
+    def __init__(self) -> None:
+        self.used_tool = False
+        self.taken_back: set[str] = set()
+
+    def add(self, turn: Turn) -> Turn:
+        calls = (event for event in turn.events if isinstance(event, ToolCall))
+        # A script's answer in JSON is written as a call of StructuredOutput.
+        self.used_tool = self.used_tool or any(call.name != "StructuredOutput" for call in calls)
+        if turn.taken_back:
+            self.taken_back.add(turn.id)
+        return turn
+
+
 def _record(
     memory: Memory, source: Source, transcript: Transcript, summarize: bool
 ) -> tuple[Outcome, SessionState | None]:
@@ -151,13 +175,13 @@ def _record(
 
     outline, paused = Outline(), set[str]()
     turns = gate.admitted(memory, transcript, episode_id, repo, paused_ids=paused)
-    packed = snapshot.dump(transcript, map(outline.add, turns))
+    conduct = _Conduct()
+    packed = snapshot.dump(transcript, map(conduct.add, map(outline.add, turns)))
     if _ran_here(memory, source, episode):
         paused_turns.save(memory, paused)
     if outline.is_empty:
         has_no_messages = all(isinstance(event, Place) for event in transcript.events())
-        is_unreadable = has_no_messages and os.path.getsize(source.path) > SIZEABLE_BYTES
-        return "unreadable" if is_unreadable else "empty", None
+        return "unreadable" if has_no_messages and _is_foreign(transcript) else "empty", None
     if episode and not source.again and _is_covered(episode, transcript, outline):
         return "unchanged", None
 
@@ -165,6 +189,7 @@ def _record(
     first = SessionState(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)
     parts = split_sessions.part_ids(transcript)
     current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo, parts=parts)
+    current.is_automated = transcript.is_unattended and not conduct.used_tool
     grown = outline.signature != current.signature or not episode
     with database.transaction(memory.values.db):
         current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
@@ -176,7 +201,7 @@ def _record(
     if source.again:
         current.start_again()
     is_due = grown or source.worked or memory.queue.get(SUMMARIZE, episode_id)
-    if summarize and is_due and can_summarize(memory):
+    if summarize and is_due and (source.again or not current.is_automated) and can_summarize(memory):
         delay = 0 if source.ended else _wait(memory, current)
         memory.values.set(keys.UNREPORTED.of(episode_id), True)
         memory.queue.put(SUMMARIZE, episode_id, delay=delay, rank=not source.ended)

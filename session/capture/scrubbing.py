@@ -13,6 +13,7 @@ from lib.privacy.redaction.known import KnownSecrets
 from lib.privacy.redaction.sources import SecretSource
 from lib.privacy.redaction.spans import replaced
 from lib.text import clip_middle
+from session import shell
 from session.events import CHANGES, Event, Place, Prompt, Reply, ToolCall, ToolResult
 
 _SECRET_NAME = re.compile(r"pass|secret|token|key|auth|credential|cookie", re.IGNORECASE)
@@ -182,6 +183,9 @@ def bounded(event: Event, limit: int) -> Event:
     """Clips a tool's input or result. Some slack is allowed, so that a clipped text is not clipped again."""
     if not isinstance(event, ToolCall | ToolResult):
         return event
+    if isinstance(event, ToolResult) and len(event.text) > limit + 50 and (panic := shell.panic(event.text)):
+        before = clip_middle(event.text[: panic.start()], limit // 3)
+        return replace(event, text=before + clip_middle(event.text[panic.start() :], max(0, limit - len(before))))
     if isinstance(event, ToolCall):
         items = {key: item[:_MOST_ITEMS] if isinstance(item, list) else item for key, item in event.input.items()}
         event = replace(event, input=items)

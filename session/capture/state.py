@@ -24,6 +24,8 @@ class SessionState(msgspec.Struct, kw_only=True):
     """Changed to have the same turns read afresh."""
     parts: list[str] = []
     """The ids under which 4.0.0 would have stored the later files of a Codex session."""
+    is_automated: bool = False
+    """No person attended it, and it used no tool."""
     reports: int = 0
     reported_at: float = 0
 
@@ -67,4 +69,5 @@ def of_episode(episode: Episode) -> SessionState:
         transcript=episode.text("source_jsonl"),
         path=layout.plain(episode.path),
         repository=Repository(episode.text("cwd"), episode.text("repository")),
+        is_automated=episode.is_automated,
     )

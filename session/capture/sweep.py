@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -16,6 +17,7 @@ from lib.work.tasks import LAST_RUN
 from session import readers
 from session.capture import keys
 from session.capture.source import IDLE_SECONDS, RECORD, SUMMARIZE, SWEEP_SECONDS, Source
+from session.readers import accounts
 
 _BACKUP = "recorded-since.json"
 """A copy of `agents` outside queue.db. Without it, losing that file would make waiting sessions part of the past."""
@@ -44,15 +46,26 @@ def agents(memory: Memory) -> dict[str, float]:
     return since
 
 
+def sessions(memory: Memory) -> Iterator[tuple[readers.Found, float]]:
+    """Yields every session with the time since when it is recorded. An account's past is left to `import`."""
+    since, known = agents(memory), memory.values.get(keys.ACCOUNTS)
+    added = {str(folder): known.get(str(folder), time.time()) for folder in accounts.added(memory.config)}
+    if added != known:
+        memory.values.set(keys.ACCOUNTS, added)
+    yield from ((found, since[found.agent]) for found in readers.discover(list(since)))
+    for folder, moment in added.items():
+        yield from ((found, moment) for found in accounts.sessions(Path(folder)))
+
+
 def _unannounced(memory: Memory) -> Iterator[tuple[Source, float]]:
     """Yields each session that has grown and has no job, with the seconds until it counts as quiet."""
     if not memory.local.is_main:  # any other store gets only the sessions whose hooks name it
         return
-    since, seen = agents(memory), memory.values.under(keys.SEEN)
+    seen = memory.values.under(keys.SEEN)
     elsewhere = {key for key, store in memory.values.under(keys.ELSEWHERE).items() if store != memory.local.key}
-    for found in readers.discover(list(since)):
+    for found, since in sessions(memory):
         source = Source.found(found, quiet=IDLE_SECONDS)
-        has_grown = found.modified > since[found.agent] and seen.get(source.key) != found.stamp
+        has_grown = found.modified > since and seen.get(source.key) != found.stamp
         if has_grown and source.key not in elsewhere and not memory.queue.get(RECORD, source.key):
             yield source, min(IDLE_SECONDS, found.modified + IDLE_SECONDS - time.time())
 

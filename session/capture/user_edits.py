@@ -16,7 +16,7 @@ from session.capture.report import WORDS
 HASHES = "generated"
 """The front-matter key with short hashes of the lines that we wrote, `-`, and those of our tags."""
 _DIGITS = 6
-_NOT_CARRIED = (HASHES, AFTER, "host", "superseded_at", "superseded_by")
+_NOT_CARRIED = (HASHES, AFTER, "automated", "host", "superseded_at", "superseded_by")
 _LISTS = {f"## {name}" for w in WORDS.values() for name in (w.done, w.decisions, w.threads, w.files)}
 _HEADINGS = _LISTS | {f"## {name}" for w in WORDS.values() for name in (w.overview, w.notes)}
 

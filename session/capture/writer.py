@@ -27,11 +27,14 @@ def stored_snapshot(memory: Memory, episode_path: str) -> bytes | None:
     return snapshots.get(memory.db, layout.snapshot_path(episode_path))
 
 
-def write_digest(memory: Memory, state: SessionState, outline: Outline) -> None:
-    """Saves a digest, unless the session has a summary."""
+def write_digest(memory: Memory, state: SessionState, outline: Outline, *, is_outdated: bool = False) -> None:
+    """Saves a digest, unless the session has a summary that is not outdated."""
     existing = memory.episodes.get(state.id)
-    if not existing or existing.is_digest or existing.status == "superseded":
+    if not existing or existing.is_digest or is_outdated or existing.status == "superseded":
         _write(memory, state, outline, report.digest(outline, memory.settings.language), {})
+    elif existing.host and state.is_automated != existing.is_automated:  # the summary stays, under the new mark
+        latest = _latest(memory, existing)
+        saving.save_episode(memory, state.path, latest.meta | {"automated": state.is_automated}, latest.body)
 
 
 def write_report(memory: Memory, state: SessionState, outline: Outline, chain: dict[str, Segment]) -> str | None:
@@ -45,7 +48,12 @@ def _write(
 ) -> bool:
     existing = memory.episodes.at(state.path)
     covers = int(outline.end), str(outline.messages), list(chain)
-    if existing and covers == (existing.end, existing.text("message_count"), existing.items("segments")):
+    is_marked_alike = existing and existing.is_automated == state.is_automated
+    if (
+        existing
+        and is_marked_alike
+        and covers == (existing.end, existing.text("message_count"), existing.items("segments"))
+    ):
         return False
     meta = describe(memory, state, outline, text.title, chain)
     meta, body = user_edits.with_hashes(meta, text.body), text.body
@@ -105,4 +113,5 @@ def describe(
         "worked": [f"{clock.iso(start, zone)}/{clock.iso(end, zone)}" for start, end in outline.spans[-_MOST_SPANS:]],
         "commits": list(outline.commits)[-report.MOST_LINES :],
         "segments": list(chain),
+        **({"automated": True} if state.is_automated else {}),
     }

@@ -40,7 +40,10 @@ def _session(memory: "Memory", name: str) -> Transcript:
     except BadInput:
         if is_snapshot or "/" in name:
             raise BadInput(f"{name} is no transcript file and no known episode; check the path.") from None
-        unrecorded = [found for found in readers.discover() if found.session.lower() == name.lower()]
+        from session.readers import accounts  # a file is read without the settings, which are slow to import
+
+        others = (found for folder in accounts.added(memory.config) for found in accounts.sessions(folder))
+        unrecorded = [found for found in (*readers.discover(), *others) if found.session.lower() == name.lower()]
         if not unrecorded or not memory.visible.allows("session"):
             raise
         return readers.read(unrecorded[0])

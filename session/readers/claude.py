@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from lib.places import claude_home
 from session.events import Event, Transcript, Unknown
-from session.readers import lines, threads
+from session.readers import claude_branches, lines, rewinds, threads, wrappers
 from session.readers.claude_records import Thread
 from session.readers.found import UUID, Found, in_files
-from session.readers.values import moment, string, table
+from session.readers.values import moment, prose, string, table
 
 _OPENINGS = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
 _REPEATERS = ("agent-acompact", "agent-aprompt_suggestion")
@@ -26,8 +26,8 @@ def recognises(record: dict[str, Any]) -> bool:
     return kind in _OPENINGS or (isinstance(kind, str) and "sessionId" in record and "data" not in record)
 
 
-def files() -> Iterator[Path]:
-    return claude_home().glob("projects/*/[!.]*.jsonl")
+def files(home: Path | None = None) -> Iterator[Path]:
+    return (home or claude_home()).glob("projects/*/[!.]*.jsonl")
 
 
 def sessions(paths: list[Path]) -> Iterator[Found]:
@@ -49,14 +49,29 @@ def read(found: Found, outputs: bool) -> Transcript:
     session, unknown = found.session or named, Unknown()
     thread = partial(_events, session, outputs, unknown)
     subagents = [partial(thread, file, file.stem.removeprefix("agent-")) for file in found.subagents]
-    return Transcript(
-        agent, session, found.path, lambda: threads.merge_subagents(thread(found.path), subagents), unknown
-    )
+    events = _with_rewinds(found.path, lambda: threads.merge_subagents(thread(found.path), subagents))
+    return Transcript(agent, session, found.path, events, unknown, is_unattended=_is_unattended(found.path))
 
 
 def read_bytes(data: bytes) -> Transcript:
     agent, session = _identity(data)
-    return Transcript(agent, session, Path(), partial(_events, session, True, Unknown(), data))
+    return Transcript(agent, session, Path(), _with_rewinds(data, partial(_events, session, True, Unknown(), data)))
+
+
+def _with_rewinds(source: Path | bytes, events: Callable[[], Iterator[Event]]) -> Callable[[], Iterator[Event]]:
+    abandoned = cache(lambda: claude_branches.abandoned(lines.read(source)))
+    return lambda: rewinds.marked(events(), lambda event_id: event_id.rstrip("+") in abandoned())
+
+
+def _is_unattended(path: Path) -> bool:
+    """Whether every prompt came through `claude -p` or the SDK, and no desktop app wrapped one."""
+    is_scripted = False
+    for record in lines.objects(lines.read(path)):
+        if record.get("type") == "user" and not record.get("isSidechain"):
+            is_scripted = string(record.get("entrypoint")).startswith("sdk-")
+            if not is_scripted or wrappers.is_from_app(prose(table(record.get("message")).get("content"))):
+                return False
+    return is_scripted
 
 
 def _identity(source: Path | bytes) -> tuple[str, str]:

@@ -72,6 +72,11 @@ class _Record(msgspec.Struct, gc=False, rename="camel"):
     episodic: dict[str, str] | None = None
     """In our snapshots: the agent, and what the record is, so that nothing is guessed twice."""
 
+    def is_known(self) -> bool:
+        if self.type in ("user", "assistant"):  # other agents use these types too, for messages of another shape
+            return self.message is not None and self.message.content is not None
+        return self.type in _CONVERSATION or bool(re.fullmatch(_BOOKKEEPING, self.type))
+
 
 _DECODER = msgspec.json.Decoder(_Record)
 
@@ -97,7 +102,7 @@ class Thread:
             if _SKIPPED.match(line):
                 continue
             record = lines.decode(_DECODER, line)
-            if record is None or not (record.type in _CONVERSATION or re.fullmatch(_BOOKKEEPING, record.type)):
+            if record is None or not record.is_known():
                 self.unknown.add((self.file_subagent, number))
             if record is None or not (record.message or record.attachment or record.episodic):
                 continue
@@ -200,7 +205,7 @@ class Thread:
         call, failed = block.tool_use_id or "", bool(block.is_error)
         asked = call in self.questions
         text = prose(lines.decode(lines.ANY, block.content)) if self.outputs or failed or asked else ""
-        refused = failed and ("refused" in (stored or ()) or wording.is_refusal(text))
+        refused = failed and ("refused" in (stored or ()) or wrappers.is_refusal(text))
         self._add(ToolResult, call=call, text=text, failed=failed and not refused, refused=refused)
         is_answer = (failed or asked) and not (stored or self.subagent)
         if is_answer and (words := wording.rejection(text) if failed else wording.answers(text)):

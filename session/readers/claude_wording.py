@@ -16,7 +16,6 @@ _ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>\s*", re.DOTALL)
 _CLIENTS_OWN = ("<local-command-", "Caveat: The messages below", "This session is being continued from a previous")
 _RELAYED = ("[Request interrupted by user", "<teammate-message", "<user-prompt-submit-hook>")
 _REJECTED = re.compile(r"the user said:\s*(.*?)(?:\n\nNote: The user's next message|\Z)", re.DOTALL | re.IGNORECASE)
-_REFUSAL = re.compile(r"The user doesn't want to|User rejected |(Exit code \d+\s+)?\[Request interrupted by user")
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now|\.?\s*\Z| selected preview| user notes)', re.DOTALL)
 
 
@@ -43,11 +42,6 @@ def classify(text: str) -> tuple[UserTextKind, str]:
 def is_caveat(text: str) -> bool:
     """Whether this is what the client writes before a command that it runs itself, with no model."""
     return text.startswith(("<local-command-caveat>", "Caveat: The messages below"))
-
-
-def is_refusal(error: str) -> bool:
-    """Whether a tool's error says that the person refused or interrupted the call."""
-    return bool(_REFUSAL.match(error))
 
 
 def rejection(result: str) -> str:

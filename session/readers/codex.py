@@ -1,17 +1,17 @@
 """Finds Codex's rollouts, and works out which of them continue another or are its subagents."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from lib.places import codex_home
 from session.events import Event, Notice, Prompt, Transcript, Unknown
-from session.readers import lines, threads
-from session.readers.codex_rollout import Rollout
+from session.readers import lines, rewinds, threads
+from session.readers.codex_rollout import History, Rollout
 from session.readers.found import UUID, Found, continuation, in_files
 from session.readers.values import string, table
 
@@ -28,8 +28,8 @@ def recognises(record: dict[str, Any]) -> bool:
     return "record_type" in record or ("type" not in record and {"id", "timestamp", "instructions"} <= record.keys())
 
 
-def files() -> set[Path]:
-    return _rollouts(codex_home(), "sessions/**", "archived_sessions/**")
+def files(home: Path | None = None) -> set[Path]:
+    return _rollouts(home or codex_home(), "sessions/**", "archived_sessions/**")
 
 
 def sessions(paths: list[Path]) -> Iterator[Found]:
@@ -49,15 +49,36 @@ def read(found: Found, outputs: bool) -> Transcript:
     own, unknown, parts = _session(found.path), Unknown(), [*found.earlier, found.path]
 
     def thread(file: Path, subagent: str) -> Iterator[Event]:
-        events = Rollout(subagent or own, subagent, int(file.stat().st_mtime), unknown).events(lines.read(file))
+        rollout = Rollout(subagent or own, subagent, int(file.stat().st_mtime), unknown, History())
+        events = rollout.events(lines.read(file))
         return _after_edit(events) if continuation(file.name) else events
+
+    taken_back = cache(partial(_taken_back, own, parts))
 
     def events() -> Iterator[Event]:
         main = (event for file in parts for event in thread(file, "" if _SubagentTree([file]).roots else own))
-        return threads.merge_subagents(main, [partial(thread, file, _session(file)) for file in found.subagents])
+        merged = threads.merge_subagents(main, [partial(thread, file, _session(file)) for file in found.subagents])
+        return rewinds.marked(merged, lambda event_id: event_id.partition(":")[0] in taken_back())
 
     later = [names[1] for file in parts if (names := continuation(file.name))]
-    return Transcript("codex", found.session or own, found.path, events, unknown, later)
+    is_unattended = _header(found.path).get("source") == "exec"
+    return Transcript("codex", found.session or own, found.path, events, unknown, later, is_unattended=is_unattended)
+
+
+def _taken_back(session: str, parts: list[Path]) -> set[str]:
+    """Returns the ids of the turns that a rollback removed, or that a later file does not build on."""
+    history = History()
+    if len(parts) > 1 or any(b'"thread_rolled_back"' in line for line in lines.read(parts[0])):
+        for file in parts:
+            kept = table(_header(file).get("history_base")).get("end_ordinal_exclusive")
+            history.revert(kept if isinstance(kept, int) else 0)
+            deque(Rollout(session, "", 0, Unknown(), history).events(lines.read(file)), maxlen=0)
+    return history.taken_back
+
+
+def _header(path: Path) -> dict[str, Any]:
+    record = next(lines.head(path), {})
+    return table(record.get("payload")) or record
 
 
 def _after_edit(events: Iterator[Event]) -> Iterator[Event]:
@@ -94,8 +115,7 @@ def _is_dated(path: Path) -> bool:
 def _session(path: Path) -> str:
     if match := _NAME.fullmatch(path.name):
         return match[1]
-    header = next(lines.head(path), {})
-    return string((table(header.get("payload")) or header).get("id")) or path.stem
+    return string(_header(path).get("id")) or path.stem
 
 
 def _rollouts(base: Path, *folders: str) -> set[Path]:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from lib.text import fingerprint
-from session.events import Event, Notice, Place, Prompt, Reply, Thought, Unknown
+from session.events import Event, Notice, Place, Prompt, Reply, Thought, ToolResult, Unknown
 from session.readers import lines, threads, wrappers
 from session.readers.codex_work import ToolCallTracker
 from session.readers.values import local_path, moment, prose, string, table, tagged
@@ -29,8 +29,26 @@ _WANTED = ("session_meta", "turn_context", "event_msg", "response_item")
 _BOOKKEEPING = ("compacted", "world_state", "token_usage_record", "inter_agent_communication_metadata")
 
 
+class History:
+    """Which of a session's turns still stand, across its files."""
+
+    def __init__(self) -> None:
+        self.standing: list[tuple[int, str]] = []
+        """Each turn's ordinal and id."""
+        self.taken_back: set[str] = set()
+
+    def roll_back(self, count: int) -> None:
+        for _ in range(min(count, len(self.standing))):
+            self.taken_back.add(self.standing.pop()[1])
+
+    def revert(self, ordinal: int) -> None:
+        """Takes back the turns from this line on."""
+        self.roll_back(sum(start >= ordinal for start, _ in self.standing))
+
+
 class Rollout:
-    def __init__(self, session: str, subagent: str, at: float, unknown: Unknown) -> None:
+    def __init__(self, session: str, subagent: str, at: float, unknown: Unknown, history: History) -> None:
+        self.history, self.ordinal = history, 0
         self.origin, self.subagent, self.at, self.unknown = session, subagent, at, unknown
         self.out: list[Event] = []
         self.work = ToolCallTracker(self._add)
@@ -55,6 +73,7 @@ class Rollout:
                     self.unknown.add((self.subagent, number))
             elif not isinstance(line.ordinal, int) or line.ordinal >= self.own_from:
                 self.at = moment(line.timestamp, self.at)
+                self.ordinal = line.ordinal if isinstance(line.ordinal, int) else number
                 if line.payload:
                     self._take(line.type, table(lines.decode(lines.ANY, line.payload)))
                 else:
@@ -107,6 +126,8 @@ class Rollout:
 
     def _add(self, kind: type[Event], **fields: Any) -> None:
         name = f"{self.turn}:{self.count}" if self.count or kind is not Prompt else self.turn
+        if kind is ToolResult and wrappers.is_refusal(fields["text"]):
+            fields |= {"failed": False, "refused": True}
         if self.place != self.shown_place and not self.subagent:
             cwd, branch, remote = self.shown_place = self.place
             self.out.append(Place(id=f"{name}@", at=self.at, cwd=cwd, branch=branch, remote=remote))
@@ -126,6 +147,7 @@ class Rollout:
             # A turn's id is the same in a fork, whose times are not.
             self.turn = self.task if len(self.task) > 16 else fingerprint(self.origin, str(self.prompts), text)
             self.task, self.count = self.task and self.turn, 0
+            self.history.standing.append((self.ordinal, self.turn))
         self._add(Prompt, text=asked.text or wrappers.NO_REQUEST, mid_turn=mid_turn, is_plan=asked.is_plan)
 
     def _event(self, event: dict[str, Any]) -> None:
@@ -148,6 +170,9 @@ class Rollout:
                 self._add(Notice, text=threads.INTERRUPTED)
             elif text := string(table(event.get("error")).get("message")):
                 self._add(Notice, text=text)
+        elif kind == "thread_rolled_back" and isinstance(count := event.get("num_turns"), int):
+            self.history.roll_back(count)
+            self._add(Notice, text=f"The user took back the last {count} turn(s).")
         elif kind == "error" and (text := string(event.get("message"))):
             self._add(Notice, text=text)
         else:

@@ -1,4 +1,4 @@
-"""Separates the person's request from the text that a client wraps around it."""
+"""Separates the person's request from the text that a client wraps around it, and a refusal from a failure."""
 
 import re
 from typing import NamedTuple
@@ -22,6 +22,10 @@ _AFTER_PLAN = re.compile(
 )
 _CLARIFY = "The user wants to clarify these questions"
 _CHOSEN = re.compile(r"^\s*Answer: (.+)", re.MULTILINE)
+_REFUSAL = re.compile(
+    r"The user doesn't want to|User rejected |(Exit code \d+\s+)?\[Request interrupted by user"
+    r"|(exec command|patch) rejected by user|(Wall time: .*\n)?aborted by user|.{0,200}Rejected\(\W*rejected by user"
+)
 
 
 class Request(NamedTuple):
@@ -36,13 +40,18 @@ def request(text: str) -> Request:
         text = text[block.end() :]
     if text.endswith(">"):
         text = _TRAILING_BLOCK.sub("", text).strip()
-    if text.startswith("# ") and (heading := _REQUEST_HEADING.search(text)):
+    if text.startswith("#") and (heading := _REQUEST_HEADING.search(text)):
         text = _with_context(text[heading.end() :].strip(), text[: heading.start()])
     if text.startswith(_CLARIFY):
         return Request("\n".join(_CHOSEN.findall(text)))
     if preamble := _PLAN.match(text):
         return Request(_AFTER_PLAN.sub("", text[preamble.end() :]).strip(), is_plan=True)
     return Request(text)
+
+
+def is_refusal(result: str) -> bool:
+    """Whether a tool's result says that the person refused or interrupted the call."""
+    return bool(_REFUSAL.match(result))
 
 
 def is_from_app(text: str) -> bool:

@@ -25,19 +25,24 @@ class Piece(NamedTuple):
     brief: str
     """Only its essential lines."""
     shortened: bool = False
+    taken_back: bool = False
 
 
-def piece(turn: Turn, covered: int, zone: tzinfo) -> Piece | None:
-    """Returns the turn after its first `covered` events; None if nothing was said or done there."""
+def piece(turn: Turn, covered: int, zone: tzinfo, plans: set[str] | None = None) -> Piece | None:
+    """Returns the turn after its first `covered` events; None if nothing was said or done there.
+
+    `plans` collects the paragraphs of the plans that the model is shown, so that a later turn does not repeat them.
+    """
     events = turn.events[covered:]
     times = [event.at for event in events if isinstance(event, Prompt | Reply | ToolCall | ToolResult)]
     cwd = next((event.cwd for event in turn.events if isinstance(event, Place)), "")
-    if not times or not (lines := list(retelling.lines(events, cwd))):
+    if not times or not (lines := list(retelling.lines(events, cwd, plans))):
         return None
     head = f"--- {clock.local(min(times), zone):%a %Y-%m-%d %H:%M}{' (the last turn, continued)' if covered else ''}"
+    head += " (taken back)" * turn.taken_back
     text = "\n".join([head, *(line.text for line in lines)])
     brief = "\n".join([head, *dict.fromkeys(line.text for line in lines if line.is_essential)])
-    return Piece(turn.id, len(turn.events), min(times), max(times), text, brief)
+    return Piece(turn.id, len(turn.events), min(times), max(times), text, brief, taken_back=turn.taken_back)
 
 
 def _within(one: Piece, budget: int) -> Piece:

@@ -1,17 +1,25 @@
 """A turn as the summary model reads it: all that was said, and a line or two for each thing that was done."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from lib.text import clip, clip_middle, one_line
 from session import shell
-from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
-from session.readers.threads import STARTED
+from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult, plan_of
+from session.readers.threads import STARTED, task_origin
+from session.readers.wrappers import NO_REQUEST
 
-_ROUTINE = ("TodoWrite", "TodoRead", "TaskUpdate", "update_plan", "ToolSearch", "Glob", "Grep", "LS", "write_stdin")
+_TO_DO = ("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "update_plan", "update_todo_list")
+_ROUTINE = (*_TO_DO, "manage_todo_list", "EnterPlanMode", "ToolSearch", "Glob", "Grep", "LS", "write_stdin")
+_DELEGATING = ("Task", "Agent", "TaskOutput", "task", "wait", "wait_agent", "spawn_subagent", "runSubagent")
+_WEB = re.compile(r"(?i)web_?(fetch|search)|fetch_?(webpage|url)|__fetch$")
+_NOT_FINDINGS = re.compile(r"^(Links: \[|agentId: |REMINDER: You MUST).*|<usage>(?s:.*?)</usage>", re.MULTILINE)
+_BLANK_LINES = re.compile(r"\n\s*\n")
 _SHORT_OUTPUT_LINES = 6
 _REPORT_CHARACTERS = 3000
+_WEB_CHARACTERS = 1500
 
 
 class Line(NamedTuple):
@@ -20,25 +28,77 @@ class Line(NamedTuple):
     """Whether it stays when a turn must be shortened."""
 
 
-def lines(events: list[Event], cwd: str) -> Iterator[Line]:
-    """Yields the lines for a turn's events. Paths are relative to `cwd`."""
+def lines(events: list[Event], cwd: str, plans: set[str] | None = None) -> Iterator[Line]:
+    """Yields the lines for a turn's events. Paths are relative to `cwd`.
+
+    `plans` holds the paragraphs of the plans that were shown already, and gains this turn's.
+    """
     calls = {event.call: event for event in events if isinstance(event, ToolCall)}
-    reports = {event.subagent: event for event in events if isinstance(event, Reply)}
+    reports = {event.subagent: event for event in events if isinstance(event, Reply) and event.subagent}
+    plans = set() if plans is None else plans
+    last = ""
     for event in events:
-        who = "subagent" if event.subagent else "agent"
-        match event:
-            case Prompt():
-                yield Line(f"[user] {event.text}", True)
-            case Reply() if not event.subagent:
-                yield Line(f"[agent] {event.text}", True)
-            case Reply() if event is reports[event.subagent]:
-                yield Line(f"[subagent] {clip_middle(event.text, _REPORT_CHARACTERS)}", True)
-            case Notice() if event.text != STARTED:
-                yield Line(f"[client] {clip(one_line(event.text), 300)}")
-            case ToolCall() if _is_worth_telling(event):
-                yield Line(f"[{who} tool] {_call(event, cwd)}", event.name in ("AskUserQuestion", "ExitPlanMode"))
-            case ToolResult() if event.call not in calls or _is_worth_telling(calls[event.call]):
-                yield from _result(event, shell.command_of(calls.get(event.call)))
+        for line in _told(event, cwd, calls, reports, set() if event.taken_back else plans):
+            text = _BLANK_LINES.sub("\n", line.text).strip()
+            if text != last and event.taken_back:
+                yield Line(f"[taken back] {clip(one_line(text), 300)}", isinstance(event, Prompt))
+            elif text != last:
+                yield Line(text, line.is_essential)
+            last = text
+
+
+def _told(
+    event: Event, cwd: str, calls: dict[str, ToolCall], reports: dict[str, Reply], plans: set[str]
+) -> Iterator[Line]:
+    who = "subagent" if event.subagent else "agent"
+    match event:
+        case Prompt(is_plan=True):
+            yield Line(f"[user approved this plan] {_unseen(event.text, plans)}", True)
+        case Prompt():
+            yield Line(f"[user] {event.text}", True)
+        case Reply() if not event.subagent and event.text.strip():
+            yield Line(f"[agent] {event.text}", True)
+        case Reply() if event is reports.get(event.subagent):
+            yield Line(f"[subagent] {clip_middle(event.text, _REPORT_CHARACTERS)}", True)
+        case Notice() if task_origin(event.text) and "\n" in event.text:
+            yield from _report(event.text, reports)
+        case Notice() if event.text not in (STARTED, NO_REQUEST):
+            yield Line(f"[client] {clip(one_line(event.text), 300)}")
+        case ToolCall() if plan := plan_of(event):
+            yield Line(f"[{who} proposed this plan] {clip_middle(_unseen(plan.text, plans), _REPORT_CHARACTERS)}", True)
+        case ToolCall() if _is_worth_telling(event):
+            yield Line(f"[{who} tool] {_call(event, cwd)}", event.name == "AskUserQuestion")
+        case ToolResult() if not (call := calls.get(event.call)) or _is_worth_telling(call):
+            yield from _returned(event, call, reports)
+
+
+def _returned(result: ToolResult, call: ToolCall | None, reports: dict[str, Reply]) -> Iterator[Line]:
+    name = call.name if call and not (result.failed or result.refused or result.subagent) else ""
+    if name in _DELEGATING:
+        yield from _report(result.text, reports)
+    elif _WEB.search(name) and (found := _NOT_FINDINGS.sub("", result.text).strip()):
+        yield Line(f"[web] {clip(found, _WEB_CHARACTERS)}")
+    else:
+        yield from _result(result, shell.command_of(call))
+
+
+def _unseen(plan: str, seen: set[str]) -> str:
+    """Returns a new plan whole. Of one that mostly repeats an earlier plan, returns the heading and what is new."""
+    heading, *paragraphs = _BLANK_LINES.split(plan)
+    changes = [paragraph for paragraph in paragraphs if paragraph not in seen]
+    is_revised = heading in seen and len(changes) <= len(paragraphs) / 2
+    seen.update([heading, *paragraphs])
+    if not is_revised:
+        return plan
+    return "\n".join([heading, "(what differs from the plan above)" if changes else "(as above)", *changes])
+
+
+def _report(text: str, reports: dict[str, Reply]) -> Iterator[Line]:
+    """Yields a subagent's report as the agent received it, unless the subagent's own file gave it."""
+    text = _NOT_FINDINGS.sub("", text).strip()
+    is_known = any(reply.text.strip()[:200] in text for reply in reports.values())
+    if text and not is_known and not text.startswith("Async agent launched"):
+        yield Line(f"[subagent] {clip_middle(text, _REPORT_CHARACTERS)}", True)
 
 
 def _is_worth_telling(call: ToolCall) -> bool:
@@ -51,8 +111,6 @@ def _call(call: ToolCall, cwd: str) -> str:
     given = call.input
     if call.name == "Bash":
         return f"$ {clip_middle(shell.command_of(call), 600)}"
-    if plan := given.get("plan"):
-        return f"{call.name} {clip_middle(str(plan), _REPORT_CHARACTERS)}"
     if path := str(given.get("file_path") or "").removeprefix(f"{cwd}/" if cwd else ""):
         change = given.get("new_string") if call.name == "Edit" else None
         return f"{call.name} {path}" + (f": {clip(one_line(str(change)), 200)}" if change else "")
@@ -69,7 +127,14 @@ def _result(result: ToolResult, command: str) -> Iterator[Line]:
         return
     output = [line for line in map(str.strip, result.text.splitlines()) if any(map(str.isalnum, line))]
     errors = shell.error_lines(result.text)
-    if result.failed:
+    panic = None if shell.only_looks(command) else shell.panic(result.text)
+    if panic:  # what follows it is a stack
+        label, kept = (
+            "tool failed" if result.failed else "tool output",
+            [*errors[:1], *panic[0].split("\n"), *errors[-1:]],
+        )
+        kept = [line.strip() for line in kept]
+    elif result.failed:
         label, kept = "tool failed", [*errors[:2], *errors[-2:], *output[-4:]]
     elif shell.only_looks(command):
         return
