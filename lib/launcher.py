@@ -18,7 +18,13 @@ from lib.text import version_order
 
 _MANIFEST = ".claude-plugin/plugin.json"
 _FOLDERS = ("bin", "forget", "hooks", "lib", "recall", "recording", "references", "serve", "session", "skills", "wiki")
-_PATTERNS = (*(f"{folder}/**/[!.]*" for folder in _FOLDERS), "requirements*.txt", ".codex-plugin/*", ".claude-plugin/*")
+_PATTERNS = (
+    *(f"{folder}/**/[!.]*" for folder in _FOLDERS),
+    "CHANGELOG.md",
+    "requirements*.txt",
+    ".codex-plugin/*",
+    ".claude-plugin/*",
+)
 
 
 def tree(places: Places) -> Path:

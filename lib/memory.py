@@ -14,7 +14,6 @@ from lib.formats import layout, store_settings
 from lib.formats.episode import Episode
 from lib.formats.store_settings import StoreSettings
 from lib.local_values import LocalValues
-from lib.notes import Notes
 from lib.places import Places, places
 from lib.store import local_state, main_store, staging
 from lib.work.queue import Queue
@@ -84,10 +83,6 @@ class Memory:
     @property
     def values(self) -> LocalValues:
         return LocalValues(self._queue_db)
-
-    @property
-    def notes(self) -> Notes:
-        return Notes(self._queue_db)
 
     @property
     def episodes(self) -> Episodes:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 
+from lib import health
 from lib.catalog import changes
 from lib.memory import Memory
 from lib.store import local_state
@@ -29,7 +30,7 @@ def _clear_messages(memory: Memory) -> None:
     """Empties the logs and stored errors. An error can quote a path or a server, and version 3 logged users' words."""
     for log in (memory.places.state / "logs").glob("*.log*"):
         os.truncate(log, 0)
-    memory.notes.delete("last-error")
+    memory.values.delete(health.LAST_ERROR)
     memory.queue.replace_errors("The cause was cleared by `episodic forget`.")
 
 

@@ -11,6 +11,7 @@ from huggingface_hub import snapshot_download
 from tokenizers import Tokenizer
 
 from bin.drain import drain
+from lib import health
 from lib.config import Config
 from recall.search.semantic import embedder, fetching, model, preparing, tokenizer
 from tests.support.model import wait_until
@@ -63,7 +64,7 @@ def test_the_worker_does_not_wait_for_a_new_model(machine, tmp_path):
     with machine.memory() as memory:
         with FileLock(f"{model.folder(memory)}.lock"):  # as if the download were slow
             assert drain(memory) == []
-        wait_until(lambda: "no such folder" in memory.notes.get("last-error", {}).get("text", ""))
+        wait_until(lambda: "no such folder" in str(memory.values.get(health.LAST_ERROR)))
 
 
 def test_the_model_can_be_swapped_for_a_folder_and_mended(reader, tmp_path, monkeypatch):
