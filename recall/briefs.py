@@ -24,7 +24,7 @@ from recall.knowledge_text import words
 from session import repository
 from session.capture.exclusions import is_recorded
 from wiki import knowledge
-from wiki.knowledge import statements
+from wiki.knowledge import staleness, statements
 from wiki.knowledge.outline import HEADINGS, interleaved, outline
 
 MAX_CHARACTERS = 3000
@@ -44,7 +44,7 @@ def _line(memory: Memory, moment: float, text: str) -> str:
 
 
 def _head(memory: Memory, project: str) -> str:
-    latest = memory.public.find(kinds=["session"], project=project, limit=3)
+    latest = memory.public.find(kinds=["session"], project=project, automated=False, limit=3)
     titles = [_line(memory, episode.end, episode.title) for episode in latest]
     return "\n".join([_LABEL.format(clip(one_line(project), 80)), "", "Latest sessions:", *titles])
 
@@ -52,7 +52,7 @@ def _head(memory: Memory, project: str) -> str:
 def _brief(memory: Memory, head: str, items: list[knowledge.Item]) -> str:
     """Writes a brief with as many of each section's best items as fit."""
     text, chosen, lines = head, [], {}
-    for item in interleaved(list({item.id: item for item in items if item.status == "active"}.values())):
+    for item in interleaved(list({item.id: item for item in items if item.is_current}.values())):
         chosen.append(item)
         lines[item.id] = _line(memory, item.updated, words(item))
         sections = [[f"{HEADINGS[key]}:", *(lines[i.id] for i in own)] for key, own in outline(chosen).items()]
@@ -91,7 +91,8 @@ def _prepare_briefs(memory: Memory, home: Path, projects: set[str]) -> dict[str,
     names = {}
     for project in projects:
         head = _head(memory, project)
-        names[project] = fingerprint(project, head, shared, str(statements.version(memory, project)))
+        version = statements.version(memory, project), staleness.cutoff(memory, project)
+        names[project] = fingerprint(project, head, shared, str(version))
         if not (file := home / names[project]).exists():
             text = _brief(memory, head, [*playbook, *knowledge.items(memory, project)])
             output = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from lib.dates import clock
+from lib.formats.kinds import KNOWLEDGE_NOTE
 from lib.markdown import inline
 from lib.memory import Memory
 from recall.projects import GLOBAL
@@ -10,6 +11,7 @@ from wiki.knowledge import GlossaryEntry, Item
 from wiki.knowledge.outline import HEADINGS
 
 _MOST_CITED = 3
+_NOUNS = {"minutes": "meeting", KNOWLEDGE_NOTE: "note"}
 
 
 def cited(sources: Collection[str], noun: str = "session") -> str:
@@ -19,13 +21,17 @@ def cited(sources: Collection[str], noun: str = "session") -> str:
 
 
 def _noun(memory: Memory, episode_ids: Collection[str]) -> str:
-    """Returns "session" or "meeting", or "source" for a mixture."""
+    """Returns "session", "meeting" or "note", or "source" for a mixture."""
     kinds = {episode.kind for episode in map(memory.public.get, episode_ids) if episode}
-    return "source" if len(kinds) > 1 else "meeting" if "minutes" in kinds else "session"
+    return "source" if len(kinds) > 1 else _NOUNS.get(min(kinds, default=""), "session")
+
+
+def project_name(item: Item) -> str:
+    return item.project if item.has_project else "no project" if item.project else GLOBAL
 
 
 def words(item: Item) -> str:
-    return item.text + (f" Reason: {item.reason}" if item.reason else "")
+    return item.label + (f" Reason: {item.reason}" if item.reason else "")
 
 
 def item_line(memory: Memory, item: Item, *, placed: bool = False) -> str:
@@ -37,7 +43,7 @@ def item_line(memory: Memory, item: Item, *, placed: bool = False) -> str:
     elif item.closed_by:
         closer = cited([item.closed_by], _noun(memory, [item.closed_by]))
         notes.append(f"{'contradicted' if item.status == 'active' else 'closed'} by {closer}")
-    place = f"[{item.project or GLOBAL}, {item.kind}] " if placed else ""
+    place = f"[{project_name(item)}, {'stale ' * item.stale}{item.kind}] " if placed else ""
     return f"- {place}{words(item)} ({'; '.join(notes)})"
 
 

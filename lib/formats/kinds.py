@@ -14,24 +14,29 @@ class EpisodeKind(NamedTuple):
     """Whether a model reads it after it is saved, to extract a summary."""
     names_people: bool = False
     """Whether the pages of people and organisations cite it."""
+    teaches: bool = False
+    """Whether projects' knowledge is drawn from it."""
 
 
 ENTRY = "entry"
 """The kind of every typed entry. Its type is the front matter's `type`, and the catalog's label of that name."""
+KNOWLEDGE_NOTE = "knowledge-note"
 
 ALL = (
-    EpisodeKind("session", "Sessions with coding agents", "projects"),
+    EpisodeKind("session", "Sessions with coding agents", "projects", teaches=True),
     EpisodeKind("web", "Archived web pages", "references", is_work=False, is_extracted=True),
-    EpisodeKind("minutes", "Minutes of meetings", "minutes", is_extracted=True, names_people=True),
+    EpisodeKind("minutes", "Minutes of meetings", "minutes", is_extracted=True, names_people=True, teaches=True),
     EpisodeKind("diary", "Diary entries", "diary", is_work=False, is_extracted=True, names_people=True),
     EpisodeKind(ENTRY, "Entries of a type that a user or a tool appends to"),
     EpisodeKind("activity", "Computer activity"),
+    EpisodeKind(KNOWLEDGE_NOTE, "Knowledge that the user added or corrected", is_work=False, teaches=True),
 )
 
 NAMES = tuple(kind.name for kind in ALL)
 NOT_WORK = tuple(kind.name for kind in ALL if not kind.is_work)
 EXTRACTED = tuple(kind.name for kind in ALL if kind.is_extracted)
 NAMING_PEOPLE = tuple(kind.name for kind in ALL if kind.names_people)
+TEACHING = tuple(kind.name for kind in ALL if kind.teaches)
 WIKI_FOLDERS = {kind.name: kind.wiki_folder for kind in ALL if kind.wiki_folder}
 """The folder of each kind that the wiki lists."""
 BY_WIKI_FOLDER = {folder: name for name, folder in WIKI_FOLDERS.items()} | {"knowledge": "session"}

@@ -9,6 +9,7 @@ import msgspec
 
 from lib.formats import facts
 from lib.formats.episode import Episode
+from lib.placeholders import without_placeholders
 from lib.text import fingerprint, one_line
 
 KnowledgeKind = Literal["fix", "gotcha", "decision", "fact", "command", "preference"]
@@ -67,6 +68,10 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
     confidence: float = 0.5
+
+    def __post_init__(self) -> None:
+        """Drops threads such as "None". It runs on decoding too, so stored answers lose theirs."""
+        msgspec.structs.force_setattr(self, "open_threads", without_placeholders(self.open_threads))
 
 
 class Segment(msgspec.Struct, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKey, DirtyKeys
 from lib.catalog.episodes import SQL_CURRENT
 from lib.database import as_json
+from lib.formats.kinds import TEACHING
 from lib.memory import Memory
 from recall.search import tables
 
@@ -36,7 +37,7 @@ def _mark(memory: Memory, batch: list[Change]) -> None:
 def _projects_of(memory: Memory, episode_ids: list[str], *, every_project: bool) -> set[str]:
     """Returns the projects that these sessions and meetings are in now, and those that they were indexed under."""
     chosen = "IS NOT NULL OR ?1" if every_project else "IN (SELECT value FROM json_each(?1))"
-    kinds = "IN ('session', 'minutes')"
+    kinds = f"IN {TEACHING!r}"
     query = f"""SELECT project FROM {SQL_CURRENT} e WHERE +kind {kinds} AND (id {chosen}) UNION
                 SELECT project FROM search_documents WHERE area = 'episode' AND kind {kinds} AND (owner {chosen})"""
     return {project or "default" for (project,) in memory.db.execute(query, (as_json(episode_ids),))}

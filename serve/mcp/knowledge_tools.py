@@ -8,6 +8,7 @@ from mcp.server import MCPServer
 
 from lib.memory import Memory
 from recall import knowledge_text, projects
+from recall.search import still_open
 from recall.search.engine import Filters, search
 from serve.mcp import paging
 from serve.mcp.declaring import declare
@@ -28,8 +29,12 @@ def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind =
     by_id = cache(lambda name: {item.id: item for item in knowledge.items(memory, name)})
     if base == knowledge.PLAYBOOK:
         filters = filters._replace(project=projects.GLOBAL)
-    items = [item for hit in search(memory, query, filters, limit + 1) if (item := by_id(hit.project).get(hit.id))]
-    lines = [knowledge_text.item_line(memory, item, placed=True) for item in items if item.status == "active"]
+    items = still_open.threads(memory, query, base) if kind in ("any", "thread") else []
+    if not items:
+        items = [item for hit in search(memory, query, filters, limit + 1) if (item := by_id(hit.project).get(hit.id))]
+    lines = [
+        knowledge_text.item_line(memory, item, placed=True) for item in items[: limit + 1] if item.status == "active"
+    ]
     if not lines:
         return "No lesson matches. search_sessions looks through everything that was said."
     return paging.results(lines, limit, "get_session opens a session.", "\n")

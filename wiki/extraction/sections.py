@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lib.formats.segments import Decision
+from lib.placeholders import without_placeholders
 
 BULLET = re.compile(r"(?P<indent>[ \t]*)(?:(?:[-*+]|\d+[.)]) +|・ *)(?:\[(?P<tick>[ xX])\] +)?(?P<text>.+)")
 LABELLED = re.compile(r"(?i)(decision|decided|to-?do|action|next|決定事?項?|アクション|宿題|决定|待办)[:：] *(.+)")
@@ -50,7 +51,7 @@ def of(body: str) -> Sections:
             if just_decided := bool(_DECIDED.search(heading)):
                 found.decisions.append(Decision(text))
             elif _OPEN.search(heading):
-                found.threads.append(text)
+                found.threads.extend(without_placeholders((text,)))
             elif _DONE.search(heading):
                 found.done.append(text)
     return found

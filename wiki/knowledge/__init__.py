@@ -1,7 +1,7 @@
 """What sessions and meetings have taught, by project and as a playbook. Reading it never calls a model."""
 
 from lib.formats.segments import item_id, left_standing
-from wiki.knowledge.folding import Item, Override, by_id, find, find_all, items, threads
+from wiki.knowledge.folding import Item, Override, by_id, find, find_all, items, open_threads, threads
 from wiki.knowledge.glossary import GlossaryEntry, glossary
 from wiki.knowledge.statements import PLAYBOOK, projects
 
@@ -17,6 +17,7 @@ __all__ = [
     "item_id",
     "items",
     "left_standing",
+    "open_threads",
     "projects",
     "threads",
 ]

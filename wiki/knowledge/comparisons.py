@@ -33,14 +33,15 @@ def pending(memory: Memory, project: str, since: float) -> Iterator[Comparison]:
     own = [said for said in statements.made_since(memory, project, since) if said.episode not in meetings]
     if not own and not unplaced:
         return
-    items = [said for name in (PLAYBOOK, project) for said in statements.made_in(memory, name, published=False)]
+    names = dict.fromkeys((PLAYBOOK, NO_PROJECT, project))
+    items = [said for name in names for said in statements.made_in(memory, name, published=False)]
     waiting, index = deque(sorted(items, key=work_order)), ItemIndex()
     compared_by = cache(partial(_compared, memory))
     names_project = cache(partial(_names_project, memory, project))
     for said in sorted([*own, *unplaced], key=work_order):
         while waiting and waiting[0].at < said.at:
             index.add(waiting.popleft())
-        is_placed = said.project != NO_PROJECT or names_project(said.episode)
+        is_placed = said.project != NO_PROJECT or project == NO_PROJECT or names_project(said.episode)
         candidates = _candidates(index, said, is_placed=is_placed)
         if said.project == NO_PROJECT:
             candidates = [old for old in candidates if old.project != PLAYBOOK]
@@ -55,6 +56,7 @@ def _candidates(index: ItemIndex, said: Statement, *, is_placed: bool) -> list[S
 
     Shared words are the main sign. But a decision may reverse the last ones in quite other words, and a meeting often
     uses other words than the sessions, or another language. Meetings are few, so they can afford more candidates.
+    Work that finishes a recent thread is also often told in other words.
     """
     related = index.related(said)
     if is_placed and said.episode_kind != "session":
@@ -63,6 +65,8 @@ def _candidates(index: ItemIndex, said: Statement, *, is_placed: bool) -> list[S
     found = [old for old in related if is_evidently_related(said, old)]
     if is_placed and said.kind == "decision":
         found += index.newest("decision", _NEWEST_FOR_DECISION, said.episode)
+    if said.kind == "done":
+        found += index.recent_threads(said)
     return found
 
 

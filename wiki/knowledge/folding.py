@@ -1,23 +1,24 @@
 """Folds statements into items. What counts is when the work was done, not when it was summarized or arrived."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, Literal, cast
 
 import msgspec
 
 from lib.formats import edits, segments
+from lib.formats.kinds import KNOWLEDGE_NOTE
 from lib.memory import Memory
-from wiki.knowledge import statements
-from wiki.knowledge.statements import Statement
+from wiki.knowledge import staleness, statements
+from wiki.knowledge.statements import NO_PROJECT, Statement
 
 Kind = segments.KnowledgeKind | Literal["thread"]
-Action = Literal["pin", "unpin", "retire", "restore"]
+Action = Literal["pin", "unpin", "retire", "resolve", "restore"]
 _CONFIRMING = ("confirm", "same")
 
 
 class Override(msgspec.Struct, frozen=True):
-    """The user's pinning or retiring of an item. It holds ids only, so forgetting need not touch it."""
+    """The user's pinning, retiring or resolving of an item. It holds ids only, so forgetting need not touch it."""
 
     TYPE: ClassVar[str] = "ruling"
 
@@ -47,6 +48,25 @@ class Item(msgspec.Struct, kw_only=True):
     """The id of the item that contradicts it."""
     aliases: list[str] = []
     """The ids of later statements that say the same in other words."""
+    stale: bool = False
+    """Whether it is an open thread that nothing has touched for 30 days of work on its project."""
+    owner: str = ""
+    due: str = ""
+    """The owner and the date of an action item."""
+
+    @property
+    def is_current(self) -> bool:
+        return self.status == "active" and not self.stale
+
+    @property
+    def has_project(self) -> bool:
+        return self.project not in (statements.PLAYBOOK, NO_PROJECT)
+
+    @property
+    def label(self) -> str:
+        """Its text, with an action item's owner and date."""
+        details = ", ".join(filter(None, (self.owner, self.due)))
+        return f"{self.text} ({details})" if details else self.text
 
 
 def by_id(found: Iterable[Item]) -> dict[str, Item]:
@@ -81,6 +101,9 @@ class _Fold:
     def __init__(self, stated: list[Statement], verdicts: list[Statement]) -> None:
         self.items: dict[str, Item] = {}
         self._last_source: dict[str, str] = {}
+        self._stated_by_user: dict[str, float] = {}
+        self._kept_open: dict[str, float] = {}
+        """When the user last restored each thread. One from a meeting is a promise, and never goes stale."""
         self._first_ids = _first_ids(stated, verdicts)
         for said in stated:
             self._state(said)
@@ -103,7 +126,12 @@ class _Fold:
             self.items[said.id] = item
         if said.id != item.id and said.id not in item.aliases:
             item.aliases.append(said.id)
+        if said.episode_kind == KNOWLEDGE_NOTE:
+            self._stated_by_user[item.id] = said.at
+        if said.episode_kind == "minutes" or said.owner:
+            self._kept_open[item.id] = math.inf
         item.reason = said.detail or item.reason
+        item.owner, item.due = said.owner or item.owner, said.due or item.due
         item.topic = said.topic if item.topic == "other" else item.topic
         self._add_source(item, said)
 
@@ -120,7 +148,10 @@ class _Fold:
         if rival is item:
             return
         successor = rival.id if rival else successor
-        if said.at > item.updated or (said.at == item.updated and said.episode != self._last_source[item.id]):
+        if said.episode_kind == KNOWLEDGE_NOTE:  # a correction holds even if sessions repeat the mistake
+            if said.at > self._stated_by_user.get(item.id, -math.inf):
+                self._close(item, said.episode, said.at, successor, resolved=False)
+        elif said.at > item.updated or (said.at == item.updated and said.episode != self._last_source[item.id]):
             if said.kind == "resolve":
                 self._close(item, said.episode, said.at, "", resolved=True)
             else:
@@ -145,32 +176,61 @@ class _Fold:
             action, item = edit.payload.action, self._get(edit.payload.item)
             if not item or set(item.sources).isdisjoint(edit.payload.episodes):
                 continue
-            item.pinned = action == "pin" or (item.pinned and action == "restore")
+            self._override(item, action, edit.clock)
             if action == "retire":
                 retired.add(item.id)
-            elif action != "unpin":
+            elif action in ("pin", "restore"):
                 retired.discard(item.id)
-            if action == "restore" and item.closed_at <= edit.clock:
-                item.status, item.closed_by, item.successor = "active", "", ""
         for item in self.items.values():
             if item.id in retired:
                 item.status = "retired"
             elif item.pinned and item.status == "retired":
                 item.status = "active"
 
+    def _override(self, item: Item, action: Action, at: float) -> None:
+        if action == "resolve":
+            if item.updated <= at:
+                self._close(item, "", at, "", resolved=True)
+        elif action == "restore":
+            self._kept_open[item.id] = max(at, self._kept_open.get(item.id, 0))
+            if item.closed_at <= at:
+                item.status, item.closed_by, item.successor = "active", "", ""
+        else:
+            item.pinned = action == "pin"
+
+    def mark_stale(self, cutoff: Callable[[], float]) -> None:
+        """Marks the open threads that were last touched before `cutoff()`, which is called only if there are any."""
+        still_open = [i for i in self.items.values() if i.kind == "thread" and i.status == "active" and not i.pinned]
+        before = cutoff() if still_open else -math.inf
+        for item in still_open:
+            item.stale = max(item.updated, self._kept_open.get(item.id, 0)) < before
+
 
 def items(memory: Memory, project: str, *, published: bool = False) -> list[Item]:
     """Returns every item and thread of a project or of the PLAYBOOK, whatever its status, oldest first."""
     fold = _Fold(statements.made_in(memory, project, published), statements.aimed_at(memory, project, published))
     fold.obey(edits.every(memory.db, Override, published=published))
+    fold.mark_stale(lambda: staleness.cutoff(memory, project, published=published))
     return list(fold.items.values())
 
 
-def threads(memory: Memory, project: str) -> list[Item]:
-    """Returns the threads among a project's `items`, without the cost of folding the rest."""
-    fold = _Fold(statements.made_on_threads(memory, project), statements.aimed_at(memory, project, published=False))
-    fold.obey(edits.every(memory.db, Override))
+def threads(memory: Memory, project: str, *, until: float = math.inf, published: bool = False) -> list[Item]:
+    """Returns the threads among a project's `items`, without the cost of folding the rest.
+
+    Only work before `until` makes them stale. With no project, they are the action items of meetings that have none.
+    """
+    name = project or NO_PROJECT
+    fold = _Fold(statements.made_on_threads(memory, name, published), statements.aimed_at(memory, name, published))
+    fold.obey(edits.every(memory.db, Override, published=published))
+    fold.mark_stale(lambda: staleness.cutoff(memory, name, until=until, published=published))
     return [item for item in fold.items.values() if item.kind == "thread"]
+
+
+def open_threads(memory: Memory, project: str | None = None, *, published: bool = False) -> list[Item]:
+    """Returns the open threads of a project or of all, the newest first and the stale ones last."""
+    names = [project] if project else [NO_PROJECT, *statements.projects(memory)]
+    found = (item for name in names for item in threads(memory, name, published=published) if item.status == "active")
+    return sorted(found, key=lambda item: (item.stale, standing(item)))
 
 
 def find_all(memory: Memory, item_id: str) -> list[Item]:

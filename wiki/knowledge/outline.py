@@ -15,6 +15,7 @@ HEADINGS = {
     "preference": "Preferences",
     "other": "Also worth knowing",
     "thread": "Open threads",
+    "stale": "Stale threads",
     "resolved": "Resolved threads",
     "retired": "Retired",
 }
@@ -23,6 +24,8 @@ HEADINGS = {
 def _section(item: Item) -> str:
     if item.status != "active":
         return item.status
+    if item.stale:
+        return "stale"
     if item.pinned:
         return "pinned"
     return item.topic if item.kind in ("fact", "command") else "gotcha" if item.kind == "fix" else item.kind
@@ -39,5 +42,5 @@ def outline(items: list[Item]) -> dict[str, list[Item]]:
 def interleaved(items: list[Item]) -> list[Item]:
     """Orders items so that a cut loses no section: the pinned, each section's best, each one's second best."""
     sections = outline(items)
-    pinned = sections.pop("pinned", [])
-    return [*pinned, *(item for rank in zip_longest(*sections.values()) for item in rank if item)]
+    pinned, stale = sections.pop("pinned", []), sections.pop("stale", [])
+    return [*pinned, *(item for rank in zip_longest(*sections.values()) for item in rank if item), *stale]

@@ -45,7 +45,7 @@ def plan(memory: Memory) -> bool:
         return False
     if _job_kind(memory) and statements.has_payer(memory, memory.host):
         starts = statements.earliest(memory, [dirty.key for dirty in changed])
-        for project in statements.origins(memory):
+        for project in [*statements.origins(memory), NO_PROJECT]:
             times = [starts[name] for name in (project, PLAYBOOK, NO_PROJECT) if name in starts]
             if times:
                 _plan_project(memory, project, min(times))
@@ -71,7 +71,7 @@ def _job_kind(memory: Memory) -> JobKind | None:
 
 def run(memory: Memory, job: Job) -> None:
     """Makes one call for a project's oldest pending comparisons, and queues itself again if more are left."""
-    project = next((name for name in statements.origins(memory) if fingerprint(name) == job.key), None)
+    project = next((name for name in [*statements.origins(memory), NO_PROJECT] if fingerprint(name) == job.key), None)
     if not project or not (job_kind := _job_kind(memory)):
         return
     room = min(MOST_TOKENS, model.room(memory, INSTRUCTIONS, NumberedLinks))
@@ -107,16 +107,16 @@ def _first_batch(pending: Iterable[Comparison], room: int) -> tuple[list[Compari
 
 
 def _line(said: Statement) -> str:
-    return f"{said.kind}: {clip_middle(said.text, _LINE_CHARACTERS)}"
+    return f"{said.kind}: {clip_middle(said.text, _LINE_CHARACTERS)}" + (f" ({said.owner})" if said.owner else "")
 
 
 def _prompt(project: str, lines: list[Statement], new: set[Statement], zone: tzinfo) -> str:
-    parts = [f"Project: {project}"]
+    parts = [f"Project: {'none' if project == NO_PROJECT else project}"]
     numbers = itertools.count(1)
     for _, group in itertools.groupby(lines, work_order):
         together = list(group)
         first = together[0]
-        source = "session" if first.episode_kind == "session" else "meeting"
+        source = {"session": "session", "minutes": "meeting"}.get(first.episode_kind, "the user's note")
         if first.project == NO_PROJECT:
             source += " (may be about other projects)"
         parts.append(f"# {clock.local(first.at, zone):%Y-%m-%d %H:%M} {source}")
@@ -126,7 +126,7 @@ def _prompt(project: str, lines: list[Statement], new: set[Statement], zone: tzi
 
 def _is_possible(new: Statement, relation: Relation, old: Statement) -> bool:
     """Whether a link points back in time at another episode's item, and resolves nothing but a thread."""
-    if not old.id or old.project == NO_PROJECT or old.id == new.id:
+    if not old.id or (old.project == NO_PROJECT and old.kind != "thread") or old.id == new.id:
         return False
     if old.at >= new.at or old.episode == new.episode:
         return False

@@ -13,6 +13,7 @@ from wiki.knowledge.statements import Statement
 _MOST_RELATED = 2
 _MOST_PER_WORD = 200
 """Of the items that have a common word, only the newest are scored."""
+_THREADS_OF_BRANCH, _THREADS_OF_ANY_BRANCH = 6, 4
 _EVIDENT_WORDS, _EVIDENT_SHARE = 2, 0.3
 
 
@@ -34,6 +35,7 @@ class ItemIndex:
 
     def __init__(self) -> None:
         self._latest: dict[str, Statement] = {}
+        self._threads: list[Statement] = []
         self._ids_by_word: dict[str, list[str]] = defaultdict(list)
 
     def add(self, item: Statement) -> None:
@@ -41,6 +43,8 @@ class ItemIndex:
             for word in _words(item.text):
                 self._ids_by_word[word].append(item.id)
         self._latest[item.id] = item
+        if item.kind == "thread":
+            self._threads.append(item)
 
     def related(self, said: Statement) -> list[Statement]:
         """Returns the few items of other episodes that share the most, and the rarest, words with a statement."""
@@ -57,6 +61,12 @@ class ItemIndex:
         if said.kind == "done":  # work that changes a fact or a command also states the new one
             found = [item for item in found if item.kind in ("thread", "decision")]
         return heapq.nlargest(_MOST_RELATED, (item for item in found if item.episode != said.episode), key=rank)
+
+    def recent_threads(self, said: Statement) -> list[Statement]:
+        """Returns the threads that a session probably took up: the latest of its branch, and the latest of any."""
+        newest = [item for item in reversed(self._threads[-_MOST_PER_WORD:]) if item.episode != said.episode]
+        on_branch = [item for item in newest if said.branch and item.branch == said.branch]
+        return [*on_branch[:_THREADS_OF_BRANCH], *newest[:_THREADS_OF_ANY_BRANCH]]
 
     def newest(self, kind: str, count: int, besides: str) -> list[Statement]:
         """Returns the newest items of a kind, leaving out those of the episode `besides`."""

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 
@@ -10,10 +10,12 @@ from lib import database
 from lib.catalog import changes
 from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKeys
-from lib.formats import facts, segments
+from lib.formats import facts, kinds, segments
 from lib.formats.episode import RETIRED, Episode
 from lib.formats.segments import Segment, item_id
 from lib.memory import Memory
+from lib.placeholders import is_placeholder
+from lib.privacy.redaction import redact
 from lib.text import one_line
 from wiki.extraction import answers
 from wiki.knowledge.links import Link, Reconciliation
@@ -29,12 +31,14 @@ _DIRTY = DirtyKeys("knowledge")
 _EPISODES_AT_ONCE = 500
 _FACT_TYPES = (Segment.TYPE, answers.Extraction.TYPE, Reconciliation.TYPE)
 _VERDICTS = {"same": "same", "confirms": "confirm", "resolves": "resolve", "replaces": "retire"}
+_ITEM_KINDS = (*get_args(segments.KnowledgeKind), "thread")
 _SCHEMA = """
 CREATE TABLE knowledge_statements (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so that `version` can count on it
     episode TEXT NOT NULL, episode_kind TEXT NOT NULL, at REAL NOT NULL, project TEXT NOT NULL, origin TEXT NOT NULL,
     payer TEXT NOT NULL, staged INTEGER NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL, text TEXT NOT NULL,
-    topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL, successor TEXT NOT NULL
+    topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL, successor TEXT NOT NULL,
+    branch TEXT NOT NULL, owner TEXT NOT NULL, due TEXT NOT NULL
 );
 CREATE INDEX knowledge_by_episode ON knowledge_statements (episode);
 CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, target, staged, episode_kind);
@@ -74,6 +78,11 @@ class Statement(NamedTuple):
     target: str = ""
     successor: str = ""
     """In a verdict: the item that replaces the target, or says the same."""
+    branch: str = ""
+    """The git branch of its session."""
+    owner: str = ""
+    due: str = ""
+    """The owner and the date of an action item, which is a thread."""
 
     @property
     def key(self) -> str:
@@ -111,7 +120,7 @@ def _of_session(memory: Memory, episode: Episode) -> Iterator[Statement]:
     for segment in segments.of(memory.db, episode):
         payer = episode.host if segment.isolated else ""
         base = Statement(episode.id, episode.kind, segment.end, project, project, payer, staged)
-        yield from _of_summary(base, segment.summary)
+        yield from _of_summary(base._replace(branch=episode.text("git_branch")), segment.summary)
 
 
 def _of_meeting(memory: Memory, episode: Episode) -> Iterator[Statement]:
@@ -126,6 +135,25 @@ def _of_meeting(memory: Memory, episode: Episode) -> Iterator[Statement]:
         yield _item(base, "decision", decision)
     yield from _evidence(base, "action", map(str, fact.answer.actions))
     yield from _evidence(base, "point", fact.answer.points)
+
+
+def _of_note(memory: Memory, episode: Episode) -> Iterator[Statement]:
+    """Yields the item that the user added. It may repeat a session's, so it is hidden while sessions are private."""
+    if not memory.public.allows("session"):
+        return
+    project = PLAYBOOK if episode.text("scope") == "global" else episode.project or NO_PROJECT
+    kind, topic = episode.text("item_kind"), episode.text("topic")
+    base = Statement(episode.id, episode.kind, episode.start, project, project or NO_PROJECT, "", episode.staged)
+    yield _item(base, kind if kind in _ITEM_KINDS else "fact", redact(episode.body))._replace(
+        topic=topic if topic in ("structure", "run", "test", "deploy") else "other",
+        target=episode.text("replaces"),
+        owner=episode.text("owner"),
+        due=episode.text("due"),
+    )
+
+
+_READERS = {"session": _of_session, "minutes": _of_meeting, kinds.KNOWLEDGE_NOTE: _of_note}
+"""For each of `kinds.TEACHING`."""
 
 
 def _verdicts(memory: Memory, episode: Episode, said: list[Statement]) -> Iterator[Statement]:
@@ -143,7 +171,8 @@ def _verdict(memory: Memory, source: Statement, link: Link) -> Iterator[Statemen
     if source.project == NO_PROJECT:
         names = _projects_of_target(memory, source.episode, link, source.at)
         placed = [source._replace(project=name, origin=name) for name in names]
-        yield from (one for one in placed if one.id)  # a decision that bears on a project's item joins that project
+        # A decision that bears on a project's item joins that project.
+        yield from (one for one in placed if one.kind == "decision" and one.project != NO_PROJECT)
     for one in placed:
         yield one._replace(kind=_VERDICTS[link.relation], id="", text="", detail="", target=link.old, successor=one.id)
 
@@ -157,6 +186,7 @@ def _projects_of_target(memory: Memory, meeting: str, link: Link, before: float)
     if older.project or older.kind == "session":
         yield older.project or "default"
         return
+    yield NO_PROJECT
     for fact in facts.about(memory.db, Reconciliation, older.id).values():
         for onward in fact.answer.links:
             if onward.new == link.old:
@@ -167,10 +197,10 @@ def _restate(memory: Memory, episode_id: str) -> None:
     db, episode = memory.db, memory.episodes.get(episode_id)
     db.execute("DELETE FROM knowledge_statements WHERE episode = ?", (episode_id,))
     db.execute("DELETE FROM knowledge_placements WHERE meeting = ?", (episode_id,))
-    if not episode or episode.kind not in ("session", "minutes") or episode.status in RETIRED:
+    if not episode or episode.kind not in kinds.TEACHING or episode.status in RETIRED:
         return
-    read = _of_session if episode.kind == "session" else _of_meeting
-    said = [one for one in read(memory, episode) if one.text or (one.target and not one.id)]
+    read = _READERS[episode.kind](memory, episode)
+    said = [one for one in read if not is_placeholder(one.text) or (one.target and not one.id)]
     rows = dict.fromkeys([*said, *_verdicts(memory, episode, said)])
     db.executemany(f"INSERT INTO knowledge_statements VALUES (NULL{', ?' * len(Statement._fields)})", rows)
     if rows:
@@ -200,7 +230,7 @@ def _restate_some(memory: Memory) -> bool:
 
 STATEMENTS = Derived(
     name="knowledge",
-    version=2,
+    version=3,
     schema=_SCHEMA,
     apply=_mark,
     work=_restate_some,
@@ -227,13 +257,15 @@ def _select(memory: Memory, where: str, published: bool = False, **values: objec
 
 
 def made_in(memory: Memory, project: str, published: bool) -> list[Statement]:
-    """Returns the statements of a project's items and threads, oldest first."""
-    return _select(memory, "project = :project AND id != ''", published, project=project)
+    """Returns the statements of a project's items and threads, oldest first. NO_PROJECT has only threads."""
+    where = "project = :project AND id != ''" + (" AND kind = 'thread'" if project == NO_PROJECT else "")
+    return _select(memory, where, published, project=project)
 
 
-def made_on_threads(memory: Memory, project: str) -> list[Statement]:
+def made_on_threads(memory: Memory, project: str, published: bool) -> list[Statement]:
     """Returns the part of `made_in` that decides what became of a project's threads."""
-    return _select(memory, "project = :project AND id != '' AND (kind = 'thread' OR target != '')", project=project)
+    where = "project = :project AND id != '' AND (kind = 'thread' OR target != '')"
+    return _select(memory, where, published, project=project)
 
 
 def made_by(memory: Memory, episodes: Iterable[str]) -> list[Statement]:
@@ -282,15 +314,15 @@ def projects_judged(memory: Memory, batch: list[changes.Change]) -> set[str]:
             found |= {PLAYBOOK, episode.project or "default"} if episode_id in reconciled else set()
         elif episode_id in reconciled or facts.about(memory.db, Reconciliation, episode_id):
             return {PLAYBOOK, *origins(memory)}  # where a changed or removed meeting used to count is not recorded
-        elif episode and episode.kind == "minutes" and episode.project:
-            found.add(episode.project)
+        elif episode and episode.kind in kinds.TEACHING:
+            found.add(episode.project or PLAYBOOK)
     return found
 
 
 def aimed_at(memory: Memory, project: str, published: bool) -> list[Statement]:
-    """Returns the verdicts that may bear on a project's items. Any project's episodes can judge the playbook."""
-    if project == PLAYBOOK:
-        where = "target != '' AND target IN (SELECT id FROM knowledge_statements WHERE project = '')"
+    """Returns the verdicts that may bear on a project's items. Any episode can judge the playbook and NO_PROJECT."""
+    if project in (PLAYBOOK, NO_PROJECT):
+        where = "target != '' AND target IN (SELECT id FROM knowledge_statements WHERE project = :project)"
     else:
         where = "target != '' AND origin = :project"
     return _select(memory, where, published, project=project)
@@ -303,7 +335,8 @@ def terms(memory: Memory, project: str | None, published: bool) -> list[Statemen
 
 def of_item(memory: Memory, wanted: str) -> list[Statement]:
     """Returns every statement of the item with this id, in any project."""
-    return _select(memory, "id != '' AND id = :id AND project != :none", id=wanted, none=NO_PROJECT)
+    where = "id != '' AND id = :id AND (project != :none OR kind = 'thread')"
+    return _select(memory, where, id=wanted, none=NO_PROJECT)
 
 
 def projects(memory: Memory, *, published: bool = False) -> list[str]:

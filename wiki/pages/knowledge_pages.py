@@ -32,10 +32,12 @@ def keys(memory: Memory, changes: list[Change]) -> set[str]:
     found = statements.projects_judged(memory, changes)
     if any((change.area, change.key) == ("edit", "ruling") for change in changes):
         found |= {PLAYBOOK, *knowledge.projects(memory)}
+    worked_on = memory.public.count_by("project", ids=statements.episodes_in(changes))  # a thread may have gone stale
+    found |= worked_on.keys() & set(knowledge.projects(memory)) if worked_on else set()
     for said in statements.made_by(memory, statements.episodes_in(changes)):
         found |= {_GLOSSARY, _GLOSSARY + said.project} if said.kind == "term" else {said.project}
         if said.target:
-            found |= {PLAYBOOK, said.origin}
+            found |= {PLAYBOOK, said.origin} - {statements.NO_PROJECT}
     return found
 
 
