@@ -109,11 +109,11 @@ def _branch(episode: Episode | None) -> str:
 
 
 def _threads(memory: Memory, project: str, entries: list[DayEntry], day: Period) -> list[str]:
-    """The day's own threads that nothing has closed since, then the project's older open ones, newest first."""
-    known = sorted(knowledge.threads(memory, project), key=lambda item: -item.updated)
+    """The day's own threads that nothing has closed since, then the project's older ones that are not stale."""
+    known = sorted(knowledge.threads(memory, project, until=day.end), key=lambda item: -item.updated)
     stated = {knowledge.item_id("thread", text): text for done in entries for text in done.open_threads}
-    closed = {item.id for item in known if item.status != "active"}
+    closed = {item.id for item in known if not item.is_current}
     first_ids = {alias: item.id for item in known for alias in item.aliases}
     stated = {first_ids.get(item_id, item_id): text for item_id, text in stated.items()}
-    every = stated | {item.id: item.text for item in known if item.updated < day.end}
+    every = stated | {item.id: item.label for item in known if item.updated < day.end}
     return [text for item_id, text in every.items() if item_id not in closed][:MAX_THREADS]
