@@ -41,6 +41,8 @@ COMMANDS = {
     "glossary": "recall.knowledge_commands:glossary",
     "timeline": "recall.timeline.commands:timeline",
     "standup": "recall.timeline.commands:standup",
+    "handoff": "recall.handoff.commands:handoff",
+    "hint": "recall.hints.commands:hint",
     "suggest": "recall.suggest.commands:suggest",
     "pause": "forget.commands:pause",
     "resume": "forget.commands:resume",

@@ -11,7 +11,9 @@ def main() -> None:
     # Most runs are short, and collecting among the modules that they import is a tenth of their time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    os.umask(0o077)
+    from lib import umask
+
+    umask.make_private()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     if sys.argv[1:] == ["worker"]:  # every hook may start one, so it does without the command line's imports

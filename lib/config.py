@@ -15,6 +15,7 @@ T = TypeVar("T")
 Count = Annotated[int, Meta(ge=0)]
 Backend = Literal["auto", "codex", "claude", "openai", "anthropic", "none"]
 """Each but the first and the last is the name of a module in lib/model."""
+HintKind = Literal["branch", "error", "edit"]
 JobKind = Literal["session", "wiki", "timeline", "activity"]
 
 
@@ -53,6 +54,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     snapshots: bool = True
     snapshot_retention_days: Count = 0
     session_brief: bool = False
+    hints: tuple[HintKind, ...] = ()
 
     backend: Backend = "auto"
     model: str = ""

@@ -4,6 +4,7 @@ from lib.catalog import timeline
 from lib.catalog.derived import Derived
 from lib.privacy import purge_state
 from recall import briefs
+from recall.hints import index as hints_index
 from recall.search import index as search_index
 from recall.suggest import index as suggest_index
 from recall.why import edits
@@ -22,6 +23,7 @@ DERIVED: list[Derived] = [
     background.JOBS,
     engine.WIKI,
     briefs.BRIEFS,
+    hints_index.TRIGGERS,
     suggest_index.STEPS,
     edits.TABLE.derived,
 ]

@@ -107,11 +107,14 @@ def show(
     """Print an episode, a wiki page or a knowledge item."""
     from lib.formats import front_matter
     from recall.search import showing
+    from session import resuming
 
     with Memory() as memory:
         shown = showing.find(memory, reference)
+        episode = memory.visible.get(shown.id)
+        resume = {"resume": command} if episode and (command := resuming.command(episode)) else {}
         if format is Format.json:
             about = {"id": shown.id, "kind": shown.kind, "title": shown.title, "path": str(memory.file_of(shown.path))}
-            print_json({**about, "frontmatter": shown.meta, "body": shown.body})
+            print_json({**about, **resume, "frontmatter": shown.meta, "body": shown.body})
         else:
-            print(front_matter.dump({"id": shown.id, **shown.meta}, shown.body).decode().rstrip("\n"))
+            print(front_matter.dump({"id": shown.id, **resume, **shown.meta}, shown.body).decode().rstrip("\n"))

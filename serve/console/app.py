@@ -19,7 +19,7 @@ from lib.work import wake
 from serve.console import rendering
 from serve.console.access import Access, Guard
 from serve.console.forms import Submissions
-from serve.console.pages import forget, overview, privacy, reading, search, sources, summaries, timeline, types
+from serve.console.pages import forget, hints, overview, privacy, reading, search, sources, summaries, timeline, types
 from serve.console.visit import Console, Handler
 from serve.mcp import server
 
@@ -41,6 +41,7 @@ PAGES: dict[str, Handler] = {
     "/jobs/{id}": summaries.job,
     "/types": types.listing,
     "/types/{name:path}": types.one,
+    "/hints": hints.listing,
     "/sources": sources.sources,
     "/privacy": privacy.privacy,
     "/forget/{id}": forget.show,

@@ -29,6 +29,9 @@ def mcp(
 
         print(entry.snippet(entry.make(places(), *["--timeline"] * timeline, *["--write"] * write)))
     else:
+        from serve import hint_pipe
+
+        hint_pipe.start(places())  # first, since a session's first prompt may come at once
         from serve.mcp.server import build
         from session.capture.sweep import keep_watch
 

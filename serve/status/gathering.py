@@ -23,6 +23,7 @@ from lib.work.model_pause import MODEL_PAUSE
 from lib.work.queue import Queue
 from lib.work.queue_file import open_database
 from lib.work.running import worker_pid
+from recall.hints import given
 from recording.activity.state import DENIED
 from session.capture.keys import LAST_HOOK, UNKNOWN_RECORDS, UNREADABLE
 
@@ -48,6 +49,7 @@ class MachineStatus(msgspec.Struct):
     backend: str | None = None
     calls_today: int | None = None
     daily_call_limit: int | None = None
+    hints: Fields | None = None
     model_pause: Fields | None = None
     last_error: Fields | None = None
     alerts: list[str] = []
@@ -141,6 +143,9 @@ def _read_memory(found: MachineStatus, memory: Memory) -> None:
         found.vanished_files.append({"path": shown, "kept_until": _iso(file.expires)})
     found.backend = model.backend_for(memory, "session") or "none"
     found.calls_today, found.daily_call_limit = model.calls_today(memory), memory.config.daily_call_limit
+    hints = given.recent(memory, time.time())
+    sizes = {"given": len(hints), "characters": sum(hint.characters for hint in hints)}
+    found.hints = {"kinds": list(memory.config.hints), "days": given.KEPT_DAYS, **sizes}
 
 
 def _iso(moment: float) -> str:

@@ -50,6 +50,9 @@ def _overview(found: MachineStatus) -> Iterator[tuple[str, str]]:
     if found.backend:
         limit = f" of {found.daily_call_limit}" if found.daily_call_limit else ""
         yield "Calls today", f"{found.calls_today}{limit} (back end: {found.backend})"
+    if (hints := found.hints) and (hints["kinds"] or hints["given"]):
+        kinds = ", ".join(hints["kinds"]) or "off now"
+        yield "Hints", f"{hints['given']} in {hints['days']} days, {hints['characters']:,} characters ({kinds})"
 
 
 def _troubles(found: MachineStatus) -> Iterator[tuple[str, str]]:

@@ -15,6 +15,10 @@ from session.capture.scrubbing import rewritten, texts
 from session.events import Event, Notice, Place, Prompt, ToolCall, ToolResult, Turn
 
 REFERENCE = "[kept by episodic]"
+HANDOFF_START, HANDOFF_END = "# Handoff from episodic, session", "End of the handoff."
+_HANDOFF = re.compile(rf"{HANDOFF_START} (\w+):.*?(?:{HANDOFF_END}[^\n]*|\Z)", re.DOTALL)
+HANDED_OVER = re.compile(rf"Continue session (\w+)\. {re.escape(REFERENCE)}")
+"""What is left of a handoff in a prompt, whether `--to` sent it or the user pasted it."""
 
 _SAVES = ("diary", "minutes", "append", "web")
 _UPKEEP = ("setup", "uninstall", "config", "demo", "status", "doctor", "flush", "retry", "import", "pause", "resume")
@@ -74,6 +78,7 @@ def replaced(turns: Iterable[tuple[Turn, dict[str, str]]]) -> Iterator[Turn]:
     diary: list[str] = []
     follow_ups = 0
     for turn, purposes in turns:
+        turn = Turn(turn.id, [_without_handoff(event) for event in turn.events])
         view = _TurnTraffic(turn, purposes, answering=follow_ups > 0)
         if view.saved or "extract" in purposes.values() or not view.dictating:
             follow_ups = 0
@@ -89,6 +94,12 @@ def replaced(turns: Iterable[tuple[Turn, dict[str, str]]]) -> Iterator[Turn]:
         if len(held) > _LOOK_BACK:
             yield held.popleft()
     yield from held
+
+
+def _without_handoff(event: Event) -> Event:
+    if isinstance(event, Prompt) and HANDOFF_START in event.text:
+        return replace(event, text=_HANDOFF.sub(rf"Continue session \1. {REFERENCE}", event.text))
+    return event
 
 
 def _tells(turn: Turn, phrases: list[str]) -> bool:

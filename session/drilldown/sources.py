@@ -47,10 +47,10 @@ def _session(memory: "Memory", name: str) -> Transcript:
         if not unrecorded or not memory.visible.allows("session"):
             raise
         return readers.read(unrecorded[0])
-    return _recorded(memory, memory.visible.get(episode.id) or episode)
+    return open_recorded(memory, memory.visible.get(episode.id) or episode)
 
 
-def _recorded(memory: "Memory", episode: "Episode") -> Transcript:
+def open_recorded(memory: "Memory", episode: "Episode") -> Transcript:
     """Opens a recorded session: the original, which has whole tool results, joined with the snapshot.
 
     Of another machine's session only the snapshot is read, since that machine's exclusions are not known here.

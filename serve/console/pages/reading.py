@@ -19,6 +19,7 @@ from recall.search import showing
 from recall.search.showing import Shown
 from serve.console import prose
 from serve.console.visit import Missing, Paged, Visit
+from session import resuming
 from session.capture import gate, snapshot
 from session.drilldown.listings import main_argument
 from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
@@ -59,6 +60,7 @@ def _episode(visit: Visit, shown: Shown, episode: Episode) -> Response:
         body=_body(visit, episode.body, shown, source),
         source=source,
         revisions=revisions,
+        resume=resuming.command(episode),
         has_transcript=visible.snapshot(revisions[-1]) is not None,
         details=_details(episode.meta),
     )

@@ -1,0 +1,1 @@
+"""Handoffs: what another agent needs to carry on where a session stopped."""

@@ -1,0 +1,91 @@
+"""Decides whether a knowledge item quotes an error that has just occurred, or names code that is about to change."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+_CODE_SPAN = re.compile(r"(`+)(.+?)(?<!`)\1(?!`)")
+_QUOTATION = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')
+_POSITION = re.compile(r"\S*\.\w+(?::\d+){1,2}:?|\S*\.\w+\(\d+,\d+\):?|\x1b\[[\d;]*m")
+_GAP = re.compile(r"\.\.\.|…|<[\w -]+>")
+_WORD = re.compile(r"[a-z_][a-z0-9_]+")
+_WIDE_PAIR = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{2}")
+_GENERIC = re.compile(
+    r"errors?|err|fail(?:ed|ure|s)?|fatal|panic|exit(?:ed)?|code|status|with|task|tests?|build|too|many|non|zero"
+    r"|command|not|found|no|such|file|or|directory|permission|denied|timed?|out|timeout|to|the|in|is"
+    r"|run|npm|assertionerror"
+)
+_SOUNDS_WRONG = re.compile(
+    r"error|exception|fail|fatal|panic|\berr\b|can ?not|cant\b|could ?no?t|unable|\bnot\b|\bno\b|undefined"
+    r"|unknown|unused|invalid|missing|denied|refused|expected|already|mismatch|conflict|exceed|timed out"
+    r"|unrecogni|unsupported|infinite|エラー|失敗|ません|错误|失败|无法|找不到|錯誤"
+)
+_FILE = re.compile(r"(?:[\w.@-]+/)*[\w.-]*\.[a-z]{1,5}|(?:[\w.@-]+/)*[A-Z][a-z]+file", re.ASCII)
+_SYMBOL = re.compile(r"[\w.:#$]+(?:\(.*\))?", re.ASCII)
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z]")
+
+
+def _plain(text: str) -> str:
+    """Returns a line without what differs between two occurrences of an error: positions, case, quotes and spacing."""
+    return " ".join(re.sub("[`'\"‘’“”]", "", _POSITION.sub(" ", text)).casefold().split())
+
+
+def _spans(text: str) -> list[str]:
+    return [match[2].strip() for match in _CODE_SPAN.finditer(text)]
+
+
+def quoted_errors(text: str) -> Iterator[tuple[str, str]]:
+    """Yields each quotation that is specific enough to tell one error from another, after a word to look it up by.
+
+    A test's name or `exit status 1` is not: either comes back with a new cause.
+    """
+    for quote in map(_plain, [*_spans(text), *map("".join, _QUOTATION.findall(_CODE_SPAN.sub("", text)))]):
+        words = _WORD.findall(_GAP.sub(" ", quote))
+        own, wide = [word for word in words if not _GENERIC.fullmatch(word)], len(_WIDE_PAIR.findall(quote))
+        if wide >= 3 or (" " in quote and (len(own) >= 2 or (own and len(words) >= 4))):
+            yield max(own, key=len, default=""), quote
+
+
+class Output:
+    """What a command printed, reduced to the lines that read as errors."""
+
+    def __init__(self, command: str, text: str) -> None:
+        self._command = _plain(command)
+        lines = ((line, _plain(line)) for line in dict.fromkeys(text.splitlines()))
+        self._lines = [(plain, bool(re.search(r"\.\w+:\d+:\d+", line))) for line, plain in lines]
+        self._lines = [(line, placed) for line, placed in self._lines if placed or _SOUNDS_WRONG.search(line)]
+        self.words = {"", *(word for line, _ in self._lines for word in _WORD.findall(line))}
+
+    def shows(self, quote: str) -> bool:
+        """Whether the quotation is an error in this output, and not just a command or a name that an error mentions."""
+        pattern = re.compile(".*?".join(re.escape(part.strip()) for part in _GAP.split(quote, 3)) + r"(?![a-z0-9_])")
+        is_error = bool(_SOUNDS_WRONG.search(quote))
+        lines = (line[:1000] for line, placed in self._lines if is_error or placed)
+        return quote not in self._command and any(map(pattern.search, lines))
+
+
+def named_code(text: str) -> Iterator[tuple[str, str]]:
+    """Yields the names of the code that an item is about, each with the files that it must be in, one to a line.
+
+    Those are its compound identifiers, since a plain word occurs everywhere. An item with none is about whole files.
+    """
+    spans = [re.sub(r":\d+(?:-\d+)?$", "", span).removeprefix("./") for span in _spans(text)]
+    files = [span for span in spans if _FILE.fullmatch(span)]
+    symbols = (_NAME.findall(span.partition("(")[0]) for span in spans if span not in files and _SYMBOL.fullmatch(span))
+    if names := [parts[-1] for parts in symbols if parts and _COMPOUND.search(parts[-1])]:
+        yield from ((name, "\n".join(files)) for name in names)
+    else:
+        yield from ((PurePath(file).name, file) for file in files)
+
+
+def names_in(path: str, code: str) -> set[str]:
+    """Returns the names under which items about an edit are looked up."""
+    return {PurePath(path).name, *_NAME.findall(code)}
+
+
+def is_among(path: str, files: str) -> bool:
+    """Whether a path is one of the files that `named_code` gave. If it gave none, any file but prose is."""
+    if not files:
+        return not path.endswith((".md", ".txt", ".rst"))
+    return any(path.endswith(f"/{file}") for file in files.splitlines())
