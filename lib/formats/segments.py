@@ -87,7 +87,13 @@ class Segment(msgspec.Struct, frozen=True, kw_only=True):
     """Whether more than tool output had to be left out to fit the model."""
     isolated: bool = False
     """Whether the model saw only this session. 4.0.0 also showed it other sessions' items, and had it judge them."""
+    taken_back: tuple[str, ...] = ()
+    """Those of its turns that the model was shown as taken back."""
     summary: Summary
+
+    def misreads(self, taken_back: set[str]) -> bool:
+        """Whether the model was shown other turns as taken back than are so now."""
+        return taken_back.intersection(self.turns) != set(self.taken_back)
 
 
 def of(db: sqlite3.Connection, episode: Episode) -> list[Segment]:

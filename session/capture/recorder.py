@@ -11,7 +11,7 @@ from lib import database, model
 from lib.catalog import mirror
 from lib.dates import clock
 from lib.errors import BadInput, BadSettings
-from lib.formats import layout
+from lib.formats import layout, segments
 from lib.formats.episode import Episode
 from lib.local_values import Key
 from lib.memory import Memory
@@ -200,15 +200,30 @@ def _record(
         saving.stage(memory, layout.snapshot_path(path), packed)
     if source.again:
         current.start_again()
-    is_due = grown or source.worked or memory.queue.get(SUMMARIZE, episode_id)
+    is_outdated = _withdraw_outdated(memory, current, outline, conduct.taken_back)
+    is_due = grown or is_outdated or source.worked or memory.queue.get(SUMMARIZE, episode_id)
     if summarize and is_due and (source.again or not current.is_automated) and can_summarize(memory):
-        delay = 0 if source.ended else _wait(memory, current)
+        delay = 0 if source.ended or is_outdated else _wait(memory, current)
         memory.values.set(keys.UNREPORTED.of(episode_id), True)
         memory.queue.put(SUMMARIZE, episode_id, delay=delay, rank=not source.ended)
     else:
         writer.write_digest(memory, current, outline)
     current.signature = outline.signature
     return "recorded" if grown else "unchanged", current
+
+
+def _withdraw_outdated(memory: Memory, current: SessionState, outline: Outline, taken_back: set[str]) -> bool:
+    """Replaces a summary with a digest if one of its turns was taken back since. Returns whether it did.
+
+    So the turn stops counting at once, even if no model follows. The segments before it are not paid for again.
+    """
+    episode = memory.episodes.get(current.id)
+    if not episode or not any(one.misreads(taken_back) for one in segments.of(memory.db, episode)):
+        return False
+    if current.segments is None:
+        current.segments = episode.items("segments")
+    writer.write_digest(memory, current, outline, is_outdated=True)
+    return True
 
 
 def can_summarize(memory: Memory) -> bool:

@@ -61,13 +61,19 @@ def _read(memory: Memory, current: SessionState, transcript: Transcript, chain: 
     covered: dict[str, int] = {}
     for segment in chain.values():
         covered |= dict.fromkeys(segment.turns, sys.maxsize) | dict.fromkeys(segment.turns[-1:], segment.events)
-    outline, pieces = Outline(), []
+    outline, pieces, plans, taken_back = Outline(), [], set[str](), set[str]()
     for turn in map(outline.add, gate.admitted(memory, transcript, current.id, current.repository)):
-        if piece := condense.piece(turn, covered.get(turn.id, 0), memory.zone):
+        if turn.taken_back:
+            taken_back.add(turn.id)
+        if piece := condense.piece(turn, covered.get(turn.id, 0), memory.zone, plans):
             pieces.append(piece)
     gone = covered.keys() - set(outline.turns)
-    if gone:
-        intact = dict(itertools.takewhile(lambda item: gone.isdisjoint(item[1].turns), chain.items()))
+
+    def holds(name: str) -> bool:
+        return gone.isdisjoint(chain[name].turns) and not chain[name].misreads(taken_back)
+
+    intact = {name: chain[name] for name in itertools.takewhile(holds, chain)}
+    if len(intact) < len(chain):
         return _read(memory, current, transcript, intact)
     return Reading(outline, chain, pieces)
 

@@ -95,6 +95,7 @@ def read(
         turns=tuple(piece.turn for piece in pieces),
         events=pieces[-1].events,
         shortened=any(piece.shortened for piece in pieces),
+        taken_back=tuple(piece.turn for piece in pieces if piece.taken_back),
         isolated=True,
         summary=_vetted(summary, known),
     )

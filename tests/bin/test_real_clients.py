@@ -49,7 +49,8 @@ def test_a_claude_code_session_ends_as_a_summarized_episode(machine, model, repo
 
 def test_a_codex_session_with_bash_as_sh_ends_as_a_summarized_episode(machine, model, repository):
     machine.configure(backend="codex")
-    model.script = {"Add a greeting": [[{"text": "The greeting is in."}]]}
+    look = {"tool": "exec_command", "input": {"cmd": "ls"}}  # with no tool, it would be an automated run
+    model.script = {"Add a greeting": [[look], [{"text": "The greeting is in."}]]}
     machine.call("codex", "plugin", "marketplace", "add", release_under("bash", machine))
     machine.call("codex", "plugin", "add", "episodic@episodic")
     machine.call("codex", "exec", "--dangerously-bypass-hook-trust", "Add a greeting", cwd=repository)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from session import readers
+from session.events import Prompt
 from session.readers import codex
 from tests.support.clients import install_clients
 from tests.support.codex_server import app_server
@@ -43,6 +44,8 @@ def test_it_is_one_episode_from_any_of_its_files(machine, thread):
     (archive := machine.home / ".codex/archived_sessions").mkdir()
     files[0] = archive / shutil.move(files[0], archive)
     assert [readers.find(file) for file in files] == list(readers.discover()) * 3
+    prompts = [event for event in readers.open_transcript(files[0]).events() if isinstance(event, Prompt)]
+    assert [prompt.text for prompt in prompts if prompt.taken_back] == WORDS[:3]
     assert import_past(machine) == {"recorded": 1}
     ((meta, body),) = machine.episodes("session").values()
     assert meta["session_id"] == thread

@@ -1,6 +1,7 @@
 import pytest
 
 from session import shell
+from session.capture.scrubbing import bounded
 from session.events import Reply, ToolCall, ToolResult
 from session.summary import retelling
 
@@ -44,6 +45,35 @@ def test_of_a_subagent_the_model_reads_its_changes_and_its_report():
 
 def test_a_plan_is_read_to_its_end():
     assert "Redis was turned down" in told(used("ExitPlanMode", {"plan": "Step. " * 200 + "Redis was turned down"}))
+
+
+def test_a_subagents_report_is_read_once_with_or_without_its_own_file():
+    task = used("Task", {"prompt": "Look"}, "It is the pooler.\nagentId: a1 (for resuming)")
+    own = Reply(id="", at=1, subagent="a", text="It is the pooler.")
+    assert told(task).endswith("\n[subagent] It is the pooler.")
+    assert told([task[0], own, task[1]]).count("pooler") == 1
+
+
+def test_what_a_web_fetch_found_is_read():
+    assert "[web] The limit is 50" in told(used("WebFetch", {"url": "https://example.com"}, "The limit is 50"))
+
+
+@pytest.mark.parametrize("start", ["panic: ", "thread 'main' panicked at src/main.rs:2:5:\n"])
+def test_a_panics_message_survives_a_long_output(start):
+    output = "ok\n" * 3000 + f"{start}index out of range\n" + "main.wrapError(0x1)\n" * 900
+    events = [bounded(event, 4000) for event in used("Bash", {"command": "make test"}, output, failed=True)]
+    assert "index out of range" in told(events)
+    assert [bounded(event, 4000) for event in events] == events
+
+
+def test_repeated_plans_to_do_updates_and_empty_lines_are_dropped():
+    plan = "# Cache\n\nUse the disk.\n\nTest it."
+    events = used("ExitPlanMode", {"plan": plan}) + used("TaskCreate", {"subject": "Chore"})
+    text = told(events + used("ExitPlanMode", {"plan": f"{plan}\n\nExpire it."}))
+    assert text.count("Use the disk.") == 1
+    assert "Expire it." in text
+    assert "Chore" not in text
+    assert "\n\n" not in text
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,8 @@ def newcomer(new_machine, model):
     machine.store = machine.places.local_store
     machine.allow_worker()
     model.answer = {"title": "Greeting added", "overview": "A greeting was added."}
-    model.script = {"Add a greeting": [[{"text": "The greeting is in."}]]}
+    look = {"tool": "Bash", "input": {"command": "ls"}}  # with no tool, it would be an automated run
+    model.script = {"Add a greeting": [[look], [{"text": "The greeting is in."}]]}
     return machine
 
 
