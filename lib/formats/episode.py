@@ -43,6 +43,11 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
         return self.text("summary") == "digest"
 
     @property
+    def is_withdrawn(self) -> bool:
+        """Whether code wrote it in place of a summary of turns that were taken back. It may replace a report."""
+        return self.text("summary") == "withdrawn"
+
+    @property
     def is_automated(self) -> bool:
         """Whether it is a run that no person attended and that used no tool."""
         return self.text("automated").lower() == "true"

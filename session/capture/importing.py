@@ -112,8 +112,8 @@ def backlog(memory: Memory, episode_ids: Sequence[str] | None, most: int) -> Bac
     With no `episode_ids`, it chooses among all the sessions that this machine recorded.
     """
     ids = state.every_id(memory) if episode_ids is None else episode_ids
-    digests = [episode for key in set(ids) if (episode := memory.episodes.get(key)) and episode.is_digest]
-    digests = [episode for episode in digests if not episode.is_automated]
+    episodes = memory.episodes.find(ids=set(ids), current=True, automated=False)
+    digests = [episode for episode in episodes if episode.is_digest or episode.is_withdrawn]
     sizes = {}
     for episode in sorted(digests, key=lambda episode: -episode.end)[:most]:
         if (current := state.load(memory, episode.id)) and (reading := reporting.read(memory, current)):

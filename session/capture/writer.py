@@ -30,8 +30,9 @@ def stored_snapshot(memory: Memory, episode_path: str) -> bytes | None:
 def write_digest(memory: Memory, state: SessionState, outline: Outline, *, is_outdated: bool = False) -> None:
     """Saves a digest, unless the session has a summary that is not outdated."""
     existing = memory.episodes.get(state.id)
-    if not existing or existing.is_digest or is_outdated or existing.status == "superseded":
-        _write(memory, state, outline, report.digest(outline, memory.settings.language), {})
+    withdraws = is_outdated or bool(existing and existing.is_withdrawn)
+    if not existing or existing.is_digest or withdraws or existing.status == "superseded":
+        _write(memory, state, outline, report.digest(outline, memory.settings.language), {}, withdraws=withdraws)
     elif existing.host and state.is_automated != existing.is_automated:  # the summary stays, under the new mark
         latest = _latest(memory, existing)
         saving.save_episode(memory, state.path, latest.meta | {"automated": state.is_automated}, latest.body)
@@ -44,7 +45,13 @@ def write_report(memory: Memory, state: SessionState, outline: Outline, chain: d
 
 
 def _write(
-    memory: Memory, state: SessionState, outline: Outline, text: report.ReportText, chain: dict[str, Segment]
+    memory: Memory,
+    state: SessionState,
+    outline: Outline,
+    text: report.ReportText,
+    chain: dict[str, Segment],
+    *,
+    withdraws: bool = False,
 ) -> bool:
     existing = memory.episodes.at(state.path)
     covers = int(outline.end), str(outline.messages), list(chain)
@@ -55,7 +62,7 @@ def _write(
         and covers == (existing.end, existing.text("message_count"), existing.items("segments"))
     ):
         return False
-    meta = describe(memory, state, outline, text.title, chain)
+    meta = describe(memory, state, outline, text.title, chain) | ({"summary": "withdrawn"} if withdraws else {})
     meta, body = user_edits.with_hashes(meta, text.body), text.body
     if existing:
         existing = _latest(memory, existing)

@@ -141,7 +141,8 @@ def _projects(memory: Memory, episode: Episode) -> list[str]:
     """Returns the projects that the model may choose from for a meeting that names none, the latest first."""
     if episode.kind != "minutes" or episode.project:
         return []
-    return [name for name in memory.public.count_by("project") if name not in ("", NO_PROJECT)][:MOST_PROJECTS]
+    names = memory.public.count_by("project", automated=False)
+    return [name for name in names if name not in ("", NO_PROJECT)][:MOST_PROJECTS]
 
 
 def _project_source(memory: Memory, episode: Episode, project: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from lib.catalog import changes
 from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKeys
 from lib.formats import facts, kinds, segments
-from lib.formats.episode import RETIRED, Episode
+from lib.formats.episode import Episode
 from lib.formats.segments import Segment, item_id
 from lib.memory import Memory
 from lib.placeholders import is_placeholder
@@ -197,7 +197,7 @@ def _restate(memory: Memory, episode_id: str) -> None:
     db, episode = memory.db, memory.episodes.get(episode_id)
     db.execute("DELETE FROM knowledge_statements WHERE episode = ?", (episode_id,))
     db.execute("DELETE FROM knowledge_placements WHERE meeting = ?", (episode_id,))
-    if not episode or episode.kind not in kinds.TEACHING or episode.status in RETIRED:
+    if not episode or episode.kind not in kinds.TEACHING or not episode.is_listed:
         return
     read = _READERS[episode.kind](memory, episode)
     said = [one for one in read if not is_placeholder(one.text) or (one.target and not one.id)]
