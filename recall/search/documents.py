@@ -26,6 +26,7 @@ class Document(NamedTuple):
     title: str
     project: str
     retired: bool
+    automated: bool
     spans: tuple[tuple[float, float], ...]
     meta: dict[str, Any]
     draws_on: list[str]
@@ -34,11 +35,12 @@ class Document(NamedTuple):
     version: str
     """Changes when its text does."""
     read: Callable[[], dict[Part, str]]
-    """Called only if the version is new, since reading a snapshot is slow."""
+    """Called only if the version is new."""
+    snapshot: bytes | None = None
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(msgspec.json.encode(self[:-1]))
+        return fingerprint(msgspec.json.encode(self[:-2]))
 
 
 def _head(title: str, meta: dict[str, Any]) -> str:
@@ -95,22 +97,19 @@ def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
             title=episode.title,
             project=episode.project,
             retired=not is_newest or episode.status in RETIRED,
+            automated=episode.meta.get("automated") is True,
             spans=episode.spans,
             meta={},
             draws_on=[episode.kind],
             cites=[],
             version=fingerprint(episode.fingerprint, head, reading, snapshot or b""),
-            read=partial(_texts, episode, head, reading, snapshot),
+            read=partial(_texts, episode, head, reading),
+            snapshot=snapshot,
         )
 
 
-def _texts(episode: Episode, head: str, reading: str, snapshot: bytes | None) -> dict[Part, str]:
-    texts = {Part.HEAD: head, Part.BODY: _without_title(_own_words(episode), episode.title), Part.READING: reading}
-    if snapshot is not None:
-        from recall.search import spoken
-
-        texts |= spoken.read(snapshot)
-    return texts
+def _texts(episode: Episode, head: str, reading: str) -> dict[Part, str]:
+    return {Part.HEAD: head, Part.BODY: _without_title(_own_words(episode), episode.title), Part.READING: reading}
 
 
 def of_page(memory: Memory, path: str) -> Iterator[Document]:
@@ -126,6 +125,7 @@ def of_page(memory: Memory, path: str) -> Iterator[Document]:
             title=page.title,
             project=text_of(page.meta, "project"),
             retired=text_of(page.meta, "status") in RETIRED,
+            automated=False,
             spans=(),
             meta=page.meta,
             draws_on=sorted(page.kinds),
@@ -148,8 +148,10 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
             title=clip(item.text, 80),
             project=project,
             retired=item.status != "active",
+            automated=False,
             spans=((item.updated, item.updated),),
-            meta={"kind": item.kind, "status": item.status, "project": project, "sources": item.sources},
+            meta={"kind": item.kind, "status": item.status, "project": project, "sources": item.sources}
+            | ({"closed_by": item.closed_by, "successor": item.successor} if item.closed_by else {}),
             draws_on=["session"],
             cites=[path for (path,) in sources],
             version=fingerprint(*texts.values()),

@@ -17,11 +17,11 @@ from lib.privacy.redaction import redact, redact_secrets
 from lib.text import clean
 from recall.search import documents, names, passages, tables
 from recall.search.documents import Document
-from recall.search.tables import Part
+from recall.search.tables import Part, Passage
 
 _PASSAGES_AT_ONCE = 500
 _PASSAGES_TOGETHER = 100
-_Split = tuple[Document, dict[int, str]]
+_Split = tuple[Document, dict[int, Passage]]
 """With its passages, by their ids within it."""
 
 
@@ -55,12 +55,7 @@ class Writer:
         for document in documents.READERS[self.area](self.memory, self.owner):
             row = known.pop(document.name, None)
             if not row or row["fingerprint"] != document.fingerprint:
-                texts = {
-                    tables.passage_id(0, part, place): passage
-                    for part, text in document.read().items()
-                    for place, passage in enumerate(_passages(part, text))
-                }
-                yield document, texts
+                yield document, _split(document)
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -73,7 +68,7 @@ class Writer:
             self.db.execute("REPLACE INTO search_stamp VALUES (1, random())")
             yield
 
-    def _write(self, document: Document, texts: dict[int, str]) -> None:
+    def _write(self, document: Document, texts: dict[int, Passage]) -> None:
         with self._transaction():
             number = self._describe(document)
         self._set_passages(number, {tables.passage_id(number) | key: text for key, text in texts.items()})
@@ -96,6 +91,7 @@ class Writer:
             "kind": document.kind,
             "project": document.project,
             "retired": document.retired,
+            "automated": document.automated,
             "start": min((start for start, _ in spans), default=None),
             "end": max((end for _, end in spans), default=None),
             "spans": encode(spans).decode() if len(spans) > 1 else None,
@@ -122,17 +118,16 @@ class Writer:
             for table in ("search_names", "search_details", "search_documents"):
                 self.db.execute(f"DELETE FROM {table} WHERE id = ?", (number,))
 
-    def _set_passages(self, number: int, texts: dict[int, str]) -> None:
-        query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ?"
-        old = dict(map(tuple, self.db.execute(query, tables.bounds(number))))
+    def _set_passages(self, number: int, texts: dict[int, Passage]) -> None:
+        old = tables.stored(self.db, *tables.bounds(number))
         changed = iter(sorted(key for key in old.keys() | texts.keys() if old.get(key) != texts.get(key)))
-        while batch := [(key, _spelled(texts.get(key, ""))) for key in islice(changed, _PASSAGES_AT_ONCE)]:
+        while keys := list(islice(changed, _PASSAGES_AT_ONCE)):
+            spelled = {key: _spelled(texts[key].text) for key in keys if key in texts}
             with self._transaction():
                 query = "SELECT 1 FROM search_documents WHERE (id, area, owner) = (?, ?, ?)"
                 if not self.db.execute(query, (number, self.area, self.owner)).fetchone():
                     return  # the other writer removed it, and its number may be another document's by now
-                for key, spelled in batch:
-                    _set_passage(self.db, key, texts.get(key), spelled)
+                _replace(self.db, keys, texts, spelled)
 
 
 def _batches(split: Iterator[_Split]) -> Iterator[list[_Split]]:
@@ -149,10 +144,18 @@ def _batches(split: Iterator[_Split]) -> Iterator[list[_Split]]:
         yield batch
 
 
-def _passages(part: Part, text: str) -> Iterator[str]:
-    """Redacts a text, then splits it, since part of a secret is not recognized. A transcript is redacted already."""
-    text = clean(text) if part >= Part.SAID else redact(clean(text))
-    return iter([text]) if part == Part.HEAD else islice(passages.split(text), 1 << tables.PART_SHIFT)
+def _split(document: Document) -> dict[int, Passage]:
+    """Redacts each text, then splits it, since part of a secret is not recognized. A snapshot is redacted already."""
+    found = {}
+    for part, text in document.read().items():
+        text = redact(clean(text))
+        for place, piece in enumerate([text] if part == Part.HEAD else passages.split(text)):
+            found[tables.passage_id(0, part, place)] = Passage(piece)
+    if document.snapshot is not None:
+        from recall.search import spoken
+
+        found |= spoken.read(document.snapshot)
+    return found
 
 
 def _spelled(passage: str) -> str:
@@ -160,13 +163,17 @@ def _spelled(passage: str) -> str:
     return words.indexed(markdown.LINK.sub(" ", passage))
 
 
-def _set_passage(db: sqlite3.Connection, key: int, text: str | None, spelled: str) -> None:
-    if old := db.execute("SELECT text FROM search_passages WHERE id = ?", (key,)).fetchone():
+def _replace(db: sqlite3.Connection, keys: list[int], texts: dict[int, Passage], spelled: dict[int, str]) -> None:
+    """Makes the passages with these keys what `texts` has for them, or removes them if it has nothing."""
+    query = "SELECT id, text FROM search_passages WHERE id IN (SELECT value FROM json_each(?))"
+    old = dict(map(tuple, db.execute(query, (database.as_json(keys),))))
+    same = {key for key, text in old.items() if key in texts and texts[key].text == text}
+    for key in sorted(old.keys() - same):
         query = "INSERT INTO search_words (search_words, rowid, words) VALUES ('delete', ?, ?)"
-        db.execute(query, (key, _spelled(old[0])))
+        db.execute(query, (key, _spelled(old[key])))
         db.execute("DELETE FROM search_passages WHERE id = ?", (key,))
         with_title = key | tables.OPENING if tables.part_of(key) == Part.HEAD else key
         db.execute("DELETE FROM search_vectors WHERE id IN (?, ?)", (key, with_title))
-    if text is not None:
-        db.execute("INSERT INTO search_passages VALUES (?, ?)", (key, text))
-        db.execute("INSERT INTO search_words (rowid, words) VALUES (?, ?)", (key, spelled))
+    db.executemany("REPLACE INTO search_passages VALUES (?, ?, ?, ?, ?, ?)", [(key, *texts[key]) for key in spelled])
+    new = [(key, words) for key, words in spelled.items() if key not in same]
+    db.executemany("INSERT INTO search_words (rowid, words) VALUES (?, ?)", new)
