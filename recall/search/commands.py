@@ -1,8 +1,10 @@
 """`search`, `recent` and `show`."""
 
+import os
 import re
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +16,7 @@ from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.store.freshness import last_scan
 from lib.text import clean, split_list
+from recall import projects
 from recall.search import engine, index, printing
 
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
@@ -29,7 +32,10 @@ class ListFormat(StrEnum):
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(help="Words, a question, an identifier or an error message.")],
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(help="Words, a question, an identifier or an error message. Optional with a filter."),
+    ] = None,
     top: Top = 10,
     scope: Annotated[str, typer.Option(metavar="KINDS", help=f"{_KINDS}, wiki, knowledge or all.")] = "all",
     project: Project = "",
@@ -37,22 +43,27 @@ def search(
     tag: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Only episodes with this tag.")] = None,
     since: Annotated[str | None, typer.Option(metavar="WHEN", help="From this date or period, or 3d back.")] = None,
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="Up to and including this date.")] = None,
+    file: Annotated[str, typer.Option(metavar="PATH", help="Only sessions that changed this file.")] = "",
     include_superseded: Annotated[
         bool, typer.Option("--include-superseded", help="Also old revisions and whatever was retired.")
     ] = False,
     no_dedupe: Annotated[bool, typer.Option("--no-dedupe", help="A hit for each matching passage.")] = False,
     low_score_threshold: Annotated[float, typer.Option(metavar="X", help="Warn if the best score is lower.")] = 0.3,
+    explain: Annotated[bool, typer.Option("--explain", help="Show how each score came about.")] = False,
     format: FormatOption = Format.markdown,
 ) -> None:
     """Search episodes, what was said in sessions, wiki pages and knowledge."""
+    query = query or []
     # Unknown options arrive as words, so that `-bash: make: command not found` can be sought as it is.
     if len(query) > 1 and "--" not in sys.argv and (flags := [word for word in query if _FLAG.fullmatch(word)]):
         raise BadInput(f"There is no option {flags[0]}; see --help, or put the whole query in quotes.")
     with Memory() as memory:
         start, end = ranges.edges(since, until, memory.zone)
+        file, its_project = _in_repository(memory, clean(file))
         filters = engine.Filters(
             scope=split_list(scope),
-            project=clean(project),
+            project=clean(project) or its_project,
+            file=file,
             person=person and clean(person),
             tags=split_list(",".join(tag or ())),
             since=start,
@@ -61,9 +72,10 @@ def search(
         )
         hits = engine.search(memory, " ".join(query), filters, top, dedupe=not no_dedupe)
         if format is Format.json:
-            print_json([printing.hit_json(memory, hit) for hit in hits])
+            print_json([printing.hit_json(memory, hit, explain) for hit in hits])
         elif hits:
-            print("\n\n".join(printing.hit_markdown(memory, number, hit) for number, hit in enumerate(hits, 1)))
+            blocks = [printing.hit_markdown(memory, number, hit, explain) for number, hit in enumerate(hits, 1)]
+            print("\n\n".join(filter(None, [printing.weak_notice(hits), *blocks])))
         others = "other words" if memory.config.semantic else "other words (or the record's own language)"
         if last_scan(memory) is None:
             warn("The store has not been read through yet, so results may be missing; `episodic flush` reads it.")
@@ -71,8 +83,21 @@ def search(
             warn("The index is still catching up, so results may be missing; `episodic flush` finishes it.")
         elif not hits:
             warn(f"Nothing was found; try {others} or fewer filters, or `episodic flush` if a file is new.")
-        elif hits[0].score < low_score_threshold:
+        elif "".join(query).strip() and hits[0].score < low_score_threshold:
             warn(f"The best score is low ({hits[0].score:.3f}); {others} may find more.")
+
+
+def _in_repository(memory: Memory, file: str) -> tuple[str, str | None]:
+    """Returns a file's path within its checkout, and that project, so that other checkouts of it match too.
+
+    A path that names no file here is returned as it is, with no project.
+    """
+    path = Path(os.path.abspath(os.path.expanduser(file)))
+    if not file or not (os.path.isfile(path) or Path(file).is_absolute()):
+        return file, None
+    root = next((folder for folder in path.parents if os.path.exists(folder / ".git")), None)
+    project = root and projects.at(memory, str(root))
+    return (path.relative_to(root).as_posix(), project) if root and project else (file, None)
 
 
 def recent(

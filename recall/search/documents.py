@@ -97,7 +97,7 @@ def of_episode(memory: Memory, episode_id: str) -> Iterator[Document]:
             title=episode.title,
             project=episode.project,
             retired=not is_newest or episode.status in RETIRED,
-            automated=episode.meta.get("automated") is True,
+            automated=episode.is_automated,
             spans=episode.spans,
             meta={},
             draws_on=[episode.kind],

@@ -14,6 +14,7 @@ from lib.formats import kinds
 from lib.memory import Memory
 from lib.text import fold
 from recall import projects
+from recall.search import listing
 
 _GROUPS = {"entries": "entry", "sessions": "session"}
 _AMONG = "{} IN (SELECT value FROM json_each(?))"
@@ -32,6 +33,8 @@ class Filters(NamedTuple):
     """Admits old revisions, deprecated episodes and retired knowledge."""
     knowledge_kind: str = ""
     """Only knowledge items of this kind."""
+    file: str = ""
+    """Only sessions that changed a file whose path ends so."""
 
 
 class Allowed(NamedTuple):
@@ -96,6 +99,8 @@ def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:
     if filters.knowledge_kind:
         of_kind = "SELECT json_extract(CAST(meta AS TEXT), '$.kind') FROM search_details WHERE id = search_documents.id"
         tests.append((f"kind = 'knowledge' AND ({of_kind}) = ?", filters.knowledge_kind))
+    if filters.file:
+        tests.append((_AMONG.format("id"), as_json(listing.edits_of(memory, filters.file))))
     if filters.person:
         tests.append((_AMONG.format("owner"), as_json(_episodes_of(memory, filters.person))))
     tests += [(f"name IN ({sql_labelled('tag')})", as_json([fold(tag)])) for tag in filters.tags]

@@ -10,7 +10,7 @@ from lib.dates import clock
 from lib.formats.episode import text_of
 from lib.memory import Memory
 from recall.search.snippets import Marks
-from recall.search.tables import Part
+from recall.search.tables import DOCUMENT_SHIFT, OPENING, Part
 
 
 class Hit(msgspec.Struct, kw_only=True):
@@ -38,6 +38,18 @@ class Hit(msgspec.Struct, kw_only=True):
     """Where the query's words are in the snippet."""
     from_transcript: bool = False
     """The snippet was said in the session, and need not be in its report."""
+    passage: str = ""
+    """Plain text: what matched and what came of it. From a transcript, a line for each message."""
+    offset: int | None = None
+    """Of the message that matched, in the session's transcript."""
+    weak: bool = False
+    """Even the best hit of this search is a weak match."""
+    missing: list[str] = []
+    """For a weak match, the query's rare words that it lacks."""
+    explanation: dict[str, float] = {}
+    """The parts of the score, which add up to it."""
+    matched: dict[str, float] = {}
+    """The query's words that it holds, each with its share of the query's weight."""
 
     def highlighted(self) -> str:
         """The snippet as one line of Markdown, with the query's words in bold."""
@@ -78,6 +90,14 @@ def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:
 
         return bool((episode := memory.visible.at(hit.path)) and answers.extraction(memory, episode, published=False))
     return hit.kind != "wiki" or _all_exist(memory, markdown.cited(passage))
+
+
+def text_of_item(memory: Memory, item_id: str) -> str:
+    """Returns the words of an active knowledge item, or "" if there is none that the asker may see."""
+    query = """SELECT d.id, text FROM search_documents d JOIN search_passages p ON p.id = d.id << ? | ?
+               WHERE name = ? AND +area = 'knowledge' AND NOT retired"""
+    rows = memory.db.execute(query, (DOCUMENT_SHIFT, OPENING, item_id)).fetchall()
+    return next((text for document, text in rows if describe(memory, document)), "")
 
 
 def _all_exist(memory: Memory, paths: list[str]) -> bool:

@@ -20,7 +20,7 @@ import msgspec
 from recall.search import weights
 from recall.search.filters import Allowed
 from recall.search.query import Query
-from recall.search.tables import DOCUMENT_SHIFT, WITHIN_DOCUMENT, part_of, passage_id
+from recall.search.tables import DOCUMENT_SHIFT, WITHIN_DOCUMENT, part_of, passage_id, turn_of
 from recall.search.terms import Term
 
 
@@ -31,6 +31,7 @@ class Matches(NamedTuple):
     """By document, what each passage itself holds of the query."""
     everywhere: set[str]
     """The query's words that nearly every document holds, such as the user's own name."""
+    evidence: "Evidence"
 
 
 class _Found(NamedTuple):
@@ -40,13 +41,34 @@ class _Found(NamedTuple):
     passages: list[int]
     """In order, and those of documents that are not allowed too."""
     documents: set[int]
+    stands_for: str = ""
+
+    def between(self, first: int, last: int) -> list[int]:
+        start = bisect_left(self.passages, first)
+        return self.passages[start : bisect_left(self.passages, last + 1, start)]
 
     def within(self, document: int) -> list[int]:
-        first = bisect_left(self.passages, document << DOCUMENT_SHIFT)
-        return self.passages[first : bisect_left(self.passages, (document + 1) << DOCUMENT_SHIFT, first)]
+        return self.between(document << DOCUMENT_SHIFT, document << DOCUMENT_SHIFT | WITHIN_DOCUMENT)
 
     def in_titles(self) -> set[int]:
         return {key >> DOCUMENT_SHIFT for key in self.passages if not key & WITHIN_DOCUMENT}
+
+
+class Evidence(NamedTuple):
+    """What the keyword scores were made from."""
+
+    terms: dict[Term, _Found]
+    related: list[_Found]
+    """Synonyms, and words with the same root."""
+    ideal: float
+    """The weight of the whole query."""
+    shares: dict[int, tuple[float, float]]
+    """By document, the parts of its score that come from BM25 and from its best passage."""
+
+    def coverage(self, first: int, last: int) -> float:
+        """Returns the share of the query that the passages from `first` to `last` hold between them."""
+        held = (one for term, one in self.terms.items() if term.selects and one.between(first, last))
+        return sum(one.weight for one in held) / self.ideal
 
 
 def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, favoured: list[set[int]]) -> Matches:
@@ -56,6 +78,7 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
     essential = [one for term, one in asked if term.selects]
     usual = [term for term, one in asked if len(one.documents) > weights.UBIQUITOUS_SHARE * len(allowed.sizes) + 1]
     roots = dict.fromkeys(term.root for term, one in asked if term.root and len(one.passages) < weights.COMMON_PASSAGES)
+    found += [_look_up_synonyms(db, term, allowed) for term in query.synonyms]
     found += [_look_up(db, Term(f'"{root}"*', weights.SAME_ROOT), allowed) for root in roots]
     ideal = sum(one.weight for one in essential) or 1.0
     if query.is_only_a_date:  # the date is part of what was asked, though no word need match it
@@ -67,14 +90,30 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
     whole, estimate = _bm25(pool, found, allowed)
     for group in favoured:
         estimate |= {document: weights.FAVOURED * estimate[document] for document in pool & group}
-    matches = Matches({}, {}, {word for term in usual for word in term.shown})
+    everywhere = {word for term in usual for word in term.shown}
+    matches = Matches({}, {}, everywhere, Evidence(dict(asked), found[len(asked) :], ideal, {}))
     for document in nlargest(limit, estimate, key=estimate.__getitem__):
         best, own = _best_passage(document, found)
         matches.passages[document] = {key: weight / ideal for key, weight in own.items()}
-        matches.scores[document] = (
-            weights.WHOLE_DOCUMENT * whole[document] + (1 - weights.WHOLE_DOCUMENT) * best
-        ) / ideal
+        shares = weights.WHOLE_DOCUMENT * whole[document] / ideal, (1 - weights.WHOLE_DOCUMENT) * best / ideal
+        matches.evidence.shares[document], matches.scores[document] = shares, sum(shares)
     return matches
+
+
+def verbatim(db: sqlite3.Connection, query: Query, allowed: Allowed) -> dict[int, float]:
+    """Returns the passages that hold a pasted line word for word, each with that line's share of the query."""
+    shares: dict[int, float] = defaultdict(float)
+    for phrase, share in query.pasted.items():
+        found = _look_up(db, Term(phrase), allowed)
+        for key in found.passages:
+            if key >> DOCUMENT_SHIFT in found.documents:
+                shares[key] = min(1, shares[key] + share)
+    return shares
+
+
+def _look_up_synonyms(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:
+    found, typed = _look_up(db, term, allowed), _look_up(db, Term(term.stands_for, term.weight), allowed)
+    return found._replace(weight=min(found.weight, typed.weight), stands_for=term.stands_for)
 
 
 def _rarity(holders: int, total: int) -> float:
@@ -87,7 +126,11 @@ def _look_up(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:
     documents = allowed.sizes.keys() & [key >> DOCUMENT_SHIFT for key in passages]
     if not documents and term.beginning:
         return _look_up(db, Term(f'"{term.beginning}"*', term.weight), allowed)
-    return _Found(term.weight * _rarity(len(documents) or 1, len(allowed.sizes)), passages, documents)
+    rarity = _rarity(len(documents) or 1, len(allowed.sizes))
+    if weights.PASSAGE_RARITY:
+        total = allowed.mean_size * len(allowed.sizes)
+        rarity += weights.PASSAGE_RARITY * (_rarity(min(len(passages) or 1, total), total) - rarity)
+    return _Found(term.weight * rarity, passages, documents)
 
 
 def _pool(candidates: set[int], found: list[_Found], allowed: Allowed, room: int) -> set[int]:
@@ -123,16 +166,20 @@ def _best_passage(document: int, found: list[_Found]) -> tuple[float, dict[int, 
     titled = 0.0
     own: dict[int, float] = defaultdict(float)
     near: dict[int, float] = defaultdict(float)
+    in_turn: dict[int | None, float] = defaultdict(float)
     for one in found:
         keys = one.within(document) if document in one.documents else []
         for key in keys:
             own[key] += one.weight
-        if passage_id(document) in keys:
+        if keys and keys[0] == passage_id(document):
             titled += one.weight
             continue
+        turns = set(map(turn_of, keys)) - {None}
+        for turn in turns:
+            in_turn[turn] += one.weight * weights.SAME_TURN
         for key in keys:
-            near[key] += one.weight
+            near[key] += one.weight * (1 - weights.SAME_TURN * (turn_of(key) is not None))
         for key in {key + step for key in keys for step in (-1, 1)}.difference(keys):
             near[key] += one.weight * weights.ADJACENT_PASSAGE
-    best = max(near[key] * weights.PARTS[part_of(key)] for key in own)
+    best = max((near[key] + in_turn[turn_of(key)]) * weights.PARTS[part_of(key)] for key in own)
     return best + titled * (1 + weights.IN_TITLE), own

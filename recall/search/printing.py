@@ -18,7 +18,7 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
 
 
-def hit_json(memory: Memory, hit: Hit) -> dict[str, Any]:
+def hit_json(memory: Memory, hit: Hit, explain: bool = False) -> dict[str, Any]:
     return {
         "score": round(hit.score, 4),
         "id": hit.id,
@@ -30,8 +30,20 @@ def hit_json(memory: Memory, hit: Hit) -> dict[str, Any]:
         "snippet": hit.snippet,
         "highlights": hit.marks,
         "from_transcript": hit.from_transcript,
+        "passage": hit.passage,
+        "offset": hit.offset,
+        "weak": hit.weak,
         "frontmatter": {key: _as_text(value) for key, value in hit.meta.items()},
+        **({"explanation": {"score": hit.explanation, "words": hit.matched}} if explain else {}),
     }
+
+
+def weak_notice(hits: list[Hit]) -> str:
+    """Returns the line that opens a result in which nothing fits, or "" for any other."""
+    if not hits or not hits[0].weak:
+        return ""
+    lacking = f" The best results do not mention: {', '.join(hits[0].missing)}." if hits[0].missing else ""
+    return f"Weak match: the answer may not be on record.{lacking}"
 
 
 def _fields(**values: str) -> str:
@@ -48,15 +60,21 @@ def _tags(meta: dict[str, Any]) -> str:
     return markdown.inline(clip(", ".join(items_of(meta, "tags")), 120))
 
 
-def hit_markdown(memory: Memory, number: int, hit: Hit) -> str:
+def hit_markdown(memory: Memory, number: int, hit: Hit, explain: bool = False) -> str:
     kind = markdown.inline(hit.kind) + " (transcript)" * hit.from_transcript
     lines = [
         f"### {number}. {_title(hit.title)}  _(score: {hit.score:.3f})_",
         _fields(id=markdown.code(hit.id), kind=kind, date=hit.days, project=markdown.inline(hit.project)),
         _fields(path=markdown.code(str(memory.file_of(hit.path)))),
-        _fields(status=markdown.inline(hit.status), tags=_tags(hit.meta)),
+        _fields(status=markdown.inline(hit.status), tags=_tags(hit.meta), offset=_as_text(hit.offset)),
         _fields(snippet=hit.highlighted() or "…"),
     ]
+    if explain and hit.explanation:
+        lines.append(_fields(score=" ".join(f"{part:+.3f} {stage}" for stage, part in hit.explanation.items())))
+        words = ", ".join(f"{markdown.inline(word)} {share:.0%}" for word, share in hit.matched.items())
+        lines.append(_fields(words=words or "none"))
+    if hit.passage != hit.snippet:
+        lines.append(markdown.fenced(hit.passage, "text"))
     return "\n".join(lines)
 
 

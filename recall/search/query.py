@@ -53,6 +53,10 @@ class Query(NamedTuple):
     """It asks how things stand now, or how they came out."""
     pages: list[int]
     """The documents about the person or organisation, if it only asks who that is."""
+    synonyms: list[Term]
+    pasted: dict[str, float]
+    """FTS5 phrases for its lines and quotations, which may be found word for word, with their shares of it."""
+    asks_why: bool
 
 
 def parse(memory: Memory, text: str) -> Query:
@@ -84,6 +88,9 @@ def parse(memory: Memory, text: str) -> Query:
         is_only_a_date=bool(periods) and not has_subject,
         wants_latest=not periods and _wants_latest(text),
         pages=[page for name in named for page in name.pages] if asks_who else [],
+        synonyms=terms.of_synonyms(subject),
+        pasted=terms.of_pasted(text),
+        asks_why=bool(re.search(_WHY, text)),
     )
 
 

@@ -7,10 +7,10 @@ import msgspec
 
 from lib.database import as_json
 from lib.memory import Memory
-from recall.search import keywords, timing, weights
+from recall.search import keywords, superseding, timing, weights
 from recall.search.filters import Filters, allowed
 from recall.search.query import Query
-from recall.search.tables import passage_id
+from recall.search.tables import DOCUMENT_SHIFT, passage_id
 
 if TYPE_CHECKING:
     from recall.search.semantic.nearness import Nearness
@@ -21,22 +21,46 @@ class Ranking(NamedTuple):
     """By document."""
     passages: dict[int, dict[int, float]]
     """By document, the passages that matched and how well."""
+    evidence: keywords.Evidence
+    stages: dict[str, dict[int, float]]
+    """The scores after each stage, by its name."""
+    changes: dict[int, superseding.Change]
+    """By document, the later one that changed what it says."""
+
+    def explain(self, document: int, score: float) -> tuple[dict[str, float], dict[str, float]]:
+        """Returns the parts of a hit's score, and the query's words that it holds with their shares of the query."""
+        parts = dict(zip(("whole text", "best passage"), self.evidence.shares.get(document, (0, 0)), strict=True))
+        before = sum(parts.values())
+        for stage, scores in [*self.stages.items(), ("repeats another result", {document: score})]:
+            parts[stage], before = scores.get(document, 0) - before, scores.get(document, 0)
+        held = {
+            " ".join(term.shown) if " " in term.match and "(" not in term.match else term.shown[0]: found.weight
+            for term, found in self.evidence.terms.items()
+            if term.selects and term.shown and document in found.documents
+        }
+        shares = {word: weight / self.evidence.ideal for word, weight in held.items()}
+        return {stage: part for stage, part in parts.items() if abs(part) > 1e-9}, shares
 
 
 def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
-    """Scores the documents that pass the filters: by keywords, then meaning, period, kind, recency and name."""
+    """Scores the documents that pass the filters, in stages: keywords, exact lines, meaning, time, kind and name."""
     db, documents, limit = memory.db, allowed(memory, filters), weights.SHORTLIST + 3 * top
     if not documents.sizes:
-        return Ranking({}, {})
+        return Ranking({}, {}, keywords.Evidence({}, [], 1, {}), {}, {})
     around, inside = timing.around(db, query.periods), timing.during(db, query.periods)
     of_kind = _of_kinds(memory, query.kinds)
-    matches = keywords.match(db, query, documents, limit, favoured=list(filter(None, (around, inside, of_kind))))
+    exact = keywords.verbatim(db, query, documents)
+    favoured = list(filter(None, (around, inside, of_kind, {key >> DOCUMENT_SHIFT for key in exact})))
+    matches = keywords.match(db, query, documents, limit, favoured)
     scores, passages = matches.scores, matches.passages
     if memory.config.semantic and not query.is_only_a_date:
         from recall.search.semantic import vectors
 
         if near := vectors.compare(memory, _wordings(query.text, matches.everywhere), documents.sizes):
             scores, passages = _with_meaning(matches, near, weights.SHORTLIST + top)
+    stages = {"meaning": scores.copy()}
+    _lift_exact(scores, passages, exact)
+    stages["word for word"] = scores.copy()
     if query.periods:
         weighed = {
             *scores.keys() & around,
@@ -44,14 +68,42 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
             *documents.newest(inside & of_kind, limit),
         }
         timing.lift_timely(scores, timing.fits(db, weighed, query.periods), query.is_only_a_date)
+    stages["period"] = scores.copy()
     for document in scores.keys() & of_kind:
         scores[document] *= weights.NAMED_KIND
+    stages["kind"] = scores.copy()
+    for document in _automated(memory, scores):
+        scores[document] *= weights.AUTOMATED
+    stages["automated"] = scores.copy()
     if query.wants_latest:
         timing.lift_latest(db, scores)
+    stages["latest"] = scores.copy()
+    changes = superseding.find(memory, scores, passages, matches.evidence)
+    if not query.asks_why and not query.periods:  # a reason is with the first decision
+        superseding.lift(scores, changes)
+    stages["changes an earlier result"] = scores.copy()
     best = max([1.0, *scores.values()])
     for page in documents.sizes.keys() & query.pages:
         scores[page] = best + weights.NAMED_PAGE * scores.get(page, 1)
-    return Ranking({document: score for document, score in scores.items() if score > 0}, passages)
+    stages["named page"] = scores
+    positive = {document: score for document, score in scores.items() if score > 0}
+    return Ranking(positive, passages, matches.evidence, stages, changes)
+
+
+def _lift_exact(scores: dict[int, float], passages: dict[int, dict[int, float]], exact: dict[int, float]) -> None:
+    """Raises the documents that hold pasted lines. One that holds the whole query passes every near match."""
+    best, shares = max(scores.values(), default=0), dict[int, float]()
+    for key, share in exact.items():
+        if (document := key >> DOCUMENT_SHIFT) in scores:
+            shares[document] = max(share, shares.get(document, 0))
+            passages[document][key] = passages[document].get(key, 0) + share
+    for document, share in shares.items():
+        scores[document] += share * best
+
+
+def _automated(memory: Memory, documents: dict[int, float]) -> list[int]:
+    query = "SELECT id FROM search_documents WHERE id IN (SELECT value FROM json_each(?)) AND automated"
+    return [document for (document,) in memory.db.execute(query, (as_json(documents),))]
 
 
 def _of_kinds(memory: Memory, kinds: list[str]) -> set[int]:
@@ -68,13 +120,15 @@ def _wordings(text: str, everywhere: set[str]) -> list[str]:
     return [text, bare] if bare != text and re.search(r"\w", bare) else [text]
 
 
-def _with_meaning(matches: keywords.Matches, near: "Nearness", limit: int) -> Ranking:
+def _with_meaning(
+    matches: keywords.Matches, near: "Nearness", limit: int
+) -> tuple[dict[int, float], dict[int, dict[int, float]]]:
     """Combines keyword scores with cosines.
 
     Keywords count for less when even their best match is partial, as for a question in another language.
     """
     trust = min(max(matches.scores.values(), default=0), 1) ** weights.KEYWORD_TRUST_POWER
-    ranking = Ranking({}, {})
+    scores, passages = {}, {}
     for document in {*matches.scores, *near.documents(limit, weights.LEAST_NEARNESS)}:
         worded, meant = matches.passages.get(document, {}), near.passages(document)
         both = {key: value + weights.WORDS_WITH_MEANING * worded.get(key, 0) for key, value in meant.items()}
@@ -83,7 +137,7 @@ def _with_meaning(matches: keywords.Matches, near: "Nearness", limit: int) -> Ra
         lacking = worded.keys() - meant.keys() - ({passage_id(document)} if meant else set())
         unembedded = [weights.WORDS_AS_MEANING * min(worded[key], 1) for key in lacking]
         meaning = max([0.0, *both.values(), *unembedded])
-        ranking.scores[document] = (trust * score + weights.MEANING * meaning) / weights.HYBRID_SCALE
+        scores[document] = (trust * score + weights.MEANING * meaning) / weights.HYBRID_SCALE
         shown = {key: value + max(meant.get(key, 0), 0) for key, value in worded.items()}
-        ranking.passages[document] = shown or {max(meant, key=meant.__getitem__): 1.0}
-    return ranking
+        passages[document] = shown or {max(meant, key=meant.__getitem__): 1.0}
+    return scores, passages

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lib import english, words
 from lib.words import is_grammar
-from recall.search import loanwords, weights
+from recall.search import loanwords, synonyms, weights
 
 MAX_TERMS = 200
 _COMPOUND = re.compile(r"[^\W_]+(?:(?:[-_./\\:@#'’]|::|__)[^\W_]+)*")
@@ -32,6 +32,8 @@ class Term(NamedTuple):
     """If the term is nowhere, words that begin so stand in for it: `auth` for `authentication`."""
     root: str = ""
     """Other words that begin with this add a little to the score."""
+    stands_for: str = ""
+    """For synonyms, the FTS5 expression of the word that was typed."""
 
 
 def of(text: str, *, function_words: bool = False) -> list[Term]:
@@ -61,6 +63,36 @@ def with_aliases(terms: list[Term], aliases: dict[str, list[str]]) -> list[Term]
             term = widened[match]
             widened[match] = term._replace(match=f"({term.match}) OR {either}", shown=term.shown + shown)
     return list(widened.values())
+
+
+def of_synonyms(text: str) -> list[Term]:
+    """Returns a term for the synonyms of each word that has some. They count only in passages that lack the word."""
+    found = []
+    for word, others in list(synonyms.find(text).items())[: weights.MOST_SYNONYM_GROUPS]:
+        typed, either = _phrase_of_part(word), " OR ".join(map(verbatim, others))
+        found.append(Term(f"({either}) NOT {typed}", weights.SYNONYM, selects=False, stands_for=typed))
+    return found
+
+
+def of_pasted(text: str) -> dict[str, float]:
+    """Returns an FTS5 phrase for each line or quotation that may be a pasted message, and its share of the text."""
+    pieces = [*text.splitlines(), *re.findall(r'["“「`]([^"”」`\n]+)["”」`]', text)]
+    phrases = [phrase for piece in pieces if (phrase := verbatim(piece)).count(" ") >= weights.PASTED_WORDS - 1]
+    longest = sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))[: weights.MOST_PASTED_LINES]
+    length = len(verbatim(text))
+    return {phrase: len(phrase) / length for phrase in longest}
+
+
+def verbatim(text: str) -> str:
+    """Returns a phrase that matches the text as the index spells it. A final CJK run may go on in the passage."""
+    parts = words.by_script(text.strip())
+    spelled = [
+        " ".join([*words.pairs(part), part[-1]]) if at % 2 else " ".join(words.camel_case_pieces(part))
+        for at, part in enumerate(parts)
+    ]
+    pieces = re.findall(r"[^\W_]+", " ".join(spelled))
+    ends_unspaced = len(parts) > 1 and not parts[-1] and len(parts[-2]) > 1
+    return _phrase(*pieces[: -1 if ends_unspaced else None][:MAX_TERMS])
 
 
 def _parts(name: str) -> list[str]:

@@ -25,6 +25,12 @@ KIND_WORD = 0.5
 """A word that names a kind of episode, such as `meeting`, where the text itself has it."""
 DATE_WORD = 0.25
 DATE_WORD_WITH_YEAR = 0.8
+SYNONYM = 0.5
+"""Of the typed word's rarity, or of its synonyms' if that is less."""
+MOST_SYNONYM_GROUPS = 8
+PASTED_WORDS = 4
+"""A line or a quotation of at least this many words is also sought word for word."""
+MOST_PASTED_LINES = 8
 
 # Keyword scores (keywords.py).
 POOL = 1000
@@ -42,6 +48,9 @@ PARTS = {Part.HEAD: 1.0, Part.BODY: 1.0, Part.READING: 0.9, Part.SAID: 0.85, Par
 """What a report says counts for more than what was said in passing."""
 ADJACENT_PASSAGE = 0.3
 """What a term counts for in the passages next to it, since a cut may fall within a thought."""
+SAME_TURN = 0.3
+"""What a term counts for in the other passages of its turn."""
+PASSAGE_RARITY = 0.0
 SAME_ROOT = 0.25
 """What other words with a term's root count for."""
 COMMON_PASSAGES = 1000
@@ -80,9 +89,38 @@ LATEST = 0.6
 LATEST_DECAY = 0.3
 """Each older one gains this much of what the one before it did."""
 
+# Later changes (superseding.py).
+CHANGE_CANDIDATES = 10
+"""How many of the best results are compared."""
+CHANGE_COVERAGE = 0.5
+CHANGE_COVERAGE_SPOKEN = 0.8
+"""The share of the query that a passage must hold for its change to count. A transcript is full of small changes."""
+CHANGE_LEAD = 1.02
+"""A change scores at least this much of what it changed."""
+
+# Quotes (quotes.py). The passage that matched best has the value 1.
+QUOTE_ROOM = (1500, 1000, 700, 500, 400)
+"""Characters for the first hit, the second and so on. Later hits get the last figure."""
+QUOTE_MATCH = 1.0
+QUOTE_OUTCOME = 0.7
+"""For the opening of the reply that ends a turn."""
+QUOTE_DECAY = 0.7
+"""Each further passage of that reply gets this much of what the one before it did."""
+QUOTE_NEXT = 0.4
+"""For the passage that follows the best."""
+QUOTE_EXPLAINS = 0.3
+"""For words such as `because` and `instead`."""
+QUOTE_TURNS = 4
+QUOTE_OTHER_TURN = 0.7
+QUOTE_NEXT_TURN = 0.4
+"""How much those three count in another turn that matched, and in the turn after the best."""
+QUOTE_LEAST = 0.25
+
 # Kinds and pages (ranking.py, engine.py).
 NAMED_KIND = 1.6
 """What a score is multiplied by for an episode of a kind that the query names."""
+AUTOMATED = 0.3
+"""What a score is multiplied by for a session that a program ran, with no person there."""
 NAMED_PAGE = 0.1
 """The page of a person who is asked about gets the best score, plus this share of its own."""
 REPEAT = 0.6
