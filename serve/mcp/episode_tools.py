@@ -12,7 +12,7 @@ from lib.memory import Memory
 from lib.privacy.redaction import redact
 from lib.text import clip, one_line, split_list
 from recall import projects
-from recall.search import showing
+from recall.search import printing, showing
 from recall.search.engine import Filters, Hit, search
 from recall.search.recent import recent
 from serve.mcp import paging, transcript
@@ -20,6 +20,7 @@ from serve.mcp.declaring import declare
 
 _SHOWN_KEYS = ("session_id", "agent", "started_at", "ended_at", "date", "git_branch", "branch", "source_url", "type")
 _MOST_MESSAGES = 200
+_MOST_MATCHES = 8
 
 
 def _short(text: str, limit: int) -> str:
@@ -31,30 +32,38 @@ def _heading(title: str, *notes: str) -> str:
 
 
 def _hit(memory: Memory, hit: Hit, *, with_path: bool) -> str:
-    notes = [f"id {hit.id}", hit.kind, hit.days, hit.project, f"path {memory.file_of(hit.path)}" if with_path else ""]
-    return f"{_heading(hit.title, *notes)}\n{'In the transcript: ' * hit.from_transcript}{_short(hit.snippet, 600)}"
+    notes = [f"id {hit.id}", hit.kind, hit.days, hit.project, "automated" * (hit.meta.get("automated") is True)]
+    notes += [f"offset {hit.offset}" * (hit.offset is not None), f"path {memory.file_of(hit.path)}" * with_path]
+    return f"{_heading(hit.title, *notes)}\n{hit.passage}"
 
 
-def _hits(memory: Memory, query: str, scope: list[str], project: str, limit: int) -> list[Hit]:
-    return search(memory, query, Filters(scope=scope, project=project and projects.named(memory, project)), limit + 1)
-
-
-def search_sessions(memory: Memory, query: str, project: str = "", limit: int = 8) -> str:
-    """Search past coding sessions, both reports and what was said. Takes a question, an error message or an
-    identifier, in any language; dates such as "last week" count. project is a name or a path; default all."""
+def _search(
+    memory: Memory, query: str, scope: list[str], project: str, limit: int, next_step: str, *, with_path: bool
+) -> str:
+    """Returns the hits as text, or "" if there are none."""
+    if not query.strip():
+        raise BadInput("The query is empty; give some words, or use recent_sessions.")
     limit = paging.within(limit)
-    blocks = [_hit(memory, hit, with_path=False) for hit in _hits(memory, query, ["session"], project, limit)]
-    if not blocks:
-        return "No session matches. Try other words, or search_memory for every kind of record."
-    return paging.results(blocks, limit, "get_session opens an id.")
+    hits = search(memory, query, Filters(scope=scope, project=project and projects.named(memory, project)), limit + 1)
+    if not hits:
+        return ""
+    text = paging.results([_hit(memory, hit, with_path=with_path) for hit in hits], limit, next_step)
+    return f"{printing.weak_notice(hits)}\n\n{text}".lstrip()
+
+
+def search_sessions(memory: Memory, query: str, project: str = "", limit: int = 5) -> str:
+    """Search past coding sessions; hits quote what was said. Takes a question, an error message or an
+    identifier, in any language; dates such as "last week" count. project is a name or a path; default all."""
+    next_step = "get_transcript reads on from an [offset]; get_session has the report."
+    found = _search(memory, query, ["session"], project, limit, next_step, with_path=False)
+    return found or "Weak match: no session matches. Try other words, or search_memory for every kind of record."
 
 
 def search_memory(memory: Memory, query: str, scope: str = "all", project: str = "", limit: int = 8) -> str:
     """Search everything remembered. scope: all, or a comma list of session, web, minutes, diary, entry, activity,
     wiki, knowledge. Each hit has an id and a path for get_episode."""
-    limit = paging.within(limit)
-    blocks = [_hit(memory, hit, with_path=True) for hit in _hits(memory, query, split_list(scope), project, limit)]
-    return paging.results(blocks, limit, "get_episode opens an id.") if blocks else "Nothing matches. Try other words."
+    found = _search(memory, query, split_list(scope), project, limit, "get_episode opens an id.", with_path=True)
+    return found or "Weak match: nothing matches. Try other words."
 
 
 def _overview(episode: Episode) -> str:
@@ -105,18 +114,36 @@ def get_session(memory: Memory, session_id: str, offset: int = 0) -> str:
 
 
 def get_transcript(
-    memory: Memory, session_id: str, offset: int = 0, limit: int = 40, include_tools: bool = False
+    memory: Memory, session_id: str, offset: int = 0, limit: int = 40, include_tools: bool = False, query: str = ""
 ) -> str:
-    """Read a session's conversation, limit messages from offset. include_tools adds commands, edits and output."""
+    """Read a session's conversation from a hit's offset, or the messages that match query. include_tools adds
+    commands, edits and output."""
     episode, limit = _session(memory, session_id), paging.within(limit, _MOST_MESSAGES)
-    wanted, total = [], 0
-    for total, message in enumerate(transcript.messages(memory, episode, include_tools), 1):
-        if offset < total <= offset + limit:
-            wanted.append(f"[{total - 1}] {message}")
-    paging.check_offset(offset, total)
-    shown = paging.fitting(wanted)
-    head = _heading(episode.title, f"id {episode.id}", f"{total} messages")
-    return "\n\n".join([head, *shown]) + paging.onward(offset, len(shown), total, "messages")
+    every = list(transcript.messages(memory, episode))
+    paging.check_offset(offset, len(every))
+    head = _heading(episode.title, f"id {episode.id}", f"{len(every)} messages")
+    if query.strip():
+        return f"{head}\n\n{_matching(every[offset:], query, limit)}"
+    # A hit may point at an error, so the message at the offset is shown whatever it is.
+    wanted = [one for one in every[offset:] if include_tools or one.is_conversation or 0 < offset == one.offset]
+    shown = paging.fitting(map(str, wanted[:limit]))
+    rest = wanted[len(shown) :]
+    more = [f"[{len(rest)} more messages; call again with offset={rest[0].offset}.]"] if rest else []
+    return "\n\n".join([head, *shown, *more])
+
+
+def _matching(messages: list[transcript.Message], query: str, limit: int) -> str:
+    """Returns the messages that match best, tools' included, in their order."""
+    from recall.search import within
+
+    by_offset = {one.offset: one for one in messages}
+    if not (found := within.best({one.offset: one.text for one in messages}, query)):
+        return "No message matches. Try other words."
+    texts = paging.fitting(str(by_offset[offset]) for offset in found[: min(limit, _MOST_MATCHES)])
+    note = (
+        f"[The best {len(texts)} of {len(found)} matching messages. Call again with an offset and no query to read on.]"
+    )
+    return "\n\n".join([*(text for _, text in sorted(zip(found, texts, strict=False))), note])
 
 
 def register(server: MCPServer[Any]) -> None:

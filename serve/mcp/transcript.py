@@ -1,6 +1,7 @@
 """A session's snapshot as numbered messages."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 
@@ -12,34 +13,47 @@ from lib.privacy.redaction import redact
 from session.capture.gate import shown
 from session.capture.snapshot import load
 from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
-
-_LONGEST = 4000
-"""A longer message counts as several, so that all of it can be reached by offset."""
+from session.messages import LONGEST, numbered, width
 
 
-def _said(event: Event, include_tools: bool) -> tuple[str, str]:
-    """Returns an event's speaker and text. A subagent's replies are shown only with the tools."""
+class Message(NamedTuple):
+    offset: int
+    label: str
+    text: str
+    is_conversation: bool
+    """False for tools' traffic and a subagent's replies."""
+
+    def __str__(self) -> str:
+        return f"[{self.offset}] {self.label}:\n{self.text}"
+
+
+def _said(event: Event) -> tuple[str, str]:
+    """Returns an event's speaker and text."""
     match event:
         case Prompt():
             return "user", event.text
-        case Reply() if include_tools or not event.subagent:
+        case Reply():
             return "assistant", event.text
-        case Notice() if include_tools:
+        case Notice():
             return "client", event.text
-        case ToolCall() if include_tools:
+        case ToolCall():
             return f"tool {event.name}", msgspec.json.encode(event.input).decode()
-        case ToolResult() if include_tools:
-            return "tool failure" if event.failed else "tool result", event.text
+        case ToolResult():
+            return "tool declined" if event.refused else "tool failure" if event.failed else "tool result", event.text
     return "", ""
 
 
-def messages(memory: Memory, episode: Episode, include_tools: bool) -> Iterator[str]:
+def messages(memory: Memory, episode: Episode) -> Iterator[Message]:
+    """Yields a message for every offset."""
     data = memory.visible.snapshot(memory.visible.get(episode.id) or episode)
     if data is None:
         raise BadInput(f"No transcript is kept for the session {episode.id}; get_session has its report.")
-    for event in shown(memory, load(data), episode.id).events():
-        who, text = _said(event, include_tools)
+    for offset, event in numbered(shown(memory, load(data), episode.id).events()):
+        who, text = _said(event)
         label = f"{'subagent ' * bool(event.subagent)}{who}, {clock.local(event.at, memory.zone):%Y-%m-%d %H:%M}"
-        text = redact(text) if len(text) > _LONGEST else text  # a secret cut in two would pass later
-        for start in range(0, len(text), _LONGEST):
-            yield f"{label}{', continued' * bool(start)}:\n{text[start : start + _LONGEST]}"
+        label += " (taken back)" * event.taken_back
+        is_conversation, pieces = isinstance(event, Prompt | Reply) and not event.subagent, width(event)
+        text = redact(text) if pieces > 1 else text  # a secret cut in two would pass later
+        for piece in range(pieces):
+            part = text[piece * LONGEST : (piece + 1) * LONGEST if piece + 1 < pieces else None]
+            yield Message(offset + piece, label + ", continued" * bool(piece), part, is_conversation)
