@@ -100,7 +100,7 @@ def _with_quotes(memory: Memory, found: list[_Found], query: Query, dedupe: bool
 
 
 def _quote(memory: Memory, found: _Found, matched: dict[int, float], query: Query, room: int) -> None:
-    """Sets a hit's passage and offset. A report that matches best is quoted before the exchange, unless code wrote it."""
+    """Sets a hit's passage and offset. A model's report that matches best is quoted before the exchange."""
     hit, lines = found.hit, []
     spoken = {key: score for key, score in matched.items() if tables.turn_of(key) is not None and score > 0}
     anchor = found.key if found.key in spoken else max(spoken, key=spoken.__getitem__, default=None)

@@ -21,7 +21,8 @@ _READS_FILES = ("Read", "Grep", "Glob")
 _ASKS_TO_UNDO = re.compile(
     r"(?i)(?:^|[.,!?;-]\s+|\b(?:please|pls|let['’]?s|just|can (?:you|we)|should|ok|no|then|and) )"
     r"(?:revert|undo|roll ?back|(?:roll|back|change|put) (?:it|that|this|them) (?:back|out))\b(?! (?:button|command))"
-    r"|(?:戻して|取り消して|リバートして|revert ?して)(?![いもる])|元に戻そう|(?<![要别])(?:撤[销銷回]|回滚|还原)(?:掉|吧|这|刚|一下)|改回"
+    r"|(?:戻して|取り消して|リバートして|revert ?して)(?![いもる])|元に戻そう"
+    r"|(?<![要别])(?:撤[销銷回]|回滚|还原)(?:掉|吧|这|刚|一下)|改回"
 )
 _REQUEST_CHARACTERS = 400
 """A request to undo comes at the start of a prompt. Further on, it is more likely a step of a plan."""

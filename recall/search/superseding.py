@@ -94,7 +94,8 @@ def _tells_of_change(memory: Memory, key: int) -> bool:
 def _reconciled(memory: Memory, dated: list[_Dated], evidence: Evidence) -> dict[int, Change]:
     """Finds retired knowledge items that match the query, and pairs their sources with the episode that closed them."""
     query = """SELECT item.id, source.value, later.id, json_extract(CAST(meta AS TEXT), '$.successor')
-               FROM search_documents item JOIN search_details USING (id), json_each(CAST(meta AS TEXT), '$.sources') source
+               FROM search_documents item JOIN search_details USING (id)
+               JOIN json_each(CAST(meta AS TEXT), '$.sources') source
                JOIN search_documents later ON later.area = 'episode' AND NOT later.retired
                     AND later.owner = json_extract(CAST(meta AS TEXT), '$.closed_by')
                WHERE item.area = 'knowledge' AND item.retired AND item.owner IN (SELECT value FROM json_each(?))
