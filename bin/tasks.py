@@ -14,6 +14,7 @@ from recording.activity import jobs as activity_jobs
 from recording.activity import recorder as activity_recorder
 from recording.activity import summaries as activity_summaries
 from recording.entries import series
+from session import renewal
 from session.capture import conflicts, inbox, recorder, source, sweep
 from session.summary import regenerate, reporting
 from wiki import jobs as wiki_jobs
@@ -73,6 +74,7 @@ TASKS: list[Task] = [
     Handler(wiki_jobs.OVERVIEW, overviews.write, Priority.POLISH, calls_model=True),
     Handler(wiki_jobs.VERIFY, verifying.run, Priority.POLISH, calls_model=True),
     Chore(period_upkeep.queue_due, Priority.POLISH, every=60),
+    Chore(renewal.renew, Priority.IDLE),
     Chore(vectors.embed, Priority.IDLE),
     Chore(briefs.prepare, Priority.IDLE, every=60),
     Chore(permissions.keep_private, Priority.IDLE, every=3600),

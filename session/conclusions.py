@@ -1,5 +1,6 @@
 """Finds, with no model, what came of each turn and of a whole session."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from session.events import CHANGES, Event, Prompt, Reply, ToolCall
 
 SUBSTANTIAL = 200
 """A shorter reply, such as "Committed.", is rarely a conclusion."""
+_ANNOUNCES = re.compile(r"(?:[:：]|\b(?:Let me|Now I'll) (?!know)[^\n]{0,150})\Z")
 
 
 class Exchange(NamedTuple):
@@ -29,32 +31,36 @@ def length(text: str) -> int:
 def outcome(events: Iterable[Event]) -> Reply | None:
     """Returns the reply that says what came of one turn: its last substantial one, or else its last.
 
-    A reply that more edits follow only announces them, so it is passed over for any later reply.
+    A reply that more edits follow, or that ends in a colon or with "Let me…", only announces work. Others go first.
     """
-    last = substantial = None
+    announcement = last = substantial = None
     for event in events:
         if event.subagent:
             continue
         if isinstance(event, Reply) and event.text.strip() and event.text != REFERENCE:
+            if _ANNOUNCES.search(event.text[-200:].rstrip()):
+                announcement = event
+                continue
             last = event
             substantial = event if length(event.text) >= SUBSTANTIAL else substantial
         elif isinstance(event, ToolCall) and event.name in CHANGES:
             substantial = None
-    return substantial or last
+    return substantial or last or announcement
 
 
 def exchange(events: Sequence[Event]) -> Exchange:
     """Describes one turn, which has at least one event."""
     prompt = next((event for event in events if isinstance(event, Prompt)), None)
     calls = [event.name for event in events if isinstance(event, ToolCall)]
-    reply = outcome(events)
+    taken_back = (prompt or events[-1]).taken_back
+    reply = outcome(event for event in events if taken_back or not event.taken_back)
     return Exchange(
         request=prompt.text if prompt else "",
         outcome=reply.text if reply else "",
         at=(prompt or events[0]).at,
         edits=sum(name in CHANGES for name in calls),
         calls=len(calls),
-        taken_back=getattr(prompt or events[-1], "taken_back", False),
+        taken_back=taken_back,
     )
 
 

@@ -15,6 +15,7 @@ from lib.work.wake import wake
 from recall.timeline import text, views
 
 ProjectOption = Annotated[str, typer.Option(metavar="NAME", help="Only this project.", show_default=False)]
+FullOption = Annotated[bool, typer.Option("--full", help="Show every entry and step, not only what fits on a screen.")]
 
 
 def _show(format: Format, data: object, markdown: str) -> None:
@@ -42,6 +43,7 @@ def timeline(
     summarize: Annotated[bool, typer.Option("--summarize", help="Have a model summarize the period.")] = False,
     instructions: Annotated[str, typer.Option(metavar="TEXT", help="What the summary should attend to.")] = "",
     no_store: Annotated[bool, typer.Option("--no-store", help="Print the summary without keeping it.")] = False,
+    full: FullOption = False,
     format: FormatOption = Format.markdown,
 ) -> None:
     """Read the memory by month, week, day or hour, or have a period summarized."""
@@ -63,13 +65,14 @@ def timeline(
             _show(format, summary, text.summary(summary))
         else:
             view = without_secrets(views.view(memory, when, scope, level, limit))
-            _show(format, view, text.view(view, with_buckets=bool(level)))
+            _show(format, view, text.view(view, with_buckets=bool(level), full=full))
 
 
 def standup(
     date: Annotated[str, typer.Option(metavar="DATE", help="Report on this day instead of the last working one.")] = "",
     project: ProjectOption = "",
     now: Annotated[bool, typer.Option("--now", help='Only answer "where was I?".')] = False,
+    full: FullOption = False,
     format: FormatOption = Format.markdown,
 ) -> None:
     """Show the last working day's work, decisions and open threads by project, and where you left off."""
@@ -80,8 +83,9 @@ def standup(
         day = ranges.parse(date, memory.zone) if date else None
         if day and buckets.level_of(day, memory.zone) != "day":
             raise BadInput(f"{date!r} is not one day; write it as YYYY-MM-DD, or use `episodic timeline`.")
-        report = without_secrets(standup(memory, views.scope_for(memory, project=project).project, day))
+        name, is_text = views.scope_for(memory, project=project).project, format is not Format.json
+        report = without_secrets(standup(memory, name, day, every_entry=full or is_text))
     if now:
         _show(format, {"now": report.now}, text.now(report.now))
     else:
-        _show(format, report, text.standup(report, with_now=not date))
+        _show(format, report, text.standup(report, with_now=not date, full=full))

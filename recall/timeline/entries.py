@@ -8,6 +8,7 @@ import msgspec
 from lib.catalog.timeline import stretches, type_of
 from lib.dates import clock
 from lib.dates.buckets import Period
+from lib.formats import digest
 from lib.formats.episode import Episode
 from lib.formats.kinds import EXTRACTED, NOT_WORK
 from lib.formats.segments import Decision
@@ -54,6 +55,9 @@ def entry(memory: Memory, episode: Episode, period: Period) -> DayEntry:
         done = [text for summary in summaries for text in summary.done]
         decisions = [one for said in summaries for one in said.decisions if item_id("decision", one.what) in holding]
         threads = [text for kind, text in holding.values() if kind == "thread"]
+    elif digest.is_current(episode):
+        overview, done = _of_digest(memory, episode, spans[0].start)
+        _, decisions, threads = sections.of(redact(episode.body) if episode.end <= period.end else "")  # the user's
     else:
         # A report without segments dates nothing, so its details go where it ends.
         is_told_here = episode.kind not in NOT_WORK and not episode.items("segments") and episode.end <= period.end
@@ -85,6 +89,19 @@ def entry(memory: Memory, episode: Episode, period: Period) -> DayEntry:
         decisions=list(dict.fromkeys(decisions)),
         open_threads=list(dict.fromkeys(threads)),
     )
+
+
+def _of_digest(memory: Memory, episode: Episode, moment: float) -> tuple[str, list[str]]:
+    """Returns a day's overview and steps. Of a session of several days, the overview is that day's fullest outcome."""
+    body = redact(episode.body)
+    steps = digest.steps(body, clock.day(moment, memory.zone))
+    conclusion = digest.overview(body, _OVERVIEW_CHARACTERS)
+    if clock.day(episode.start, memory.zone) == clock.day(episode.end, memory.zone):
+        return conclusion, steps
+    outcomes = [step.partition(digest.ARROW)[2] for step in steps]
+    if conclusion and any(outcome[:40] == conclusion[:40] for outcome in outcomes):
+        return conclusion, steps
+    return max(outcomes, key=len, default="") or next(iter(steps), ""), steps
 
 
 def _overview(episode: Episode, body: str) -> str:

@@ -1,5 +1,6 @@
 """The last working day by project, and where each project was left. It reads what is recorded, and calls no model."""
 
+import sys
 import time
 from collections import defaultdict
 from datetime import date, datetime
@@ -16,7 +17,6 @@ from lib.memory import Memory
 from recall.timeline.entries import DayEntry, entry
 from wiki import knowledge
 
-"""A stand-up is read out to others, and an article saved on Sunday does not make it a working day."""
 MAX_ENTRIES = 20
 MAX_THREADS = 10
 MAX_PLACES = 3
@@ -48,14 +48,17 @@ class Standup(msgspec.Struct, frozen=True, kw_only=True):
     now: list[Place]
 
 
-def standup(memory: Memory, project: str = "", day: Period | None = None) -> Standup:
-    """`day` defaults to the last one before today on which any work was recorded."""
+def standup(memory: Memory, project: str = "", day: Period | None = None, *, every_entry: bool = False) -> Standup:
+    """`day` defaults to the last one before today on which any work was recorded.
+
+    A project lists its last MAX_ENTRIES, unless `every_entry` is set.
+    """
     work = Timeline(memory, memory.visible.without(NOT_WORK), Scope(project=project))
     today = buckets.containing(time.time(), "day", memory.zone)
     day = day or _last_day(work, today.start)
     return Standup(
         day=buckets.day_of(day.start, memory.zone) if day else None,
-        projects=_by_project(memory, work, day) if day else [],
+        projects=_by_project(memory, work, day, sys.maxsize if every_entry else MAX_ENTRIES) if day else [],
         now=_places(memory, work, latest) if (latest := _last_day(work, today.end)) else [],
     )
 
@@ -72,15 +75,15 @@ def _grouped(memory: Memory, work: Timeline, day: Period) -> dict[str, list[DayE
     return grouped
 
 
-def _by_project(memory: Memory, work: Timeline, day: Period) -> list[ProjectDay]:
+def _by_project(memory: Memory, work: Timeline, day: Period, most: int) -> list[ProjectDay]:
     """The project that took longest comes first."""
     grouped = _grouped(memory, work, day)
     order = sorted(grouped, key=lambda name: (not name, -sum(done.minutes for done in grouped[name]), name))
     return [
         ProjectDay(
             project=name,
-            work=grouped[name][-MAX_ENTRIES:],
-            more=max(0, len(grouped[name]) - MAX_ENTRIES),
+            work=grouped[name][-most:],
+            more=max(0, len(grouped[name]) - most),
             decisions=list(dict.fromkeys(decision for done in grouped[name] for decision in done.decisions)),
             open_threads=_threads(memory, name, grouped[name], day),
         )

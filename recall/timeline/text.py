@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from lib import excerpts
 from lib.catalog.timeline import Scope
 from lib.formats.episode import NO_PROJECT
 from lib.formats.periods import Line
 from lib.formats.segments import Decision
 from lib.markdown import inline
 from recall.suggest import suggestions
+from recall.timeline import brevity
+from recall.timeline.brevity import FULL, Detail
 from recall.timeline.entries import DayEntry
-from recall.timeline.standup import Place, Standup
+from recall.timeline.standup import Place, ProjectDay, Standup
 from recall.timeline.views import Bucket, View
 from wiki.periods.stored import ShownSummary
 
@@ -22,6 +25,7 @@ _HEADINGS = {
 }
 _MAX_CITED = 4
 _LAST_STEPS = 3
+_RESUMED_COLUMNS = 80
 
 
 def _blocks(*blocks: str) -> str:
@@ -41,8 +45,8 @@ def _scope(scope: Scope) -> str:
     return f" ({inline(', '.join(names))})" if names else ""
 
 
-def _decision(decision: Decision) -> str:
-    return inline(decision.what) + (f" — {inline(decision.reason)}" if decision.reason else "")
+def _decision(decision: Decision, detail: Detail) -> str:
+    return detail.line(decision.what + _if(decision.reason, f" — {decision.reason}"))
 
 
 def _cited(line: Line) -> str:
@@ -71,33 +75,59 @@ def _bucket(bucket: Bucket, *, titles: bool) -> Iterator[str]:
             yield "  - …"
 
 
-def _entry(entry: DayEntry) -> Iterator[str]:
+def _title(entry: DayEntry, detail: Detail, mark: str = "") -> str:
+    """Returns an entry's title. That of a resumed session may name earlier work, so with no steps the day's follows."""
+    today = brevity.steps(entry, 1) if entry.resumed and not detail.steps else []
+    said = "".join(f" — {inline(excerpts.shorten(text, _RESUMED_COLUMNS))}" for text in today)
+    return f"{mark}{inline(entry.title)}{mark}{said}"
+
+
+def _entry(entry: DayEntry, detail: Detail) -> Iterator[str]:
     times = "–".join(dict.fromkeys(f"{moment:%H:%M}" for moment in (entry.start, entry.end)))
     about = inline(", ".join(filter(None, (entry.type, entry.project, _if(entry.resumed, "resumed")))))
-    yield f"- {times} **{inline(entry.title)}** ({about}) `{entry.id}`"
-    yield from (f"  - {inline(text)}" for text in entry.done or filter(None, [entry.overview]))
-    yield from (f"  - Decided: {_decision(decision)}" for decision in entry.decisions)
-    yield from (f"  - Left open: {inline(text)}" for text in entry.open_threads)
+    points = min(detail.points, detail.steps)
+    yield f"- {times} {_title(entry, detail, '**')} ({about}) `{entry.id}`"
+    yield from (f"  - {detail.line(text)}" for text in brevity.steps(entry, detail.steps))
+    yield from (f"  - Decided: {_decision(decision, detail)}" for decision in entry.decisions[:points])
+    yield from (f"  - Left open: {detail.line(text)}" for text in entry.open_threads[:points])
 
 
-def view(shown: View, *, with_buckets: bool = False) -> str:
-    """Writes a view as Markdown. Where entries are listed, buckets are left out unless they were asked for."""
+def _rest(count: int) -> list[str]:
+    return [f"- … and {count} more"] if count > 0 else []
+
+
+def _entries(entries: list[DayEntry], detail: Detail) -> str:
+    shown = brevity.chosen(entries, detail.entries)
+    days = groupby(shown, lambda entry: entry.start.date())
+    lists = (_list(f"## {day:%A %Y-%m-%d}", (line for e in own for line in _entry(e, detail))) for day, own in days)
+    return "\n".join([_blocks(*lists), *_rest(len(entries) - len(shown))])
+
+
+def view(shown: View, *, with_buckets: bool = False, full: bool = False, advice: str = "`--full` shows all.") -> str:
+    """Writes a view as Markdown. Where entries are listed, buckets are left out unless they were asked for.
+
+    The entries are shortened to fit on a screen, unless `full` is set. `advice` then says how to see all.
+    """
     rows = (line for bucket in shown.buckets for line in _bucket(bucket, titles=not shown.entries))
-    days = groupby(shown.entries, lambda entry: entry.start.date())
+    title = f"# {shown.period or 'Timeline'} ({shown.timezone})"
+
+    def write(detail: Detail) -> str:
+        return _blocks(title, _entries(shown.entries, detail))
+
     return _blocks(
-        f"# {shown.period or 'Timeline'} ({shown.timezone})",
+        title,
         _if(not shown.buckets, "Nothing is recorded here."),
         *map(summary, shown.summaries),
         _if(with_buckets or not shown.entries, _list(f"## By {shown.level}", rows)),
-        *(_list(f"## {day:%A %Y-%m-%d}", (line for e in entries for line in _entry(e))) for day, entries in days),
+        (write(FULL) if full else brevity.fitted(write, f"Shortened. {advice}")).removeprefix(title).lstrip(),
         _list("## Suggestions", map(suggestions.line, shown.suggestions)),
         _if(shown.more, "There is more than is shown; ask for a shorter period."),
     )
 
 
-def _work(entry: DayEntry, steps: slice = slice(None)) -> Iterator[str]:
-    yield f"- {inline(entry.title)} `{entry.id}`"
-    yield from (f"  - {inline(text)}" for text in entry.done[steps] or filter(None, [entry.overview]))
+def _work(entry: DayEntry, detail: Detail, steps: list[str]) -> Iterator[str]:
+    yield f"- {_title(entry, detail)} `{entry.id}`"
+    yield from (f"  - {detail.line(text)}" for text in steps)
 
 
 def _heading(project: str, entries: list[DayEntry]) -> str:
@@ -107,28 +137,48 @@ def _heading(project: str, entries: list[DayEntry]) -> str:
     return f"## {inline(project or ', '.join(dict.fromkeys(entry.type for entry in entries)).capitalize())}"
 
 
-def _place(place: Place) -> str:
+def _place(place: Place, detail: Detail) -> str:
     branch = _if(place.branch, f" on {inline(place.branch)}")
-    threads = (f"- Open: {inline(text)}" for text in place.open_threads)
+    threads = (f"- Open: {detail.line(text)}" for text in place.open_threads[: detail.points])
     heading = f"{_heading(place.project, [place.last])}{branch}, {place.at:%a %Y-%m-%d %H:%M}"
-    return _list(heading, [*_work(place.last, slice(-_LAST_STEPS, None)), *threads])
+    steps = place.last.done[-min(_LAST_STEPS, detail.steps or 1) :] or brevity.steps(place.last, 1)
+    return _list(heading, [*_work(place.last, detail._replace(steps=1), steps), *threads])
 
 
-def now(places: list[Place]) -> str:
-    return _blocks("# Where was I?", *map(_place, places), _if(not places, "No work is recorded yet."))
+def now(places: list[Place], detail: Detail = FULL) -> str:
+    shown = (_place(place, detail) for place in places[: detail.entries])
+    return _blocks("# Where was I?", *shown, _if(not places, "No work is recorded yet."))
 
 
-def standup(report: Standup, *, with_now: bool = True) -> str:
-    if report.day is None:
+def _project(project: ProjectDay, detail: Detail) -> str:
+    work = brevity.chosen(project.work, detail.entries)
+    lines = [line for entry in work for line in _work(entry, detail, brevity.steps(entry, detail.steps))]
+    lines += _rest(project.more + len(project.work) - len(work))
+    heading = _heading(project.project, project.work)
+    decisions = [_decision(decision, detail) for decision in project.decisions[::-1][: detail.points][::-1]]
+    threads = list(map(detail.line, project.open_threads[: detail.points]))
+    if detail.steps <= 1:  # headings would take too much of the screen
+        return _list(heading, [*lines, *(f"- Decided: {t}" for t in decisions), *(f"- Open: {t}" for t in threads)])
+    return _blocks(
+        heading,
+        _list("### Work", lines),
+        _list("### Decisions", (f"- {text}" for text in decisions)),
+        _list("### Open threads", (f"- {text}" for text in threads)),
+    )
+
+
+def standup(report: Standup, *, with_now: bool = True, full: bool = False, advice: str = "`--full` shows all.") -> str:
+    """Writes the stand-up. It is shortened to fit on a screen, unless `full` is set."""
+    if (day := report.day) is None:
         return _blocks("No work is recorded before today.", _if(report.now, now(report.now)))
-    blocks = [f"# Stand-up: {report.day:%A %Y-%m-%d}", _if(not report.projects, "No work is recorded on that day.")]
-    for project in report.projects:
-        earlier = [f"- ({project.more} earlier entries)"] if project.more else []
-        blocks += [
-            _heading(project.project, project.work),
-            _list("### Work", [*earlier, *(line for entry in project.work for line in _work(entry))]),
-            _list("### Decisions", (f"- {_decision(decision)}" for decision in project.decisions)),
-            _list("### Open threads", (f"- {inline(text)}" for text in project.open_threads)),
-        ]
-    is_news = any(place.at.date() > report.day for place in report.now)  # otherwise it would say the same again
-    return _blocks(*blocks, _if(with_now and is_news, now(report.now)))
+    is_news = any(place.at.date() > day for place in report.now)  # otherwise it would say the same again
+
+    def write(detail: Detail) -> str:
+        return _blocks(
+            f"# Stand-up: {day:%A %Y-%m-%d}",
+            _if(not report.projects, "No work is recorded on that day."),
+            *(_project(project, detail) for project in report.projects),
+            _if(with_now and is_news, now(report.now, detail)),
+        )
+
+    return write(FULL) if full else brevity.fitted(write, f"Shortened. {advice}")

@@ -1,4 +1,4 @@
-"""Writes a session's Markdown: a report from its segments, or a digest from its outline alone."""
+"""Writes a session's report from its segments. A digest shares its headings and some of its lists."""
 
 import tomllib
 from collections import defaultdict
@@ -16,7 +16,6 @@ from session.capture.outline import Outline
 
 MOST_LINES = 40
 """In a list that code fills. What a model wrote is never cut."""
-_FEW_COMMANDS = 10
 
 
 class ReportWords(NamedTuple):
@@ -34,6 +33,8 @@ class ReportWords(NamedTuple):
     commit: str
     request: str
     outcome: str
+    plan: str
+    taken_back: str
     ran: str
     failed: str
     failed_before: str
@@ -53,7 +54,7 @@ class ReportText(NamedTuple):
     body: str
 
 
-def _document(title: str, sections: dict[str, list[str]]) -> ReportText:
+def document(title: str, sections: dict[str, list[str]]) -> ReportText:
     title = clip(one_line(title), 80)
     parts = [f"## {heading}\n\n" + "\n".join(lines).strip() for heading, lines in sections.items() if lines]
     return ReportText(title, "\n\n".join([f"# {inline(title)}", *parts]) + "\n")
@@ -63,7 +64,7 @@ def _bullets(texts: Iterable[str]) -> list[str]:
     return [f"- {line}" for line in dict.fromkeys(map(inline, texts)) if line]
 
 
-def _some(lines: list[str], words: ReportWords) -> list[str]:
+def some(lines: list[str], words: ReportWords) -> list[str]:
     """Returns the lines, or only the first and the last ones if there are too many."""
     if len(lines) <= MOST_LINES:
         return lines
@@ -71,14 +72,14 @@ def _some(lines: list[str], words: ReportWords) -> list[str]:
     return [*lines[:half], f"- {words.more.format(len(lines) - MOST_LINES)}", *lines[-half:]]
 
 
-def _files(outline: Outline, notes: dict[str, str], words: ReportWords) -> list[str]:
+def files(outline: Outline, notes: dict[str, str], words: ReportWords) -> list[str]:
     roles = dict.fromkeys(outline.changed, words.changed)
     roles |= {path: words.read for path in outline.read if path not in roles and (path in notes or not notes)}
-    return _some([f"- {code(path)} — {inline(notes.get(path, '')) or role}" for path, role in roles.items()], words)
+    return some([f"- {code(path)} — {inline(notes.get(path, '')) or role}" for path, role in roles.items()], words)
 
 
-def _commits(outline: Outline, words: ReportWords) -> list[str]:
-    return _some([f"- {words.commit} {code(sha)}: {inline(text)}" for sha, text in outline.commits.items()], words)
+def commits(outline: Outline, words: ReportWords) -> list[str]:
+    return some([f"- {words.commit} {code(sha)}: {inline(text)}" for sha, text in outline.commits.items()], words)
 
 
 def _decisions(segments: list[Segment], words: ReportWords) -> list[str]:
@@ -104,54 +105,20 @@ def report(outline: Outline, segments: list[Segment], language: Language, zone: 
     words, summaries = WORDS[language], [segment.summary for segment in segments]
     done = [(segment.start, bullet) for segment in segments for bullet in _bullets(segment.summary.done)]
     notes = {outline.relative(file.path.strip("` ")): file.note for summary in summaries for file in summary.files}
-    remarks = _bullets(note for summary in summaries for note in summary.notes) + _commits(outline, words)
-    return _document(
+    remarks = _bullets(note for summary in summaries for note in summary.notes) + commits(outline, words)
+    return document(
         summaries[-1].title,
         {
             words.overview: [inline(summaries[-1].overview)],
             words.done: _by_day(done, zone) or _requests(outline, words),
             words.decisions: _decisions(segments, words),
             words.threads: _bullets(text for kind, text in left_standing(segments).values() if kind == "thread"),
-            words.files: _files(outline, notes, words),
+            words.files: files(outline, notes, words),
             words.notes: remarks + [f"- {words.shortened}"] * any(segment.shortened for segment in segments),
         },
     )
 
 
 def _requests(outline: Outline, words: ReportWords) -> list[str]:
-    replies = {at: f" → {inline(_opening(reply, 160))}" for at, reply in outline.replies.items()}
-    asked = [f"- {words.request}: {inline(text)}{replies.get(at, '')}" for at, text in enumerate(outline.requests)]
-    return _some(asked, words)
-
-
-def _opening(text: str, limit: int) -> str:
-    """Clips a text, and closes a code span that the cut runs through."""
-    start = clip(text, limit)
-    return start + "`" * (start != text and start.count("`") % 2)
-
-
-def _commands(outline: Outline, words: ReportWords) -> list[str]:
-    """Lists the commands. If there are many, those that only looked around are left out."""
-    lines = []
-    for text, command in outline.commands.items():
-        verdict = words.failed if command.failed else words.failed_before
-        if not command.only_looks or len(outline.commands) <= _FEW_COMMANDS:
-            lines.append(f"- {words.ran} {code(text)}" + f" — {verdict}: {code(command.error)}" * bool(command.error))
-    return _some(lines, words)
-
-
-def digest(outline: Outline, language: Language) -> ReportText:
-    words = WORDS[language]
-    first = (outline.in_own_words or outline.requests)[0]
-    overview = [f"{words.request}: {inline(first)}"]
-    if outline.replies:
-        overview.append(f"\n{words.outcome}: {inline(outline.replies[max(outline.replies)])}")
-    return _document(
-        _opening(first, 60),
-        {
-            words.overview: overview,
-            words.done: _requests(outline, words) + _commands(outline, words),
-            words.files: _files(outline, {}, words),
-            words.notes: [*_commits(outline, words), f"- {words.digest}"],
-        },
-    )
+    asked = (text for step in outline.steps if not step.exchange.taken_back for text in step.requests)
+    return some([f"- {words.request}: {inline(clip(one_line(text), 400))}" for text in asked], words)

@@ -78,14 +78,20 @@ def _without(text: str, hashes: set[str]) -> str:
 
 
 def _by_shape(old: Episode, segments: list[Segment]) -> Callable[[str, str], bool]:
-    """Returns a test for our lines in a file without hashes, as 4.0.0 wrote it. Most lists count as wholly ours."""
+    """Returns a test for our lines in a file without hashes, as 4.0.0 wrote it. A report's lists count as ours."""
     every = list(WORDS.values())
     said = [inline(text) for segment in segments for text in (segment.summary.overview, *segment.summary.notes)]
     known = set(map(_hash, [*_HEADINGS, *said, *(text for w in every for text in (w.digest, w.shortened))]))
     openings = tuple(start for w in every for start in (f"{w.request}: ", f"{w.outcome}: ", f"- {w.commit} `", "- …"))
 
+    listed = r"- |  - \*\*|### \d{4}-"
+    if old.is_digest:
+        labels = "|".join(label for w in every for label in (f"{w.request}: ", f"{w.ran} `"))
+        roles = "|".join(role for w in every for role in (w.changed, w.read))
+        listed = rf"- (?:{labels}|`.*` — (?:{roles})$)"
+
     def is_ours(heading: str, line: str) -> bool:
-        is_listed = heading in _LISTS and bool(re.match(r"- |  - \*\*|### \d{4}-", line))
+        is_listed = heading in _LISTS and bool(re.match(listed, line))
         return is_listed or _hash(line) in known or line.startswith(openings if heading else "# ")
 
     return is_ours

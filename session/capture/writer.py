@@ -7,19 +7,21 @@ from typing import Any
 from lib.catalog import snapshots
 from lib.dates import clock
 from lib.errors import BadInput, StoreAway
-from lib.formats import episode_file, layout, segments
+from lib.formats import checks, episode_file, layout, segments
+from lib.formats.digest import FORMAT, FORMAT_KEY
 from lib.formats.episode import Episode
 from lib.formats.segments import Segment
 from lib.memory import Memory
 from lib.store import saving
 from lib.text import one_line, slug
-from session import project
-from session.capture import report, split_sessions, user_edits
+from session import introduction, project
+from session.capture import digest, report, split_sessions, user_edits
 from session.capture.outline import Outline
 from session.capture.state import SessionState
 from session.summary.summarizer import interleaved
 
 _MOST_TAGS, _MOST_KEYWORDS, _MOST_SPANS = 5, 10, 1000
+_MOST_CHECKS = 10
 _READ_SECONDS = 2
 
 
@@ -32,7 +34,7 @@ def write_digest(memory: Memory, state: SessionState, outline: Outline, *, is_ou
     existing = memory.episodes.get(state.id)
     withdraws = is_outdated or bool(existing and existing.is_withdrawn)
     if not existing or existing.is_digest or withdraws or existing.status == "superseded":
-        _write(memory, state, outline, report.digest(outline, memory.settings.language), {}, withdraws=withdraws)
+        _write(memory, state, outline, digest.digest(outline, memory.settings.language, memory.zone), {}, withdraws=withdraws)
     elif existing.host and state.is_automated != existing.is_automated:  # the summary stays, under the new mark
         latest = _latest(memory, existing)
         saving.save_episode(memory, state.path, latest.meta | {"automated": state.is_automated}, latest.body)
@@ -121,4 +123,15 @@ def describe(
         "commits": list(outline.commits)[-report.MOST_LINES :],
         "segments": list(chain),
         **({"automated": True} if state.is_automated else {}),
+        **findings(outline, is_digest=not chain),
+    }
+
+
+def findings(outline: Outline, *, is_digest: bool) -> dict[str, Any]:
+    """Returns the front matter that 4.0.0 did not write. Empty keys stay, or they would pass for the user's."""
+    return {
+        checks.KEY: sorted(outline.checks, key=len)[:_MOST_CHECKS],
+        "plans": list(outline.approved)[-_MOST_CHECKS:],
+        "about": next(filter(None, map(outline.about.get, introduction.FILES)), None),
+        FORMAT_KEY: int(FORMAT) if is_digest else None,
     }

@@ -14,7 +14,7 @@ from lib.privacy import gate
 from lib.privacy.forgotten import Forgotten, name_hash, overlaps
 from lib.privacy.gate import Range, Tombstone
 from lib.store import publishing, removal, saving
-from session.capture import recorder, report, snapshot, state, user_edits, writer
+from session.capture import digest, recorder, report, snapshot, state, user_edits, writer
 from session.capture.outline import Outline
 from session.capture.source import SUMMARIZE
 from session.forgetting import scanning, stored
@@ -139,7 +139,7 @@ def _episode(session: StoredSession, outline: Outline, staying: dict[str, Segmen
     if is_summarized:
         text = report.report(outline, list(staying.values()), memory.settings.language, memory.zone)
     else:
-        text = report.digest(outline, memory.settings.language)
+        text = digest.digest(outline, memory.settings.language, memory.zone)
     known = session.state or state.of_episode(session.revisions[-1])
     meta = writer.describe(memory, known, outline, text.title, staying if is_summarized else {})
     meta |= {"segments": list(staying), "host": old.host or None if old else memory.host}
