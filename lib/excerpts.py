@@ -110,7 +110,8 @@ def _line(line: str) -> str:
     if heading := _HEADING.fullmatch(line):
         return f"**{inline(words(heading[1]))}**" if heading[1].strip() else ""
     if item := _ITEM.fullmatch(line):
-        return f"{item[1][:6]}{item[2]} {inline(words(item[3]))}"
+        said = inline(words(item[3]))
+        return said and f"{item[1][:6]}{item[2]} {said}"
     return "" if _RULE.fullmatch(line) else inline(words(line))
 
 
