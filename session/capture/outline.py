@@ -71,7 +71,7 @@ class Outline:
     """Those that passed."""
     commits: dict[str, str] = field(default_factory=dict)
     _calls: dict[str, ToolCall] = field(default_factory=dict)
-    _identity: "hashlib._Hash" = field(default_factory=hashlib.sha256)
+    _identity: bytearray = field(default_factory=bytearray)
 
     @property
     def is_empty(self) -> bool:
@@ -94,7 +94,7 @@ class Outline:
     @property
     def signature(self) -> str:
         """A hash that changes when the conversation does, but not when the client only adds bookkeeping."""
-        return self._identity.hexdigest()[:16]
+        return hashlib.sha256(self._identity).hexdigest()[:16]
 
     def add(self, turn: Turn) -> Turn:
         """Takes in a turn and returns it, so that turns can stream on to the snapshot."""
@@ -130,7 +130,7 @@ class Outline:
             self._add_result(self._calls.pop(event.call), event)
         if isinstance(event, Prompt | Reply | ToolCall | ToolResult):
             self.messages += not event.subagent
-            self._identity.update(f"{event.id}\n".encode())
+            self._identity += f"{event.id}\n".encode()
 
     def _add_time(self, at: float) -> None:
         if at <= 0:
