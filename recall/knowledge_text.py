@@ -6,6 +6,7 @@ from lib.dates import clock
 from lib.formats.kinds import KNOWLEDGE_NOTE
 from lib.markdown import inline
 from lib.memory import Memory
+from recall import command_text
 from recall.projects import GLOBAL
 from wiki.knowledge import GlossaryEntry, Item
 from wiki.knowledge.outline import HEADINGS
@@ -47,10 +48,13 @@ def item_line(memory: Memory, item: Item, *, placed: bool = False) -> str:
     return f"- {place}{words(item)} ({'; '.join(notes)})"
 
 
-def knowledge_base(memory: Memory, project: str, sections: dict[str, list[Item]]) -> str:
+def knowledge_base(memory: Memory, project: str, sections: dict[str, list[Item]], *, is_start: bool = True) -> str:
+    """Writes a knowledge base, or a part of one. The project's usual commands come at its start."""
     title = f"# Knowledge: {inline(project)}" if project else "# Playbook"
     parts = ["\n".join([f"## {HEADINGS[key]}", *(item_line(memory, i) for i in own)]) for key, own in sections.items()]
-    return "\n\n".join([title, *(parts or ["Nothing yet. Knowledge comes from sessions that a model has summarized."])])
+    commands = command_text.section(memory, project) if is_start else ""
+    lack = f"{'The rest of the knowledge' if commands else 'Nothing yet. Knowledge'} comes from sessions that a model"
+    return "\n\n".join(filter(None, [title, commands, *(parts or [f"{lack} has summarized."])]))
 
 
 def entry_line(entry: GlossaryEntry) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from mcp.server import MCPServer
 
 from lib.memory import Memory
-from recall import knowledge_text, projects
+from recall import command_text, knowledge_text, projects
 from recall.search import still_open
 from recall.search.engine import Filters, search
 from serve.mcp import paging
@@ -35,6 +35,8 @@ def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind =
     lines = [
         knowledge_text.item_line(memory, item, placed=True) for item in items[: limit + 1] if item.status == "active"
     ]
+    if kind in ("any", "command") and len(lines) <= limit:
+        lines += command_text.matching(memory, query, base)[: limit + 1 - len(lines)]
     if not lines:
         return "No lesson matches. search_sessions looks through everything that was said."
     return paging.results(lines, limit, "get_session opens a session.", "\n")
@@ -44,7 +46,7 @@ def _knowledge_base(memory: Memory, base: str, offset: int) -> str:
     items = interleaved([item for item in knowledge.items(memory, base) if item.status == "active"])
     paging.check_offset(offset, len(items))
     count = len(paging.fitting(knowledge_text.item_line(memory, item) for item in items[offset:]))
-    text = knowledge_text.knowledge_base(memory, base, outline(items[offset : offset + count]))
+    text = knowledge_text.knowledge_base(memory, base, outline(items[offset : offset + count]), is_start=not offset)
     return text + paging.onward(offset, count, len(items), "items")
 
 
