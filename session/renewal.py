@@ -16,6 +16,7 @@ from lib.memory import Memory
 from lib.privacy.forgotten import project_names
 from lib.privacy.gate import Gate
 from lib.store import publishing, saving
+from lib.text import clean
 from session.capture import digest, snapshot, turns, user_edits, writer
 from session.capture.outline import Outline
 
@@ -67,7 +68,8 @@ def _renewed(memory: Memory, old: Episode, stored: bytes, outline: Outline) -> b
     if _has_own_title(old):
         title, body = old.title, body.replace(f"# {inline(text.title)}", f"# {inline(old.title)}", 1)
     changes = {"title": title, **writer.findings(outline, is_digest=True), user_edits.HASHES: meta[user_edits.HASHES]}
-    return front_matter.with_body(front_matter.amend(stored, **changes), body)
+    head = front_matter.amend(stored, **changes).partition(b"\n---\n")[0]
+    return head + f"\n---\n\n{clean(body)}".encode()
 
 
 def _has_own_title(old: Episode) -> bool:

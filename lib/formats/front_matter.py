@@ -74,9 +74,3 @@ def amend(data: bytes, **fields: object) -> bytes:
         head, found = re.subn(rf"(?m)^{key}:.*\n(?:[ \t-].*\n)*", line.replace("\\", r"\\"), head, count=1)
         head += "" if found else line
     return f"---\n{head}---\n{body}".encode("utf-8", "surrogateescape")
-
-
-def with_body(data: bytes, body: str) -> bytes:
-    """Returns the same file with another body. The front matter keeps its bytes."""
-    head, _ = _split(data.decode("utf-8-sig", "surrogateescape")) or ("", "")
-    return f"---\n{head}---\n\n{clean(body)}".encode("utf-8", "surrogateescape")

@@ -34,7 +34,14 @@ def write_digest(memory: Memory, state: SessionState, outline: Outline, *, is_ou
     existing = memory.episodes.get(state.id)
     withdraws = is_outdated or bool(existing and existing.is_withdrawn)
     if not existing or existing.is_digest or withdraws or existing.status == "superseded":
-        _write(memory, state, outline, digest.digest(outline, memory.settings.language, memory.zone), {}, withdraws=withdraws)
+        _write(
+            memory,
+            state,
+            outline,
+            digest.digest(outline, memory.settings.language, memory.zone),
+            {},
+            withdraws=withdraws,
+        )
     elif existing.host and state.is_automated != existing.is_automated:  # the summary stays, under the new mark
         latest = _latest(memory, existing)
         saving.save_episode(memory, state.path, latest.meta | {"automated": state.is_automated}, latest.body)

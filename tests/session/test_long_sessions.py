@@ -65,5 +65,5 @@ def test_a_busy_digest_lists_the_commands_that_did_something_and_how_they_ended(
     tests = [("Bash", {"command": "pytest"}, "KeyError: 'sku'", True), ("Bash", {"command": "pytest"}, "3 passed")]
     session = Session(machine).turn("Fix the cart", tools=[*looks, *tests])
     import_past(machine)
-    commands = [line for line in episode(machine, session).body.splitlines() if line.startswith("- Ran")]
-    assert commands == ["- Ran `pytest` — passed after failing with: `KeyError: 'sku'`"]
+    commands = [line for line in episode(machine, session).body.splitlines() if line.startswith("  - Ran")]
+    assert commands == ["  - Ran `pytest` — passed after failing with: `KeyError: 'sku'`"]
