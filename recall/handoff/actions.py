@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from typing import Literal
 
 import msgspec
@@ -32,6 +33,8 @@ _FAILURE = re.compile(
     re.MULTILINE,
 )
 _COMMITS = re.compile(r"\bgit(?: -[cC] \S+)* commit\b")
+_COMMITS_ALL = re.compile(r" commit (?:-a|--all)")
+_ADDS = re.compile(r"\bgit(?: -[cC] \S+)* add ([^;&|\n]+)")
 
 
 class File(msgspec.Struct):
@@ -67,6 +70,7 @@ class Actions:
     commits: dict[str, str] = field(default_factory=dict)
     tasks: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The agent's own list: each task's text and status."""
+    _added: list[str] = field(default_factory=list)
 
     def read(self, events: Iterable[Event]) -> None:
         calls: dict[str, ToolCall] = {}
@@ -86,7 +90,7 @@ class Actions:
             self._add_command(command, result)
         elif call.name in CHANGES and isinstance(path, str) and not result.failed:
             self._add_edit(self._relative(path))
-        elif not call.subagent and not result.failed:
+        elif not result.failed and (not call.subagent or call.name == "TaskUpdate"):
             self._add_tasks(call, result)
 
     def _relative(self, path: str) -> str:
@@ -94,6 +98,7 @@ class Actions:
 
     def _add_edit(self, path: str) -> None:
         self.files.pop(path, None)
+        self.failures.pop(f"edit {path}", None)
         self.files[path] = File(path, "outside the project" if os.path.isabs(path) else "no commit seen")
         for check in self.checks.values():
             check.edited_since |= not os.path.isabs(path)
@@ -102,9 +107,10 @@ class Actions:
         steps = _steps(command)
         made = shell.commits(command, result.text)
         self.commits |= made
+        for arguments in _ADDS.findall(command.replace("\\\n", " ")):
+            self._added += [self._relative(word.strip("'\"")).removeprefix("./") for word in arguments.split()]
         if made or (_COMMITS.search(command) and not result.failed):
-            for file in self.files.values():
-                file.state = "committed" if file.state == "no commit seen" else file.state
+            self._commit(is_all=bool(_COMMITS_ALL.search(command)))
         if checks := [step for step in steps if _CHECK.match(step)]:
             if "running in background" in result.text[:100]:
                 return
@@ -118,6 +124,15 @@ class Actions:
                 self.failures[name] = _error(result.text)
             else:  # the same subcommand has worked since
                 self.failures = {k: v for k, v in self.failures.items() if k.split()[:3] != name.split()[:3]}
+
+    def _commit(self, is_all: bool) -> None:
+        """Marks the changed files as committed: those that `git add` named, or all if it named none."""
+        added, self._added = self._added, []
+        is_all = is_all or not added or not {".", "", "-A", "--all", "-u", self.root}.isdisjoint(added)
+        for file in self.files.values():
+            is_named = any(fnmatch(f"/{file.path}/", f"*/{word.rstrip('/')}/*") for word in added)
+            if file.state == "no commit seen" and (is_all or is_named):
+                file.state = "committed"
 
     def _add_tasks(self, call: ToolCall, result: ToolResult) -> None:
         given = call.input

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 import msgspec
 
@@ -17,7 +18,7 @@ from recall.handoff.finding import Work
 from session import conclusions, resuming
 from session.capture.own_traffic import HANDED_OVER, REFERENCE
 from session.conclusions import Exchange
-from session.events import Event, Notice, Place, Prompt, Reply, ToolCall
+from session.events import Event, Notice, Place, Prompt, Reply, ToolCall, plan_of
 
 _CORRECTION = re.compile(
     r"\b(?:don'?t|do not|never|always|instead|rather|must|should(?:n't)?|not|no|stop|only|wrong|revert|keep"
@@ -27,7 +28,9 @@ _CORRECTION = re.compile(
 _SHORTEST_INSTRUCTION = 25
 """In bytes. Anything shorter, such as "yes, commit", means little without the question that it answers."""
 _MOST_HANDOFFS = 5
-_MARKUP = re.compile(r"(?s:```.*?(?:```|\Z))|\*\*|^#+ |^[ \t|:-]+$", re.MULTILINE)
+_LONGEST_TEXT = 2400
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_MARKUP = re.compile(r"\*\*(?=\w)|(?<=[\w:)`])\*\*|^#+ |^[ \t|:-]+$", re.MULTILINE)
 
 
 class Handoff(msgspec.Struct, kw_only=True):
@@ -42,6 +45,7 @@ class Handoff(msgspec.Struct, kw_only=True):
     resume: str
     goal: str
     overview: str
+    plan: str
     instructions: list[str]
     decisions: list[str]
     done: list[str]
@@ -53,15 +57,21 @@ class Handoff(msgspec.Struct, kw_only=True):
 
 
 def is_correction(text: str) -> bool:
-    return bool(_CORRECTION.search(text))
+    return bool(_CORRECTION.search(text[:100]))
 
 
-def _short(text: str, limit: int, tail: int = 0) -> str:
-    """Returns a text on one line, without code blocks if it is long. `tail` characters of its end are kept."""
-    line = one_line(_MARKUP.sub("", text) if len(text) > limit else text) or one_line(text)
-    if tail and len(line) > limit:
-        return f"{clip(line, limit - tail)} {line[-tail:]}"
-    return clip(line, limit)
+def shortened(text: str, limit: int, tail: int = 0) -> str:
+    """Cuts a line between words, where it has any. About `tail` characters of its end are kept."""
+    if len(text) <= limit:
+        return text
+    end = re.sub(r"^\S{0,20} ", "", text[-tail:]) if tail else ""
+    return f"{re.sub(r' [^ ]{0,20}$', '', text[: limit - tail - 3])} … {end}".rstrip()
+
+
+def _short(text: str, limit: int = _LONGEST_TEXT) -> str:
+    """Returns a text on one line. A long one loses its code blocks, and then its middle."""
+    plain = _MARKUP.sub("", _CODE_BLOCK.sub("[code]", text) if len(text) > limit // 2 else text)
+    return shortened(one_line(plain) or one_line(text), limit, limit // 4)
 
 
 def _says_something(request: str) -> bool:
@@ -78,7 +88,7 @@ def _requests(memory: Memory, work: Work, depth: int = _MOST_HANDOFFS) -> list[s
     return own
 
 
-def _ending(events: list[Event], turns: list[Exchange]) -> list[str]:
+def _ending(events: list[Event], turns: list[Exchange], is_first: bool) -> list[str]:
     """Says where the work stopped: in the middle of a request, or with a reply."""
     main = [event for event in events if not event.subagent and not isinstance(event, Place)]
     last = next((event for event in reversed(main) if isinstance(event, Prompt | Reply | ToolCall)), None)
@@ -86,25 +96,36 @@ def _ending(events: list[Event], turns: list[Exchange]) -> list[str]:
     if not last or not turns:
         return []
     if isinstance(last, Prompt) and request.startswith(("/", "!")) and len(turns) > 1:  # such as /exit
-        return _ending(events[: events.index(last)], turns[:-1])
-    asked = [_short(request, 350, 100)] if request and REFERENCE not in request else []
+        return _ending(events[: events.index(last)], turns[:-1], is_first)
+    asked = [_short(request)] if request and REFERENCE not in request else []
     if isinstance(last, Reply):
-        said = [f"The agent's last reply: {_short(last.text, 550, 300)}"] if last.text != REFERENCE else []
-        return [*(f"The last request: {text}" for text in asked), *said]
+        said = [f"The agent's last reply: {_short(last.text)}"] if last.text != REFERENCE else []
+        return [*(f"The last request: {text}" for text in asked if not is_first), *said]
     lines = [f"Not finished, so start here: {text}" for text in asked]
     if reply := next((event.text for event in reversed(main) if isinstance(event, Reply)), ""):
-        lines.append(f"The agent's last words: {_short(reply, 400, 250)}")
+        lines.append(f"The agent's last words: {_short(reply)}")
     if isinstance(main[-1], Notice):
         lines.append(f"It stopped with: {_short(main[-1].text, 120)}")
     return lines
 
 
-def _results(turns: list[Exchange]) -> list[str]:
-    """Returns what came of the turns that changed something, and of the main one."""
+def _results(events: list[Event], turns: list[Exchange]) -> list[str]:
+    """Returns what came of the main turn and of those that changed something, except for the session's last reply."""
+    steps = [one for one in events if isinstance(one, Prompt | Reply | ToolCall) and not one.subagent]
+    announcements = {
+        one.text
+        for one, following in pairwise(steps)
+        if isinstance(one, Reply) and isinstance(following, ToolCall) and conclusions.length(one.text) < 300
+    }
+    left_out = {"", *announcements, *(one.text for one in steps[-1:] if isinstance(one, Reply))}
     main = conclusions.main_exchange(turns)
-    return [
-        _short(one.outcome, 450 if one is main else 220) for one in turns if one.outcome and (one.edits or one is main)
-    ]
+    return [_short(one.outcome) for one in turns if one.outcome not in left_out and (one.edits or one is main)]
+
+
+def _plan(events: list[Event], goal: str) -> str:
+    """Returns the latest plan that was proposed or approved, unless it is the goal."""
+    plan = next((plan for event in reversed(events) if not event.subagent and (plan := plan_of(event))), None)
+    return _short(plan.text) if plan and plan.text != goal else ""
 
 
 def collect(memory: Memory, work: Work) -> Handoff:
@@ -123,33 +144,28 @@ def collect(memory: Memory, work: Work) -> Handoff:
     if events and not is_elsewhere:
         actions.ask_git(since=next((event.at for event in events if event.at > 0), 0))
 
-    ending = _ending(events, turns)
     later = [turn for turn in turns if not parts or turn.at > parts[-1].end]
-    if (
-        later
-        and isinstance(events[-1], Reply)
-        and len(later[-1].outcome) < 550
-        and later[-1].outcome == events[-1].text
-    ):
-        later.pop()  # the ending has all of it
     tasks = [
-        f"To do: {clip(text, 150)}" for text, status in actions.tasks.values() if status in ("pending", "in_progress")
+        f"Not ticked off on its task list: {clip(text, 150)}"
+        for text, status in actions.tasks.values()
+        if status in ("pending", "in_progress")
     ]
     threads = [f"Open: {text}" for kind, text in standing.values() if kind == "thread"]
-    overview = parts[-1].summary.overview if parts else "" if events or not episode else _short(episode.body, 2500)
+    overview = parts[-1].summary.overview if parts else "" if events or not episode else _short(episode.body)
     handoff = Handoff(
         id=work.id,
-        title=episode.title if episode else _short(said[0] if said else "", 60),
+        title=episode.title if episode else shortened(_short(said[0] if said else ""), 60),
         agent=work.agent,
-        branch=work.branch,
+        branch="" if work.branch in ("HEAD", "unknown") else work.branch,
         ended_at=clock.iso(work.end, memory.zone),
         other_machine=is_elsewhere,
         resume=resuming.command(episode) if episode else "",
-        goal=_short(said[0], 700) if said else "",
+        goal=_short(said[0]) if said else "",
         overview=overview,
-        instructions=list(dict.fromkeys(_short(text, 260, 80) for text in said[1:] if text != requests[-1])),
+        plan=_plan(events, said[0] if said else ""),
+        instructions=list(dict.fromkeys(_short(text) for text in said[1:] if text != requests[-1])),
         decisions=[one.what + f" Reason: {one.reason}" * bool(one.reason) for one in holding],
-        done=[*(text for part in parts for text in part.summary.done), *_results(later)],
+        done=[*(text for part in parts for text in part.summary.done), *_results(events, later)],
         commits=[f"{sha[:9]} {clip(subject, 80)}" for sha, subject in actions.commits.items()],
         failed=[
             *(f"Decided, then dropped: {one.what}" for one in decided if one not in holding),
@@ -157,11 +173,7 @@ def collect(memory: Memory, work: Work) -> Handoff:
         ],
         files=list(actions.files.values()),
         checks=list(actions.checks.values())[-3:],
-        next=[
-            *(ending[len(requests) == 1 and ending[0].startswith("The last request") :] if ending else []),
-            *tasks,
-            *threads,
-        ],
+        next=[*_ending(events, turns, is_first=len(requests) == 1), *tasks, *threads],
     )
     return msgspec.convert(_redacted(msgspec.to_builtins(handoff)), Handoff)
 
