@@ -45,7 +45,11 @@ def _triggers(item: knowledge.Item) -> Iterator[tuple[str, str, str]]:
 
 
 def _rows(memory: Memory, project: str) -> list[tuple[object, ...]]:
-    current = (item for item in knowledge.items(memory, project) if item.status == "active" and not item.closed_by)
+    current = (
+        item
+        for item in knowledge.items(memory, project)
+        if item.status == "active" and not (item.closed_by or item.stale)
+    )
     return [(project, *trigger, msgspec.msgpack.encode(item)) for item in current for trigger in set(_triggers(item))]
 
 
