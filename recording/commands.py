@@ -1,4 +1,4 @@
-"""`episodic minutes`, `diary` and `web`."""
+"""`episodic web`, and what it shares with the other commands that save a record."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,15 +7,9 @@ import typer
 
 from lib.memory import Memory
 from lib.output import warn
-from recording.diary import save_diary
-from recording.minutes import save_minutes
 from recording.records import Saved
-from recording.user_text import read_text
 
 Tags = Annotated[list[str] | None, typer.Option("--tags", metavar="LIST", help="Tags, separated by commas.")]
-FromFile = Annotated[
-    Path | None, typer.Option("--from-file", metavar="FILE", help="Read a UTF-8 file instead of standard input.")
-]
 Date = Annotated[
     str, typer.Option(metavar="WHEN", help="When it happened, if earlier: YYYY-MM-DD, with HH:MM if known.")
 ]
@@ -32,44 +26,6 @@ def announce(saved: Saved) -> None:
     if saved.is_in_future:
         warn("Its date is still to come. If that is a slip, `episodic forget` its path and save it again.")
     print(saved.file)
-
-
-def minutes(
-    title: Annotated[str, typer.Option(metavar="TEXT", help="What the meeting was about.")],
-    participants: Annotated[list[str] | None, typer.Option(metavar="LIST", help="Names, separated by commas.")] = None,
-    tags: Tags = None,
-    related_session: Annotated[str, typer.Option(metavar="ID", help="The agent's session that it belongs with.")] = "",
-    date: Date = "",
-    from_file: FromFile = None,
-    out: Out = None,
-) -> None:
-    """Save the minutes of a meeting, read from standard input, and print their path."""
-    body = read_text(from_file)
-    with Memory() as memory:
-        saved = save_minutes(
-            memory,
-            title,
-            body,
-            participants=participants or (),
-            tags=tags or (),
-            related_session=related_session,
-            date=date,
-            out=out,
-        )
-    announce(saved)
-
-
-def diary(
-    mood: Annotated[str, typer.Option(metavar="TEXT", help="How you feel, in a word or two.")] = "",
-    tags: Tags = None,
-    date: Date = "",
-    from_file: FromFile = None,
-    out: Out = None,
-) -> None:
-    """Save a diary entry, read from standard input, and print its path."""
-    body = read_text(from_file)
-    with Memory() as memory:
-        announce(save_diary(memory, body, mood=mood, tags=tags or (), date=date, out=out))
 
 
 def web(

@@ -1,11 +1,12 @@
 """What minutes, diary entries, web pages and typed entries share: their checks, their names and their saving."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from lib import long_text
 from lib.dates import clock
 from lib.errors import BadInput, Problem
 from lib.files import write_atomic
@@ -89,33 +90,49 @@ def save(memory: Memory, record: Record, out: Path | None = None) -> Saved:
 
     `out` chooses the file, which is an episode only inside the store.
     """
-    if len(front_matter.dump(record.meta, "")) > MAX_DETAIL_BYTES:
-        raise BadInput(f"The title, tags and other details exceed {MAX_DETAIL_BYTES // 2**10} KiB; shorten them.")
     if out:
         out = out.expanduser().absolute()
         if not out.is_relative_to(memory.root):
             return _export(record, out)
         record = _placed(memory, record, out)
-    try:
-        saving.save_episode(memory, record.path, {**record.meta, "id": record.id}, record.body)
-    except OSError as error:
-        message = f"Nothing was saved, as {error.filename or memory.staging} cannot be written: {error.strerror}"
-        raise Problem(f"{message}; check its space and rights.", CANNOT_WRITE) from None
+    stage(memory, record)
     file = saving.hand_over(memory, record.path)
     is_in_future = str(record.meta.get("date") or record.meta.get("occurred_at") or "")[:10] > str(now(memory).date())
     return Saved(record.id, record.path, file, file != memory.root / record.path, is_in_future)
 
 
+def stage(memory: Memory, record: Record) -> None:
+    """Makes a record durable on this machine, for the worker to publish."""
+    _check_details(record)
+    try:
+        saving.save_episode(memory, record.path, {**record.meta, "id": record.id}, record.body)
+    except OSError as error:
+        message = f"Nothing was saved, as {error.filename or memory.staging} cannot be written: {error.strerror}"
+        raise Problem(f"{message}; check its space and rights.", CANNOT_WRITE) from None
+
+
+def _check_details(record: Record) -> None:
+    if len(front_matter.dump(record.meta, "")) > MAX_DETAIL_BYTES:
+        raise BadInput(f"The title, tags and other details exceed {MAX_DETAIL_BYTES // 2**10} KiB; shorten them.")
+
+
+def tell_unread(source: str, body: str, tell: Callable[[str], None]) -> None:
+    if unread := long_text.unread_characters(body):
+        tell(f"{source} is saved whole, but is too long for a model to read its last {unread:,} characters.")
+
+
 def _placed(memory: Memory, record: Record, out: Path) -> Record:
     """Returns the record with `out` as its path in the store. An episode that is already there gains a revision."""
     path = nfc(out.relative_to(memory.root).as_posix())
-    if layout.area(path) != "episode" or layout.revision(path) or "__staged" in path or not path.isprintable():
+    is_markdown = layout.area(path) == "episode" and path.lower().endswith(".md")
+    if not is_markdown or layout.revision(path) or "__staged" in path or not path.isprintable():
         raise BadInput(f"{out} cannot be an episode; in the store, --out must name a .md file under raw/.")
     present = memory.episodes.at(path)
     return record._replace(path=path, id=present.id if present else record.id)
 
 
 def _export(record: Record, out: Path) -> Saved:
+    _check_details(record)
     try:
         if out.exists() and not out.is_file():
             raise BadInput(f"{out} is not an ordinary file; give --out a file's name.")

@@ -93,6 +93,7 @@ class Survey:
             yield "ok", f"files that left the store ({len(kept)}) are kept here; `episodic restore` lists them"
         for path, why in files.unreadable(db).items():
             yield "failed", self._about(path, f"not read: {why}")
+        yield from self._other_files()
         for path, key, status in sorted(self.memory.episodes.fields("path", "id", "status", current=False)):
             if status != "superseded":
                 cure = "delete one, or the `id` line"
@@ -102,6 +103,15 @@ class Survey:
                 yield "warning", self._about(path, "an old revision of an episode that is gone; restore or forget it")
         for snapshot in snapshots.orphans(db):
             yield "warning", self._about(snapshot.path, "a snapshot whose episode is gone, or has yet to arrive")
+
+    def _other_files(self) -> Results:
+        """Names the files under raw/ that are no notes, and the notes that are not UTF-8."""
+        for path in sorted(self.files.keys() - files.unreadable(self.memory.db).keys()):
+            if path.startswith("raw/") and not (layout.area(path) or layout.is_hidden(path) or layout.is_copy(path)):
+                yield "ok", self._about(path, "not a note, so it is not read")
+        for encoding in sorted(self.memory.episodes.label_values("encoding")):
+            for (path,) in self.memory.episodes.fields("path", labels={"encoding": encoding}):
+                yield "ok", self._about(path, f"read as {encoding}")
 
     def facts(self) -> Results:
         """Reports the model answers whose episodes are gone, and removes this machine's own.

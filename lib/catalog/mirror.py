@@ -19,6 +19,7 @@ LABELS = {
     "url": "source_url",
     "type": "type",
     "repository": "repository",
+    "encoding": "read_as",
     "automated": "automated",
 }
 """What an episode can be looked up by, and the front-matter key that holds it."""

@@ -114,6 +114,7 @@ def _create(path: Path, source: Path | None) -> sqlite3.Connection:
             if source:
                 _copy_mirror(source, db)
                 _supply_heads(db)
+                _doubt_notes(db)
     except sqlite3.DatabaseError as error:
         db.close()
         if not (source and database.is_damage(error)):
@@ -147,6 +148,15 @@ def _supply_heads(db: sqlite3.Connection) -> None:
         if fingerprint(data) != digest:
             doubt = "UPDATE files SET stamp = '?' || ltrim(stamp, '?'), digest = ? WHERE path = ?"
             db.execute(doubt, (fingerprint(data), path))
+
+
+def _doubt_notes(db: sqlite3.Connection) -> None:
+    """Has the next scan parse users' own notes again, since this release may make more of them than the last."""
+    db.execute(
+        """UPDATE files SET stamp = '?' || ltrim(stamp, '?'), digest = ''
+           WHERE NOT staged AND path LIKE 'raw/%' AND path NOT LIKE 'raw/session%'
+           AND (error IS NOT NULL OR path IN (SELECT path FROM episodes WHERE meta NOT LIKE '%"created_at"%'))"""
+    )
 
 
 def earlier(folder: Path) -> list[Path]:

@@ -17,6 +17,8 @@ MAX_HEAD_CHARACTERS = 256 * 2**10
 _OPENING = re.compile(r"\s*---[ \t]*\n[a-z_]+:")
 _TIGHT_COLON = re.compile(r"(?mi)^(kind|title|date|participants|project|tags|mood)(?:：|:(?=\S))")
 """YAML wants a space after the colon, and a Japanese keyboard gives another colon."""
+_PLACEHOLDER = re.compile(r"(?m)^([\w -]+: +|[ ]*- +)(\{\{[^'\n]*)$")
+"""An unfilled `{{date}}` is not YAML until it is quoted."""
 
 
 @functools.cache
@@ -35,14 +37,14 @@ def _split(text: str) -> tuple[str, str] | None:
         return None
 
 
-def parse(data: bytes) -> tuple[dict[str, Any], str]:
+def parse(data: bytes, encoding: str = "utf-8") -> tuple[dict[str, Any], str]:
     """Returns the front matter and the body. Raises BadInput with a clause that says why a file cannot be read."""
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
     try:
-        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
-        raise BadInput("it is not UTF-8") from None
+        raise BadInput(f"it is not {encoding.upper()}") from None
     if "\0" in text[:2]:  # UTF-16, or the zeros that a power cut leaves
         raise BadInput("it is not UTF-8")
     if not (parts := _split(text)):
@@ -54,7 +56,7 @@ def parse(data: bytes) -> tuple[dict[str, Any], str]:
         return {}, text
     if len(head) > MAX_HEAD_CHARACTERS:
         raise BadInput(f"its front matter is longer than {MAX_HEAD_CHARACTERS} characters")
-    meta = _handler().load(head)
+    meta = _handler().load(_PLACEHOLDER.sub(r"\1'\2'", head))
     if not isinstance(meta, dict):  # prose between two rules
         return {}, text
     return {str(key): value for key, value in meta.items()}, body.removeprefix("\n")
@@ -65,9 +67,9 @@ def dump(meta: Mapping[str, object], body: str) -> bytes:
     return f"---\n{_handler().export(dict(meta))}---\n\n{clean(body)}".encode()
 
 
-def amend(data: bytes, **fields: object) -> bytes:
-    """Returns the same file with some keys set. The other keys and the body keep their bytes."""
-    text = data.decode("utf-8-sig", "surrogateescape")
+def amend(data: bytes, encoding: str = "utf-8", /, **fields: object) -> bytes:
+    """Returns the same file with some keys set. It is UTF-8, in which the other keys and the body keep their bytes."""
+    text = data.decode(encoding, "surrogateescape").removeprefix("\ufeff")
     head, body = _split(text) or ("", "\n" + text)
     for key, value in fields.items():
         line = _handler().export({key: value})

@@ -20,6 +20,7 @@ _COPY = re.compile(
     r"|(^(wiki|facts|edits)/.*[^ /]|/\d{6}_[^ /]+) (\(\d+\)|\d|copy|- Copy|- コピー|- 副本)"
     r"\.(md|json|jsonl|jsonl\.zst)$"
 )
+_DOCUMENT = re.compile(r"(?i)\.(docx?|vtt|srt|markdown|org|rtf|odt|pages|enex)$")
 _UNNAMEABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 
 
@@ -54,9 +55,16 @@ def area(path: str) -> Area | None:
     folder = path.partition("/")[0]
     if path.lower().endswith(".md"):
         return "episode" if folder == "raw" else "page" if folder == "wiki" else None
+    if path.lower().endswith(".txt"):
+        return "episode" if folder == "raw" else None
     if path.endswith(".json"):
         return "fact" if folder == "facts" else "edit" if folder == "edits" else None
     return None
+
+
+def is_unread_document(path: str) -> bool:
+    """Whether it is a file under raw/ that a user would expect to be read, but is no episode by its ending."""
+    return path.startswith("raw/") and bool(_DOCUMENT.search(path)) and not is_hidden(path) and is_nameable(path)
 
 
 def revision(path: str) -> int:

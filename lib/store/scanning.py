@@ -19,6 +19,7 @@ IDLE_SCAN_SECONDS = Key("idle-scan-seconds", float, 0.0)
 """How long the last scan took that found nothing."""
 ABANDONED_SECONDS = 2 * 86400
 """Another machine's temporary file is its work in flight until it is this old. No time zone is wrong by so much."""
+_NOT_A_NOTE = "only .md and .txt files are read here; `episodic minutes --from-file` takes .docx and captions"
 _RESTS_PER_SCAN = 10
 _LONGEST_REST_SECONDS = 1800
 _SETTLED_SECONDS = 3
@@ -129,6 +130,8 @@ class _Folder:
         for path in filter(None, map(layout.placeholder_for, found)):
             if path not in found and layout.area(path):
                 self._note_refusal(path, NOT_DOWNLOADED)
+        for path in filter(layout.is_unread_document, found.keys() - self._known.keys()):
+            self._note_refusal(path, _NOT_A_NOTE)
         if tidy:
             _remove_temporaries(self._share, found)
         return changed

@@ -13,9 +13,8 @@ from lib.errors import BadInput
 from lib.formats import front_matter
 from lib.places import ROOT
 from recording import records
-from recording.diary import save_diary
-from recording.minutes import save_minutes
 from recording.user_text import MAX_BODY_BYTES, read_text
+from tests.support.records import save_diary, save_minutes
 
 BODY = "---\ntitle: not front matter\n---\n\n  決定: 差分同期にする  \n\nno final newline"
 TITLE = 'Q2: "delta" \\ sync #2 🎉'
@@ -100,11 +99,11 @@ def test_an_earlier_meeting_is_filed_under_its_own_day_in_the_stores_zone(machin
     ("data", "cause"),
     [
         (b"\xef\xbb\xbf \r\n", "empty"),
-        ("議事録".encode("cp932"), "not UTF-8"),
-        ("notes".encode("utf-16-le"), "not UTF-8"),
+        ("議事録".encode()[:-1], "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not UTF-8"),
         (b"x" * (MAX_BODY_BYTES + 1), "larger than 10 MiB"),
     ],
-    ids=["empty", "shift-jis", "utf-16", "huge"],
+    ids=["empty", "cut-short", "picture", "huge"],
 )
 def test_a_file_that_cannot_be_a_body_is_refused_with_its_cause(machine, data, cause):
     (machine.home / "body").write_bytes(data)

@@ -16,10 +16,9 @@ import pytest
 from lib.catalog.timeline import EVERYTHING
 from lib.dates import buckets, ranges
 from lib.places import ROOT
-from recording.diary import save_diary
 from recording.entries import appending, payloads, series
-from recording.minutes import save_minutes
 from tests.support.activity import browse, invoicing, release, work
+from tests.support.records import save_diary, save_minutes
 from tests.support.sessions import Session
 from tests.support.timeline import record, set_store
 from wiki.periods import background, summarizing

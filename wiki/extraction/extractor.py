@@ -5,14 +5,13 @@ import time
 import msgspec
 from msgspec.structs import replace
 
-from lib import model
+from lib import long_text, model
 from lib.dates import clock
 from lib.errors import BadInput
 from lib.formats import facts
 from lib.formats.episode import NO_PROJECT, Episode
 from lib.formats.kinds import NAMING_PEOPLE
 from lib.memory import Memory
-from lib.model import long_text
 from lib.privacy.redaction import redact
 from lib.store import removal, saving
 from lib.text import clip, clip_middle, fingerprint, fold

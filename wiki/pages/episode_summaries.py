@@ -4,11 +4,12 @@ import re
 
 import msgspec
 
-from lib import markdown
+from lib import long_text, markdown
 from lib.dates import clock
-from lib.formats import facts, segments
+from lib.formats import facts, segments, user_notes
 from lib.formats.episode import Episode
 from lib.memory import Memory
+from lib.placeholders import is_placeholder
 from lib.text import clip, one_line
 from wiki.extraction import answers, sections
 from wiki.extraction.answers import Extraction, Named
@@ -32,6 +33,8 @@ class EpisodeSummary(msgspec.Struct, kw_only=True, omit_defaults=True):
     """The last day of a session that went on past its first."""
     text: str = ""
     read: bool = False
+    unread_characters: int = 0
+    """How much of its end was past the limit of what a model reads."""
     details: dict[str, list[str]] = {}
     decisions: list[tuple[str, str, str, str]] = []
     """The day, what, why, and the id of its item in the project's knowledge. The latest day comes first."""
@@ -54,7 +57,7 @@ def _plain(text: str) -> str:
 
 
 def _opening(body: str) -> str:
-    prose = body.partition("Markdown Content:")[2] or body
+    prose = body.partition("Markdown Content:")[2] or user_notes.prose(body)
     lines = [line for line in prose[:4000].split("\n") if re.search(r"\w", line) and not line.startswith(("#", ">"))]
     return clip(" / ".join(filter(None, map(_plain, lines[:4]))), 200)
 
@@ -81,6 +84,7 @@ def make(memory: Memory, episode: Episode) -> EpisodeSummary:
         themes = [answer.theme if answer else "", v3_lines.theme(summary.version3), *summary.tags]
         summary.url, summary.theme = episode.text("source_url"), clip(one_line(next(filter(None, themes), "")), 60)
     else:
+        summary.unread_characters = long_text.unread_characters(episode.body) if answer else 0
         added = facts.about(memory.db, Named, episode.id, published=True).values()
         _add_extraction(episode, answer or Extraction((), ()), [fact.answer for fact in added], summary)
     if not summary.text and not summary.details:
@@ -113,6 +117,7 @@ def _add_extraction(episode: Episode, answer: Extraction, added: list[Named], su
     if not episode.text("title"):
         summary.title = clip(one_line(answer.title), 80) or summary.title
     for field in ("points", "decisions", "actions", "feelings"):
-        if lines := [line for line in dict.fromkeys(_short(str(item)) for item in getattr(answer, field)) if line]:
+        said = dict.fromkeys(_short(str(item)) for item in getattr(answer, field))
+        if lines := [line for line in said if not is_placeholder(line)]:
             summary.details[field] = lines if field in ("decisions", "actions") else lines[:MOST_ITEMS]
     summary.mentions = mentions.of(episode, answer, added, v3_lines.claims(summary.version3))

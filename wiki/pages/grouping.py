@@ -95,6 +95,7 @@ def _make_summary(memory: Memory, episode_id: str) -> list[str]:
         summary = episode_summaries.make(memory, episode)
         is_public = memory.public.allows(episode.kind)
         unread = is_public and not summary.read and episode.kind != "session" and episode.host == memory.host
+        unread = unread and episode.text("summary") != "on-request"  # a folder of notes is read only if asked for
         row = (episode.id, _home(episode, summary), episode.start, summary.url, unread, msgspec.json.encode(summary))
         db.execute("INSERT INTO wiki_summaries VALUES (?, ?, ?, ?, ?, ?)", row)
         _set_claims(memory, episode_id, episode.start, [mention.claim for mention in summary.mentions])

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from lib.formats.episode import Episode
+from lib.placeholders import is_placeholder, is_unnamed_speaker
 from lib.text import clip, fold, one_line
 from wiki.people.lookup import bare, key
 
@@ -60,6 +61,8 @@ def without_contacts(text: str) -> str:
 def tidy(name: str, folder: str) -> str:
     """The name as a page may show it; empty for a role, a pronoun or a bare address."""
     name = clip(without_contacts(name[:400]), MAX_NAME_CHARACTERS)
+    if is_placeholder(name) or is_unnamed_speaker(name):
+        return ""
     return name if key(name, folder) and not _NOBODY.fullmatch(key(name, folder)) else ""
 
 
