@@ -12,12 +12,16 @@ from recall.why.edits import Edit
 from recall.why.git import Commit, Origin, Patch
 
 _CLOCK_SLACK_SECONDS = 60
-_LEAST_COVERAGE = 0.3
+_LEAST_COVERAGE = 0.2
 """Of an edit's lines, the share that a patch must have. With fewer, they only happen to be alike."""
 _LEAST_COVERAGE_MOVED, _FEWEST_LINES_MOVED, _LATEST_EDITS = 0.6, 3, 1000
 """For code that a session wrote under another file name, and how many edits back it is looked for."""
 _FEWEST_CHARACTERS = 20
 """That must match if nothing else says that the session worked on this repository."""
+_JUST_BEFORE_SECONDS = 1800
+"""An edit that a commit this soon has, under the same path, is no coincidence."""
+_LEAST_EXPLAINED, _RECENT_SECONDS = 0.25, 86400
+"""If sessions wrote less of a commit, only recent ones count. The others' lines were just moved or repeated."""
 _LEAST_SHARE = 0.1
 """Of the lines that the first session wrote in a commit, the share for which another is named too."""
 
@@ -62,13 +66,15 @@ class _Writers:
         self._added = {lines.key(line): line for line in patch.added.values()}
         self._removed = {lines.key(line): line for line in patch.removed}
         self._until = max(commit.authored, commit.committed) + _CLOCK_SLACK_SECONDS
+        self._certain: set[str] = set()
         fitting = list(self._fitting(known))
         if not fitting and not patch.old_path:
             fitting = list(self._moved())
         # Of several edits with the same line, the last one before the commit was first made wins. A later one counts
-        # only for lines that are left, which an amend or a squash brought in. A whole file may only repeat a line.
+        # only for lines that are left, which an amend or a squash brought in.
         made = commit.authored + _CLOCK_SLACK_SECONDS
         fitting.sort(key=lambda edit: (True, edit.at) if edit.at <= made else (False, -edit.at))
+        fitting.sort(key=lambda edit: edit.episode in self._certain)
         self.adding = {key: edit for edit in fitting for key in edit.added & self._added.keys()}
         self.removing = {key: edit for edit in fitting for key in edit.removed & self._removed.keys()}
         self._clipped = [edit for edit in fitting if edit.is_clipped]
@@ -82,10 +88,17 @@ class _Writers:
             if not (matching := list(self._matching(own))):
                 continue
             place = self._checkout.place(matching[0], root)
-            if place is Place.UNKNOWN and self._characters(matching) >= _FEWEST_CHARACTERS:
-                place = Place.HERE if self._checkout.has_files_of(episode, root, path, self._commit.hash) else place
             if place is Place.HERE:
+                self._certain.add(episode)
+            if place is Place.HERE or (place is Place.UNKNOWN and self._is_likely_here(matching, root, path)):
                 yield from matching
+
+    def _is_likely_here(self, matching: list[Edit], root: str, path: str) -> bool:
+        if any(0 <= self._commit.authored - edit.at <= _JUST_BEFORE_SECONDS for edit in matching):
+            return True
+        if self._characters(matching) < _FEWEST_CHARACTERS:
+            return False
+        return self._checkout.has_files_of(matching[0].episode, root, path, self._commit.hash)
 
     def _matching(self, own: list[Edit]) -> Iterator[Edit]:
         """Yields a session's edits of one file that the patch has, but for lines that the session changed again."""
@@ -96,9 +109,7 @@ class _Writers:
             lasting = edit.added.difference(*(later.removed for later in own[number + 1 :])) | added
             older = edit.removed.difference(*(earlier.added for earlier in own[:number])) | removed
             if edit.is_whole and self._patch.old_path:  # the patch lacks the lines that it left as they were
-                is_covered = len(added) >= (1 - _LEAST_COVERAGE) * len(self._added.keys() - {0}) and self._is_in_file(
-                    edit
-                )
+                is_covered = 2 * len(added) > len(self._added.keys() - {0}) and self._is_in_file(edit)
             else:
                 is_covered = False
             if is_covered or len(added) + len(removed) >= _LEAST_COVERAGE * (len(lasting) + len(older)):
@@ -151,25 +162,34 @@ class _Writers:
         return None
 
 
+def _writing(checkout: Checkout, commit: Commit) -> list[Author]:
+    authors, known = Authors(), defaultdict(list)
+    for edit in edits.of_files(checkout.memory, {path for patch in commit.patches for path in patch.paths}):
+        known[os.path.basename(edit.path)].append(edit)
+    for patch in commit.patches:
+        own = [edit for file in {os.path.basename(path) for path in patch.paths} for edit in known[file]]
+        writers = _Writers(checkout, commit, patch, own)
+        for by_key, changed in ((writers.adding, patch.added.values()), (writers.removing, patch.removed)):
+            for line in dict.fromkeys(changed):
+                if writer := by_key.get(lines.key(line)):
+                    authors.add(writer, commit.hash, line)
+    ranked = authors.ranked()
+    return [author for author in ranked if len(author.code) >= _LEAST_SHARE * len(ranked[0].code)]
+
+
 def of_commit(checkout: Checkout, name: str) -> list[Author]:
-    """Returns the sessions that wrote a commit's lines, or else the one that made the commit."""
-    authors = Authors()
+    """Returns the sessions that wrote a commit's lines. If few are explained, the one that made it comes first."""
     for commit in git.commits(checkout.top, [name]):
-        known = defaultdict(list)
-        for edit in edits.of_files(checkout.memory, {path for patch in commit.patches for path in patch.paths}):
-            known[os.path.basename(edit.path)].append(edit)
-        for patch in commit.patches:
-            own = [edit for file in {os.path.basename(path) for path in patch.paths} for edit in known[file]]
-            writers = _Writers(checkout, commit, patch, own)
-            for by_key, changed in ((writers.adding, patch.added.values()), (writers.removing, patch.removed)):
-                for line in dict.fromkeys(changed):
-                    if writer := by_key.get(lines.key(line)):
-                        authors.add(writer, name, line)
-    if ranked := authors.ranked():
-        return [author for author in ranked if len(author.code) >= _LEAST_SHARE * len(ranked[0].code)]
-    for made in edits.making(checkout.memory, name):
-        authors.add(made, name)
-    return authors.ranked()
+        writing = _writing(checkout, commit)
+        size = sum(len({*map(lines.key, [*patch.added.values(), *patch.removed])} - {0}) for patch in commit.patches)
+        if writing and sum(len(author.code) for author in writing) >= _LEAST_EXPLAINED * size:
+            return writing
+        makers = Authors()
+        for made in edits.making(checkout.memory, commit):
+            makers.add(made, name)
+        recent = {author.episode: author for author in writing if commit.authored - author.at <= _RECENT_SECONDS}
+        return [*(recent.pop(maker.episode, maker) for maker in makers.ranked()), *recent.values()]
+    return []
 
 
 def of_lines(checkout: Checkout, path: str, text: list[str], first: int, last: int) -> list[Author]:

@@ -15,6 +15,7 @@ from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.text import nfc
 from recall.why import lines
+from recall.why.git import Commit
 
 if TYPE_CHECKING:
     from session.events import ToolCall
@@ -23,7 +24,10 @@ _CLIPPED = " characters left out …]"
 _HERE_DOCUMENT = re.compile(r"^([^\n]*)<<-? *['\"]?(\w+)['\"]?([^\n]*)\n(.*?)^\s*\2$", re.MULTILINE | re.DOTALL)
 _TARGET = re.compile(r"\b(?:cat +>>?|tee(?: -a)? ) *['\"]?([^\s'\"<>|;&$]+)")
 _COMMIT = "/commit"
-"""Stands for the file name in the row of a commit. No file can have this name."""
+"""Stands for the file name in the row of a commit, whose `path` is its hash and whose `words` are the command."""
+_COMMITS = re.compile(r"\bgit\b[^\n|;&]* commit\b")
+_COMMIT_SECONDS = 600
+"""How long a call may wait for permission, or for the commands before `git commit`."""
 
 
 class Edit(NamedTuple):
@@ -37,8 +41,8 @@ class Edit(NamedTuple):
     """Absolute, on the machine where the session ran."""
     added: frozenset[int]
     removed: frozenset[int]
-    identifiers: str
-    """Those in the text that it wrote, with spaces between them."""
+    words: str
+    """The identifiers in the text that it wrote, with spaces between them."""
     is_whole: bool
     """Whether it wrote the whole file. Then some of the added lines may have been there before."""
     is_clipped: bool
@@ -51,7 +55,6 @@ class Committed(NamedTuple):
     episode: str
     call: str
     at: float
-    hash: str
 
 
 def _text(given: dict[str, Any], *names: str) -> str:
@@ -85,16 +88,18 @@ def _rows(memory: Memory, episode: Episode) -> Iterator[tuple[object, ...]]:
 
     cwd, calls = "", {}
     with suppress(BadInput):  # what came before the damage stands
-        for event in snapshot.load_calls(data, CHANGES, commands=("<<", "git ")):
+        for event in snapshot.load_calls(data, CHANGES, commands=("<<", "commit", "revert", "cherry-pick")):
             if isinstance(event, Place):
                 cwd = nfc(event.cwd).replace("\\", "/")
             elif isinstance(event, ToolCall) and event.name in (*CHANGES, "Bash") and not event.taken_back:
                 calls[event.call] = event, cwd
             elif isinstance(event, ToolResult) and event.call in calls:
                 call, folder = calls.pop(event.call)
-                for made in shell.commits(shell.command_of(call), event.text):
-                    yield _COMMIT, call.call, call.at, folder, made, b"", b"", "", False, False
-                if not (event.failed or event.refused):
+                command, worked = shell.command_of(call), not (event.failed or event.refused)
+                quiet = {"": ""} if worked and _COMMITS.search(command) else {}
+                for made, subject in (shell.commits(command, event.text) or quiet).items():
+                    yield _COMMIT, call.call, call.at, folder, made, b"", b"", f"{subject}\n{command}", False, False
+                if worked:
                     yield from _edit_rows(call, folder)
 
 
@@ -109,8 +114,8 @@ def _edit_rows(call: "ToolCall", cwd: str) -> Iterator[tuple[object, ...]]:
 
 TABLE = EpisodeTable(
     "why",
-    1,
-    "name TEXT, call TEXT, at REAL, cwd TEXT, path TEXT, added BLOB, removed BLOB, identifiers TEXT, is_whole INTEGER,"
+    2,
+    "name TEXT, call TEXT, at REAL, cwd TEXT, path TEXT, added BLOB, removed BLOB, words TEXT, is_whole INTEGER,"
     "is_clipped INTEGER",
     _rows,
     indexes=["name", "at"],
@@ -140,8 +145,12 @@ def latest(memory: Memory, until: float, limit: int) -> list[Edit]:
     return _select(memory, "at <= ?", [until], f"ORDER BY at DESC LIMIT {limit:d}")[::-1]
 
 
-def making(memory: Memory, commit: str) -> list[Committed]:
-    """Returns the calls whose output announced the commit with this full hash."""
-    where = "name = ? AND path = substr(?, 1, length(path))"
-    rows = TABLE.select(memory.visible, "episode, call, at, path", where, [_COMMIT, commit], "ORDER BY at")
-    return list(map(Committed._make, rows))
+def making(memory: Memory, commit: Commit) -> list[Committed]:
+    """Returns the calls that made a commit: they printed its hash, or gave its subject when it was first made.
+
+    A rebase changes the hash, but keeps the subject and the author's time.
+    """
+    where = """name = ?1 AND (path != '' AND path = substr(?2, 1, length(path))
+                              OR at BETWEEN ?3 AND ?4 AND length(?5) > 3 AND instr(words, ?5))"""
+    values = [_COMMIT, commit.hash, commit.authored - _COMMIT_SECONDS, commit.authored + 60, commit.subject]
+    return list(map(Committed._make, TABLE.select(memory.visible, "episode, call, at", where, values, "ORDER BY at")))

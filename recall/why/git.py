@@ -42,6 +42,7 @@ class Commit(NamedTuple):
     committed: float
     """Later than `authored` after an amend, a rebase or a squash."""
     patches: list[Patch]
+    subject: str = ""
 
 
 class Origin(NamedTuple):
@@ -107,13 +108,13 @@ def commits(top: str, hashes: Collection[str], paths: Collection[str] = ()) -> l
     """Returns commits with their patches, or only those of some paths. A merge is compared with its first parent."""
     if not hashes:
         return []
-    options = ("--no-walk", "--stdin", "--root", "-m", "--first-parent", "--no-follow", "--format=%x00%H %at %ct")
+    options = ("--no-walk", "--stdin", "--root", "-m", "--first-parent", "--no-follow", "--format=%x00%H %at %ct %s")
     found = []
     printed = run(top, "log", *options, *_DIFF, "--", *paths, given="\n".join(hashes))
     for part in f"\n{printed}".split("\n\0")[1:]:
         head, *diff = part.split("\n")
-        name, authored, committed = head.split()
-        found.append(Commit(name, float(authored), float(committed), _patches(diff)))
+        name, authored, committed, subject = head.split(" ", 3)
+        found.append(Commit(name, float(authored), float(committed), _patches(diff), subject))
     return found
 
 

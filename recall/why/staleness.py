@@ -28,8 +28,8 @@ def _naming(item: "Item", known: list[Edit]) -> tuple[list[Edit], set[str]]:
     text = f"{item.text} {item.reason}"
     names, files = lines.identifiers(text), lines.file_names(text)
     of_files = [edit for edit in known if posixpath.basename(edit.path) in files]
-    writing = [edit for edit in of_files or known if names.intersection(edit.identifiers.split())]
-    return writing or of_files, {name for edit in writing for name in names.intersection(edit.identifiers.split())}
+    writing = [edit for edit in of_files or known if names.intersection(edit.words.split())]
+    return writing or of_files, {name for edit in writing for name in names.intersection(edit.words.split())}
 
 
 def items_about(memory: Memory, project: str, path: str, text: str = "") -> list["Item"]:
