@@ -14,8 +14,8 @@ from recall.why.git import Commit, Origin, Patch
 _CLOCK_SLACK_SECONDS = 60
 _LEAST_COVERAGE = 0.2
 """Of an edit's lines, the share that a patch must have. With fewer, they only happen to be alike."""
-_LEAST_COVERAGE_MOVED, _FEWEST_LINES_MOVED, _LATEST_EDITS = 0.6, 3, 1000
-"""For code that a session wrote under another file name, and how many edits back it is looked for."""
+_LEAST_COVERAGE_MOVED, _FEWEST_LINES_MOVED = 0.5, 4
+"""For code that a session wrote under another file name. The share is of the edit or the patch, whichever is less."""
 _FEWEST_CHARACTERS = 20
 """That must match if nothing else says that the session worked on this repository."""
 _JUST_BEFORE_SECONDS = 1800
@@ -68,7 +68,7 @@ class _Writers:
         self._until = max(commit.authored, commit.committed) + _CLOCK_SLACK_SECONDS
         self._certain: set[str] = set()
         fitting = list(self._fitting(known))
-        if not fitting and not patch.old_path:
+        if not fitting and (commit.hash or not patch.old_path):
             fitting = list(self._moved())
         # Of several edits with the same line, the last one before the commit was first made wins. A later one counts
         # only for lines that are left, which an amend or a squash brought in.
@@ -128,16 +128,20 @@ class _Writers:
         return sum(len(line.strip().encode()) for line in added | removed)
 
     def _moved(self) -> Iterator[Edit]:
-        """Yields the edits whose lines make up a new file, though they were made under another name."""
+        """Yields recent edits whose lines the patch has, though they were made to another file of this repository."""
         if len(self._added) < _FEWEST_LINES_MOVED:
             return
-        for edit in edits.latest(self._checkout.memory, self._until, _LATEST_EDITS):
+        checkout, commit = self._checkout, self._commit
+        for edit in checkout.latest_edits(commit.authored - _RECENT_SECONDS if commit.hash else 0, self._until):
             shared = len(edit.added & self._added.keys())
-            if shared >= max(_FEWEST_LINES_MOVED, _LEAST_COVERAGE_MOVED * len(edit.added)):
-                root = self._checkout.top if edit.path.startswith(f"{self._checkout.top}/") else edit.cwd
-                is_gone = not os.path.exists(self._checkout.top + edit.path.removeprefix(root))
-                if edit.path.startswith(f"{root}/") and is_gone and self._checkout.place(edit, root) is Place.HERE:
-                    yield edit
+            if shared < max(_FEWEST_LINES_MOVED, _LEAST_COVERAGE_MOVED * min(len(edit.added), len(self._added))):
+                continue
+            root = checkout.top if edit.path.startswith(f"{checkout.top}/") else edit.cwd
+            place = checkout.place(edit, root) if edit.path.startswith(f"{root}/") else Place.ELSEWHERE
+            if place is Place.UNKNOWN and commit.hash and checkout.has_files_of(edit.episode, root, "", commit.hash):
+                place = Place.HERE
+            if place is Place.HERE:
+                yield edit
 
     def of_line(self, number: int) -> Edit | None:
         """Returns the edit that wrote a line of the new file. A short line goes with the nearest longer one."""

@@ -2,7 +2,7 @@
 
 import os
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 
 from lib.memory import Memory
 from lib.text import nfc
@@ -39,6 +39,7 @@ class Checkout:
         self.repository = repository.find(top)
         self._place = cache(self._find_place)
         self._is_clone = cache(lambda folder: git.share_history(top, folder))
+        self.latest_edits = cache(partial(edits.latest, memory))
         self.has_files_of = cache(self._has_files_of)
 
     def read(self, path: str) -> str | None:

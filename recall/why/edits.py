@@ -26,6 +26,7 @@ _TARGET = re.compile(r"\b(?:cat +>>?|tee(?: -a)? ) *['\"]?([^\s'\"<>|;&$]+)")
 _COMMIT = "/commit"
 """Stands for the file name in the row of a commit, whose `path` is its hash and whose `words` are the command."""
 _COMMITS = re.compile(r"\bgit\b[^\n|;&]* commit\b")
+_MOST_LATEST = 1000
 _COMMIT_SECONDS = 600
 """How long a call may wait for permission, or for the commands before `git commit`."""
 
@@ -140,9 +141,9 @@ def of_sessions(memory: Memory, episode_ids: Collection[str]) -> list[Edit]:
     return _select(memory, f"episode {AMONG}", [as_json(episode_ids)])
 
 
-def latest(memory: Memory, until: float, limit: int) -> list[Edit]:
-    """Returns the last edits of any file up to a time, oldest first."""
-    return _select(memory, "at <= ?", [until], f"ORDER BY at DESC LIMIT {limit:d}")[::-1]
+def latest(memory: Memory, since: float, until: float) -> list[Edit]:
+    """Returns the last edits of any file between two times, oldest first."""
+    return _select(memory, "at BETWEEN ? AND ?", [since, until], f"ORDER BY at DESC LIMIT {_MOST_LATEST}")[::-1]
 
 
 def making(memory: Memory, commit: Commit) -> list[Committed]:
