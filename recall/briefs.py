@@ -21,6 +21,7 @@ from lib.memory import Memory
 from lib.privacy.redaction import redact
 from lib.text import clip, fingerprint, one_line
 from recall.knowledge_text import words
+from recall.why.staleness import NOTE, Checker
 from session import repository
 from session.capture.exclusions import is_recorded
 from wiki import knowledge
@@ -49,12 +50,12 @@ def _head(memory: Memory, project: str) -> str:
     return "\n".join([_LABEL.format(clip(one_line(project), 80)), "", "Latest sessions:", *titles])
 
 
-def _brief(memory: Memory, head: str, items: list[knowledge.Item]) -> str:
+def _brief(memory: Memory, head: str, items: list[knowledge.Item], checker: Checker) -> str:
     """Writes a brief with as many of each section's best items as fit."""
     text, chosen, lines = head, [], {}
     for item in interleaved(list({item.id: item for item in items if item.is_current}.values())):
         chosen.append(item)
-        lines[item.id] = _line(memory, item.updated, words(item))
+        lines[item.id] = _line(memory, item.updated, words(item)) + f" ({NOTE})" * checker.is_stale(item)
         sections = [[f"{HEADINGS[key]}:", *(lines[i.id] for i in own)] for key, own in outline(chosen).items()]
         if len(longer := "\n\n".join([head, *map("\n".join, sections)])) > MAX_CHARACTERS:
             break
@@ -88,13 +89,13 @@ def _prepare_briefs(memory: Memory, home: Path, projects: set[str]) -> dict[str,
     """Returns each project's file name. That is a fingerprint of its inputs, so a brief that exists is current."""
     playbook = [i for i in knowledge.items(memory, knowledge.PLAYBOOK) if i.pinned or i.kind == "preference"]
     shared = msgspec.json.encode([playbook, edits.every(memory.db, knowledge.Override), memory.settings])
-    names = {}
+    names, checker = {}, Checker(memory)
     for project in projects:
         head = _head(memory, project)
-        version = statements.version(memory, project), staleness.cutoff(memory, project)
+        version = statements.version(memory, project), staleness.cutoff(memory, project), checker.version(project)
         names[project] = fingerprint(project, head, shared, str(version))
         if not (file := home / names[project]).exists():
-            text = _brief(memory, head, [*playbook, *knowledge.items(memory, project)])
+            text = _brief(memory, head, [*playbook, *knowledge.items(memory, project)], checker)
             output = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
             write_atomic(file, json.dumps(output, ensure_ascii=False).encode() + b"\n")
     return names

@@ -13,6 +13,7 @@ from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json
 from lib.store.freshness import freshen
 from recall import knowledge_text, projects
+from recall.why.staleness import Checker
 from wiki import knowledge as base
 from wiki.knowledge import editing
 from wiki.knowledge.folding import Action, Kind
@@ -23,12 +24,12 @@ _KINDS = ", ".join((*get_args(KnowledgeKind), "thread"))
 _PROJECT = "A project's name or path, or `global` for the playbook. By default, this folder's project."
 
 
-def _as_json(memory: Memory, item: base.Item) -> dict[str, object]:
+def _as_json(memory: Memory, item: base.Item, checker: Checker) -> dict[str, object]:
     shown = {"project": knowledge_text.project_name(item), "updated": clock.iso(item.updated, memory.zone)}
     fields = {
         name: value for name, value in msgspec.structs.asdict(item).items() if name not in ("closed_at", "aliases")
     }
-    return fields | shown | {"witnesses": len(item.sources)}
+    return fields | shown | {"witnesses": len(item.sources), "code_changed": checker.is_stale(item)}
 
 
 def _item(memory: Memory, item_id: str, project: str) -> base.Item:
@@ -85,6 +86,7 @@ def knowledge(
     wanted = project or name
     with Memory() as memory:
         freshen(memory)
+        checker = Checker(memory, os.getcwd())
         if action := next((action for action in given if given[action]), None):
             found = [editing.override(memory, _item(memory, given[action], wanted), action)]
             text = f"{_DONE[action]}: {found[0].text}"
@@ -96,14 +98,15 @@ def knowledge(
             text = f"Corrected:\n{knowledge_text.item_line(memory, found[0], placed=True)}"
         elif still_open:
             found = base.open_threads(memory, wanted and projects.named(memory, wanted))
-            text = "\n".join(knowledge_text.item_line(memory, i, placed=True) for i in found) or "Nothing is open."
+            lines = (knowledge_text.item_line(memory, item, placed=True, checker=checker) for item in found)
+            text = "\n".join(lines) or "Nothing is open."
         else:
             chosen = _project(memory, wanted)
             sections = outline([i for i in base.items(memory, chosen) if everything or i.status == "active"])
             found = [item for section in sections.values() for item in section]
-            text = knowledge_text.knowledge_base(memory, chosen, sections)
+            text = knowledge_text.knowledge_base(memory, chosen, sections, checker)
         if format is Format.json:
-            print_json([_as_json(memory, item) for item in found])
+            print_json([_as_json(memory, item, checker) for item in found])
         else:
             print(text)
 

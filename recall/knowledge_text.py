@@ -8,6 +8,7 @@ from lib.markdown import inline
 from lib.memory import Memory
 from recall import command_text
 from recall.projects import GLOBAL
+from recall.why.staleness import NOTE, Checker
 from wiki.knowledge import GlossaryEntry, Item
 from wiki.knowledge.outline import HEADINGS
 
@@ -35,8 +36,8 @@ def words(item: Item) -> str:
     return item.label + (f" Reason: {item.reason}" if item.reason else "")
 
 
-def item_line(memory: Memory, item: Item, *, placed: bool = False) -> str:
-    """Returns an item's line. With `placed`, it also gives the item's project and kind."""
+def item_line(memory: Memory, item: Item, *, placed: bool = False, checker: Checker | None = None) -> str:
+    """Returns an item's line. With `placed`, it also gives the item's project and kind. A list shares one `checker`."""
     sources = cited(item.sources, _noun(memory, item.sources[-_MOST_CITED:]))
     notes = [f"item {item.id}", clock.day(item.updated, memory.zone), sources]
     if item.successor:
@@ -44,14 +45,21 @@ def item_line(memory: Memory, item: Item, *, placed: bool = False) -> str:
     elif item.closed_by:
         closer = cited([item.closed_by], _noun(memory, [item.closed_by]))
         notes.append(f"{'contradicted' if item.status == 'active' else 'closed'} by {closer}")
+    if (checker or Checker(memory)).is_stale(item):
+        notes.append(NOTE)
     place = f"[{project_name(item)}, {'stale ' * item.stale}{item.kind}] " if placed else ""
     return f"- {place}{words(item)} ({'; '.join(notes)})"
 
 
-def knowledge_base(memory: Memory, project: str, sections: dict[str, list[Item]], *, is_start: bool = True) -> str:
+def knowledge_base(
+    memory: Memory, project: str, sections: dict[str, list[Item]], checker: Checker, *, is_start: bool = True
+) -> str:
     """Writes a knowledge base, or a part of one. The project's usual commands come at its start."""
     title = f"# Knowledge: {inline(project)}" if project else "# Playbook"
-    parts = ["\n".join([f"## {HEADINGS[key]}", *(item_line(memory, i) for i in own)]) for key, own in sections.items()]
+    parts = [
+        "\n".join([f"## {HEADINGS[key]}", *(item_line(memory, i, checker=checker) for i in own)])
+        for key, own in sections.items()
+    ]
     commands = command_text.section(memory, project) if is_start else ""
     lack = f"{'The rest of the knowledge' if commands else 'Nothing yet. Knowledge'} comes from sessions that a model"
     return "\n\n".join(filter(None, [title, commands, *(parts or [f"{lack} has summarized."])]))

@@ -52,6 +52,7 @@ def _page(memory: Memory, reference: str) -> Shown | None:
 
 
 def _knowledge(memory: Memory, reference: str) -> Shown | None:
+    from recall.why import staleness
     from wiki import knowledge
 
     index.prepare_for_search(memory)
@@ -63,6 +64,7 @@ def _knowledge(memory: Memory, reference: str) -> Shown | None:
         raise BadInput(f"{reference!r} fits several items ({', '.join(item.id for item in items)}); give more of it.")
     for item in items:
         meta = {key: getattr(item, key) for key in ("kind", "project", "status", "sources", "successor")}
+        meta["code"] = staleness.NOTE if staleness.Checker(memory).is_stale(item) else ""
         source = memory.resolve(item.sources[-1])
         body = "\n\n".join(filter(None, (item.text, item.reason))) + "\n"
         return Shown(item.id, "knowledge", item.text, source.path, {k: v for k, v in meta.items() if v}, body)

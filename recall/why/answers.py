@@ -124,6 +124,7 @@ def as_text(memory: Memory, answer: Answer) -> str:
     facts = [clock.day(answer.at, memory.zone), f"session {episode.id}"]
     facts += [] if explanation.offset is None else [f"offset {explanation.offset}"]
     facts.append(f"{count} line{'s' * (count > 1)}" if count else "made the commit" if commits else "since rewritten")
+    facts += ["the commit revises these lines, which the session had just written"] * author.is_revised
     more = f" and {len(commits) - _MOST_COMMITS} more" if len(commits) > _MOST_COMMITS else ""
     fields = [("Request", explanation.request), ("Reason", explanation.reason)]
     fields += [("Decision", line) for line in _decisions(memory, answer)]

@@ -4,7 +4,7 @@ import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from recall.why import edits, git, lines
 from recall.why.checkout import Checkout, Place
@@ -16,12 +16,14 @@ _LEAST_COVERAGE = 0.2
 """Of an edit's lines, the share that a patch must have. With fewer, they only happen to be alike."""
 _LEAST_COVERAGE_MOVED, _FEWEST_LINES_MOVED = 0.5, 4
 """For code that a session wrote under another file name. The share is of the edit or the patch, whichever is less."""
+_LEAST_KEPT = 0.9
 _FEWEST_CHARACTERS = 20
 """That must match if nothing else says that the session worked on this repository."""
 _JUST_BEFORE_SECONDS = 1800
 """An edit that a commit this soon has, under the same path, is no coincidence."""
 _LEAST_EXPLAINED, _RECENT_SECONDS = 0.25, 86400
 """If sessions wrote less of a commit, only recent ones count. The others' lines were just moved or repeated."""
+_TOUCH_UP_SECONDS = 7200
 _LEAST_SHARE = 0.1
 """Of the lines that the first session wrote in a commit, the share for which another is named too."""
 
@@ -36,6 +38,8 @@ class Author:
     code: list[str] = field(default_factory=list)
     commits: dict[str, None] = field(default_factory=dict)
     at: float = 0
+    is_revised: bool = False
+    """Its lines are not the ones that the commit added, but the ones that it replaced."""
 
 
 class Authors:
@@ -58,6 +62,11 @@ def _root(edit: Edit, paths: Collection[str]) -> tuple[str, str] | None:
     return next(((edit.path[: -len(path) - 1], path) for path in paths if edit.path.endswith(f"/{path}")), None)
 
 
+def _repeats(whole: Edit, earlier: Edit) -> bool:
+    """Whether a file that was written anew keeps what an earlier edit wrote."""
+    return len(whole.added & earlier.added) >= _LEAST_KEPT * len(earlier.added)
+
+
 class _Writers:
     """The edit that wrote each line of one patch."""
 
@@ -70,14 +79,22 @@ class _Writers:
         fitting = list(self._fitting(known))
         if not fitting and (commit.hash or not patch.old_path):
             fitting = list(self._moved())
-        # Of several edits with the same line, the last one before the commit was first made wins. A later one counts
-        # only for lines that are left, which an amend or a squash brought in.
-        made = commit.authored + _CLOCK_SLACK_SECONDS
-        fitting.sort(key=lambda edit: (True, edit.at) if edit.at <= made else (False, -edit.at))
-        fitting.sort(key=lambda edit: edit.episode in self._certain)
-        self.adding = {key: edit for edit in fitting for key in edit.added & self._added.keys()}
+        self.adding: dict[int, Edit] = {}
+        for edit in (fitting := sorted(fitting, key=self._precedence)):
+            kept = {one for one in set(self.adding.values()) if edit.is_whole and _repeats(edit, one)}
+            self.adding |= {key: edit for key in edit.added & self._added.keys() if self.adding.get(key) not in kept}
         self.removing = {key: edit for edit in fitting for key in edit.removed & self._removed.keys()}
         self._clipped = [edit for edit in fitting if edit.is_clipped]
+
+    def _precedence(self, edit: Edit) -> tuple[bool, int, float]:
+        """Orders edits that have the same line, the likeliest writer last.
+
+        That is the last one on the day before the commit. Next come those that an amend or a squash brought in.
+        """
+        age, is_certain = self._commit.authored - edit.at, edit.episode in self._certain
+        if age < -_CLOCK_SLACK_SECONDS:
+            return is_certain, 1, -edit.at
+        return is_certain, 2 if age <= _RECENT_SECONDS else 0, edit.at
 
     def _fitting(self, known: list[Edit]) -> Iterator[Edit]:
         by_session = defaultdict(list)
@@ -120,7 +137,7 @@ class _Writers:
         top, path, commit = self._checkout.top, self._patch.path, self._commit.hash
         text = git.run(top, "cat-file", "blob", f"{commit}:{path}") if commit else self._checkout.read(path) or ""
         is_before = len(edit.added & (self._removed.keys() - self._added.keys())) > len(self._removed) / 2
-        return not is_before and len(edit.added.intersection(lines.keys(text))) >= 0.9 * len(edit.added)
+        return not is_before and len(edit.added.intersection(lines.keys(text))) >= _LEAST_KEPT * len(edit.added)
 
     def _characters(self, matching: list[Edit]) -> int:
         added = {self._added[key] for edit in matching for key in edit.added & self._added.keys()}
@@ -138,9 +155,8 @@ class _Writers:
                 continue
             root = checkout.top if edit.path.startswith(f"{checkout.top}/") else edit.cwd
             place = checkout.place(edit, root) if edit.path.startswith(f"{root}/") else Place.ELSEWHERE
-            if place is Place.UNKNOWN and commit.hash and checkout.has_files_of(edit.episode, root, "", commit.hash):
-                place = Place.HERE
-            if place is Place.HERE:
+            is_likely = place is Place.UNKNOWN and commit.hash and self._is_likely_here([edit], root, "")
+            if place is Place.HERE or is_likely:
                 yield edit
 
     def of_line(self, number: int) -> Edit | None:
@@ -181,6 +197,23 @@ def _writing(checkout: Checkout, commit: Commit) -> list[Author]:
     return [author for author in ranked if len(author.code) >= _LEAST_SHARE * len(ranked[0].code)]
 
 
+def _revised(checkout: Checkout, commit: Commit) -> list[Author]:
+    """Returns the sessions whose fresh work a commit touches up: it does little but replace lines that they wrote."""
+    authors, added, removed = Authors(), 0, 0
+    fresh = checkout.latest_edits(commit.authored - _TOUCH_UP_SECONDS, commit.authored)
+    for patch in commit.patches:
+        splits = ((edit, split) for edit in fresh if (split := _root(edit, patch.paths)))
+        own = [edit for edit, (root, _) in splits if checkout.place(edit, root) is not Place.ELSEWHERE]
+        writers = {key: edit for edit in own for key in edit.added}
+        added += sum(map(bool, map(lines.key, patch.added.values())))
+        for line in filter(lines.key, patch.removed):
+            removed += 1
+            if writer := writers.get(lines.key(line)):
+                authors.add(writer, commit.hash, line)
+    ranked = [replace(author, is_revised=True) for author in authors.ranked()]
+    return ranked if 2 * sum(len(author.code) for author in ranked) >= max(added, removed) else []
+
+
 def of_commit(checkout: Checkout, name: str) -> list[Author]:
     """Returns the sessions that wrote a commit's lines. If few are explained, the one that made it comes first."""
     for commit in git.commits(checkout.top, [name]):
@@ -192,7 +225,9 @@ def of_commit(checkout: Checkout, name: str) -> list[Author]:
         for made in edits.making(checkout.memory, commit):
             makers.add(made, name)
         recent = {author.episode: author for author in writing if commit.authored - author.at <= _RECENT_SECONDS}
-        return [*(recent.pop(maker.episode, maker) for maker in makers.ranked()), *recent.values()]
+        return [*(recent.pop(maker.episode, maker) for maker in makers.ranked()), *recent.values()] or _revised(
+            checkout, commit
+        )
     return []
 
 

@@ -32,25 +32,6 @@ def _naming(item: "Item", known: list[Edit]) -> tuple[list[Edit], set[str]]:
     return writing or of_files, {name for edit in writing for name in names.intersection(edit.words.split())}
 
 
-def items_about(memory: Memory, project: str, path: str, text: str = "") -> list["Item"]:
-    """Returns a project's active items that name a file, or an identifier in `text` that their sessions wrote there."""
-    from wiki import knowledge
-
-    edits.TABLE.derived.update(memory)
-    by_session, names = defaultdict(list), lines.identifiers(text)
-    for edit in edits.of_files(memory, [path]):
-        by_session[edit.episode].append(edit)
-    return [
-        item
-        for item in knowledge.items(memory, project)
-        if item.status == "active"
-        and (
-            posixpath.basename(path) in lines.file_names(f"{item.text} {item.reason}")
-            or names & _naming(item, [edit for source in item.sources for edit in by_session[source]])[1]
-        )
-    ]
-
-
 class Checker:
     """Checks items against the checkout that holds `folder`, or else the one where their project was last worked on.
 
@@ -80,12 +61,20 @@ class Checker:
         edits.TABLE.derived.update(self._memory)
         return edits.of_sessions(self._memory, [episode_id])
 
+    def version(self, project: str) -> float:
+        """Returns a value that changes when the project's checkout gets a commit or switches its branch."""
+        checkout = self._checkout(project)
+        try:
+            return os.path.getmtime(f"{checkout.repository.root}/.git/logs/HEAD") if checkout else 0
+        except OSError:
+            return 0
+
     def is_stale(self, item: "Item") -> bool:
         """Whether the code behind an item has been rewritten or removed. False if that cannot be told.
 
         An item that names no code stands for all that its latest session wrote, if it is a fix or a decision.
         """
-        if not item.project or not item.sources or item.kind == "preference":
+        if not item.has_project or not item.sources or item.kind == "preference":
             return False
         known = self._edits(item.sources[-1])  # a later session that confirms an item makes it current again
         behind, names = _naming(item, known)

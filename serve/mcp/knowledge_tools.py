@@ -10,6 +10,7 @@ from lib.memory import Memory
 from recall import command_text, knowledge_text, projects
 from recall.search import still_open
 from recall.search.engine import Filters, search
+from recall.why.staleness import Checker
 from serve.mcp import paging
 from serve.mcp.declaring import declare
 from wiki import knowledge
@@ -32,8 +33,11 @@ def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind =
     items = still_open.threads(memory, query, base) if kind in ("any", "thread") else []
     if not items:
         items = [item for hit in search(memory, query, filters, limit + 1) if (item := by_id(hit.project).get(hit.id))]
+    checker = Checker(memory, START_FOLDER.get())
     lines = [
-        knowledge_text.item_line(memory, item, placed=True) for item in items[: limit + 1] if item.status == "active"
+        knowledge_text.item_line(memory, item, placed=True, checker=checker)
+        for item in items[: limit + 1]
+        if item.status == "active"
     ]
     if kind in ("any", "command") and len(lines) <= limit:
         lines += command_text.matching(memory, query, base)[: limit + 1 - len(lines)]
@@ -45,8 +49,11 @@ def search_knowledge(memory: Memory, query: str, project: str = "", kind: Kind =
 def _knowledge_base(memory: Memory, base: str, offset: int) -> str:
     items = interleaved([item for item in knowledge.items(memory, base) if item.status == "active"])
     paging.check_offset(offset, len(items))
-    count = len(paging.fitting(knowledge_text.item_line(memory, item) for item in items[offset:]))
-    text = knowledge_text.knowledge_base(memory, base, outline(items[offset : offset + count]), is_start=not offset)
+    checker = Checker(memory, START_FOLDER.get())
+    count = len(paging.fitting(knowledge_text.item_line(memory, item, checker=checker) for item in items[offset:]))
+    text = knowledge_text.knowledge_base(
+        memory, base, outline(items[offset : offset + count]), checker, is_start=not offset
+    )
     return text + paging.onward(offset, count, len(items), "items")
 
 
