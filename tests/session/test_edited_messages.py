@@ -1,4 +1,4 @@
-"""Codex goes on in a new file when an earlier message is edited. That is still one session."""
+"""An edited message or a rewind takes turns back. Codex then goes on in a new file, which is still one session."""
 
 import re
 import shutil
@@ -64,3 +64,15 @@ def test_forget_takes_the_parts_that_4_0_0_stored(machine, thread, joined):
     import_past(machine)
     assert not machine.episodes("session")
     assert not [word for word in WORDS if holders(word, machine)]
+
+
+def test_a_rewind_in_the_real_claude_code_takes_back_the_later_turn(machine, model):
+    install_clients(machine, model)
+    machine.call("claude", "-p", WORDS[0], cwd=machine.home)
+    (file,) = machine.home.glob(".claude/projects/*/*.jsonl")
+    reply = list(readers.open_transcript(file).events())[-1]
+    machine.call("claude", "-p", WORDS[1], "--resume", file.stem, cwd=machine.home)
+    machine.call("claude", "-p", WORDS[2], "--resume", file.stem, "--resume-session-at", reply.id, cwd=machine.home)
+    transcript = readers.open_transcript(file)
+    assert [event.taken_back for event in transcript.events() if isinstance(event, Prompt)] == [False, True, False]
+    assert transcript.is_unattended
