@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from lib import model
+from lib.errors import BadInput
 from lib.formats import front_matter
 from lib.formats.store_settings import LANGUAGE_NAMES
 from lib.markdown import code, fenced, inline
@@ -30,6 +31,8 @@ class Draft(NamedTuple):
 
 def draft(memory: Memory, suggestion_id: str, *, use_model: bool = True) -> Draft:
     suggestion = suggestions.get(memory, suggestion_id)
+    if suggestion.kind == "mistake":
+        raise BadInput(f"{suggestion.id} is a mistake, which makes no skill; `episodic suggest` shows a line to copy.")
     words, warning = SkillWords("", "", []), ""
     if use_model and memory.public.allows(suggestion.source) and model.backend_for(memory, "activity"):
         prompt = Path(__file__).with_name("prompt.md").read_text("utf-8")

@@ -1,6 +1,7 @@
-"""Each episode's steps, and the workflows among them, kept in the catalog. An episode is read once."""
+"""Each episode's steps and mistakes, and the workflows among the steps, kept in the catalog. An episode is read once."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from lib.catalog.dirty import DirtyKeys
 from lib.errors import BadInput
 from lib.formats.episode import RETIRED, Episode
 from lib.memory import Memory
-from lib.text import fingerprint
-from recall.suggest import mining, steps
+from lib.text import clip, fingerprint, one_line
+from recall.suggest import habits, mining, mistakes, steps
+from recall.suggest.mistakes import Mistake
 from recall.suggest.steps import Step
 
 _EPISODES = DirtyKeys("suggest.episodes")
@@ -27,6 +29,10 @@ CREATE INDEX suggest_steps_at ON suggest_steps (source, at);
 CREATE TABLE suggest_found (  -- it holds no words, so they go when an episode's steps do
     episode TEXT, number INTEGER, workflow TEXT, occasion INTEGER NOT NULL, position INTEGER NOT NULL,
     length INTEGER NOT NULL, PRIMARY KEY (episode, number, workflow)
+) WITHOUT ROWID;
+CREATE TABLE suggest_mistakes (  -- the first of each in a session
+    episode TEXT, kind TEXT, name TEXT, shape TEXT, message TEXT NOT NULL, at REAL NOT NULL,
+    step TEXT NOT NULL, example TEXT NOT NULL, PRIMARY KEY (episode, kind, name, shape)
 ) WITHOUT ROWID;
 """
 _BATCH = 50
@@ -45,22 +51,31 @@ class _Row(NamedTuple):
     routine: bool
 
 
+class _Command(NamedTuple):
+    at: float
+    line: str
+    output: str = ""
+    failed: bool = False
+
+
 def _mark(memory: Memory, batch: list[changes.Change]) -> None:
     _EPISODES.mark(memory.db, changes.episode_ids(batch))
 
 
 def _read_some(memory: Memory) -> bool:
-    found = {dirty: list(_rows(memory, dirty.key)) for dirty in _EPISODES.oldest(memory.db, _BATCH)}
+    found = {dirty: _read(memory, dirty.key) for dirty in _EPISODES.oldest(memory.db, _BATCH)}
     if not found:
         return False
     with database.transaction(memory.db):
-        for dirty, rows in found.items():
+        for dirty, (step_rows, mistake_rows) in found.items():
             if _EPISODES.finish(memory.db, dirty):
-                _replace(memory, dirty.key, rows)
+                _replace(memory, dirty.key, step_rows)
+                memory.db.execute("DELETE FROM suggest_mistakes WHERE episode = ?", (dirty.key,))
+                memory.db.executemany("INSERT OR IGNORE INTO suggest_mistakes VALUES (?,?,?,?,?,?,?,?)", mistake_rows)
     return True
 
 
-STEPS = Derived(name="suggest", version=1, schema=_SCHEMA, apply=_mark, work=_read_some)
+STEPS = Derived(name="suggest", version=2, schema=_SCHEMA, apply=_mark, work=_read_some)
 
 
 def _replace(memory: Memory, episode_id: str, rows: list[tuple[object, ...]]) -> None:
@@ -74,29 +89,50 @@ def _replace(memory: Memory, episode_id: str, rows: list[tuple[object, ...]]) ->
         _WORKFLOWS.mark(db, [""])
 
 
-def _rows(memory: Memory, episode_id: str) -> Iterator[tuple[object, ...]]:
+def _read(memory: Memory, episode_id: str) -> tuple[list[tuple[object, ...]], list[tuple[object, ...]]]:
+    """Returns an episode's rows of steps and of mistakes."""
     episode = memory.episodes.get(episode_id)
-    if episode and episode.status not in RETIRED and episode.kind in _BREAK_SECONDS:
-        is_session = episode.kind == "session"
-        thread = episode.id if is_session else episode.host
-        for number, (at, step) in enumerate(_commands(memory, episode) if is_session else _documents(episode)):
-            yield episode.id, number, episode.kind, thread, at, step.name, step.routine, step.example
+    if not episode or episode.status in RETIRED or episode.kind not in _BREAK_SECONDS:
+        return [], []
+    if episode.kind == "session":
+        thread, commands = episode.id, _commands(memory, episode)
+        done = [(one.at, step) for one in commands if not one.failed for step in steps.of_command_line(one.line)]
+    else:
+        thread, commands, done = episode.host, [], _documents(episode)
+    return (
+        [(episode.id, n, episode.kind, thread, at, s.name, s.routine, s.example) for n, (at, s) in enumerate(done)],
+        [(episode.id, *mistake, one.at, step.name, step.example) for one in commands for mistake, step in _made(one)],
+    )
 
 
-def _commands(memory: Memory, episode: Episode) -> list[tuple[float, Step]]:
-    """Returns the steps of a session's commands that did not fail."""
+def _commands(memory: Memory, episode: Episode) -> list[_Command]:
+    """Returns a session's shell commands, without those that the user refused."""
     from session.capture import snapshot
     from session.events import ToolCall, ToolResult
 
-    lines: dict[str, tuple[float, str]] = {}
+    found: dict[str, _Command] = {}
     if data := memory.episodes.snapshot(episode):
         with suppress(BadInput):  # a damaged snapshot tells of no commands
             for event in snapshot.load(data).events():
                 if isinstance(event, ToolCall) and event.name == "Bash":
-                    lines[event.call] = (event.at, str(event.input.get("command", "")))
-                elif isinstance(event, ToolResult) and event.failed:
-                    lines.pop(event.call, None)
-    return [(at, step) for at, line in lines.values() for step in steps.of_command_line(line)]
+                    found[event.call] = _Command(event.at, str(event.input.get("command", "")))
+                elif isinstance(event, ToolResult) and event.refused:
+                    found.pop(event.call, None)
+                elif isinstance(event, ToolResult) and event.call in found:
+                    found[event.call] = found[event.call]._replace(output=event.text, failed=event.failed)
+    return list(found.values())
+
+
+def _made(command: _Command) -> Iterator[tuple[Mistake, Step]]:
+    """Yields a command's mistakes, each with the step that most likely reported it. A pipe can hide a failure."""
+    ran = list(steps.of_command_line(command.line))
+    if not ran and not command.failed:
+        return
+    checks = [step for step in ran if re.search("lint|check|clippy|ruff|mypy|tsc|biome|rubocop", step.name)]
+    step = next(iter(checks or ran), Step("", clip(one_line(command.line), steps.MAX_EXAMPLE)))
+    for mistake in mistakes.in_output(command.output, is_check=bool(checks) or (bool(ran) and command.failed)):
+        if mistake.kind == "rule" or mistake.name in command.line:  # otherwise it is something that a test logged
+            yield mistake, step
 
 
 def _documents(episode: Episode) -> list[tuple[float, Step]]:
@@ -120,6 +156,12 @@ def _sittings(memory: Memory, source: str) -> list[list[_Row]]:
     return sittings
 
 
+def workflows(runs: Sequence[mining.Run], routine: Container[str]) -> list[mining.Workflow]:
+    """Returns the sequences that recur exactly, and then the habits around the steps that those leave."""
+    exact = mining.mine(runs, routine)
+    return [*exact, *habits.find(runs, routine, {step for workflow in exact for step in workflow.core})]
+
+
 def refresh(memory: Memory) -> bool:
     """The worker's chore: looks for workflows again, if any steps have changed."""
     STEPS.update(memory)
@@ -130,7 +172,7 @@ def refresh(memory: Memory) -> bool:
     routine = {row.name for sitting in sittings for row in sitting if row.routine}
     found = [
         (row.episode, row.number, fingerprint(*workflow.core)[:8], run, place, len(positions))
-        for workflow in mining.mine([[row.name for row in sitting] for sitting in sittings], routine)
+        for workflow in workflows([[row.name for row in sitting] for sitting in sittings], routine)
         for run, positions in workflow.occasions.items()
         for place, row in enumerate(sittings[run][at] for at in positions)
     ]

@@ -25,7 +25,8 @@ _WRAPPER = re.compile(
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh|tsx|ts-node")
 _WORD = re.compile(r"[a-z][a-z:_-]*(?:\d[a-z:_-]+)?")
 _TWO_WORDS = re.compile(
-    r"gh|glab|aws|az|gcloud|\w+ (?:compose|buildx|rollout|repo|submodule|worktree)|(?:p?npm|yarn|bun) run"
+    r"gh|glab|aws|az|gcloud|\w+ (?:compose|buildx|rollout|repo|submodule|worktree|flake)"
+    r"|(?:p?npm|yarn|bun|mise|turbo) run|deno task"
 )
 _NO_WORDS = re.compile(
     r"ssh|scp|rsync|curl|wget|tar|zip|unzip|gzip|gunzip|psql|mysql|mysqldump|sqlite3|pg_\w+|createdb|dropdb|ping|dig"
@@ -86,6 +87,8 @@ def _name(command: str) -> list[str]:
         words = [word for word in words if not word.startswith("-")]
     if not words or not re.fullmatch(r"\w[\w.+-]*", program := words[0].rpartition("/")[2]):
         return []
+    if request := _request(program, words[1:]):
+        return request
     name, rest = ["pip" if program == "pip3" else program], words[1:]
     while rest and len(name) < (0 if _NO_WORDS.fullmatch(program) else 3 if _takes_two(name) else 2):
         word, *rest = rest
@@ -96,6 +99,20 @@ def _name(command: str) -> list[str]:
         elif not word.startswith("-"):
             break
     return name[:1] if name[0] in _everyday("routine") else name
+
+
+def _request(program: str, arguments: list[str]) -> list[str]:
+    """Names a request to a code host by what it asks for, as in `gh api pulls/comments`. Empty for anything else."""
+    if program not in ("gh", "glab"):
+        return []
+    if arguments[1:2] == ["view"] and any(re.search(r"\b(comments|reviews)\b|^-c$", word) for word in arguments):
+        return [program, arguments[0], "view --comments"]
+    if arguments[:1] != ["api"]:
+        return []
+    path = next((word for word in arguments if "/" in word and "\0" not in word), "")
+    resource = re.sub(r"^/?(?:repos/(?:\$[^/]+|[^/]+/[^/]+)|projects/[^/]+)/(?=[a-z])|\?.*", "", path)
+    words = [word for word in resource.split("/") if re.fullmatch("[a-z_-]+", word)][:3]
+    return [program, "api", "/".join(words)] if words else []
 
 
 def _takes_two(name: list[str]) -> bool:

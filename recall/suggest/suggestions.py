@@ -1,9 +1,10 @@
-"""Workflows with their evidence, for the command line, the timeline and the console."""
+"""Workflows and recurring mistakes with their evidence, for the command line, the timeline and the console."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import groupby
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import msgspec
 
@@ -17,7 +18,7 @@ from lib.memory import Memory
 from lib.privacy.gate import Gate
 from lib.store import saving
 from lib.text import fingerprint, fold
-from recall.suggest import index
+from recall.suggest import index, mistakes
 from recall.suggest.mining import OCCASIONS
 
 EVIDENCE = 5
@@ -25,6 +26,10 @@ _FOUND = f"""
 SELECT workflow, occasion, length, episode, at, name, routine, example, source, title
 FROM suggest_found CROSS JOIN suggest_steps USING (episode, number) CROSS JOIN {SQL_CURRENT} e ON id = episode
 ORDER BY workflow, occasion, position
+"""
+_MISTAKES = f"""
+SELECT project, m.kind, name, shape, message, at, step, example, episode, title
+FROM suggest_mistakes m CROSS JOIN {SQL_CURRENT} e ON id = episode ORDER BY project, m.kind, name, shape, at DESC
 """
 
 
@@ -38,6 +43,11 @@ class Occasion(msgspec.Struct, frozen=True, kw_only=True):
 
 class Suggestion(msgspec.Struct, frozen=True, kw_only=True):
     id: str
+    kind: Literal["workflow", "mistake"] = "workflow"
+    instruction: str
+    """A line for CLAUDE.md or AGENTS.md. Empty for activity."""
+    project: str = ""
+    """Where a mistake was made."""
     source: str
     """The kind of its episodes: `session` or `activity`."""
     steps: list[str]
@@ -72,6 +82,7 @@ def _workflows(memory: Memory, episodes: Episodes, period: Period) -> Iterator[t
             evidence = [_occasion(memory, steps) for steps in whole[:EVIDENCE]]
             suggestion = Suggestion(
                 id=workflow,
+                instruction=_instruction(whole[0]) if whole[0][0]["source"] == "session" else "",
                 source=whole[0][0]["source"],
                 steps=[step["name"] for step in whole[0]],
                 occasions=len(whole),
@@ -81,6 +92,37 @@ def _workflows(memory: Memory, episodes: Episodes, period: Period) -> Iterator[t
             yield suggestion, Dismissal(tuple(fingerprint(step["name"]) for step in whole[0] if not step["routine"]))
 
 
+def _instruction(steps: list[Any]) -> str:
+    main = next((step for step in steps if not step["routine"]), steps[0])
+    order = ", then ".join(code(step["name"]) for step in steps)
+    return f"When a task needs {code(main['name'])}, follow the usual steps: {order}."
+
+
+def _mistakes(memory: Memory) -> Iterator[tuple[Suggestion, Dismissal]]:
+    index.STEPS.prepare(memory)
+    gate = Gate.load(memory)
+    rows = memory.db.execute(_MISTAKES).fetchall() if memory.visible.allows("session") else []
+    for key, group in groupby(rows, lambda row: tuple(row)[:4]):
+        made = [row for row in group if gate.admits_episode(row["episode"])]
+        if len(made) >= OCCASIONS:
+            [(step, _)] = Counter(row["step"] for row in made).most_common(1)
+            [(message, _)] = Counter(row["message"] for row in made).most_common(1)
+            evidence = [_occasion(memory, [row]) for row in made[:EVIDENCE]]
+            project, kind, name, shape = key
+            suggestion = Suggestion(
+                id=fingerprint(*key)[:8],
+                kind="mistake",
+                instruction=mistakes.instruction(mistakes.Mistake(kind, name, shape, message), step),
+                project=project,
+                source="session",
+                steps=[step or name],
+                occasions=len(made),
+                last=evidence[0].at,
+                evidence=evidence,
+            )
+            yield suggestion, Dismissal((fingerprint(*key),))
+
+
 def _occasion(memory: Memory, steps: list[Any]) -> Occasion:
     first, examples = steps[0], [step["example"] for step in steps]
     return Occasion(
@@ -88,23 +130,28 @@ def _occasion(memory: Memory, steps: list[Any]) -> Occasion:
     )
 
 
-def known(memory: Memory, period: Period = ALWAYS) -> list[Suggestion]:
-    """Returns the suggestions with an occasion in the period, as last found, the most useful first."""
+def _wanted(memory: Memory, found: Iterator[tuple[Suggestion, Dismissal]]) -> list[Suggestion]:
+    """Returns those that are not dismissed, the most useful first."""
     dismissals = [edit.payload for edit in edits.every(memory.db, Dismissal) if edit.payload.steps]
-    found = _workflows(memory, memory.visible, period)
     wanted = [suggestion for suggestion, hashes in found if not any(each.covers(hashes) for each in dismissals)]
     return sorted(wanted, key=lambda one: (-one.occasions * len(one.steps), one.id))
 
 
+def known(memory: Memory, period: Period = ALWAYS) -> list[Suggestion]:
+    """Returns the workflows with an occasion in the period, as last found."""
+    return _wanted(memory, _workflows(memory, memory.visible, period))
+
+
 def current(memory: Memory) -> list[Suggestion]:
-    """As `known`, but looks for workflows first."""
+    """Looks for workflows, and returns them and then the recurring mistakes."""
     index.refresh(memory)
-    return known(memory)
+    return [*known(memory), *_wanted(memory, _mistakes(memory))]
 
 
 def _find(memory: Memory, typed: str) -> tuple[Suggestion, Dismissal]:
     index.refresh(memory)
-    found = [pair for pair in _workflows(memory, memory.visible, ALWAYS) if pair[0].id.startswith(fold(typed))]
+    every = [*_workflows(memory, memory.visible, ALWAYS), *_mistakes(memory)]
+    found = [pair for pair in every if pair[0].id.startswith(fold(typed))]
     if len(found) != 1 or not fold(typed):
         raise BadInput(f"No single suggestion is known as {typed!r}; `episodic suggest` shows their ids.")
     return found[0]

@@ -8,7 +8,7 @@ For speed, the steps of 10,000 such sessions are put straight into the catalog, 
 import time
 
 from lib import database
-from recall.suggest import index, mining, steps, suggestions
+from recall.suggest import index, steps, suggestions
 from tests.benchmarks.harness import Figure, machine_in
 from tests.support.activity import INVOICING, RELEASE, week
 
@@ -21,7 +21,7 @@ def _commands(lines):
 
 def _found(runs):
     names = [[step.name for step in run] for run in runs]
-    for workflow in mining.mine(names, {step.name for run in runs for step in run if step.routine}):
+    for workflow in index.workflows(names, {step.name for run in runs for step in run if step.routine}):
         run, positions = next(iter(workflow.occasions.items()))
         yield [names[run][at] for at in positions]
 
