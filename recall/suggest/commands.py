@@ -34,7 +34,9 @@ def show(context: typer.Context, format: FormatOption = Format.markdown) -> None
         print(*workflows, *_mistakes([one for one in found if one.kind == "mistake"]), sep="\n\n")
         print("\n`episodic suggest draft ID` drafts a skill; `episodic suggest dismiss ID` silences one.")
     else:
-        print("There is nothing to suggest. A workflow or a mistake must recur on three occasions, and not be dismissed.")
+        print(
+            "There is nothing to suggest. A workflow or a mistake must recur on three occasions, and not be dismissed."
+        )
 
 
 def _mistakes(found: list[Suggestion]) -> Iterator[str]:

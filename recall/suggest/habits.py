@@ -5,7 +5,7 @@ must be far beyond chance.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Sequence
 from itertools import groupby
 
 from recall.suggest.mining import STEPS, Run, Workflow
@@ -24,8 +24,8 @@ _Matches = dict[int, list[int]]
 """For each run's number, the positions of the steps around the anchor's first use in it."""
 
 
-def find(runs: Sequence[Run], routine: Container[str], taken: Collection[str]) -> Iterator[Workflow]:
-    """Yields a habit for each frequent step that has one. `taken` are the steps of workflows that are already known."""
+def find(runs: Sequence[Run], routine: Container[str], taken: Collection[str]) -> list[Workflow]:
+    """Returns a habit for each frequent step that has one. `taken` are the steps of workflows that are already known."""
     kept = [[list(same)[-1] for _, same in groupby(range(len(run)), run.__getitem__)] for run in runs]
     short = [[run[at] for at in places] for run, places in zip(runs, kept, strict=True)]
     anchors = defaultdict[str, _Matches](dict)
@@ -33,15 +33,16 @@ def find(runs: Sequence[Run], routine: Container[str], taken: Collection[str]) -
         for at, step in enumerate(run):
             if step not in routine:
                 anchors[step].setdefault(number, [at])
-    usual, used = _Neighbours(short, anchors), set(taken)
+    usual, used, found = _Neighbours(short, anchors), set(taken), []
     for anchor in sorted(anchors, key=lambda step: (-len(anchors[step]), step)):
         if anchor in used or len(anchors[anchor]) < OCCASIONS:
             continue
-        steps, matches = _grown(short, anchor, anchors[anchor])
+        steps, matches = _grown(short, anchor, anchors[anchor], routine)
         if len(steps) >= STEPS and usual.is_beyond_chance(anchor, steps):
             used.update(steps)
-            occasions = {run: [kept[run][at] for at in found] for run, found in matches.items()}
-            yield Workflow(tuple(step for step in steps if step not in routine), occasions)
+            occasions = {run: [kept[run][at] for at in places] for run, places in matches.items()}
+            found.append(Workflow(tuple(step for step in steps if step not in routine), occasions))
+    return [one for one in found if not any(set(one.core) < set(other.core) for other in found)]
 
 
 def _near(run: Run, at: int, direction: int, reach: int = _REACH) -> dict[str, int]:
@@ -50,11 +51,15 @@ def _near(run: Run, at: int, direction: int, reach: int = _REACH) -> dict[str, i
     return {run[place]: place for place in places if 0 <= place < len(run)}
 
 
-def _grown(runs: Sequence[Run], anchor: str, matches: _Matches) -> tuple[list[str], _Matches]:
-    """Adds steps at either end for as long as most occasions share one. Of the common ones, the nearest goes first."""
+def _grown(runs: Sequence[Run], anchor: str, matches: _Matches, routine: Container[str]) -> tuple[list[str], _Matches]:
+    """Adds steps at either end for as long as most occasions share one. Of the common ones, the nearest goes first.
+
+    Routine steps either lead to the anchor or follow from it. Those on its other side belong to the next task.
+    """
     steps, fewest = [anchor], max(OCCASIONS, _SHARE_OF_ALL * len(matches))
     sides = {direction: _extensions(runs, matches, direction) for direction in (1, -1)}
     usual_side = {step: max(sides, key=lambda d: len(sides[d].get(step, ()))) for d in sides for step in sides[d]}
+    routine_side = 0
     while len(steps) < _LONGEST:
         choices = [
             (sum(one[-1] - one[0] for one in longer.values()) / len(longer), step, direction, longer)
@@ -62,11 +67,13 @@ def _grown(runs: Sequence[Run], anchor: str, matches: _Matches) -> tuple[list[st
             for step, longer in _extensions(runs, matches, direction).items()
             if step not in steps
             and usual_side.get(step, direction) == direction
+            and (step not in routine or routine_side in (0, direction))
             and len(longer) >= max(fewest, _SHARE * len(matches))
         ]
         if not choices:
             break
         _, step, direction, matches = min(choices, key=lambda choice: choice[:3])
+        routine_side = direction if step in routine else routine_side
         steps = [*steps, step] if direction > 0 else [step, *steps]
     return steps, matches
 

@@ -56,6 +56,8 @@ class _Command(NamedTuple):
     line: str
     output: str = ""
     failed: bool = False
+    is_shell: bool = True
+    """If not, it is another tool's call, and `line` is the path that this was given."""
 
 
 def _mark(memory: Memory, batch: list[changes.Change]) -> None:
@@ -106,7 +108,7 @@ def _read(memory: Memory, episode_id: str) -> tuple[list[tuple[object, ...]], li
 
 
 def _commands(memory: Memory, episode: Episode) -> list[_Command]:
-    """Returns a session's shell commands, without those that the user refused."""
+    """Returns a session's shell commands and failed uses of a path, without those that the user refused."""
     from session.capture import snapshot
     from session.events import ToolCall, ToolResult
 
@@ -116,15 +118,21 @@ def _commands(memory: Memory, episode: Episode) -> list[_Command]:
             for event in snapshot.load(data).events():
                 if isinstance(event, ToolCall) and event.name == "Bash":
                     found[event.call] = _Command(event.at, str(event.input.get("command", "")))
+                elif isinstance(event, ToolCall) and (path := event.input.get("path") or event.input.get("file_path")):
+                    found[event.call] = _Command(event.at, str(path), is_shell=False)
                 elif isinstance(event, ToolResult) and event.refused:
                     found.pop(event.call, None)
                 elif isinstance(event, ToolResult) and event.call in found:
                     found[event.call] = found[event.call]._replace(output=event.text, failed=event.failed)
-    return list(found.values())
+    return [command for command in found.values() if command.is_shell or command.failed]
 
 
 def _made(command: _Command) -> Iterator[tuple[Mistake, Step]]:
     """Yields a command's mistakes, each with the step that most likely reported it. A pipe can hide a failure."""
+    if not command.is_shell:
+        if "does not exist" in command.output:
+            yield Mistake("path", clip(command.line, 200), "", ""), Step("", clip(command.line, steps.MAX_EXAMPLE))
+        return
     ran = list(steps.of_command_line(command.line))
     if not ran and not command.failed:
         return

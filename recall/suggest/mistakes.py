@@ -78,5 +78,5 @@ def instruction(mistake: Mistake, step: str) -> str:
         "command": f"Do not call {name}: it is not on the PATH here.",
         "flag": f"Do not pass {name} to {command}: there is no such option.",
         "task": f"Do not run the task {name}: this project has none of that name.",
-        "path": f"Check the working directory before you use {name}: that path is often not found.",
+        "path": f"Do not assume that {name} exists: that path is often not found.",
     }[mistake.kind]

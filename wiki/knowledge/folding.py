@@ -50,6 +50,8 @@ class Item(msgspec.Struct, kw_only=True):
     """The ids of later statements that say the same in other words."""
     stale: bool = False
     """Whether it is an open thread that nothing has touched for 30 days of work on its project."""
+    is_action: bool = False
+    """Whether it is a thread that someone took on in a meeting. Such a one never goes stale."""
     owner: str = ""
     due: str = ""
     """The owner and the date of an action item."""
@@ -65,7 +67,7 @@ class Item(msgspec.Struct, kw_only=True):
     @property
     def label(self) -> str:
         """Its text, with an action item's owner and date."""
-        details = ", ".join(filter(None, (self.owner, self.due)))
+        details = ", ".join(detail for detail in (self.owner, self.due) if detail not in self.text)
         return f"{self.text} ({details})" if details else self.text
 
 
@@ -103,7 +105,7 @@ class _Fold:
         self._last_source: dict[str, str] = {}
         self._stated_by_user: dict[str, float] = {}
         self._kept_open: dict[str, float] = {}
-        """When the user last restored each thread. One from a meeting is a promise, and never goes stale."""
+        """When the user last restored each thread."""
         self._first_ids = _first_ids(stated, verdicts)
         for said in stated:
             self._state(said)
@@ -128,8 +130,7 @@ class _Fold:
             item.aliases.append(said.id)
         if said.episode_kind == KNOWLEDGE_NOTE:
             self._stated_by_user[item.id] = said.at
-        if said.episode_kind == "minutes" or said.owner:
-            self._kept_open[item.id] = math.inf
+        item.is_action |= said.kind == "thread" and (said.episode_kind == "minutes" or bool(said.owner))
         item.reason = said.detail or item.reason
         item.owner, item.due = said.owner or item.owner, said.due or item.due
         item.topic = said.topic if item.topic == "other" else item.topic
@@ -192,7 +193,7 @@ class _Fold:
             if item.updated <= at:
                 self._close(item, "", at, "", resolved=True)
         elif action == "restore":
-            self._kept_open[item.id] = max(at, self._kept_open.get(item.id, 0))
+            self._kept_open[item.id] = at
             if item.closed_at <= at:
                 item.status, item.closed_by, item.successor = "active", "", ""
         else:
@@ -203,7 +204,7 @@ class _Fold:
         still_open = [i for i in self.items.values() if i.kind == "thread" and i.status == "active" and not i.pinned]
         before = cutoff() if still_open else -math.inf
         for item in still_open:
-            item.stale = max(item.updated, self._kept_open.get(item.id, 0)) < before
+            item.stale = not item.is_action and max(item.updated, self._kept_open.get(item.id, 0)) < before
 
 
 def items(memory: Memory, project: str, *, published: bool = False) -> list[Item]:

@@ -14,7 +14,7 @@ from lib.formats import facts, kinds, segments
 from lib.formats.episode import Episode
 from lib.formats.segments import Segment, item_id
 from lib.memory import Memory
-from lib.placeholders import is_placeholder
+from lib.placeholders import is_placeholder, is_unnamed_speaker
 from lib.privacy.redaction import redact
 from lib.text import one_line
 from wiki.extraction import answers
@@ -128,12 +128,19 @@ def _of_meeting(memory: Memory, episode: Episode) -> Iterator[Statement]:
     stored = facts.about(memory.db, answers.Extraction, episode.id).values()
     if not (fact := next((fact for fact in stored if fact.answer == extraction), None)):
         return
-    project, payer = episode.project or NO_PROJECT, fact.host if fact.version else ""
+    project = answers.project_of(memory, episode, fact.answer) or NO_PROJECT
+    payer = fact.host if fact.version else ""
     staged = episode.staged or answers.extraction(memory, episode, published=True) != extraction
     base = Statement(episode.id, episode.kind, episode.start, project, project, payer, staged)
     for decision in fact.answer.decisions:
         yield _item(base, "decision", decision)
-    yield from _evidence(base, "action", map(str, fact.answer.actions))
+    for action in fact.answer.actions:
+        if isinstance(action, str):  # from 4.0.0: it has no owner, and no later episode was asked whether it is done
+            yield from _evidence(base, "action", [action])
+        else:
+            owner = "" if is_placeholder(action.owner) or is_unnamed_speaker(action.owner) else action.owner
+            item = _item(base, "thread", str(action))  # two people can be given the same task
+            yield item._replace(text=one_line(action.what), owner=owner, due=action.due)
     yield from _evidence(base, "point", fact.answer.points)
 
 
@@ -177,14 +184,20 @@ def _verdict(memory: Memory, source: Statement, link: Link) -> Iterator[Statemen
         yield one._replace(kind=_VERDICTS[link.relation], id="", text="", detail="", target=link.old, successor=one.id)
 
 
+def _project_of(memory: Memory, episode: Episode) -> str:
+    if episode.kind == "minutes":
+        return answers.project_of(memory, episode, answers.extraction(memory, episode, published=False))
+    return episode.project or ("default" if episode.kind == "session" else "")
+
+
 def _projects_of_target(memory: Memory, meeting: str, link: Link, before: float) -> Iterator[str]:
     """Yields the projects of a link's older item. One from a meeting without a project is where its own links lead."""
     memory.db.execute("REPLACE INTO knowledge_placements VALUES (?, ?)", (link.old_episode, meeting))
     older = memory.episodes.get(link.old_episode)
     if not older or older.start >= before:
         return
-    if older.project or older.kind == "session":
-        yield older.project or "default"
+    if project := _project_of(memory, older):
+        yield project
         return
     yield NO_PROJECT
     for fact in facts.about(memory.db, Reconciliation, older.id).values():
@@ -230,11 +243,11 @@ def _restate_some(memory: Memory) -> bool:
 
 STATEMENTS = Derived(
     name="knowledge",
-    version=3,
+    version=4,
     schema=_SCHEMA,
     apply=_mark,
     work=_restate_some,
-    settings=lambda memory: memory.settings.private_kinds,  # they decide which readings of minutes count
+    settings=lambda memory: (memory.settings.private_kinds, memory.settings.projects),  # they decide what minutes say
 )
 
 
@@ -305,17 +318,16 @@ def version(memory: Memory, project: str) -> list[object]:
 
 
 def projects_judged(memory: Memory, batch: list[changes.Change]) -> set[str]:
-    """Returns the projects whose items these changes may alter through a meeting or through reconciling."""
+    """Returns the projects whose items these changes may alter through a meeting, a note or reconciling."""
     reconciled = changes.fact_subjects(batch, [Reconciliation.TYPE])
     found: set[str] = set()
     for episode_id in episodes_in(batch):
         episode = memory.episodes.get(episode_id)
         if episode and episode.kind == "session":
             found |= {PLAYBOOK, episode.project or "default"} if episode_id in reconciled else set()
-        elif episode_id in reconciled or facts.about(memory.db, Reconciliation, episode_id):
-            return {PLAYBOOK, *origins(memory)}  # where a changed or removed meeting used to count is not recorded
-        elif episode and episode.kind in kinds.TEACHING:
-            found.add(episode.project or PLAYBOOK)
+        elif not episode or episode.kind in kinds.TEACHING:
+            # Where a changed or removed meeting used to count is not recorded. Such changes are few.
+            return {PLAYBOOK, *origins(memory), *memory.episodes.count_by("project", retired=True)}
     return found
 
 

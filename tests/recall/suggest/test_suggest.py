@@ -2,7 +2,7 @@ import pytest
 
 from lib.formats import front_matter
 from lib.store import removal
-from recall.suggest import drafts, index, mining, steps, suggestions
+from recall.suggest import drafts, index, mining, mistakes, steps, suggestions
 from tests.support.activity import INVOICING, RELEASE, WEEK, browse, invoicing, release, week, work
 from tests.support.control import announce, command
 from tests.support.model import Refuse
@@ -158,3 +158,57 @@ def test_only_the_longest_sequence_is_found(runs, found):
     """A letter is a step, and capitals are routine."""
     firsts = [next(iter(workflow.occasions.items())) for workflow in mining.mine(runs, set("TUV"))]
     assert ["".join(runs[run][at] for at in positions) for run, positions in firsts] == found
+
+
+def test_a_habit_is_found_although_its_occasions_differ():
+    """A letter is a step, and capitals are routine. `p` nearly always follows C and P; `x` and `y` go anywhere."""
+    runs = ["TCPp", "LTCPpT", "xTLCPp", "CPpy", "TCLPp", "LCPp", "TCPpx", "pT"] + ["TxL", "LyT", "CTxyL", "yTLx"] * 5
+    [habit] = index.workflows(runs, set("TLCP"))
+    assert {"".join(runs[run][at] for at in places)[-3:] for run, places in habit.occasions.items()} == {"CPp"}
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("gh api repos/acme/shop/pulls/12/comments --paginate | jq .", "gh api pulls/comments"),
+        ('gh api -X POST "repos/$REPO/pulls/$N/comments/7/replies" -f body="a/b c"', "gh api pulls/comments/replies"),
+        ("gh pr view 12 --json title,reviews", "gh pr view --comments"),
+        ("mise run test:ci", "mise run test:ci"),
+    ],
+)
+def test_a_request_or_a_task_is_named_by_what_it_is_for(line, name):
+    assert [step.name for step in steps.of_command_line(line)] == [name]
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("cart.go:9:2: Error return value of `f.Close` is not checked (errcheck)", ["errcheck"]),
+        ("  4:7  error  Unexpected any  @typescript-eslint/no-explicit-any", ["@typescript-eslint/no-explicit-any"]),
+        ("src/cart.ts(3,1): error TS2532: Object is possibly 'undefined'.", ["TS2532"]),
+        ("cart.py:3:1: F401 [*] `os` imported but unused", ["F401"]),
+        ("zsh: command not found: python", ["python"]),
+        ("bash: python: コマンドが見つかりません", ["python"]),
+        ('npm error Missing script: "typecheck"', ["typecheck"]),
+        ("error: unrecognized flag '--impure'", ["--impure"]),
+        ("--- FAIL: TestCart (0.01s)", []),
+    ],
+)
+def test_a_mistake_is_named_by_its_rule_or_by_what_is_missing(line, names):
+    assert [mistake.name for mistake in mistakes.in_output(line, is_check=True)] == names
+
+
+def test_a_mistake_in_three_sessions_gets_a_line_until_it_is_dismissed(machine):
+    def sloppy(day):
+        output = f"cart{day}.py:{day}:1: F401 `os` imported but unused"
+        tools = [
+            ("Bash", {"command": "make lint"}, output, True),
+            ("Bash", {"command": "cat old.log"}, "E501 Too long"),
+        ]
+        return Session(machine, start=WEEK + day * 86400).turn("Tidy the cart", tools=tools)
+
+    record(machine, *map(sloppy, range(3)))
+    [mistake] = current(machine)
+    assert "- Write code that passes `F401` in `make lint`." in command("suggest")
+    command("suggest", "dismiss", mistake.id)
+    assert current(machine) == []
