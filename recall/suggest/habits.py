@@ -25,7 +25,7 @@ _Matches = dict[int, list[int]]
 
 
 def find(runs: Sequence[Run], routine: Container[str], taken: Collection[str]) -> list[Workflow]:
-    """Returns a habit for each frequent step that has one. `taken` are the steps of workflows that are already known."""
+    """Returns a habit for each frequent step that has one. `taken` are the steps of known workflows."""
     kept = [[list(same)[-1] for _, same in groupby(range(len(run)), run.__getitem__)] for run in runs]
     short = [[run[at] for at in places] for run, places in zip(runs, kept, strict=True)]
     anchors = defaultdict[str, _Matches](dict)

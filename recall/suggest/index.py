@@ -1,4 +1,4 @@
-"""Each episode's steps and mistakes, and the workflows among the steps, kept in the catalog. An episode is read once."""
+"""Each episode's steps and mistakes, and the workflows among the steps. An episode is read once."""
 
 import re
 from collections.abc import Container, Iterator, Sequence

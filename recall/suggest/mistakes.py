@@ -25,7 +25,7 @@ _RULES = [
         r"\^-*\^? (?P<name>SC\d+)(?: \(\w+\))?: (?P<message>.+)",  # ShellCheck
         r":\d+:\d+ (?P<name>lint/\w+/\w+)(?P<message>)",  # Biome
         r"`-D (?P<name>clippy::[\w-]+)`(?P<message>)",
-        r"\S+\.\w+:\d+:\d+: (?P<message>.+) \((?!typecheck)(?P<name>[a-z][\w-]+)\)$",  # golangci-lint, yamllint, SwiftLint
+        r"\S+\.\w+:\d+:\d+: (?P<message>.+) \((?!typecheck)(?P<name>[a-z][\w-]+)\)$",  # golangci-lint, SwiftLint
     )
 ]
 _NAME = r"""['"`‘]?(?P<name>[^\s'"`‘’:]+)['"`’]?"""
