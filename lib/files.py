@@ -4,6 +4,7 @@ import errno
 import os
 
 TEMPORARY = ".episodic-tmp-"
+_WRITERS = 16
 _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES)
 
 
@@ -41,6 +42,21 @@ def _rename(temporary: str, path: "str | os.PathLike[str]", had_target: bool) ->
 
 def write_atomic(path: "str | os.PathLike[str]", data: bytes, *, writer: str = "") -> None:
     """Writes a file durably. On a share, name the `writer`: the temporary file then bears it, and is read back."""
+    for folder in _replace(path, data, writer):
+        _sync_folder(folder)
+
+
+def write_all(files: dict[str, bytes], *, writer: str = "") -> None:
+    """Does `write_atomic` for many files, in no particular order. Threads let the disk sync several at once."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        changed = pool.map(lambda path: _replace(path, files[path], writer), files)
+        list(pool.map(_sync_folder, {folder for folders in changed for folder in folders}))
+
+
+def _replace(path: "str | os.PathLike[str]", data: bytes, writer: str) -> list[str]:
+    """Puts a synced file in place, and returns the folders that have yet to be synced."""
     folder = os.path.dirname(os.path.abspath(path))
     changed = [folder]
     while not os.path.isdir(changed[-1]) and changed[-1] != "/":  # a new folder's name must outlast a power cut too
@@ -62,5 +78,4 @@ def write_atomic(path: "str | os.PathLike[str]", data: bytes, *, writer: str = "
         if os.path.lexists(temporary) and (not had_target or os.path.lexists(path)):  # else it is the only copy
             os.unlink(temporary)
         raise
-    for name in changed:
-        _sync_folder(name)
+    return changed

@@ -16,7 +16,7 @@ import unicodedata
 if __name__ != "__main__":
     from typing import Any
 
-    from lib.files import read_back, write_atomic
+    from lib.files import read_back, write_all, write_atomic
 
 DENIED, EVICTED = -1, -2
 """Codes beside errno's: the store's own folder is closed to us; a file has only an iCloud placeholder."""
@@ -117,6 +117,16 @@ def _write(root: str, path: str, data: bytes, writer: str) -> None:
         read_back(target, data)
 
 
+def _add(root: str, files: dict[str, bytes], writer: str) -> list[str]:
+    os.umask(~os.stat(root).st_mode & 0o077)
+    targets = {path: _find(root, path) for path in files}
+    new = [path for path, file in targets.items() if not (os.path.lexists(file) or os.path.lexists(_placeholder(file)))]
+    write_all({targets[path]: files[path] for path in new}, writer=writer)
+    for path in new:
+        read_back(targets[path], files[path])
+    return new
+
+
 def _backdate(root: str, path: str, modified: float) -> None:
     os.utime(_find(root, path), (modified, modified))
 
@@ -132,7 +142,7 @@ def _remove(root: str, path: str) -> None:
                 break
 
 
-_CHANGES: "dict[str, Any]" = {"write": _write, "backdate": _backdate, "remove": _remove}
+_CHANGES: "dict[str, Any]" = {"write": _write, "add": _add, "backdate": _backdate, "remove": _remove}
 
 
 def _perform(root: str, canary: str, operation: str, *arguments: "Any") -> "Any":
@@ -146,7 +156,7 @@ def _perform(root: str, canary: str, operation: str, *arguments: "Any") -> "Any"
             return _list(root, *arguments)
         if operation != "check":
             _require(root, canary)
-            _CHANGES[operation](root, *arguments)
+            return _CHANGES[operation](root, *arguments)
         return None
     finally:  # a share that has just left looks empty, and its bare mount point takes writes
         _require(root, canary)

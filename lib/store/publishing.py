@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from lib import locks
+from lib import database, locks
 from lib.catalog import mirror
 from lib.dates import clock
 from lib.errors import BadInput, StoreAway
@@ -47,6 +47,20 @@ def publish_waiting(memory: Memory, join: JoinSnapshots | None = None) -> bool:
     if refusal and not moved:
         raise FileRefused(refusal)
     return moved
+
+
+def publish_batch(memory: Memory, files: dict[str, bytes]) -> None:
+    """Publishes the files of a `saving.batch` that are new to the store. The others wait for `publish_waiting`.
+
+    It takes no lock for each path, so the worker must be kept out, and no user's save may have the same paths.
+    """
+    share = memory.share()
+    alone = {path: data for path, data in files.items() if not staging.file_for(memory.staging, path, 1).exists()}
+    for is_episode in (False, True):  # an episode's snapshot is there before it
+        added = share.add({path: data for path, data in alone.items() if path.endswith(".md") == is_episode})
+        with locks.hold(memory.places.state, "staging"), database.transaction(memory.db):
+            for path in added:
+                _unstage(memory, staging.file_for(memory.staging, path), files[path], {path: files[path]})
 
 
 def publish(
@@ -97,14 +111,19 @@ def _publish_file(memory: Memory, share: Share, path: str, file: Path, data: byt
                     written[path] = join(memory, data, stored)
         share.write(path, written[path])
     with locks.hold(memory.places.state, "staging"):
-        if file.exists() and file.read_bytes() == data:
-            file.unlink()
-            if file.parent != memory.staging:
-                with suppress(OSError):  # or each day would leave a folder to be searched for ever
-                    file.parent.rmdir()
-        for name, content in written.items():
-            if not staging.file_for(memory.staging, name).exists():
-                mirror.absorb(memory.db, name, content, memory.zone, staged=False)
+        _unstage(memory, file, data, written)
+
+
+def _unstage(memory: Memory, file: Path, data: bytes, written: dict[str, bytes]) -> None:
+    """Removes a published file from staging, unless it has changed, and tells the catalog what the store now holds."""
+    if file.exists() and file.read_bytes() == data:
+        file.unlink()
+        if file.parent != memory.staging:
+            with suppress(OSError):  # or each day would leave a folder to be searched for ever
+                file.parent.rmdir()
+    for name, content in written.items():
+        if not staging.file_for(memory.staging, name).exists():
+            mirror.absorb(memory.db, name, content, memory.zone, staged=False)
 
 
 def _place_episode(memory: Memory, share: Share, path: str, data: bytes) -> dict[str, bytes]:

@@ -2,12 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
-from lib import locks
+from lib import database, locks
 from lib.catalog import mirror
 from lib.errors import Problem
 from lib.formats import edits, facts, front_matter, layout
@@ -18,10 +19,33 @@ from lib.work import wake
 
 T = TypeVar("T")
 PUBLISH_WAIT_SECONDS = 1.0
+_batch: ContextVar[dict[str, bytes] | None] = ContextVar("batch", default=None)
+
+
+@contextmanager
+def batch(memory: Memory) -> Iterator[dict[str, bytes]]:
+    """Stages many files with few waits for the disk. Yields the files, which fill as they are staged.
+
+    They become durable when the block ends. Only then are the catalog and the local values committed. Other saves wait
+    meanwhile, so do nothing slow inside, and stage no path twice.
+    """
+    files: dict[str, bytes] = {}
+    queue_db, catalog = memory.values.db, memory.db
+    with locks.hold(memory.places.state, "staging"), database.transaction(queue_db), database.transaction(catalog):
+        token = _batch.set(files)
+        try:
+            yield files
+        finally:
+            _batch.reset(token)
+        staging.put_all(memory.staging, files)
 
 
 def stage(memory: Memory, path: str, data: bytes) -> None:
     """Writes a file durably into staging and the catalog. Staging an episode's path again makes a revision."""
+    if (files := _batch.get()) is not None:
+        files[path] = data
+        mirror.absorb(memory.db, path, data, memory.zone, staged=True)
+        return
     with locks.hold(memory.places.state, "staging"):
         staging.put(memory.staging, path, data)
         try:

@@ -24,6 +24,8 @@ HUNG = "share-hung"
 """The file in the state folder that says so. It holds the pid of the process that saw the hang."""
 NOT_DOWNLOADED = "iCloud has taken it off this disk; in Finder, choose Download Now on the store's folder"
 _FOLDERS_PER_REQUEST = 16
+_BYTES_PER_FILE = 32 * 1024
+"""What making a file adds to a deadline, as a size."""
 
 
 class Stamp(NamedTuple):
@@ -64,6 +66,12 @@ class Share:
     def write(self, path: str, data: bytes) -> None:
         """Whole or not at all, and read back."""
         self._ask("write", _inside(path), data, self._writer, size=3 * len(data))
+
+    def add(self, files: dict[str, bytes]) -> Collection[str]:
+        """Writes those of the files that are not there yet, each as `write` does, and returns their paths."""
+        size = sum(3 * len(data) + _BYTES_PER_FILE for data in files.values())
+        added: Collection[str] = self._ask("add", {_inside(path): files[path] for path in files}, self._writer, size=size)
+        return added
 
     def backdate(self, path: str, modified: float) -> None:
         """Sets a file's time, where the share allows that."""

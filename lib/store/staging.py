@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from lib.files import write_atomic
+from lib.files import write_all, write_atomic
 from lib.formats import layout
 from lib.text import nfc
 
@@ -59,10 +59,19 @@ def versions(staging: Path, path: str) -> list[Path]:
 
 def put(staging: Path, path: str, data: bytes) -> None:
     """Writes a staged file. An episode's waiting version is kept as an earlier one. Hold the lock `staging`."""
+    write_atomic(_make_room(staging, path, data), data)
+
+
+def put_all(staging: Path, files: dict[str, bytes]) -> None:
+    """Does `put` for many store paths at once."""
+    write_all({str(_make_room(staging, path, data)): data for path, data in files.items()})
+
+
+def _make_room(staging: Path, path: str, data: bytes) -> Path:
     file = file_for(staging, path)
     if layout.area(path) == "episode" and file.exists() and (earlier := file.read_bytes()) != data:
         write_atomic(next_earlier(staging, path), earlier)
-    write_atomic(file, data)
+    return file
 
 
 def next_earlier(staging: Path, path: str) -> Path:

@@ -20,6 +20,7 @@ Evidence = dict[Kind, dict[str, int]]
 """For each kind, its values and the number of sessions that showed each."""
 
 _MOST_PER_SESSION = 200
+_FILE_TOOLS = (*CHANGES, "Read")
 _CD = re.compile(r"""(?:\b(?:cd|pushd)|\bgit -C)\s+["']?([^\s"';&|)]+)""")
 _OTHER_REPOSITORY = re.compile(
     r"--repo\b|\s-R\b|--git-dir|GIT_DIR|GH_REPO|\b(?:clone|init|submodule|upstream|ssh|docker)\s|://|\w@[\w.-]+:"
@@ -76,7 +77,7 @@ def _of_events(events: Iterable[Event], folder: str) -> Iterator[tuple[Kind, str
             if command := _MESSAGE.sub("", shell.command_of(call)):
                 if call.input.get("workdir", folder) == folder and _runs_in(command, folder):
                     yield from _of_command(command, event.text)
-            elif call.name in (*CHANGES, "Read"):
+            elif call.name in _FILE_TOOLS:
                 path = str(call.input.get("file_path")).replace("\\", "/").removeprefix(folder.replace("\\", "/") + "/")
                 if "/" in path and repository.is_relative(path) and not _CONVENTIONAL.search(path):
                     yield "file", fingerprint(path)[:12]
@@ -89,7 +90,8 @@ def _rows(memory: Memory, episode: Episode) -> Iterator[tuple[str, Kind, str]]:
     if episode.kind == "session" and key and (packed := memory.episodes.snapshot(episode)):
         found: list[tuple[Kind, str]] = []
         with suppress(BadInput):
-            found = list(dict.fromkeys(_of_events(snapshot.load(packed).events(), episode.text("cwd"))))
+            events = snapshot.load_calls(packed, _FILE_TOOLS, ("git ", "gh pr", "glab mr"))
+            found = list(dict.fromkeys(_of_events(events, episode.text("cwd"))))
         found.sort(key=lambda one: one[0] != "remote")
         yield from ((key, kind, value) for kind, value in islice(found, _MOST_PER_SESSION))
 
