@@ -24,7 +24,7 @@ COMMANDS = {
     "flush": "bin.queue_commands:flush",
     "retry": "bin.queue_commands:retry",
     "restore": "bin.restore:restore",
-    "import": "session.commands:import_",
+    "import": "bin.import_command:import_",
     "project": "session.commands:project",
     "extract": "session.drilldown.commands:app",
     "minutes": "bin.record_commands:minutes",

@@ -1,71 +1,18 @@
-"""`import` and `project`."""
+"""`project`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lib import model
 from lib.errors import BadInput
 from lib.memory import Memory
-from lib.output import Format, FormatOption, print_json, warn
+from lib.output import Format, FormatOption, print_json
 from lib.work import wake
 from session import project as projects
 from session import repository
-from session.capture import exclusions, importing, recorder, state
+from session.capture import exclusions, state
 from session.merging import projects as merging
-from session.readers import accounts
-
-_OUTCOMES: dict[recorder.Outcome, str] = {
-    "recorded": "imported",
-    "unchanged": "already there",
-    "empty": "empty",
-    "excluded": "excluded or forgotten",
-    "unreadable": "unreadable",
-}
-
-
-def import_(
-    paths: Annotated[list[Path] | None, typer.Argument(help="Transcripts or folders. Default: every source.")] = None,
-    summarize: Annotated[int, typer.Option(min=0, metavar="N", help="Have a model summarize the newest N.")] = 0,
-    yes: Annotated[bool, typer.Option("--yes", help="With --summarize, do not ask after showing the size.")] = False,
-    format: FormatOption = Format.markdown,
-) -> None:
-    """Record past sessions as digests, which cost nothing. Importing twice adds nothing."""
-    with Memory(agent=False) as memory:
-        imported = importing.import_transcripts(memory, paths or ())
-        for path in imported.unreadable:
-            warn(f"No conversation could be read from {path}; it is not UTF-8, or not in a format that we know.")
-        if unknown := imported.unknown:
-            warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s), and read on.")
-        for notice in () if paths else accounts.notices(memory.config):
-            warn(notice)
-        counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}
-        if format is Format.json:
-            print_json(counts | {"unknown_records": sum(unknown)})
-        else:
-            said = [f"{count} {_OUTCOMES[key]}" for key, count in counts.items() if count or key == "recorded"]
-            print(f"Sessions: {', '.join(said)}.")
-        if summarize:
-            backlog = importing.backlog(memory, imported.episodes if paths else None, summarize)
-            _summarize(memory, backlog, ask=not yes and sys.stdin.isatty())
-        wake.wake(memory.places)
-    if paths and imported.counts.keys() == {"unreadable"}:
-        raise typer.Exit(2)
-
-
-def _summarize(memory: Memory, backlog: importing.Backlog, *, ask: bool) -> None:
-    if not recorder.can_summarize(memory):
-        raise BadInput("No model may read sessions here; see `backend` and `private_kinds` in `episodic config`.")
-    if not backlog.episodes:
-        warn("No digest is left to summarize.")
-        return
-    size = f"{backlog.calls} model call(s), about {backlog.tokens:,} tokens of input"
-    warn(f"Summarizing {len(backlog.episodes)} session(s): {size}, on {model.account(memory)}.")
-    if not ask or typer.confirm("Go on?", err=True):
-        importing.summarize_later(memory, backlog.episodes)
-        warn("They are queued; `episodic flush` waits for them.")
 
 
 def project(

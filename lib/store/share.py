@@ -70,7 +70,9 @@ class Share:
     def add(self, files: dict[str, bytes]) -> Collection[str]:
         """Writes those of the files that are not there yet, each as `write` does, and returns their paths."""
         size = sum(3 * len(data) + _BYTES_PER_FILE for data in files.values())
-        added: Collection[str] = self._ask("add", {_inside(path): files[path] for path in files}, self._writer, size=size)
+        added: Collection[str] = self._ask(
+            "add", {_inside(path): files[path] for path in files}, self._writer, size=size
+        )
         return added
 
     def backdate(self, path: str, modified: float) -> None:

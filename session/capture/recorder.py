@@ -3,35 +3,32 @@
 import os
 import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
 from lib import database, model
-from lib.catalog import mirror
 from lib.dates import clock
-from lib.errors import BadInput, BadSettings
+from lib.errors import BadInput
 from lib.formats import layout, segments
-from lib.formats.episode import Episode
 from lib.local_values import Key
 from lib.memory import Memory
-from lib.privacy.gate import Gate
 from lib.store import saving
 from lib.text import slug
 from lib.work.queue import Job
 from lib.work.tasks import Later
 from session import readers
-from session.capture import exclusions, gate, history, keys, paused_turns, snapshot, split_sessions, state, writer
-from session.capture.outline import Outline
+from session.capture import (
+    keys,
+    preparing,
+    snapshot,
+    state,
+    writer,
+)
+from session.capture.preparing import Content, Outcome, Prepared
 from session.capture.source import SUMMARIZE, Source
 from session.capture.state import SessionState
-from session.events import Place, ToolCall, Transcript, Turn
-from session.readers import lines
-from session.repository import Repository, lineage
 
-Outcome = Literal["recorded", "unchanged", "empty", "excluded", "unreadable"]
-SIZEABLE_BYTES = 512 * 1024
-"""A client stores its prompts and tools too, so a session with nothing in it can come near this."""
 _MOST_GAP = 6
 
 
@@ -62,22 +59,23 @@ def _path(memory: Memory, episode_id: str, session: str, start: float) -> str:
     return f"{stem}{episode_id[:8]}.md" if taken else usual
 
 
-def record(
-    memory: Memory, source: Source, *, summarize: bool, found: readers.Found | None = None
-) -> tuple[Outcome, SessionState | None]:
-    """Records one session. With `summarize`, a session that is new or has grown is queued for the model.
-
-    A caller that has `found` the session already passes it, which saves looking again.
-    """
+def record(memory: Memory, source: Source, *, summarize: bool) -> tuple[Outcome, SessionState | None]:
+    """Records one session. With `summarize`, a session that is new or has grown is queued for the model."""
     try:
-        found = found or readers.find(Path(source.path), source.session)
-        transcript = readers.read(found)
-        outcome, recorded = _record(memory, source, transcript, summarize)
-        unknown = len(transcript.unknown) if outcome not in ("excluded", "unreadable") else 0
-    except BadSettings:
-        raise
+        found = readers.find(Path(source.path), source.session)
     except BadInput:
-        outcome, recorded, unknown = "unreadable", None, 0
+        return save(memory, source, Prepared("unreadable"), "")
+    return save(memory, source, preparing.prepare(memory, source, found), found.stamp, summarize=summarize)
+
+
+def save(
+    memory: Memory, source: Source, prepared: Prepared, stamp: str, *, summarize: bool = False
+) -> tuple[Outcome, SessionState | None]:
+    """Saves a prepared session, and notes that its transcript was read at this `stamp`."""
+    outcome, unknown, content = prepared
+    recorded = None
+    if content:
+        outcome, recorded = _save(memory, source, content, summarize)
     is_unreadable = outcome == "unreadable" and os.path.getsize(source.path) > 0
     problems: dict[Key[Any], float] = {
         keys.UNREADABLE.of(source.path): time.time() if is_unreadable else 0,
@@ -86,7 +84,7 @@ def record(
     with database.transaction(memory.values.db):  # one commit, since each waits for the disk
         if recorded:
             recorded.save(memory)
-        memory.values.set(keys.SEEN.of(source.key), found.stamp if found else "")
+        memory.values.set(keys.SEEN.of(source.key), stamp)
         for key, value in problems.items():
             if value:
                 memory.values.set(key, value)
@@ -95,101 +93,21 @@ def record(
     return outcome, recorded
 
 
-def _copies(memory: Memory, episode_id: str, transcript: Transcript) -> list[Transcript]:
-    """Returns the session's snapshots.
-
-    If another machine wrote the last one, it may have added turns, so the store is read. That can raise StoreAway.
-    """
-    owners = (episode_id, *split_sessions.part_ids(transcript))
-    copies = [copy for owner in owners for copy in history.snapshots(memory, owner)]
-    if (episode := memory.episodes.get(episode_id)) and episode.host not in ("", memory.host):
-        path = layout.plain(episode.path)
-        latest = memory.share().read(layout.snapshot_path(path), mirror.MAX_SNAPSHOT_BYTES)
-        if latest and latest != writer.stored_snapshot(memory, path):
-            copies.append(snapshot.load(latest))
-    return copies
+def state_of(memory: Memory, source: Source, content: Content) -> SessionState:
+    """Returns the state that the session has once it is saved, with its earlier signature."""
+    episode_id, outline, repo = content.id, content.outline, content.repository
+    known = state.load(memory, episode_id)
+    path = known.path if known else _path(memory, episode_id, content.session, outline.start)
+    first = SessionState(id=episode_id, agent=content.agent, session=content.session, path=path, repository=repo)
+    current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo, parts=content.parts)
+    current.is_automated = content.is_automated
+    return current
 
 
-def _repository(memory: Memory, source: Source, place: Place | None, episode_id: str) -> Repository:
-    known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
-    cwd = place.cwd if place else source.cwd
-    has_stayed = cwd in lineage(source.cwd) or source.cwd in lineage(cwd)  # or the hook saw another repository
-    earlier = known.repository if known else None, source.repository if has_stayed else None
-    repo = gate.repository_of(memory, place, *earlier, cwd=cwd)
-    if episode and not (repo.is_git or repo.remote) and episode.text("repository") not in ("", repo.key):
-        return msgspec.structs.replace(repo, remote=episode.text("repository"))  # its folder is on another machine
-    return repo
-
-
-def _is_covered(episode: Episode, transcript: Transcript, outline: Outline) -> bool:
-    """Whether the transcript should leave the episode as it is.
-
-    It should if version 3 recorded all of it, or if the episode has later turns than the transcript.
-    """
-    if not episode.host:
-        return episode.status != "superseded" and outline.end < episode.end + 1
-    return outline.end < episode.end and max(event.at for event in transcript.events()) < episode.end
-
-
-def _ran_here(memory: Memory, source: Source, episode: Episode | None) -> bool:
-    """Whether a hook announced the session, or the sweep found it and no other machine has recorded it."""
-    is_swept = bool(source.quiet) and not (episode and episode.host not in ("", memory.host))
-    return source.worked or source.ended or is_swept
-
-
-def _is_foreign(transcript: Transcript) -> bool:
-    """Whether a file that gave no message is in a format that we do not know, as opposed to empty."""
-    if transcript.path.stat().st_size > SIZEABLE_BYTES:
-        return True
-    return bool(transcript.unknown) and 2 * len(transcript.unknown) >= sum(1 for _ in lines.read(transcript.path))
-
-
-class _Conduct:
-    """Notes whether a session used a tool, and which turns were taken back."""
-
-    def __init__(self) -> None:
-        self.used_tool = False
-        self.taken_back: set[str] = set()
-
-    def add(self, turn: Turn) -> Turn:
-        calls = (event for event in turn.events if isinstance(event, ToolCall))
-        # A script's answer in JSON is written as a call of StructuredOutput.
-        self.used_tool = self.used_tool or any(call.name != "StructuredOutput" for call in calls)
-        if turn.taken_back:
-            self.taken_back.add(turn.id)
-        return turn
-
-
-def _record(
-    memory: Memory, source: Source, transcript: Transcript, summarize: bool
-) -> tuple[Outcome, SessionState | None]:
-    episode_id = layout.session_id(transcript.agent, transcript.session)
-    if not Gate.load(memory).admits_episode(episode_id):
-        return "excluded", None
-    known, episode = state.load(memory, episode_id), memory.episodes.get(episode_id)
-    transcript = history.joined(transcript, _copies(memory, episode_id, transcript))
-    place = gate.first_place(transcript)
-    repo = _repository(memory, source, place, episode_id)
-    if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
-        return "excluded", None
-
-    outline, paused = Outline(), set[str]()
-    turns = gate.admitted(memory, transcript, episode_id, repo, paused_ids=paused)
-    conduct = _Conduct()
-    packed = snapshot.dump(transcript, map(conduct.add, map(outline.add, turns)))
-    if _ran_here(memory, source, episode):
-        paused_turns.save(memory, paused)
-    if outline.is_empty:
-        has_no_messages = all(isinstance(event, Place) for event in transcript.events())
-        return "unreadable" if has_no_messages and _is_foreign(transcript) else "empty", None
-    if episode and not source.again and _is_covered(episode, transcript, outline):
-        return "unchanged", None
-
-    path = known.path if known else _path(memory, episode_id, transcript.session, outline.start)
-    first = SessionState(id=episode_id, agent=transcript.agent, session=transcript.session, path=path, repository=repo)
-    parts = split_sessions.part_ids(transcript)
-    current = msgspec.structs.replace(known or first, transcript=source.path, repository=repo, parts=parts)
-    current.is_automated = transcript.is_unattended and not conduct.used_tool
+def _save(memory: Memory, source: Source, content: Content, summarize: bool) -> tuple[Outcome, SessionState]:
+    episode_id, outline, packed = content.id, content.outline, content.snapshot
+    current, episode = state_of(memory, source, content), memory.episodes.get(episode_id)
+    path = current.path
     grown = outline.signature != current.signature or not episode
     with database.transaction(memory.values.db):
         current.save(memory)  # before the snapshot, so that a crash cannot give it a second path
@@ -200,7 +118,7 @@ def _record(
         saving.stage(memory, layout.snapshot_path(path), packed)
     if source.again:
         current.start_again()
-    is_outdated = _withdraw_outdated(memory, current, outline, conduct.taken_back)
+    is_outdated = _withdraw_outdated(memory, current, outline, content.taken_back)
     is_due = grown or is_outdated or source.worked or memory.queue.get(SUMMARIZE, episode_id)
     if summarize and is_due and (source.again or not current.is_automated) and can_summarize(memory):
         delay = 0 if source.ended or is_outdated else _wait(memory, current)

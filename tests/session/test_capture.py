@@ -97,7 +97,7 @@ def test_an_odd_folder_and_a_store_in_another_zone_change_nothing(machine, monke
 def test_import_summarize_shows_the_size_and_takes_the_newest(summarizing, model):
     Session(summarizing, start=1e9).turn("older")
     Session(summarizing).turn("newer")
-    assert "1 session(s): 1 model call(s)" in summarizing.run("import", "--summarize", "1").stderr
+    assert "1 session(s): 1 model call(s)" in summarizing.run("import", "--summarize", "1", "--yes").stderr
     summarizing.flush()
     assert ["newer" in call.text for call in model.calls if call.wants("verdicts")] == [True]
 
@@ -105,7 +105,7 @@ def test_import_summarize_shows_the_size_and_takes_the_newest(summarizing, model
 def test_import_summarize_also_takes_what_was_imported_from_elsewhere(summarizing):
     elsewhere = Session(summarizing).turn("kept on a stick").file.rename(summarizing.home / "old.jsonl")
     assert summarizing.run("import", elsewhere).stderr == ""
-    assert "Summarizing 1 session(s)" in summarizing.run("import", "--summarize", "5").stderr
+    assert "Summarizing 1 session(s)" in summarizing.run("import", "--summarize", "5", "--yes").stderr
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
