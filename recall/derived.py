@@ -9,6 +9,7 @@ from recall.search import index as search_index
 from recall.suggest import index as suggest_index
 from recall.why import edits
 from recording.activity import forgetting as activity
+from session.merging import evidence, projects
 from wiki.knowledge import statements
 from wiki.pages import engine
 from wiki.periods import background, stored
@@ -16,6 +17,8 @@ from wiki.periods import background, stored
 DERIVED: list[Derived] = [
     activity.TRIMMING,
     purge_state.PROGRESS,
+    evidence.EVIDENCE.derived,
+    projects.MERGED,
     search_index.INDEX,
     statements.STATEMENTS,
     timeline.TIMELINE,

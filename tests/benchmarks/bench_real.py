@@ -32,7 +32,7 @@ _WRAPPER = re.compile(
 )
 _ASSENT = re.compile(r"(?:\W*\b(?:yes|no|ok|okay|please|continue|go|on|ahead|do|it|thanks|hi|hello|there)\b)+\W*", re.I)
 _INDEXING = {
-    "4.0.0": "from recall.search import index\nwhile index.catch_up(memory): pass",
+    "4.0.0": "from recall.search import index\nindex.catch_up(memory)",
     "now": "from recall.search import index\nindex.INDEX.update(memory)",
 }
 
@@ -74,7 +74,7 @@ def first_look(machine):
     yield Figure("Junk titles", 100 * sum(is_junk(one.title) for one in sessions) / len(sessions), "%", at_most=4)
     days = Counter(day for one in sessions for day in {datetime.fromtimestamp(at, zone).date() for at, _ in one.spans})
     day = max(sorted(days), key=days.get)
-    standup = machine.run("standup", "--since", day, "--until", day).stdout
+    standup = machine.run("standup", "--date", day).stdout
     yield Figure(f"Stand-up on the busiest day ({days[day]} sessions)", len(standup.splitlines()), "lines", at_most=45)
 
 
