@@ -25,6 +25,7 @@ from session.capture import (
     state,
     writer,
 )
+from session.capture.outline import Outline
 from session.capture.preparing import Content, Outcome, Prepared
 from session.capture.source import SUMMARIZE, Source
 from session.capture.state import SessionState
