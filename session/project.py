@@ -16,11 +16,11 @@ _CLAIMED = Key[str]("project/", str, "")
 """By a name's fingerprint: the fingerprint of the repository that has the name."""
 
 
-def name_of(memory: Memory, repo: Repository) -> str:
+def name_of(memory: Memory, repo: Repository, *, merged: bool = True) -> str:
     """Returns a repository's project name.
 
     That is the name the user chose, or else the name it already has, or else its folder's name. If another repository
-    has that name, the owner or a hash is added.
+    has that name, the owner or a hash is added. Without `merged`, automatic merges are left out.
     """
     repo = state.last_seen(memory, repo)
     if chosen := memory.settings.projects.get(repo.key):
@@ -29,9 +29,10 @@ def name_of(memory: Memory, repo: Repository) -> str:
         return NO_PROJECT
     for key in dict.fromkeys((repo.key, Repository(repo.root).key)):  # it may have gained its remote since
         if known := memory.episodes.find(labels={"repository": key}, newest_first=False, limit=1):
-            return known[0].project
-    if merged := mirror.merged_project(memory.db, repo.key):  # sessions in folders that are gone printed this remote
-        return merged
+            written = known[0].text("project")
+            return known[0].project if merged or not written else memory.settings.projects.get(written, written)
+    if joined := mirror.merged_project(memory.db, repo.key):  # sessions in folders that are gone printed this remote
+        return joined
     place = repo.root if repo.is_git or not repo.remote else repo.remote
     parts = repository.parts(place)
     name = one_line(parts[-1]).lstrip(".").removesuffix(".git") or NO_PROJECT
@@ -57,8 +58,11 @@ def _claim_key(name: str) -> Key[str]:
 
 
 def claim(memory: Memory, repo: Repository) -> str:
-    """Returns `name_of`, and keeps other repositories from taking that name."""
-    name = name_of(memory, repo)
+    """Returns the name to write in a file, and keeps other repositories from taking it.
+
+    It leaves automatic merges out, since later evidence can undo one.
+    """
+    name = name_of(memory, repo, merged=False)
     if not memory.values.get(_claim_key(name)):
         memory.values.set(_claim_key(name), fingerprint(repo.key))
     return name
