@@ -86,13 +86,18 @@ def _answer(places: Places, folder: Path, name: str, store: str) -> None:
     try:
         data = (ask := folder / f"ask.{name}").read_bytes()
         ask.unlink()
-        if occasion := payloads.read(json.loads(data.decode("utf-8-sig", "replace"))):
-            with Memory(places, agent=True, store=store) as memory:
-                found = choosing.find(memory, occasion, now := time.time())
-                os.write(reply, f"{choosing.hook_output(occasion.event, found)}\n".encode())
+        payload, now = json.loads(data.decode("utf-8-sig", "replace")), time.time()
+        with Memory(places, agent=True, store=store) as memory:
+            occasion, found = payloads.read(payload), None
+            if occasion:
+                found = choosing.find(memory, occasion, now)
+            # A prompt from the command line comes before any server is ready, so a later hook makes up for it.
+            if not found and not (occasion and occasion.kind == "branch"):
+                occasion = payloads.read(payload | {"hook_event_name": "UserPromptSubmit"})
+                found = choosing.find(memory, occasion, now) if occasion else None
+            os.write(reply, f"{choosing.hook_output(payload['hook_event_name'], found)}\n".encode())
+            if occasion:
                 choosing.note(memory, occasion, now, found)
-        else:
-            os.write(reply, b"\n")
     except Exception as error:  # a hint is never worth an error in the user's session
         health.log.warning("No hint could be given: %s", type(error).__name__)
         with suppress(OSError):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 from hypothesis import given as for_any
@@ -154,6 +155,14 @@ def test_the_hook_and_the_command_print_the_same_and_status_counts_it(machine, s
     with machine.memory() as memory:
         counted = status.glance(memory).hints
     assert counted["characters"] == counted["given"] * len(output["additionalContext"]) > 0
+
+
+def test_a_first_prompt_that_came_before_the_server_is_made_up_for(machine, shop):
+    teach(machine, "Yesterday", (time.time() - FIRST_DAY) // DAY - 1, {}, git_branch="refunds")
+    hint_pipe.start(machine.places)
+    answer = wait_until(lambda: hook(machine, failure(shop, "no match", session=os.urandom(4).hex())))
+    assert "the last session on this branch" in answer
+    assert json.loads(answer)["hookSpecificOutput"]["hookEventName"] == "PostToolUseFailure"
 
 
 def test_a_server_that_does_not_answer_is_waited_for_once_and_no_payload_is_left(machine, shop):
