@@ -66,9 +66,7 @@ def _save(given: notes.Given, file: Path | None, out: Path | None, summarize: bo
             _save_folder(memory, _with_project(memory, given), file.expanduser(), summarize)
         return
     document = documents.read(file, is_meeting=given.kind == "minutes", encoding=given.encoding, tell=warn)
-    own = {} if not file or user_text.is_piped(file) else notes.details_of(file.name, document.body)
-    if given.kind == "diary":
-        own.pop("title", None)  # the model writes one, and the name of a scratch file says nothing
+    own = {} if not file or user_text.is_piped(file) else notes.details_of_file(given.kind, file, document.body)
     with Memory() as memory:
         record = notes.record_of(memory, _with_project(memory, given), document, own)
         saved = records.save(memory, record, out)

@@ -41,6 +41,21 @@ def details_of(name: str, body: str) -> dict[str, Any]:
     return user_notes.details(clean(name), meta, body)
 
 
+def details_of_file(kind: str, file: Path, body: str) -> dict[str, Any]:
+    """Like `details_of`, for a file that is saved alone."""
+    name = f"{file.absolute().parent.name}/{file.name}"
+    own = details_of(name if user_notes.is_named_by_folder(name) else file.name, body)
+    if kind == "diary":
+        own.pop("title", None)  # the model writes one
+    else:
+        own.setdefault("title", _default_title(file, body))
+    return own
+
+
+def _default_title(file: Path, body: str) -> str:
+    return user_notes.first_words(user_notes.prose(body)) or file.stem
+
+
 def record_of(memory: Memory, given: Given, document: documents.Document, own: dict[str, Any]) -> records.Record:
     """Returns the record of one document. `own` is from `details_of`."""
     title, date = given.title or own.get("title", ""), given.date or own.get("date", "")
@@ -133,7 +148,7 @@ class FolderImport:
         if "date" not in own:
             own["date"] = clock.iso(earlier.start if earlier else file.stat().st_mtime, memory.zone)
         if self._given.kind == "minutes":
-            own.setdefault("title", user_notes.first_words(user_notes.prose(document.body)) or file.stem)
+            own.setdefault("title", _default_title(file, document.body))
         record = record_of(memory, self._given, document, own)
         meta = {**record.meta, "summary": "on-request", "note_file": source, "note_hash": content}
         records.stage(memory, records.Record(episode_id, earlier.path if earlier else record.path, meta, record.body))

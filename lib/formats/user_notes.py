@@ -26,6 +26,7 @@ _DATE_IN_NAME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)(?:[-_./年](\d\d?)[-_./月](\d\d?)日?|(\d\d)(\d\d)(?:\d{4}|\d{6})?)(?!\d)"
 )
 _NOTION_ID = re.compile(r" [\da-f]{32}(?=/|\.\w+$)")
+_FIXED_NAME = re.compile(r"(?i)(meeting_saved_)?(closed_caption|(new_)?chat|transcript)\.(txt|vtt|srt|docx)")
 _MADE_UP_NAME = re.compile(r"(?i)\d{6}_.*|(untitled|notes?|index|[a-z]|無題|未命名|无标题)?[\W\d_]*")
 
 
@@ -96,9 +97,18 @@ def date_in_name(path: str) -> str:
     return next(filter(_is_date, dates), "")
 
 
+def is_named_by_folder(path: str) -> bool:
+    """Whether it has a recorder's fixed name, in a folder named after the meeting's date and topic, as Zoom's have."""
+    *_, folder, name = f"/{path}".split("/")
+    return bool(_FIXED_NAME.fullmatch(name) and date_in_name(folder))
+
+
 def title_in_name(path: str) -> str:
     """Returns a file's name without its date and ending, or "" if the name says nothing."""
-    stem = re.sub(r"(\.transcript)?\.\w+$", "", nfc(_NOTION_ID.sub("", path).rpartition("/")[2]))
+    folder, _, name = nfc(_NOTION_ID.sub("", path)).rpartition("/")
+    if is_named_by_folder(path) and (topic := title_in_name(re.sub(r" \d\d\.\d\d\.\d\d", "", folder) + ".md")):
+        return topic
+    stem = re.sub(r"(\.transcript)?\.\w+$", "", name)
     words = one_line(_DATE_IN_NAME.sub(" ", stem)).strip(" -_.")
     return "" if _MADE_UP_NAME.fullmatch(words) or re.match(r"\d{6}_", stem) else words
 

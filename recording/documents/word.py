@@ -9,6 +9,8 @@ from lib import capped
 from lib.errors import BadInput
 
 _MAX_XML_BYTES = 32 * 2**20
+_MAX_TAGS = 800_000
+"""More would take long to reach the memory cap."""
 
 
 def read(source: str, data: bytes) -> tuple[str, str]:
@@ -22,9 +24,12 @@ def read(source: str, data: bytes) -> tuple[str, str]:
 def _convert(data: bytes) -> tuple[str, str]:
     if not zipfile.is_zipfile(io.BytesIO(data)):
         raise BadInput("it is damaged, has a password, or is in the older .doc format")
-    parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    if sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels"))) > _MAX_XML_BYTES:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
+    if sum(part.file_size for part in parts) > _MAX_XML_BYTES:
         raise BadInput(f"its text unpacks to more than {_MAX_XML_BYTES // 2**20} MiB")
+    if sum(archive.open(part).read(_MAX_XML_BYTES).count(b"<") for part in parts) > _MAX_TAGS:
+        raise BadInput(f"it has more than {_MAX_TAGS:,} XML tags")
 
     import mammoth
     from markdownify import markdownify

@@ -74,7 +74,7 @@ def test_answers_stay_while_an_episode_is_merely_unreadable(machine, paths):
         key = memory.episodes.at(paths[0]).id
         fact = saving.save_fact(memory, key, "f", {key: "x"}, Guess())
     machine.flush()
-    (machine.store / paths[0]).write_bytes(b"\xff\xfe")
+    (machine.store / paths[0]).write_bytes(b"\x89PNG\r\n\x1a\n\0\0")
     assert ("contents", "failed", f"{paths[0]}: not read: it is not UTF-8.") in troubles(apply=True)
     assert (machine.store / fact.path).exists()
 

@@ -149,6 +149,8 @@ def test_a_damaged_word_file_and_a_zip_bomb_are_refused(tmp_path):
         read(tmp_path, (NOTES / "notes.docx").read_bytes()[:500], "a.docx")
     with pytest.raises(BadInput, match="unpacks to more than 32 MiB"):
         read(tmp_path, docx(" " * 33 * 2**20), "a.docx")
+    with pytest.raises(BadInput, match="XML tags"):
+        read(tmp_path, docx("<w:p/>" * 10**6), "a.docx")
 
 
 def test_a_parser_is_stopped_at_either_cap():

@@ -40,6 +40,7 @@ def test_notes_dropped_into_the_store_keep_their_dates_titles_and_people(machine
             "Raked leaves",
             ["Ana", "Bo Li"],
         ),
+        ("2026-04-01 10.00.00 Depots/meeting_saved_closed_caption.txt", "Hi", "2026-04-01", "Depots", []),
         ("x.md", "title:: Roof\ndate:: [[Nov 2nd, 2024]]\n\n- Tiles", "2024-11-02", "Roof", []),
         (
             NOTION,
