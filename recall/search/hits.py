@@ -80,7 +80,20 @@ def describe(memory: Memory, document: int) -> Hit | None:
     else:
         path, is_there = cites and cites[-1], cites and _all_exist(memory, cites)
     status = text_of(meta, "status") or "active"
+    if is_there and row["area"] == "knowledge" and (note := _note_on_code(memory, document, meta)):
+        status, meta = f"{status}; {note}", meta | {"code": note}
     return Hit(id=name, path=path, status=status, meta=meta, cites=cites, **common) if is_there else None
+
+
+def _note_on_code(memory: Memory, document: int, meta: dict[str, Any]) -> str:
+    """Returns a warning if the code behind a knowledge item is gone."""
+    from recall.why import staleness  # these imports would slow every search
+    from wiki.knowledge import Item
+
+    query = "SELECT text FROM search_passages WHERE id = ? << ? | ?"
+    text = "".join(text for (text,) in memory.db.execute(query, (document, DOCUMENT_SHIFT, OPENING)))
+    item = Item(id="", project=meta["project"], kind=meta["kind"], text=text, sources=meta["sources"], updated=0)
+    return staleness.NOTE if staleness.Checker(memory).is_stale(item) else ""
 
 
 def may_quote(memory: Memory, hit: Hit, part: Part, passage: str) -> bool:

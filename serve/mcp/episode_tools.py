@@ -88,6 +88,8 @@ def _about(meta: dict[str, Any]) -> Iterator[str]:
     yield from (f"{key}: {_short(value, 300)}" for key, value in values.items() if value)
     if (status := text_of(meta, "status")) not in ("", "active"):
         yield f"status: {_short(status, 40)}"
+    if note := text_of(meta, "code"):
+        yield f"code: {_short(note, 100)}"
     if meta.get("summary") == "digest":
         yield "This is a digest written by code; no model has summarized the session."
 

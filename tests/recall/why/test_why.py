@@ -9,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lib.errors import BadInput
-from lib.formats import layout
+from lib.formats import layout, segments
+from lib.store import saving
 from recall import knowledge_text
+from recall.search import engine
 from recall.why import answers, lines, staleness
-from serve.mcp import why_tool
+from serve.mcp import episode_tools, knowledge_tools, why_tool
 from session import messages
 from session.capture import snapshot
 from tests.support.sessions import Session, git, import_past, make_repository
@@ -230,6 +232,26 @@ def test_an_item_says_when_its_code_is_gone_but_not_when_it_has_moved(shop):
     assert not shop.is_stale(item)
     shop.put(REFUND, "src/billing.py")
     assert shop.is_stale(item)
+
+
+def test_a_decision_is_named_and_every_view_says_when_its_code_is_gone(shop, machine):
+    session = shop.write(RETRY)
+    with machine.memory() as memory:
+        episode = memory.resolve(session)
+        decisions = (segments.Decision("Try a payment MAX_ATTEMPTS times.", "The gateway drops calls."),)
+        summary = segments.Summary(title="Retry", overview="", decisions=decisions)
+        part = segments.Segment(start=episode.start, end=episode.end, turns=("a",), events=1, summary=summary)
+        saving.save_fact(memory, episode.id, "one", {episode.id: ""}, part)
+        saving.save_episode(memory, episode.path, episode.meta | {"segments": ["one"]}, episode.body)
+        shop.put(RETRY)
+        assert "Decision: Try a payment MAX_ATTEMPTS" in why_tool.why(memory, "src/pay.py:2", str(shop.folder))
+        assert staleness.NOTE not in knowledge_tools.project_knowledge(memory, "shop")
+        shop.put(REFUND)
+        (hit,) = engine.search(memory, "payment", engine.Filters(scope=["knowledge"]), 5)
+        assert staleness.NOTE in hit.status
+        assert staleness.NOTE in knowledge_tools.project_knowledge(memory, "shop")
+        assert staleness.NOTE in episode_tools.get_episode(memory, hit.id)
+        assert staleness.NOTE in episode_tools.search_memory(memory, "payment", scope="knowledge")
 
 
 def test_code_on_an_unmerged_branch_is_not_gone(shop):

@@ -58,7 +58,7 @@ def read_on(server, tool, **arguments):
 
 def test_the_default_tools_only_read_and_their_schemas_are_small():
     tools = schemas(build())
-    assert {tool["name"] for tool in tools} == NINE | {"timeline"}
+    assert {tool["name"] for tool in tools} == NINE | {"timeline", "why"}
     assert all(tool["annotations"]["readOnlyHint"] and tool["description"] for tool in tools)
     assert schema_bytes(build()) < 6500
 
