@@ -34,6 +34,7 @@ def _heading(title: str, *notes: str) -> str:
 def _hit(memory: Memory, hit: Hit, *, with_path: bool) -> str:
     notes = [f"id {hit.id}", hit.kind, hit.days, hit.project, "automated" * (hit.meta.get("automated") is True)]
     notes += [f"offset {hit.offset}" * (hit.offset is not None), f"path {memory.file_of(hit.path)}" * with_path]
+    notes.append(text_of(hit.meta, "code") * (hit.kind == "knowledge"))
     return f"{_heading(hit.title, *notes)}\n{hit.passage}"
 
 

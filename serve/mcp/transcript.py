@@ -10,7 +10,9 @@ from lib.errors import BadInput
 from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.privacy.redaction import redact
+from lib.text import clip_middle
 from session.capture.gate import shown
+from session.capture.scrubbing import strings
 from session.capture.snapshot import load
 from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
 from session.messages import LONGEST, numbered, width
@@ -37,7 +39,8 @@ def _said(event: Event) -> tuple[str, str]:
         case Notice():
             return "client", event.text
         case ToolCall():
-            return f"tool {event.name}", msgspec.json.encode(event.input).decode()
+            given = strings(event.input, lambda text: clip_middle(text, LONGEST + 50))  # an edit is stored whole
+            return f"tool {event.name}", msgspec.json.encode(given).decode()
         case ToolResult():
             return "tool declined" if event.refused else "tool failure" if event.failed else "tool result", event.text
     return "", ""
