@@ -140,7 +140,7 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
 
     for item in knowledge.items(memory, project):
         sources = memory.episodes.fields("path", ids=item.sources, current=True, order="end")
-        text = " — ".join(filter(None, (item.text, item.reason)))
+        text = " — ".join(filter(None, (item.label, item.reason)))
         texts = {Part.HEAD: f"{item.kind} {item.topic}".removesuffix(" other"), Part.BODY: text}
         yield Document(
             name=item.id,

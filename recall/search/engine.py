@@ -13,7 +13,7 @@ from lib.errors import BadInput
 from lib.memory import Memory
 from lib.store.freshness import freshen
 from lib.text import fold, one_line
-from recall.search import hits, index, listing, quotes, ranking, snippets, tables, weakness, weights
+from recall.search import hits, index, listing, quotes, ranking, snippets, still_open, tables, weakness, weights
 from recall.search.filters import Filters, where
 from recall.search.hits import Hit
 from recall.search.query import Query, parse
@@ -50,6 +50,8 @@ def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int =
     """
     _check_length(text, filters)
     freshen(memory)
+    if open_threads := still_open.hits(memory, text, filters, top):
+        return open_threads
     index.prepare_for_search(memory)
     query = parse(memory, text)
     if not text.strip():

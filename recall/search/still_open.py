@@ -80,4 +80,5 @@ def _hit(memory: Memory, item: "Item") -> Hit:
         cites=paths,
         score=1.0,
         snippet=item.label,
+        passage=item.label,
     )

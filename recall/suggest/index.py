@@ -110,16 +110,21 @@ def _read(memory: Memory, episode_id: str) -> tuple[list[tuple[object, ...]], li
 def _commands(memory: Memory, episode: Episode) -> list[_Command]:
     """Returns a session's shell commands and failed uses of a path, without those that the user refused."""
     from session.capture import snapshot
-    from session.events import ToolCall, ToolResult
+    from session.events import Place, ToolCall, ToolResult
 
     found: dict[str, _Command] = {}
+    cwd = ""
     if data := memory.episodes.snapshot(episode):
         with suppress(BadInput):  # a damaged snapshot tells of no commands
             for event in snapshot.load(data).events():
-                if isinstance(event, ToolCall) and event.name == "Bash":
+                if isinstance(event, Place):
+                    cwd = event.cwd
+                elif isinstance(event, ToolCall) and event.name == "Bash":
                     found[event.call] = _Command(event.at, str(event.input.get("command", "")))
                 elif isinstance(event, ToolCall) and (path := event.input.get("path") or event.input.get("file_path")):
-                    found[event.call] = _Command(event.at, str(path), is_shell=False)
+                    found[event.call] = _Command(
+                        event.at, str(path).removeprefix(f"{cwd}/" if cwd else ""), is_shell=False
+                    )
                 elif isinstance(event, ToolResult) and event.refused:
                     found.pop(event.call, None)
                 elif isinstance(event, ToolResult) and event.call in found:

@@ -16,6 +16,7 @@ from lib.formats.segments import Decision
 from lib.memory import Memory
 from recall.timeline.entries import DayEntry, entry
 from wiki import knowledge
+from wiki.knowledge import statements
 
 MAX_ENTRIES = 20
 MAX_THREADS = 10
@@ -46,6 +47,8 @@ class Standup(msgspec.Struct, frozen=True, kw_only=True):
     """None if no work is recorded before today."""
     projects: list[ProjectDay]
     now: list[Place]
+    action_items: list[str] = []
+    """What is still open of meetings' action items, whatever the day. The soonest due comes first."""
 
 
 def standup(memory: Memory, project: str = "", day: Period | None = None, *, every_entry: bool = False) -> Standup:
@@ -60,7 +63,13 @@ def standup(memory: Memory, project: str = "", day: Period | None = None, *, eve
         day=buckets.day_of(day.start, memory.zone) if day else None,
         projects=_by_project(memory, work, day, sys.maxsize if every_entry else MAX_ENTRIES) if day else [],
         now=_places(memory, work, latest) if (latest := _last_day(work, today.end)) else [],
+        action_items=_action_items(memory, project),
     )
+
+
+def _action_items(memory: Memory, project: str) -> list[str]:
+    actions = (item for item in knowledge.open_threads(memory, project) if item.is_action)
+    return [item.label for item in sorted(actions, key=lambda item: (not item.due, item.due))]
 
 
 def _last_day(work: Timeline, before: float) -> Period | None:
@@ -115,7 +124,9 @@ def _threads(memory: Memory, project: str, entries: list[DayEntry], day: Period)
     """The day's own threads that nothing has closed since, then the project's older ones that are not stale."""
     known = sorted(knowledge.threads(memory, project, until=day.end), key=lambda item: -item.updated)
     stated = {knowledge.item_id("thread", text): text for done in entries for text in done.open_threads}
-    closed = {item.id for item in known if not item.is_current}
+    closed = {item.id for item in known if not item.is_current or item.is_action}  # actions have their own list
+    meetings = [done.id for done in entries if done.kind == "minutes"]  # the model may have put them in another project
+    closed |= {said.id for said in statements.made_by(memory, meetings)} if meetings else set()
     first_ids = {alias: item.id for item in known for alias in item.aliases}
     stated = {first_ids.get(item_id, item_id): text for item_id, text in stated.items()}
     every = stated | {item.id: item.label for item in known if item.updated < day.end}

@@ -167,10 +167,19 @@ def _project(project: ProjectDay, detail: Detail) -> str:
     )
 
 
+def _action_items(texts: list[str], detail: Detail) -> str:
+    shown = [f"- {inline(text)}" for text in texts[: max(1, detail.points)]]
+    return _list("## Action items", [*shown, *_rest(len(texts) - len(shown))])
+
+
 def standup(report: Standup, *, with_now: bool = True, full: bool = False, advice: str = "`--full` shows all.") -> str:
     """Writes the stand-up. It is shortened to fit on a screen, unless `full` is set."""
     if (day := report.day) is None:
-        return _blocks("No work is recorded before today.", _if(report.now, now(report.now)))
+        return _blocks(
+            "No work is recorded before today.",
+            _action_items(report.action_items, FULL),
+            _if(report.now, now(report.now)),
+        )
     is_news = any(place.at.date() > day for place in report.now)  # otherwise it would say the same again
 
     def write(detail: Detail) -> str:
@@ -178,6 +187,7 @@ def standup(report: Standup, *, with_now: bool = True, full: bool = False, advic
             f"# Stand-up: {day:%A %Y-%m-%d}",
             _if(not report.projects, "No work is recorded on that day."),
             *(_project(project, detail) for project in report.projects),
+            _action_items(report.action_items, detail),
             _if(with_now and is_news, now(report.now, detail)),
         )
 

@@ -57,6 +57,7 @@ def test_what_is_still_open_is_answered_with_the_open_threads(machine):
             assert listed(question) == [REFUND]
         for question in ("too many open files", "what port is open", "unresolved import", "open", "未解決の参照"):
             assert listed(question) == []
+        assert [hit.snippet for hit in engine.search(memory, "还有什么没完成？")] == ["Fix the feed.", REFUND]
         assert f"[shop, thread] {REFUND}" in search_knowledge(memory, "What is still open?", "shop")
 
 
@@ -97,6 +98,8 @@ def test_an_added_item_is_found_redacted_and_private_with_sessions(machine):
     teach(machine, "a", 0, SAID)
     command("knowledge", "shop", "--add", "Ask the wombat team. <private>Dana is leaving</private>", "--kind", "thread")
     command("knowledge", "global", "--add", "Name branches after wombats.", "--kind", "preference")
+    machine.flush()
+    assert "wombat team" in (machine.store / "wiki/knowledge/projects/shop.md").read_text()
     with machine.memory(agent=True) as memory:
         found = search_knowledge(memory, "wombat")
     assert "[shop, thread] Ask the wombat team." in found

@@ -6,7 +6,7 @@ import pytest
 from lib.dates import clock
 from lib.formats import facts
 from tests.support import wiki
-from tests.support.control import forget
+from tests.support.control import command, forget
 from tests.support.lessons import DAY, FIRST_DAY, teach
 from tests.support.machine import Machine
 from tests.support.traces import holders
@@ -31,7 +31,7 @@ def answer(call):
     """Links the lines that RELATIONS lists, and reads minutes as their labelled lines."""
     if not call.wants("links"):
         return {key: re.findall(f"{key}: (.+)", call.text) for key in ("decisions", "points") if call.wants(key)}
-    lines = re.findall(r"(?m)^(\*?)(\d+) \w+: (.+)", call.text)
+    lines = re.findall(r"(?m)^(\*?)(\d+) \w+: (.+?)(?: \(\w+\))?$", call.text)
     links = [
         {"new": int(new), "relation": RELATIONS[text, old_text], "old": int(old)}
         for star, new, text in lines
@@ -214,3 +214,36 @@ def test_any_order_of_summarizing_ends_in_the_same_knowledge(machine, seed):
     )
     assert shuffled == ordered
     assert {status for _, status, *_ in ordered} != {"active"}
+
+
+def test_work_told_in_other_words_closes_a_recent_thread(machine):
+    session(machine, "a", 0, FIRST)
+    session(machine, "b", 1, {"done": [JAPANESE]})
+    assert statuses(machine)[REFUND] == "resolved"
+
+
+@pytest.mark.parametrize(("closer", "project"), [("session", ""), ("meeting", ""), ("user", "shop")])
+def test_an_action_item_shows_until_it_is_closed(machine, model, closer, project):
+    def with_action(call):
+        if call.wants("links") or "Dana will refund" not in call.text:
+            return answer(call)
+        action = {"what": REFUND, "owner": "Dana", "due": "2026-07-01"}
+        return {"people": [{"name": "Dana Whitlock"}], "actions": [action], "project": project}
+
+    def shown():
+        machine.flush()
+        [page] = machine.store.glob("wiki/people/*hitlock*.md")
+        return [f"{REFUND} (Dana, 2026-07-01)" in text for text in (page.read_text(), command("standup"))]
+
+    model.answer = with_action
+    session(machine, "a", 0, {})
+    meeting(machine, 1, "Dana will refund them.")
+    session(machine, "b", 2, {})
+    assert shown() == [True, True]
+    if closer == "session":
+        session(machine, "c", 3, {"done": [JAPANESE]})
+    elif closer == "meeting":
+        meeting(machine, 3, f"points: {JAPANESE}")
+    else:
+        command("knowledge", "--resolve", items(machine)[0].id)
+    assert shown() == [False, False]

@@ -306,6 +306,16 @@ def origins(memory: Memory) -> list[str]:
     return [row[0] for row in _query(memory, "DISTINCT origin", "origin != :none", none=NO_PROJECT)]
 
 
+def owned_in(memory: Memory, episodes: Iterable[str]) -> list[Statement]:
+    """Returns the published action items of these episodes that have an owner."""
+    return _select(memory, "owner != '' AND episode IN (SELECT value FROM json_each(:ids))", True, ids=_json(episodes))
+
+
+def with_owners(memory: Memory) -> list[str]:
+    """Returns the episodes that gave anyone an action item."""
+    return [row[0] for row in _query(memory, "DISTINCT episode", "owner != ''")]
+
+
 def has_payer(memory: Memory, host: str) -> bool:
     """Whether this machine pays for reconciling any statement."""
     return bool(_query(memory, "1", "payer = :host", "LIMIT 1", host=host))

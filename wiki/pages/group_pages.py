@@ -25,9 +25,11 @@ MOST_THREADS = 40
 def keys(memory: Memory, changes: list[Change]) -> list[str]:
     grouping.take_in(memory, changes)  # which hashes groups as it gets to them
     is_ruled = any((change.area, change.key) == ("edit", "ruling") for change in changes)
-    if is_ruled:
-        return groups.names(memory, "projects/")
-    return [f"projects/{name}" for name in statements.projects_judged(memory, changes) if name]
+    judged = statements.projects_judged(memory, changes)
+    projects = groups.names(memory, "projects/") if is_ruled else [f"projects/{name}" for name in judged if name]
+    meetings = statements.with_owners(memory) if is_ruled or judged else []  # an action item may have been closed
+    owners = {group for one in meetings for group in groups.of_episode(memory, one) if group.startswith("people/")}
+    return [*projects, *sorted(owners)]
 
 
 def pages(memory: Memory, group: str) -> Iterator[PageSpec]:
@@ -73,10 +75,11 @@ def _month(memory: Memory, kind: str, name: str) -> PageSpec:
 
 
 def _project(memory: Memory, project: str, items: list[knowledge.Item]) -> PageSpec:
-    still_open = [item for item in items if item.kind == "thread" and item.status == "active"]
-    newest = sorted(still_open, key=lambda item: (-item.updated, item.id))[:MOST_THREADS]
+    still_open = [item for item in items if item.kind == "thread" and item.is_current]
+    citable = [item for item in still_open if groups.of_episode(memory, item.sources[0])]  # the user's notes are not
+    newest = sorted(citable, key=lambda item: (-item.updated, item.id))[:MOST_THREADS]
     deciding = groups.newest(memory, f"projects/{project}", DECIDING_SESSIONS)
-    threads = [(item.text, groups.summary(memory, item.sources[0])) for item in newest]
+    threads = [(item.label, groups.summary(memory, item.sources[0])) for item in newest]
     threads += [(text, summary) for summary in deciding[: SHOWN["projects"]] for text in summary.threads]
     values = {"deciding": deciding, "threads": threads, "more_threads": len(still_open) - len(newest)}
     return PageSpec(

@@ -8,11 +8,14 @@ from lib.dates import clock
 from lib.formats import facts
 from lib.memory import Memory
 from lib.text import clip, one_line
+from wiki import knowledge
 from wiki.extraction.answers import OrgCheck
+from wiki.knowledge import statements
 from wiki.pages import groups
 from wiki.pages.entries import Entries
 from wiki.pages.page import PageSpec, link, words
 from wiki.people import names, registry
+from wiki.people.lookup import key
 from wiki.people.registry import Entity
 from wiki.user_edits import notes
 from wiki.version3.profiles import PARTS, V3Profile
@@ -50,6 +53,33 @@ def _roles(memory: Memory, person: Entity) -> dict[str, str]:
     return roles
 
 
+def _action_items(memory: Memory, person: Entity, ids: list[str]) -> list[tuple[knowledge.Item, str]]:
+    """Returns the person's open action items, the soonest due first, each with the path of its meeting."""
+    entries, paths = Entries(memory, person.group, person.path), dict[tuple[str, str], str]()
+    for said in statements.owned_in(memory, ids):
+        summary = groups.summary(memory, said.episode)
+        spellings = [name for one in entries.own(summary) for name in (one.claim.name, *one.claim.aliases)]
+        others = [one.claim.name for one in summary.mentions if one not in entries.own(summary)]
+        if _is_called(said.owner, spellings) and not _is_called(said.owner, others):
+            paths[said.project, said.id] = summary.path
+    found = {}
+    for project in sorted({project for project, _ in paths}):
+        known = knowledge.by_id(knowledge.threads(memory, project, published=True))
+        for (own_project, item_id), path in paths.items():
+            item = known.get(item_id) if own_project == project else None
+            for _ in known:  # follows the user's corrections, which cannot be more than the items
+                if not item or item.successor not in known or known[item.successor].owner != item.owner:
+                    break
+                item = known[item.successor]
+            if item and item.status == "active":
+                found[item.id] = item, path
+    return sorted(found.values(), key=lambda pair: (not pair[0].due, pair[0].due, pair[0].id))
+
+
+def _is_called(owner: str, spellings: list[str]) -> bool:
+    return any(key(owner) == key(name) or names.is_short_for(owner, name) for name in spellings)
+
+
 def _members(memory: Memory, org: Entity, old: V3Profile) -> dict[str, str]:
     """A line for each, by slug. Version 3's lines keep their words, and link to where the person is now."""
     rows = memory.db.execute("SELECT group_id FROM wiki_entities WHERE company = ? ORDER BY group_id", (org.group,))
@@ -72,14 +102,14 @@ def page(memory: Memory, entity: Entity, ids: list[str]) -> PageSpec:
     company = registry.get(memory, entity.company)
     counted = words(memory)["count"]["mentions"][count != 1].format(count)
     values: dict[str, Any] = {"entity": entity, "company": company, "parts": parts, "counted": counted, "days": days}
-    values |= {"roles": {}, "members": {}, "web": None}
+    values |= {"roles": {}, "members": {}, "web": None, "actions": []}
     if entity.folder == "orgs":
         values["members"] = members = _members(memory, entity, old)
         values["web"], values["found"] = web_check(memory, entity)
         meta |= {"kind": "org", "category": entity.category, "members": [slug for slug in members if slug]}
         meta |= {name: notes.unquoted(value) or None for name, value in values["web"].items()}
     else:
-        values["roles"] = _roles(memory, entity)
+        values["roles"], values["actions"] = _roles(memory, entity), _action_items(memory, entity, ids)
         meta |= ({"is_self": True} if entity.is_self else {}) | ({"company": company.slug} if company else {})
     meta |= {name: value for name, value in old.other_fields().items() if name not in meta}
     meta |= {"first_seen": notes.unquoted(days[0]), "last_seen": notes.unquoted(days[-1])} if days else {}
