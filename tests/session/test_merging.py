@@ -103,3 +103,12 @@ def test_groups_do_not_depend_on_order_and_never_hold_two_remotes(seed):
     groups = grouping.groups({one.key: one for one in checkouts})
     assert groups == grouping.groups({one.key: one for one in chance.sample(checkouts, len(checkouts))})
     assert all(len({one.remote for one in group} - {""}) <= 1 for group in groups)
+
+
+def test_search_follows_a_merge(machine):
+    record(machine, {"/a/one": [LOG]})
+    machine.flush()
+    record(machine, {"/b/two": [LOG, push()]})
+    machine.flush()
+    found = machine.run("search", "Work", "--project", "tram", "--kind", "session").stdout
+    assert "Work in /a/one" in found
