@@ -10,6 +10,7 @@ from lib import excerpts
 from lib.dates import ranges
 from lib.formats import checks, front_matter
 from recall.timeline import standup, text, views
+from serve.mcp import knowledge_tools
 from session import conclusions, introduction, titles
 from session.capture import digest
 from session.capture.outline import Outline
@@ -205,3 +206,21 @@ def test_renewal_keeps_a_title_that_the_user_gave(machine):
     path = stored_by_4_0_0(machine, title="The tile work")
     machine.flush()
     assert machine.episodes()[path][0]["title"] == "The tile work"
+
+
+def test_with_no_model_a_project_has_a_description_its_plans_and_its_commands(machine):
+    readme = "Read", {"file_path": "/src/shop/README.md"}, "1\t# Shop\n2\t\n3\tShop sells tram tickets for night lines."
+    plan = "ExitPlanMode", {"plan": "# Plan: Keep tiles in SQLite"}, "User has approved your plan."
+    tools = [readme, plan, bash("pnpm test 2>&1 | tail"), bash("pnpm lint", "no such script", True)]
+    import_past(machine, Session(machine).turn("Cache map tiles on disk", FIXED, tools).file)
+    machine.flush()
+    page = (machine.store / "wiki/projects/shop.md").read_text()
+    assert "Shop sells tram tickets for night lines." in page
+    assert "Plan approved: Keep tiles in SQLite" in page
+    assert "- Test: `pnpm test` — 1 session" in page
+    assert "pnpm lint" not in page
+    assert page.count("Cache map tiles on disk") == 1
+    with machine.memory(agent=True) as memory:
+        assert "Test: `pnpm test`" in knowledge_tools.project_knowledge(memory, "shop")
+        assert "Test: `pnpm test`" in knowledge_tools.search_knowledge(memory, "テストの実行方法")
+        assert "pnpm" not in knowledge_tools.search_knowledge(memory, "tram tickets")

@@ -6,7 +6,7 @@ import msgspec
 
 from lib import long_text, markdown
 from lib.dates import clock
-from lib.formats import facts, segments, user_notes
+from lib.formats import digest, facts, segments, user_notes
 from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.placeholders import is_placeholder
@@ -39,6 +39,8 @@ class EpisodeSummary(msgspec.Struct, kw_only=True, omit_defaults=True):
     decisions: list[tuple[str, str, str, str]] = []
     """The day, what, why, and the id of its item in the project's knowledge. The latest day comes first."""
     threads: list[str] = []
+    plans: list[str] = []
+    """The names of the plans that the user approved, in a session that no model has read."""
     theme: str = ""
     url: str = ""
     mood: str = ""
@@ -97,6 +99,8 @@ def make(memory: Memory, episode: Episode) -> EpisodeSummary:
 def _add_session(memory: Memory, episode: Episode, summary: EpisodeSummary) -> None:
     first_section = re.search(r"(?m)^## .*\n\s*((?:(?!## ).+\n?)*)", episode.body)
     summary.text = _plain(first_section[1]) if first_section else _opening(episode.body)
+    if digest.is_current(episode):
+        summary.text, summary.plans = digest.overview(episode.body, 300), list(map(_short, episode.items("plans")))
     summary.read = not episode.is_digest
     if (last := clock.day(episode.end, memory.zone)) != summary.day:
         summary.until = last

@@ -10,16 +10,20 @@ from lib.memory import Memory
 from lib.text import fingerprint
 from wiki import knowledge
 from wiki.knowledge import statements
-from wiki.pages import grouping, groups, knowledge_pages, project_names
+from wiki.pages import grouping, groups, project_page
 from wiki.pages.entries import Entries
 from wiki.pages.page import PageSpec, words
 from wiki.people import profile, registry
-from wiki.user_edits import notes
 
-SHOWN = {"projects": 10, "references": 50, "minutes": 100, "diary": 100, "people": 30, "orgs": 30}
+SHOWN = {
+    "projects": project_page.RECENT_SESSIONS,
+    "references": 50,
+    "minutes": 100,
+    "diary": 100,
+    "people": 30,
+    "orgs": 30,
+}
 ARCHIVE_ENTRIES = 100
-DECIDING_SESSIONS = 30
-MOST_THREADS = 40
 
 
 def keys(memory: Memory, changes: list[Change]) -> list[str]:
@@ -42,7 +46,7 @@ def pages(memory: Memory, group: str) -> Iterator[PageSpec]:
     if entity:
         page = profile.page(memory, entity, [row["id"] for row in rows])
     elif folder == "projects":
-        page = _project(memory, name, items)
+        page = project_page.page(memory, name, items, rows)
     elif folder == "references":
         page = PageSpec("wiki/references.md", words(memory)["references"], "references")
     else:
@@ -52,7 +56,7 @@ def pages(memory: Memory, group: str) -> Iterator[PageSpec]:
     page = page._replace(
         values={**page.values, "summaries": summaries, "e": entries, "archives": archives[::-1], "overview": overview},
         meta={**page.meta, **_meta(memory, rows)},
-        episodes={*(summary.id for summary in summaries), *(overview.inputs if overview else ())},
+        episodes={*page.episodes, *(summary.id for summary in summaries), *(overview.inputs if overview else ())},
     )
     if not entity:
         counted = words(memory)["count"][folder][len(rows) != 1].format(len(rows))
@@ -72,24 +76,6 @@ def _month(memory: Memory, kind: str, name: str) -> PageSpec:
     spelled = say["months"].split()[int(month) - 1]
     title = say["month_title"].format(kind=say["index_parts"][kind], year=year, month=spelled)
     return PageSpec(f"wiki/{kind}/{name}.md", title, "month", meta={"month": f"{year}-{month}"})
-
-
-def _project(memory: Memory, project: str, items: list[knowledge.Item]) -> PageSpec:
-    still_open = [item for item in items if item.kind == "thread" and item.is_current]
-    citable = [item for item in still_open if groups.of_episode(memory, item.sources[0])]  # the user's notes are not
-    newest = sorted(citable, key=lambda item: (-item.updated, item.id))[:MOST_THREADS]
-    deciding = groups.newest(memory, f"projects/{project}", DECIDING_SESSIONS)
-    threads = [(item.label, groups.summary(memory, item.sources[0])) for item in newest]
-    threads += [(text, summary) for summary in deciding[: SHOWN["projects"]] for text in summary.threads]
-    values = {"deciding": deciding, "threads": threads, "more_threads": len(still_open) - len(newest)}
-    return PageSpec(
-        f"wiki/projects/{project_names.of(memory, project)}.md",
-        project,
-        "project",
-        values | {"knowledge": knowledge_pages.path_of(memory, project) if items else ""},
-        meta={"title": words(memory)["project_title"].format(project), "project": project},
-        adopts=[notes.address(f"wiki/projects/{project_names.suffixed(project)}.md")],
-    )
 
 
 def _archives(entries: Entries, home: PageSpec, rows: list[Row]) -> Iterator[PageSpec]:
