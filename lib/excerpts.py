@@ -25,8 +25,9 @@ _FILLER = re.compile(
     (?:(?:all|done|perfect|great|excellent|good|ok|okay|yes|sure|now|everything|both|the|is|are|and|has|have|been|with|no
         |\d+|unit|integration|tests?|checks?|lint|linter|linting|fmt|formatting|builds?|ci|pass|passes|passing|passed
         |clean|green|issues|changes?|made|implementation|implemented|verified|completed?|fixed|summary|of|what|was
-        |i|did|changed|files?|modified|including|successfully|looks?|work|overview)\b\W*)*
-    |(?:here(?:'s|’s|[ ]is|[ ]are)|let[ ]me|now[ ]let[ ]me|would[ ]you[ ]like|want[ ]me[ ]to
+        |i|did|changed|files?|modified|including|successfully|looks?|work|overview|shows)\b\W*)*
+    |here(?:'s|’s|[ ]is|[ ]are)\b(?:.{0,36}|[ ]a[ ]summary.*)
+    |(?:let[ ]me|now[ ]let[ ]me|would[ ]you[ ]like|want[ ]me[ ]to
         |now[ ]i[ ](?:have|understand|see))\b.*
     |you(?:'re|[ ]are)[ ](?:absolutely[ ])?right\W*
     |(?:(?:すべて|全て)?(?:実装|修正|対応|作業)?が?完了(?:しました|です)?|承知しました|変更内容|変更点|まとめ|概要

@@ -14,9 +14,10 @@ _SHARED_BRANCH = re.compile(r"(?i)main|master|trunk|head|dev|develop|development
 _OPENING = re.compile(
     r"(?i)^(?:(?:hi|hey|hello|ok|okay|(?:right )?now|so|also|and|however|yes|yeah|great|thanks|hmm?|please|pls|question"
     r"|help me|let'?s|(?:can|could|would|will) (?:you|we)|i(?: want| need| would like|'d like)(?: you)? to|i think"
-    r"|(?:we )?need to|we should|i(?:'ve| have| just)* noticed(?: that)?|(?:have|take) a look at)[,:!. -]+)+"
+    r"|(?:we )?need to|we should|i(?:'ve| have| just)* noticed(?: that)?|(?:first )?problem:)[,:!. -]+)+"
 )
 _NARRATIVE = re.compile(r"(?i)(?:i|it|we|this|that|they|when|what|why|if|does|is|the comment)\b|\W")
+_CLAUSE_END = re.compile(r", | [-—–] | \(| (?:and|but|because|which|so) |，")
 _CLOSING = re.compile(
     r"(?i)(?:,? (?:please|for me)|(?<=して)(?:ください|下さい|ほしい(?:です)?|もらえますか？?))?[.:：。 -]*$"
 )
@@ -75,6 +76,14 @@ def _topic(branch: str) -> str:
     )
 
 
+def _first_clauses(text: str) -> str:
+    """Ends a text that is too long for a title after a clause, if one ends late enough to say something."""
+    fitting = excerpts.shorten(text, COLUMNS)
+    ends = [found.start() for found in _CLAUSE_END.finditer(fitting) if fitting[: found.start()].count("`") % 2 == 0]
+    start = text[: ends[-1]] if ends and fitting != text else ""
+    return start if excerpts.width(start) > COLUMNS * 0.6 and _own_words(start) > _SPECIFIC else text
+
+
 def title(
     requests: Sequence[str],
     opening_plan: str,
@@ -91,7 +100,7 @@ def title(
     subjects = (one for one in subjects if not _ROUTINE_COMMIT.match(one))
     first = next((one for request in requests for one in _sentences(request) if len(_WORD.findall(one)) > 1), "")
     topic, asked = _topic(branch), _specific(requests[:1])
-    if topic and asked and (excerpts.width(asked) > COLUMNS or _NARRATIVE.match(asked)):
+    if topic and asked and _NARRATIVE.match(asked):
         asked = f"{topic}: {asked}"  # it tells a story, and may not come to the point in time
     chosen = (
         opening_plan
@@ -107,5 +116,6 @@ def title(
         )
         or excerpts.words(requests[0][:400] if requests else "")
     )
+    chosen = _first_clauses(chosen)
     is_plain_word = re.match(r"[a-z']+(?: |$)", chosen)
     return excerpts.shorten(chosen[0].upper() + chosen[1:] if is_plain_word else chosen, COLUMNS)
