@@ -16,8 +16,13 @@ _OPENING = re.compile(
     r"|help me|let'?s|(?:can|could|would|will) (?:you|we)|i(?: want| need| would like|'d like)(?: you)? to|i think"
     r"|(?:we )?need to|we should|i(?:'ve| have| just)* noticed(?: that)?|(?:first )?problem:)[,:!. -]+)+"
 )
-_NARRATIVE = re.compile(r"(?i)(?:i|it|we|this|that|they|when|what|why|if|does|is|the comment)\b|\W")
+_NARRATIVE = re.compile(r"(?i)(?:i|it|we|this|that|they|when|what|why|if|does|is|while|looking|the comment)\b|\W")
 _CLAUSE_END = re.compile(r", | [-—–] | \(| (?:and|but|because|which|so) |，")
+_ROLE = re.compile(r"(?i)you(?: are|'re) an? |act as |あなたは|你是")
+_CHANGE = re.compile(
+    r"(?i)(?:I(?:'ve| have)? )?(?:successfully |now )?"
+    r"((?:add|fix|remov|updat|implement|replac|refactor|creat|renam|chang|mov)ed .+?)[.:]?$"
+)
 _CLOSING = re.compile(
     r"(?i)(?:,? (?:please|for me)|(?<=して)(?:ください|下さい|ほしい(?:です)?|もらえますか？?))?[.:：。 -]*$"
 )
@@ -51,11 +56,13 @@ def plan_name(heading: str) -> str:
 
 def _sentences(request: str) -> Iterator[str]:
     """Yields what a request says first, without courtesies, pasted output, or the long parts of paths and links."""
-    for line in request[:1500].partition("```")[0].split("\n")[:12]:
-        if not _PASTED.match(line):
+    is_pasted = False
+    for line in request[:1500].partition("```")[0].split("\n")[:20]:
+        is_pasted = bool(_PASTED.match(line) or (is_pasted and line.strip()))
+        if not is_pasted:
             line = _FOLDERS.sub("", _URL.sub(lambda url: url[1].replace("/", " ").strip(), line.strip(" #-•")))
             for sentence in excerpts.SENTENCE_END.split(excerpts.words(re.sub(r"^/[\w:-]+ [- ]*", "", line))):
-                said = _OPENING.sub("", sentence)
+                said = "" if _ROLE.match(sentence) else _OPENING.sub("", sentence)
                 if said := _CLOSING.sub("", said.rstrip("?") if said != sentence else said):
                     yield said
 
@@ -63,6 +70,13 @@ def _sentences(request: str) -> Iterator[str]:
 def _specific(requests: Iterable[str]) -> str:
     said = (sentence for request in requests for sentence in _sentences(request))
     return next((one for one in said if _own_words(excerpts.shorten(one, COLUMNS)) >= _SPECIFIC), "")
+
+
+def _change(conclusion: str) -> str:
+    """Returns the conclusion's opening if it says what was changed."""
+    opening = re.split(r"(?<=[.!:;]) ", excerpts.gist(conclusion, 300))[0]
+    found = _CHANGE.match(_FOLDERS.sub("", opening))
+    return found[1] if found and _own_words(found[1]) >= _SPECIFIC else ""
 
 
 def _topic(branch: str) -> str:
@@ -100,8 +114,8 @@ def title(
     subjects = (one for one in subjects if not _ROUTINE_COMMIT.match(one))
     first = next((one for request in requests for one in _sentences(request) if len(_WORD.findall(one)) > 1), "")
     topic, asked = _topic(branch), _specific(requests[:1])
-    if topic and asked and _NARRATIVE.match(asked):
-        asked = f"{topic}: {asked}"  # it tells a story, and may not come to the point in time
+    if not asked or _NARRATIVE.match(asked):  # a story may not come to the point in time
+        asked = _change(conclusion) or (asked and ": ".join(filter(None, (topic, asked))))
     chosen = (
         opening_plan
         or next(subjects, "")
