@@ -146,8 +146,9 @@ def _place_episode(memory: Memory, share: Share, path: str, data: bytes) -> dict
 def retire(memory: Memory, share: Share, path: str, data: bytes, successor: Episode | None) -> dict[str, bytes]:
     """Keeps a version of an episode as its next `__rN`. Returns that file's path and bytes."""
     when = clock.local(versions.updated(successor, memory.zone) or time.time(), memory.zone)
-    retired = front_matter.amend(data, status="superseded", superseded_at=when, superseded_by=path)
     version = versions.parsed(path, data, memory.zone)
+    encoding = (version and version.text("read_as")) or "utf-8"
+    retired = front_matter.amend(data, encoding, status="superseded", superseded_at=when, superseded_by=path)
     for number in itertools.count(1):
         name = layout.revised(path, number)
         if not (present := share.read(name, size=len(data))):

@@ -109,3 +109,11 @@ def test_one_file_gives_its_title_date_and_speakers(machine):
     ((meta, _),) = machine.episodes().values()
     assert (meta["title"], meta["date"], meta["project"]) == ("Release sync", "2026-04-01", "shop")
     assert meta["participants"] == ["Ana", "Dana Whitlock", "森川 直人", "Raman, Priya"]
+
+
+def test_a_note_in_another_encoding_stays_readable_as_an_old_revision(machine):
+    (note := machine.store / "raw/minutes/plan.md").parent.mkdir(parents=True)
+    note.write_text("決定：締めを早める。", "utf-16")
+    machine.flush()
+    record_commands.minutes(from_file=DATA / "notes/teams.vtt", out=note)
+    assert "決定：締めを早める。" in note.with_name("plan__r1.md").read_text("utf-8")
