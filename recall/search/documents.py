@@ -40,7 +40,8 @@ class Document(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(msgspec.json.encode(self[:-2]))
+        """Leaves out the project, so that merging or renaming one does not read its sessions again."""
+        return fingerprint(msgspec.json.encode(self._replace(project="")[:-2]))
 
 
 def _head(title: str, meta: dict[str, Any]) -> str:

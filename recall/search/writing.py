@@ -37,7 +37,7 @@ class Writer:
 
     def run(self) -> bool:
         """Writes the differences. Returns False if the source changed meanwhile."""
-        query = "SELECT name, id, fingerprint FROM search_documents WHERE area = ? AND owner = ?"
+        query = "SELECT name, id, fingerprint, project FROM search_documents WHERE area = ? AND owner = ?"
         known = {row["name"]: row for row in self.db.execute(query, (self.area, self.owner))}
         with suppress(_Overtaken):
             for batch in _batches(self._changed(known)):
@@ -56,6 +56,10 @@ class Writer:
             row = known.pop(document.name, None)
             if not row or row["fingerprint"] != document.fingerprint:
                 yield document, _split(document)
+            elif row["project"] != document.project:
+                with self._transaction():
+                    query = "UPDATE search_documents SET project = ? WHERE id = ?"
+                    self.db.execute(query, (document.project, row["id"]))
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

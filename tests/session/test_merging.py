@@ -110,5 +110,5 @@ def test_search_follows_a_merge(machine):
     machine.flush()
     record(machine, {"/b/two": [LOG, push()]})
     machine.flush()
-    found = machine.run("search", "Work", "--project", "tram", "--kind", "session").stdout
+    found = machine.run("search", "Work", "--project", "tram").stdout
     assert "Work in /a/one" in found
