@@ -18,7 +18,7 @@ def test_the_overview_leads_to_the_hints_and_a_removed_one_keeps_no_words(machin
             memory, {"hook_event_name": "PreToolUse", "session_id": "b", "cwd": str(shop), "tool_input": edit}
         )
     console = open_console(machine)
-    assert 'href="/hints"' in console.get("/").text
+    assert '/hints">Hints</a>' in console.get("/").text
     assert "needs a &lt;b&gt;key" in console.get("/hints").text
     remove(machine, "a")
     assert "chargeCard" not in console.get("/hints").text
