@@ -21,6 +21,8 @@ NOTE = "its code has since been rewritten or removed"
 _LEAST_LEFT = 0.25
 """Of the lines behind an item, the share that must be left."""
 _LATEST_SESSIONS = 50
+_CATCH_UP_SECONDS = 0.2
+"""A search or a hook does not wait longer for the table of edits. The worker does the rest."""
 
 
 def _naming(item: "Item", known: list[Edit]) -> tuple[list[Edit], set[str]]:
@@ -58,7 +60,8 @@ class Checker:
         return Checkout(self._memory, top_of(folder) or os.path.realpath(folder)) if folder else None
 
     def _read_edits(self, episode_id: str) -> list[Edit]:
-        edits.TABLE.derived.update(self._memory)
+        if not self._edits.cache_info().currsize:
+            edits.TABLE.derived.update(self._memory, _CATCH_UP_SECONDS)
         return edits.of_sessions(self._memory, [episode_id])
 
     def version(self, project: str) -> float:
