@@ -26,7 +26,8 @@ _CHANGE = re.compile(
 _CLOSING = re.compile(
     r"(?i)(?:,? (?:please|for me)|(?<=して)(?:ください|下さい|ほしい(?:です)?|もらえますか？?))?[.:：。 -]*$"
 )
-_PASTED = re.compile(r"\s*(?:[$%>❯➜<{\[|⏺⎿]|--- |at |\S+@\S+.*[$%#] |\S+:\d+:|Traceback)")
+_SHELL_PROMPT = re.compile(r"\s*(?:[$%❯➜] |\S+@\S+.*[$%#] )")
+_PASTED = re.compile(r"\s*(?:[><{|⏺⎿]|\[[^\]]*\]\s*$|--- |at \S*[.(]|\S+:\d+:|Traceback)")
 _URL = re.compile(r"https?://[^\s/]+\S*?((?:/[\w.-]+){0,2})/?(?:[?#]\S*)?(?=\s|$|[^\x00-\x7f])")
 _FOLDERS = re.compile(r"(?<![\w/.-])[@~]?/?(?:[\w.-]+/){2,}(?=[\w.-])", re.ASCII)
 _WORD = re.compile(r"[^\W\d_\u3040-\u9fff][^\W\u3040-\u9fff]{2,}|[\u30a0-\u30ff]{2,}|[\u4e00-\u9fff]{2}")
@@ -56,10 +57,10 @@ def plan_name(heading: str) -> str:
 
 def _sentences(request: str) -> Iterator[str]:
     """Yields what a request says first, without courtesies, pasted output, or the long parts of paths and links."""
-    is_pasted = False
+    is_output = False
     for line in request[:1500].partition("```")[0].split("\n")[:20]:
-        is_pasted = bool(_PASTED.match(line) or (is_pasted and line.strip()))
-        if not is_pasted:
+        is_output = bool(_SHELL_PROMPT.match(line) or (is_output and line.strip()))
+        if not (is_output or _PASTED.match(line)):
             line = _FOLDERS.sub("", _URL.sub(lambda url: url[1].replace("/", " ").strip(), line.strip(" #-•")))
             for sentence in excerpts.SENTENCE_END.split(excerpts.words(re.sub(r"^/[\w:-]+ [- ]*", "", line))):
                 said = "" if _ROLE.match(sentence) else _OPENING.sub("", sentence)

@@ -39,11 +39,15 @@ def title(*requests, commits=(), branch="main", conclusion=""):
         (title("go", commits=["Merge branch 'main' into tiles", "Cache tiles on disk"]), "Cache tiles on disk"),
         (title("fix the tests", branch="ana/night-fares"), "Night fares: fix the tests"),
         (title("hi", "1", "Round night fares to whole cents"), "Round night fares to whole cents"),
-        (title("$ make\nWhy does the linker miss libtiles?"), "Why does the linker miss libtiles?"),
+        (
+            title("$ make\nld: cannot find libtiles\n\nWhy does the linker miss libtiles?"),
+            "Why does the linker miss libtiles?",
+        ),
         (title("地図タイルをディスクにキャッシュしてください。遅いので。"), "地図タイルをディスクにキャッシュして"),
         (title("把地图瓦片缓存到磁盘上。现在太慢了。"), "把地图瓦片缓存到磁盘上"),
         (title("q", conclusion="Done. Night fares now round to whole cents."), "Night fares now round to whole cents."),
         (title("Export Tile from __init__.py too"), "Export Tile from `__init__.py` too"),
+        (title("[Image #1]\nThe legend covers the map"), "The legend covers the map"),
         (title("hi"), "Hi"),
     ],
 )

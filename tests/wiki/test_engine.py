@@ -190,7 +190,7 @@ def test_a_project_keeps_its_plain_name_unless_an_older_one_has_it(machine):
 def test_a_thread_is_on_the_projects_page_until_a_later_session_resolves_it(machine):
     teach(machine, "first", 0, {"open_threads": ["Detect deleted rows", "Add an alert"]})
     machine.flush()
-    assert "- Detect deleted rows ([session](" in pages(machine)["projects/shop.md"]
+    assert "- Detect deleted rows ([2026-" in pages(machine)["projects/shop.md"]
     with machine.memory() as memory:
         (thread,) = [item for item in knowledge.items(memory, "shop") if "deleted" in item.text]
     teach(machine, "second", 1, {"verdicts": [{"id": thread.id, "action": "resolve"}]})
