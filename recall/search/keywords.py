@@ -1,4 +1,4 @@
-"""Keyword scores: a document's best passage, and BM25 over the whole of it.
+"""Keyword scores: a document's best passage, and BM25 over its best exchange and over the whole of it.
 
 FTS5 says only where each term occurs. Its own bm25() counts what the filters left out, and gives nothing for a word
 that is in half of the rows, as most are while a memory is young.
@@ -17,11 +17,17 @@ from typing import NamedTuple
 
 import msgspec
 
+from lib import words
+from lib.database import as_json
 from recall.search import weights
 from recall.search.filters import Allowed
 from recall.search.query import Query
-from recall.search.tables import DOCUMENT_SHIFT, WITHIN_DOCUMENT, part_of, passage_id, turn_of
+from recall.search.tables import DOCUMENT_SHIFT, PART_SHIFT, WITHIN_DOCUMENT, Part, exchanges, passage_id
 from recall.search.terms import Term
+
+_Held = list[tuple[float, list[int]]]
+"""For each term that a document holds, its weight and its passages there."""
+_PARTS = [weights.PARTS[part] for part in Part]
 
 
 class Matches(NamedTuple):
@@ -41,11 +47,13 @@ class _Found(NamedTuple):
     passages: list[int]
     """In order, and those of documents that are not allowed too."""
     documents: set[int]
-    stands_for: str = ""
 
     def between(self, first: int, last: int) -> list[int]:
         start = bisect_left(self.passages, first)
         return self.passages[start : bisect_left(self.passages, last + 1, start)]
+
+    def is_in(self, ranges: list[tuple[int, int]]) -> bool:
+        return any(self.between(first, last) for first, last in ranges)
 
     def within(self, document: int) -> list[int]:
         return self.between(document << DOCUMENT_SHIFT, document << DOCUMENT_SHIFT | WITHIN_DOCUMENT)
@@ -58,17 +66,33 @@ class Evidence(NamedTuple):
     """What the keyword scores were made from."""
 
     terms: dict[Term, _Found]
-    related: list[_Found]
-    """Synonyms, and words with the same root."""
+    synonyms: dict[str, _Found]
+    """By the word that was typed."""
     ideal: float
     """The weight of the whole query."""
-    shares: dict[int, tuple[float, float]]
-    """By document, the parts of its score that come from BM25 and from its best passage."""
+    shares: dict[int, tuple[float, ...]]
+    """By document, the parts of its score that come from its whole text, best exchange and best passage."""
 
-    def coverage(self, first: int, last: int) -> float:
-        """Returns the share of the query that the passages from `first` to `last` hold between them."""
-        held = (one for term, one in self.terms.items() if term.selects and one.between(first, last))
-        return sum(one.weight for one in held) / self.ideal
+    def coverage(self, ranges: list[tuple[int, int]]) -> tuple[float, list[Term]]:
+        """Returns the share of the query's subject that these ranges of passages hold, and the terms that they lack.
+
+        A synonym will do. A CJK pair that overlaps one that is held is ignored, since it probably spans two words.
+        """
+        asked = {term: one for term, one in self.terms.items() if term.selects and term.is_subject and term.shown}
+        held = [term for term, one in asked.items() if one.is_in(ranges) or self._has_synonym(term, ranges)]
+        characters = {character for term in held for character in term.shown[0] if not character.isascii()}
+        lacking = [term for term in asked if term not in held and not _is_fragment(term.shown[0], characters)]
+        have, lack = (sum(asked[term].weight for term in terms) for terms in (held, lacking))
+        return have / (have + lack or 1), lacking
+
+    def _has_synonym(self, term: Term, ranges: list[tuple[int, int]]) -> bool:
+        return term.shown[0] in self.synonyms and self.synonyms[term.shown[0]].is_in(ranges)
+
+
+def _is_fragment(word: str, held: set[str]) -> bool:
+    """Whether a word is a CJK pair that is partly grammar, or that shares a character with the `held` ones."""
+    is_pair = len(word) == 2 and len(words.by_script(word)) > 1
+    return is_pair and (not held.isdisjoint(word) or any(map(words.is_grammar, word)))
 
 
 def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, favoured: list[set[int]]) -> Matches:
@@ -78,11 +102,12 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
     essential = [one for term, one in asked if term.selects]
     usual = [term for term, one in asked if len(one.documents) > weights.UBIQUITOUS_SHARE * len(allowed.sizes) + 1]
     roots = dict.fromkeys(term.root for term, one in asked if term.root and len(one.passages) < weights.COMMON_PASSAGES)
-    found += [_look_up_synonyms(db, term, allowed) for term in query.synonyms]
+    similar = {term: _look_up_synonyms(db, term, allowed) for term in query.synonyms}
+    found += similar.values()
     found += [_look_up(db, Term(f'"{root}"*', weights.SAME_ROOT), allowed) for root in roots]
     ideal = sum(one.weight for one in essential) or 1.0
     if query.is_only_a_date:  # the date is part of what was asked, though no word need match it
-        ideal = max(ideal, _rarity(1, len(allowed.sizes)))
+        ideal = max(ideal, _term_rarity(set(), [], allowed))
     matching, room = set[int]().union(*(one.documents for one in essential)), max(weights.POOL, limit)
     pool = _pool(matching, found, allowed, room)
     for group in favoured:
@@ -91,11 +116,18 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
     for group in favoured:
         estimate |= {document: weights.FAVOURED * estimate[document] for document in pool & group}
     everywhere = {word for term in usual for word in term.shown}
-    matches = Matches({}, {}, everywhere, Evidence(dict(asked), found[len(asked) :], ideal, {}))
-    for document in nlargest(limit, estimate, key=estimate.__getitem__):
-        best, own = _best_passage(document, found)
+    synonyms = {word: one for term, one in reversed(similar.items()) for word in term.shown}
+    matches = Matches({}, {}, everywhere, Evidence(dict(asked), synonyms, ideal, {}))
+    shortlist = nlargest(limit, estimate, key=estimate.__getitem__)
+    for document, sizes in _exchange_sizes(db, shortlist).items():
+        held = [(one.weight, one.within(document)) for one in found if document in one.documents]
+        best, own = _best_passage(document, held)
         matches.passages[document] = {key: weight / ideal for key, weight in own.items()}
-        shares = weights.WHOLE_DOCUMENT * whole[document] / ideal, (1 - weights.WHOLE_DOCUMENT) * best / ideal
+        shares = (
+            weights.WHOLE_DOCUMENT * whole[document] / ideal,
+            weights.BEST_EXCHANGE * _best_exchange(held, sizes) / ideal,
+            weights.BEST_PASSAGE * best / ideal,
+        )
         matches.evidence.shares[document], matches.scores[document] = shares, sum(shares)
     return matches
 
@@ -113,11 +145,19 @@ def verbatim(db: sqlite3.Connection, query: Query, allowed: Allowed) -> dict[int
 
 def _look_up_synonyms(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:
     found, typed = _look_up(db, term, allowed), _look_up(db, Term(term.stands_for, term.weight), allowed)
-    return found._replace(weight=min(found.weight, typed.weight), stands_for=term.stands_for)
+    return found._replace(weight=min(found.weight, typed.weight))
 
 
 def _rarity(holders: int, total: int) -> float:
     return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+
+
+def _term_rarity(documents: set[int], passages: list[int], allowed: Allowed) -> float:
+    """Mixes a term's rarity among the allowed documents with its rarity among their passages."""
+    total = round(allowed.mean_size * len(allowed.sizes))
+    count = sum(map(documents.__contains__, [key >> DOCUMENT_SHIFT for key in passages]))
+    in_documents, in_passages = _rarity(len(documents) or 1, len(allowed.sizes)), _rarity(count or 1, total)
+    return in_documents + weights.PASSAGE_RARITY * (in_passages - in_documents)
 
 
 def _look_up(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:
@@ -126,11 +166,7 @@ def _look_up(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:
     documents = allowed.sizes.keys() & [key >> DOCUMENT_SHIFT for key in passages]
     if not documents and term.beginning:
         return _look_up(db, Term(f'"{term.beginning}"*', term.weight), allowed)
-    rarity = _rarity(len(documents) or 1, len(allowed.sizes))
-    if weights.PASSAGE_RARITY:
-        total = allowed.mean_size * len(allowed.sizes)
-        rarity += weights.PASSAGE_RARITY * (_rarity(min(len(passages) or 1, total), total) - rarity)
-    return _Found(term.weight * rarity, passages, documents)
+    return _Found(term.weight * _term_rarity(documents, passages, allowed), passages, documents)
 
 
 def _pool(candidates: set[int], found: list[_Found], allowed: Allowed, room: int) -> set[int]:
@@ -161,25 +197,36 @@ def _bm25(pool: set[int], found: list[_Found], allowed: Allowed) -> tuple[dict[i
     return whole, estimate
 
 
-def _best_passage(document: int, found: list[_Found]) -> tuple[float, dict[int, float]]:
+def _exchange_sizes(db: sqlite3.Connection, documents: list[int]) -> dict[int, dict[int, int]]:
+    query = "SELECT id, sizes FROM search_exchanges WHERE id IN (SELECT value FROM json_each(?))"
+    rows = db.execute(query, (as_json(documents),))
+    return {document: msgspec.json.decode(sizes, type=dict[int, int]) for document, sizes in rows}
+
+
+def _best_exchange(held: _Held, sizes: dict[int, int]) -> float:
+    """Returns the BM25 of a document's best exchange. A question's words are often spread over a whole turn."""
+    k1, b = weights.BM25_K1, weights.BM25_B
+    scores: dict[int, float] = defaultdict(float)
+    for weight, keys in held:
+        for exchange, count in exchanges(keys).items():
+            length = sizes.get(exchange, count) / weights.USUAL_EXCHANGE
+            scores[exchange] += weight * count * (k1 + 1) / (count + k1 * (1 - b + b * length))
+    return max(scores.values())
+
+
+def _best_passage(document: int, held: _Held) -> tuple[float, dict[int, float]]:
     """Returns the best passage's score, and each passage's own. A term in the title counts in every passage."""
-    titled = 0.0
+    head, said = passage_id(document), passage_id(document, Part.SAID)
     own: dict[int, float] = defaultdict(float)
     near: dict[int, float] = defaultdict(float)
-    in_turn: dict[int | None, float] = defaultdict(float)
-    for one in found:
-        keys = one.within(document) if document in one.documents else []
+    for weight, keys in held:
         for key in keys:
-            own[key] += one.weight
-        if keys and keys[0] == passage_id(document):
-            titled += one.weight
-            continue
-        turns = set(map(turn_of, keys)) - {None}
-        for turn in turns:
-            in_turn[turn] += one.weight * weights.SAME_TURN
-        for key in keys:
-            near[key] += one.weight * (1 - weights.SAME_TURN * (turn_of(key) is not None))
-        for key in {key + step for key in keys for step in (-1, 1)}.difference(keys):
-            near[key] += one.weight * weights.ADJACENT_PASSAGE
-    best = max((near[key] + in_turn[turn_of(key)]) * weights.PARTS[part_of(key)] for key in own)
-    return best + titled * (1 + weights.IN_TITLE), own
+            own[key] += weight
+        if keys[0] != head:
+            for key in keys:
+                near[key] += weight
+            written = keys[: bisect_left(keys, said)]
+            for key in {key + step for key in written for step in (-1, 1)}.difference(written):
+                near[key] += weight * weights.ADJACENT_PASSAGE
+    best = max(near[key] * _PARTS[(key & WITHIN_DOCUMENT) >> PART_SHIFT] for key in own)
+    return best + own.get(head, 0) * (1 + weights.IN_TITLE), own

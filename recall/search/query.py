@@ -14,8 +14,8 @@ from recall.search.terms import Term
 _MOST_PERIODS = 100
 _SEEN_BEFORE = re.compile(r"(?i)^have (?:we|I) (?:ever )?seen (?:this error before[?:]\s+(?=\S))?")
 _NOW = (
-    r"(?i)(?<![\w./-])(?:still|now|currently|nowadays|these days|any ?more)(?![\w(/-]|\.\w)"
-    r"|今(?=[はのもど何、])|現在|现在|目前|まだ|지금|현재"
+    r"(?i)(?<![\w./-])(?:still|now|currently|latest|nowadays|these days|any ?more)(?![\w(/-]|\.\w)"
+    r"|今(?=[はのもど何、])|現在|最新(?=[のは的])|现在|目前|まだ|지금|현재"
 )
 _OUTCOME = (
     r"(?i)\bwe (?:agreed?|decided?|settled?|end(?:ed)? up)\b|\b(?:in the end|eventually)\b|結局|最終的|合意|最终|결국"
@@ -119,4 +119,8 @@ def _can_match(found: list[Term]) -> bool:
 def _further(found: list[Term], text: str, weight: float) -> list[Term]:
     """The terms of `text` that are not among those found, made lighter."""
     taken = {term.match for term in found}
-    return [term._replace(weight=term.weight * weight) for term in terms.of(text) if term.match not in taken]
+    return [
+        term._replace(weight=term.weight * weight, is_subject=False)
+        for term in terms.of(text)
+        if term.match not in taken
+    ]

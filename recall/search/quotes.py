@@ -91,8 +91,7 @@ def _candidates(
             strength.setdefault(other, match[key] * weights.QUOTE_OTHER_TURN)
     strength[turn + 1] = max(strength.get(turn + 1, 0), weights.QUOTE_NEXT_TURN)
     for number, share in strength.items():
-        first = tables.passage_id(document, Part.SAID, turn=number)
-        said = tables.stored(db, first, first + (1 << tables.TURN_SHIFT) - 1)
+        said = tables.stored(db, *tables.turn_bounds(document, Part.SAID, number))
         passages |= said
         outcome = [key for key, passage in said.items() if passage.role is Role.OUTCOME]
         following = next((key for key, one in said.items() if key > anchor or (one.offset or 0) > start), None)

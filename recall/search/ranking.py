@@ -26,10 +26,14 @@ class Ranking(NamedTuple):
     """The scores after each stage, by its name."""
     changes: dict[int, superseding.Change]
     """By document, the later one that changed what it says."""
+    nearness: dict[int, float]
+    """By document, the cosine of its nearest passage. Empty without vectors."""
 
     def explain(self, document: int, score: float) -> tuple[dict[str, float], dict[str, float]]:
         """Returns the parts of a hit's score, and the query's words that it holds with their shares of the query."""
-        parts = dict(zip(("whole text", "best passage"), self.evidence.shares.get(document, (0, 0)), strict=True))
+        parts = dict(
+            zip(("whole text", "best exchange", "best passage"), self.evidence.shares.get(document, ()), strict=False)
+        )
         before = sum(parts.values())
         for stage, scores in [*self.stages.items(), ("repeats another result", {document: score})]:
             parts[stage], before = scores.get(document, 0) - before, scores.get(document, 0)
@@ -46,18 +50,20 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
     """Scores the documents that pass the filters, in stages: keywords, exact lines, meaning, time, kind and name."""
     db, documents, limit = memory.db, allowed(memory, filters), weights.SHORTLIST + 3 * top
     if not documents.sizes:
-        return Ranking({}, {}, keywords.Evidence({}, [], 1, {}), {}, {})
+        return Ranking({}, {}, keywords.Evidence({}, {}, 1, {}), {}, {}, {})
     around, inside = timing.around(db, query.periods), timing.during(db, query.periods)
     of_kind = _of_kinds(memory, query.kinds)
     exact = keywords.verbatim(db, query, documents)
     favoured = list(filter(None, (around, inside, of_kind, {key >> DOCUMENT_SHIFT for key in exact})))
     matches = keywords.match(db, query, documents, limit, favoured)
     scores, passages = matches.scores, matches.passages
+    nearness: dict[int, float] = {}
     if memory.config.semantic and not query.is_only_a_date:
         from recall.search.semantic import vectors
 
         if near := vectors.compare(memory, _wordings(query.text, matches.everywhere), documents.sizes):
             scores, passages = _with_meaning(matches, near, weights.SHORTLIST + top)
+            nearness = {document: max(near.passages(document).values(), default=0) for document in scores}
     stages = {"meaning": scores.copy()}
     _lift_exact(scores, passages, exact)
     stages["word for word"] = scores.copy()
@@ -87,7 +93,7 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
         scores[page] = best + weights.NAMED_PAGE * scores.get(page, 1)
     stages["named page"] = scores
     positive = {document: score for document, score in scores.items() if score > 0}
-    return Ranking(positive, passages, matches.evidence, stages, changes)
+    return Ranking(positive, passages, matches.evidence, stages, changes, nearness)
 
 
 def _lift_exact(scores: dict[int, float], passages: dict[int, dict[int, float]], exact: dict[int, float]) -> None:

@@ -77,7 +77,7 @@ def _worded(
         for key in sorted(matched, key=lambda key: (-matched[key], -key))[:3]:
             is_spoken = tables.part_of(key) >= Part.SAID
             least = weights.CHANGE_COVERAGE_SPOKEN if is_spoken else weights.CHANGE_COVERAGE
-            if evidence.coverage(key, key) >= least and _tells_of_change(memory, key):
+            if evidence.coverage([(key, key)])[0] >= least and _tells_of_change(memory, key):
                 changes |= dict.fromkeys(changed, Change(later.id, passage=key))
                 break
     return changes
@@ -105,5 +105,5 @@ def _reconciled(memory: Memory, dated: list[_Dated], evidence: Evidence) -> dict
     return {
         documents[source]: Change(later, successor=successor or "")
         for item, source, later, successor in memory.db.execute(query, (as_json(projects), as_json(documents)))
-        if later != documents[source] and evidence.coverage(*tables.bounds(item)) >= weights.CHANGE_COVERAGE
+        if later != documents[source] and evidence.coverage([tables.bounds(item)])[0] >= weights.CHANGE_COVERAGE
     }

@@ -5,13 +5,14 @@ Each line of synonyms.txt is a group of words that often stand for one another.
 
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 from lib import english
 
 
+@lru_cache(maxsize=2048)
 def _key(word: str) -> str:
     """Returns what the forms of a word or a phrase share: `dropping` and `dropped` give `drop`."""
     base = (english.forms(piece)[-1] for piece in word.split())
@@ -19,27 +20,27 @@ def _key(word: str) -> str:
 
 
 @cache
-def _groups() -> dict[str, list[list[str]]]:
-    """Returns the groups by the first two characters of their words, so that few words need stemming."""
-    groups = defaultdict(list)
+def _entries() -> dict[str, list[tuple[str, list[str]]]]:
+    """Returns each word with its group, by its first two characters, so that few words need stemming."""
+    entries = defaultdict(list)
     for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines():
-        group = line.split(", ")
-        for start in {word[:2] for word in group}:
-            groups[start].append(group)
-    return groups
+        for word in (group := line.split(", ")):
+            entries[word[:2]].append((word, group))
+    return entries
 
 
 def find(text: str) -> dict[str, list[str]]:
-    """Returns the vocabulary's words that a text holds, each with its synonyms."""
+    """Returns a text's words and phrases that have synonyms, as they were typed, each with those synonyms."""
     typed = re.findall(r"[a-z]+", text.casefold())
-    spaced = {*typed, *map(" ".join, pairwise(typed))}
-    keys = set(map(_key, spaced))
-    starts = {form[:2] for word in typed for form in english.forms(word)}
-    starts |= {pair for pair in map("".join, pairwise(text)) if not pair.isascii()}
     found: dict[str, list[str]] = defaultdict(list)
-    for start in sorted(starts):
-        for group in _groups().get(start, ()):
-            for word in group:
-                if word.startswith(start) and (_key(word) in keys if word.isascii() else word in text):
-                    found[word] += [other for other in group if other != word]
-    return found
+    for word in dict.fromkeys([*map(" ".join, pairwise(typed)), *typed]):
+        key = _key(word)
+        for start in sorted({form[:2] for form in english.forms(word.split()[0])}):
+            for known, group in _entries().get(start, ()):
+                if known.count(" ") == word.count(" ") and _key(known) == key and not english.is_function_word(word):
+                    found[word] += [other for other in group if other not in (known, word)]
+    for start in dict.fromkeys(map("".join, pairwise("" if text.isascii() else text))):
+        for known, group in _entries().get(start, ()):
+            if not known.isascii() and known in text:
+                found[known] += [other for other in group if other != known]
+    return {word: list(dict.fromkeys(others)) for word, others in found.items()}

@@ -2,6 +2,8 @@
 
 import sqlite3
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -35,6 +37,7 @@ CREATE INDEX search_documents_name ON search_documents (name);
 CREATE INDEX search_documents_end ON search_documents (end, start, retired, kind, project, draws_on, size);
 CREATE TABLE search_names (id INTEGER, key TEXT, alias TEXT, PRIMARY KEY (id, key)) WITHOUT ROWID;  -- see names.py
 CREATE TABLE search_details (id INTEGER PRIMARY KEY, title TEXT NOT NULL, meta BLOB NOT NULL, cites BLOB NOT NULL);
+CREATE TABLE search_exchanges (id INTEGER PRIMARY KEY, sizes BLOB NOT NULL);  -- passages in each, as a JSON object
 CREATE TABLE search_passages (
     id INTEGER PRIMARY KEY, text TEXT NOT NULL, message INTEGER, at REAL, role INTEGER NOT NULL, fate INTEGER NOT NULL
 );
@@ -104,6 +107,7 @@ def stored(db: sqlite3.Connection, first: int, last: int) -> dict[int, Passage]:
     return {key: Passage(text, offset, at, Role(role), Fate(fate)) for key, text, offset, at, role, fate in rows}
 
 
+_FIRST_RAN = Part.RAN << PART_SHIFT - TURN_SHIFT
 OPENING = Part.BODY << PART_SHIFT
 """The first passage of a body, within its document."""
 
@@ -117,8 +121,22 @@ def turn_of(passage: int) -> int | None:
     return passage >> TURN_SHIFT & LAST_TURN if passage & WITHIN_DOCUMENT >= Part.SAID << PART_SHIFT else None
 
 
+def exchanges(passages: Iterable[int]) -> Counter[int]:
+    """Counts a document's passages by exchange: all that was said and run in one turn, or a whole other part."""
+    counts = Counter([(key & WITHIN_DOCUMENT) >> TURN_SHIFT for key in passages])
+    for ran in [group for group in counts if group >= _FIRST_RAN]:
+        counts[ran - LAST_TURN - 1] += counts.pop(ran)
+    return counts
+
+
 def part_of(passage: int) -> Part:
     return Part((passage & WITHIN_DOCUMENT) >> PART_SHIFT)
+
+
+def turn_bounds(document: int, part: Part, turn: int) -> tuple[int, int]:
+    """Returns the first and last possible passage of one turn."""
+    first = passage_id(document, part, turn=turn)
+    return first, first + (1 << TURN_SHIFT) - 1
 
 
 def bounds(document: int) -> tuple[int, int]:

@@ -34,6 +34,8 @@ class Term(NamedTuple):
     """Other words that begin with this add a little to the score."""
     stands_for: str = ""
     """For synonyms, the FTS5 expression of the word that was typed."""
+    is_subject: bool = True
+    """False for a word that names a date or a kind of episode, which the text need not hold."""
 
 
 def of(text: str, *, function_words: bool = False) -> list[Term]:
@@ -70,7 +72,8 @@ def of_synonyms(text: str) -> list[Term]:
     found = []
     for word, others in list(synonyms.find(text).items())[: weights.MOST_SYNONYM_GROUPS]:
         typed, either = _phrase_of_part(word), " OR ".join(map(verbatim, others))
-        found.append(Term(f"({either}) NOT {typed}", weights.SYNONYM, selects=False, stands_for=typed))
+        shown = tuple(word.split() if word.isascii() else [word, *words.pairs(word)])
+        found.append(Term(f"({either}) NOT {typed}", weights.SYNONYM, selects=False, shown=shown, stands_for=typed))
     return found
 
 

@@ -5,7 +5,7 @@ from recall.search.tables import Part
 # The query's terms (terms.py, query.py). An ordinary word weighs 1.
 VAGUE_WORD = 0.3
 """Such as `remember` or `thing`."""
-WORD_PAIR = 0.2
+WORD_PAIR = 0.5
 """Two words that also stand side by side in the query."""
 CAMEL_CASE_PIECE = 0.2
 COMPOUND_WHOLE = 0.6
@@ -25,7 +25,7 @@ KIND_WORD = 0.5
 """A word that names a kind of episode, such as `meeting`, where the text itself has it."""
 DATE_WORD = 0.25
 DATE_WORD_WITH_YEAR = 0.8
-SYNONYM = 0.5
+SYNONYM = 0.6
 """Of the typed word's rarity, or of its synonyms' if that is less."""
 MOST_SYNONYM_GROUPS = 8
 PASTED_WORDS = 4
@@ -39,18 +39,21 @@ SHORTLIST = 200
 """How many of those, besides a few for each hit that is wanted, have their passages scored."""
 FAVOURED = 2
 """The head start toward the shortlist for documents of the period or kind that the query names."""
-BM25_K1 = 1.2
-BM25_B = 0.5
-WHOLE_DOCUMENT = 0.4
-"""The share of the score that is the document's BM25. The rest is its best passage's."""
+PASSAGE_RARITY = 0.5
+"""How much of a word's rarity is measured among passages. Among long documents alone, nearly every word is common."""
+BM25_K1 = 1.6
+BM25_B = 0.6
+WHOLE_DOCUMENT = 0.25
+BEST_EXCHANGE = 0.35
+BEST_PASSAGE = 0.4
+"""The shares of a score: the document's BM25, that of its best exchange, and what its best passage holds."""
+USUAL_EXCHANGE = 13
+"""In passages. It stands for the mean length in an exchange's BM25."""
 IN_TITLE = 0.1
-PARTS = {Part.HEAD: 1.0, Part.BODY: 1.0, Part.READING: 0.9, Part.SAID: 0.85, Part.RAN: 0.8}
+PARTS = {Part.HEAD: 1.0, Part.BODY: 1.0, Part.READING: 0.95, Part.SAID: 0.95, Part.RAN: 0.8}
 """What a report says counts for more than what was said in passing."""
 ADJACENT_PASSAGE = 0.3
-"""What a term counts for in the passages next to it, since a cut may fall within a thought."""
-SAME_TURN = 0.3
-"""What a term counts for in the other passages of its turn."""
-PASSAGE_RARITY = 0.0
+"""What a term counts for in the passages of a text next to it, since a cut may fall within a thought."""
 SAME_ROOT = 0.25
 """What other words with a term's root count for."""
 COMMON_PASSAGES = 1000
@@ -97,6 +100,17 @@ CHANGE_COVERAGE_SPOKEN = 0.8
 """The share of the query that a passage must hold for its change to count. A transcript is full of small changes."""
 CHANGE_LEAD = 1.02
 """A change scores at least this much of what it changed."""
+
+# Weak matches (weakness.py).
+WEAK_JUDGED = 3
+WEAK_PASSAGES = 30
+"""How many hits are judged, and the turns of how many of each one's best passages."""
+ENOUGH = 0.5
+"""The share of the query's weight that one exchange must hold."""
+ENOUGH_WITH_UNKNOWN_WORD = 0.62
+"""The same, if it lacks a word that is nowhere on record."""
+NEAR_ENOUGH = 0.5
+"""A passage with this cosine fits whatever its words, as for a question in another language."""
 
 # Quotes (quotes.py). The passage that matched best has the value 1.
 QUOTE_ROOM = (1500, 1000, 700, 500, 400)

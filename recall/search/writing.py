@@ -83,6 +83,8 @@ class Writer:
             self.db.execute("DELETE FROM search_vectors WHERE id BETWEEN ? AND ?", (edge, last))
             query = "INSERT OR IGNORE INTO search_vectors (id) SELECT id FROM search_passages WHERE id > ? AND id < ?"
             self.db.execute(query, (first, edge))
+            sizes = msgspec.json.encode(tables.exchanges(texts))
+            self.db.execute("REPLACE INTO search_exchanges VALUES (?, ?)", (number, sizes))
             query = "UPDATE search_documents SET size = ?, fingerprint = ? WHERE id = ?"
             self.db.execute(query, (len(texts), document.fingerprint, number))
 
@@ -119,7 +121,7 @@ class Writer:
             self.db.execute("UPDATE search_documents SET fingerprint = '' WHERE id = ?", (number,))
         self._set_passages(number, {})
         with self._transaction():
-            for table in ("search_names", "search_details", "search_documents"):
+            for table in ("search_names", "search_details", "search_exchanges", "search_documents"):
                 self.db.execute(f"DELETE FROM {table} WHERE id = ?", (number,))
 
     def _set_passages(self, number: int, texts: dict[int, Passage]) -> None:
