@@ -10,8 +10,8 @@ from recording.documents.turns import Cue, with_labels
 _SRT_START = re.compile(r"\d+\n\d+:\d+:\d+[,.]\d+ *-->")
 _TIMING_WITH_TEXT = re.compile(r"^.{0,40}-->.*\n(?=.)", re.MULTILINE)
 _BLANK_INSIDE_CUE = re.compile(r"(?<!\n)\n\n+(?!\n|NOTE\b|STYLE\n|REGION\n|(?:.*\n)?.*-->)")
-_VOICE = re.compile(r"<v(?:\.[\w.-]+)? +([^<>]*)>")
-_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang|font)(?:[. ][^<>]*)?>|<\d[\d:.]+>|\{\\an\d\}")
+_VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s+([^<>]*)>")
+_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<\d[\d:.]+>|\{\\an\d\}")
 
 
 def read(text: str) -> list[Cue] | None:
@@ -27,7 +27,7 @@ def read(text: str) -> list[Cue] | None:
         parsed = webvtt.from_buffer(io.StringIO(_BLANK_INSIDE_CUE.sub("\n", text)), format=form)
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError):
         raise BadInput("its times cannot be read") from None
-    captions = [caption for caption in parsed if caption.lines]
+    captions = [caption for caption in parsed.captions if caption.lines]
     if (skipped := len(_TIMING_WITH_TEXT.findall(text)) - len(captions)) > 0:  # the library passes over these
         raise BadInput(f"the times of {skipped} of its cues cannot be read")
     cues = []
