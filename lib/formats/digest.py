@@ -12,7 +12,7 @@ ARROW = " → "
 
 
 def is_current(episode: Episode) -> bool:
-    return episode.is_digest and bool(episode.text(FORMAT_KEY))
+    return (episode.is_digest or episode.is_withdrawn) and bool(episode.text(FORMAT_KEY))
 
 
 def _unescaped(text: str) -> str:
