@@ -79,7 +79,7 @@ class Evidence(NamedTuple):
         A synonym will do. A CJK pair that overlaps one that is held is ignored, since it probably spans two words.
         """
         asked = {term: one for term, one in self.terms.items() if term.selects and term.is_subject and term.shown}
-        held = [term for term, one in asked.items() if one.is_in(ranges) or self._has_synonym(term, ranges)]
+        held = {term for term, one in asked.items() if one.is_in(ranges) or self._has_synonym(term, ranges)}
         characters = {character for term in held for character in term.shown[0] if not character.isascii()}
         lacking = [term for term in asked if term not in held and not _is_fragment(term.shown[0], characters)]
         have, lack = (sum(asked[term].weight for term in terms) for terms in (held, lacking))
