@@ -11,7 +11,7 @@ from tests.support.sessions import Session, git, import_past, make_repository
 
 def projects(machine):
     with machine.memory() as memory:
-        return {episode.title: episode.project for episode in memory.episodes.find()}
+        return {episode.title.lower(): episode.project for episode in memory.episodes.find()}
 
 
 def test_worktrees_subfolders_and_clones_join_and_namesakes_stay_apart(machine):
