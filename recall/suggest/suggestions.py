@@ -102,7 +102,7 @@ def _mistakes(memory: Memory) -> Iterator[tuple[Suggestion, Dismissal]]:
     index.STEPS.prepare(memory)
     gate = Gate.load(memory)
     rows = memory.db.execute(_MISTAKES).fetchall() if memory.visible.allows("session") else []
-    for key, group in groupby(rows, lambda row: tuple(row)[:4]):
+    for key, group in groupby(rows, lambda row: (row["project"], row["kind"], row["name"], row["shape"])):
         made = [row for row in group if gate.admits_episode(row["episode"])]
         if len(made) >= OCCASIONS:
             [(step, _)] = Counter(row["step"] for row in made).most_common(1)

@@ -13,7 +13,7 @@ from wiki.knowledge.statements import Statement
 _MOST_RELATED = 2
 _MOST_PER_WORD = 200
 """Of the items that have a common word, only the newest are scored."""
-_THREADS_OF_BRANCH, _THREADS_OF_ANY_BRANCH = 6, 4
+_THREADS_OF_BRANCH, _THREADS_OF_ANY_BRANCH = 2, 2
 _EVIDENT_WORDS, _EVIDENT_SHARE = 2, 0.3
 
 
