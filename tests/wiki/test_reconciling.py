@@ -216,12 +216,6 @@ def test_any_order_of_summarizing_ends_in_the_same_knowledge(machine, seed):
     assert {status for _, status, *_ in ordered} != {"active"}
 
 
-def test_work_told_in_other_words_closes_a_recent_thread(machine):
-    session(machine, "a", 0, FIRST)
-    session(machine, "b", 1, {"done": [JAPANESE]})
-    assert statuses(machine)[REFUND] == "resolved"
-
-
 @pytest.mark.parametrize(("closer", "project"), [("session", ""), ("meeting", ""), ("user", "shop")])
 def test_an_action_item_shows_until_it_is_closed(machine, model, closer, project):
     def with_action(call):

@@ -56,7 +56,8 @@ def _candidates(index: ItemIndex, said: Statement, *, is_placed: bool) -> list[S
 
     Shared words are the main sign. But a decision may reverse the last ones in quite other words, and a meeting often
     uses other words than the sessions, or another language. Meetings are few, so they can afford more candidates.
-    Work that finishes a recent thread is also often told in other words.
+    For the same reason, work done is compared with the latest action items. Doing so with sessions' threads as well
+    would take reconciling past 15% of the tokens.
     """
     related = index.related(said)
     if is_placed and said.episode_kind != "session":
@@ -66,7 +67,7 @@ def _candidates(index: ItemIndex, said: Statement, *, is_placed: bool) -> list[S
     if is_placed and said.kind == "decision":
         found += index.newest("decision", _NEWEST_FOR_DECISION, said.episode)
     if said.kind == "done":
-        found += index.recent_threads(said)
+        found += index.recent_actions()
     return found
 
 

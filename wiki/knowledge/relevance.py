@@ -13,7 +13,7 @@ from wiki.knowledge.statements import Statement
 _MOST_RELATED = 2
 _MOST_PER_WORD = 200
 """Of the items that have a common word, only the newest are scored."""
-_THREADS_OF_BRANCH, _THREADS_OF_ANY_BRANCH = 2, 2
+_RECENT_ACTIONS = 6
 _EVIDENT_WORDS, _EVIDENT_SHARE = 2, 0.3
 
 
@@ -35,7 +35,7 @@ class ItemIndex:
 
     def __init__(self) -> None:
         self._latest: dict[str, Statement] = {}
-        self._threads: list[Statement] = []
+        self._actions: list[Statement] = []
         self._ids_by_word: dict[str, list[str]] = defaultdict(list)
 
     def add(self, item: Statement) -> None:
@@ -43,8 +43,8 @@ class ItemIndex:
             for word in _words(item.text):
                 self._ids_by_word[word].append(item.id)
         self._latest[item.id] = item
-        if item.kind == "thread":
-            self._threads.append(item)
+        if item.kind == "thread" and item.episode_kind != "session":
+            self._actions.append(item)
 
     def related(self, said: Statement) -> list[Statement]:
         """Returns the few items of other episodes that share the most, and the rarest, words with a statement."""
@@ -62,11 +62,9 @@ class ItemIndex:
             found = [item for item in found if item.kind in ("thread", "decision")]
         return heapq.nlargest(_MOST_RELATED, (item for item in found if item.episode != said.episode), key=rank)
 
-    def recent_threads(self, said: Statement) -> list[Statement]:
-        """Returns the threads that a session probably took up: the latest of its branch, and the latest of any."""
-        newest = [item for item in reversed(self._threads[-_MOST_PER_WORD:]) if item.episode != said.episode]
-        on_branch = [item for item in newest if said.branch and item.branch == said.branch]
-        return [*on_branch[:_THREADS_OF_BRANCH], *newest[:_THREADS_OF_ANY_BRANCH]]
+    def recent_actions(self) -> list[Statement]:
+        """Returns the latest threads that came from meetings or from the user."""
+        return self._actions[-_RECENT_ACTIONS:]
 
     def newest(self, kind: str, count: int, besides: str) -> list[Statement]:
         """Returns the newest items of a kind, leaving out those of the episode `besides`."""

@@ -38,7 +38,7 @@ CREATE TABLE knowledge_statements (
     episode TEXT NOT NULL, episode_kind TEXT NOT NULL, at REAL NOT NULL, project TEXT NOT NULL, origin TEXT NOT NULL,
     payer TEXT NOT NULL, staged INTEGER NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL, text TEXT NOT NULL,
     topic TEXT NOT NULL, detail TEXT NOT NULL, target TEXT NOT NULL, successor TEXT NOT NULL,
-    branch TEXT NOT NULL, owner TEXT NOT NULL, due TEXT NOT NULL
+    owner TEXT NOT NULL, due TEXT NOT NULL
 );
 CREATE INDEX knowledge_by_episode ON knowledge_statements (episode);
 CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, target, staged, episode_kind);
@@ -78,8 +78,6 @@ class Statement(NamedTuple):
     target: str = ""
     successor: str = ""
     """In a verdict: the item that replaces the target, or says the same."""
-    branch: str = ""
-    """The git branch of its session."""
     owner: str = ""
     due: str = ""
     """The owner and the date of an action item, which is a thread."""
@@ -120,7 +118,7 @@ def _of_session(memory: Memory, episode: Episode) -> Iterator[Statement]:
     for segment in segments.of(memory.db, episode):
         payer = episode.host if segment.isolated else ""
         base = Statement(episode.id, episode.kind, segment.end, project, project, payer, staged)
-        yield from _of_summary(base._replace(branch=episode.text("git_branch")), segment.summary)
+        yield from _of_summary(base, segment.summary)
 
 
 def _of_meeting(memory: Memory, episode: Episode) -> Iterator[Statement]:
@@ -243,7 +241,7 @@ def _restate_some(memory: Memory) -> bool:
 
 STATEMENTS = Derived(
     name="knowledge",
-    version=4,
+    version=5,
     schema=_SCHEMA,
     apply=_mark,
     work=_restate_some,
