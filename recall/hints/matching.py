@@ -6,7 +6,10 @@ from pathlib import PurePath
 
 _CODE_SPAN = re.compile(r"(`+)(.+?)(?<!`)\1(?!`)")
 _QUOTATION = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')
-_POSITION = re.compile(r"\S*\.\w+(?::\d+){1,2}:?|\S*\.\w+\(\d+,\d+\):?|\x1b\[[\d;]*m")
+_POSITION = re.compile(r"(?<!\S)\S*\.\w+(?:(?::\d+){1,2}|\(\d+,\d+\)):?")
+_PLACE = re.compile(r"\.\w+:\d+:\d+")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LONGEST_LINE = 1000
 _GAP = re.compile(r"\.\.\.|…|<[\w -]+>")
 _WORD = re.compile(r"[a-z_][a-z0-9_]+")
 _WIDE_PAIR = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{2}")
@@ -31,6 +34,10 @@ def _plain(text: str) -> str:
     return " ".join(re.sub("[`'\"‘’“”]", "", _POSITION.sub(" ", text)).casefold().split())
 
 
+def _sounds_wrong(line: str) -> bool:
+    return bool(_SOUNDS_WRONG.search(line.casefold().replace("'", "")))
+
+
 def _spans(text: str) -> list[str]:
     return [match[2].strip() for match in _CODE_SPAN.finditer(text)]
 
@@ -52,17 +59,17 @@ class Output:
 
     def __init__(self, command: str, text: str) -> None:
         self._command = _plain(command)
-        lines = ((line, _plain(line)) for line in dict.fromkeys(text.splitlines()))
-        self._lines = [(plain, bool(re.search(r"\.\w+:\d+:\d+", line))) for line, plain in lines]
-        self._lines = [(line, placed) for line, placed in self._lines if placed or _SOUNDS_WRONG.search(line)]
+        lines = (line[:_LONGEST_LINE] for line in dict.fromkeys(_COLOUR.sub("", text).splitlines()))
+        marked = ((line, bool(_PLACE.search(line))) for line in lines)
+        self._lines = [(_plain(line), placed) for line, placed in marked if placed or _sounds_wrong(line)]
         self.words = {"", *(word for line, _ in self._lines for word in _WORD.findall(line))}
 
     def shows(self, quote: str) -> bool:
         """Whether the quotation is an error in this output, and not just a command or a name that an error mentions."""
-        pattern = re.compile(".*?".join(re.escape(part.strip()) for part in _GAP.split(quote, 3)) + r"(?![a-z0-9_])")
-        is_error = bool(_SOUNDS_WRONG.search(quote))
-        lines = (line[:1000] for line, placed in self._lines if is_error or placed)
-        return quote not in self._command and any(map(pattern.search, lines))
+        parts = [part.strip() for part in _GAP.split(quote, 3)]
+        lines = [line for line, placed in self._lines if parts[0] in line and (placed or _sounds_wrong(quote))]
+        pattern = ".*?".join(map(re.escape, parts)) + r"(?![a-z0-9_])"
+        return quote not in self._command and any(re.search(pattern, line) for line in lines)
 
 
 def named_code(text: str) -> Iterator[tuple[str, str]]:

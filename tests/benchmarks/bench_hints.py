@@ -61,6 +61,7 @@ def measure(scratch):
         machine.configure(hints=["branch", "error", "edit"])
         with machine.memory() as memory:
             _teach(memory)
+        missed = 0
         with subprocess.Popen([ROOT / "bin/episodic", "mcp"], stdin=subprocess.PIPE, env=machine.env):
             for name, payload in payloads.items():
                 times, is_due = [], "no hint" not in name
@@ -68,6 +69,7 @@ def measure(scratch):
                     wait_until(lambda: any(file.is_fifo() for file in machine.places.state.glob("hints/server.*")))
                     started, answer = time.perf_counter(), ask(payload)
                     times.append((time.perf_counter() - started, bool(answer)))
-                seconds, is_given = sorted(times)[ROUNDS // 2]
-                assert is_given == is_due, name
+                seconds = sorted(times)[ROUNDS // 2][0]
+                missed += sum(is_given != is_due for _, is_given in times)
                 yield Figure(f"{name}, at {SESSIONS:,} episodes", seconds * 1000, "ms", at_most=20)
+        yield Figure("Calls that were late or got the wrong answer", missed, f"of {ROUNDS * len(payloads)}", at_most=2)
