@@ -1,5 +1,6 @@
 """Finds agents' sessions and opens them. A new agent is a module that fits `Reader`, and its name in AGENTS."""
 
+import errno
 import importlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -39,13 +40,23 @@ def _reader(agent: str) -> Reader:
     return cast(Reader, importlib.import_module(f"{__name__}.{agent}"))
 
 
+def _sample(path: Path) -> Iterable[dict[str, Any]]:
+    if not lines.opening(path).startswith(b"SQLite format 3\0"):
+        return lines.sample(path)
+    from session.readers import databases  # reading a transcript needs no SQLite
+
+    return [databases.sample(path)]
+
+
 def agent_of(path: Path) -> str:
     try:
-        for record in lines.sample(path):
+        for record in _sample(path):
             for agent in AGENTS:
                 if _reader(agent).recognises(record):
                     return agent
     except OSError as error:
+        if error.errno == errno.EBUSY:  # a database that is being written to; the job is tried again
+            raise
         raise BadInput(f"{path} cannot be read ({error.strerror}); check the path.") from None
     raise BadInput(f"{path} is not a transcript of a known agent; give a UTF-8 file as the agent wrote it.")
 
@@ -62,7 +73,7 @@ def under(*places: Path) -> Iterator[Found]:
     paths = sorted({*places, *below})
     by_agent = defaultdict(list)
     for path in filter(Path.is_file, paths):
-        with suppress(BadInput):
+        with suppress(BadInput, OSError):
             by_agent[agent_of(path)].append(path)
     for agent, own in by_agent.items():
         yield from _reader(agent).sessions(own)

@@ -16,8 +16,6 @@ T = TypeVar("T")
 
 LONGEST_LINE = 64 << 20
 ANY = msgspec.json.Decoder()
-SQLITE: dict[str, Any] = {}
-"""What `sample` gives for a database."""
 _HEAD = 500
 _BUFFER = 1 << 18
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -91,9 +89,6 @@ def document(path: Path) -> dict[str, Any]:
 
 
 def sample(path: Path) -> Iterator[dict[str, Any]]:
-    """Yields records by which a reader can recognise its own file, whatever the file's form."""
-    if opening(path).startswith(b"SQLite format 3\0"):
-        yield SQLITE
-    else:
-        yield from [document(path)] if path.suffix == ".json" else ()
-        yield from head(path)
+    """Yields records by which a reader can recognise its own file, whether it is JSON or JSON lines."""
+    yield from [document(path)] if path.suffix == ".json" else ()
+    yield from head(path)

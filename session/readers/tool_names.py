@@ -1,26 +1,31 @@
-"""Converts Copilot's and Bob's tools to the names that all readers share."""
+"""Converts other agents' tools to the names that all readers share."""
 
 import posixpath
 from typing import Any
 
-from session.readers.values import arguments, string
+from session.readers.values import arguments, string, tables
 
 _NAMES = {
-    "Bash": "bash powershell run_in_terminal execute_command",
-    "Read": "view read_file copilot_readFile",
-    "Write": "create create_file write_file write_to_file",
-    "Edit": "edit str_replace replace_string_in_file insert_edit_into_file "
+    "Bash": "bash powershell run_in_terminal execute_command shell run_shell_command",
+    "Read": "read view read_file copilot_readFile",
+    "Write": "write create create_file write_file write_to_file",
+    "Edit": "edit replace str_replace replace_string_in_file insert_edit_into_file "
     "apply_diff search_and_replace insert_content",
-    "Grep": "grep rg grep_search search_files",
+    "Grep": "grep rg search_file_content grep_search search_files",
     "Glob": "glob file_search",
-    "AskUserQuestion": "ask_user ask_followup_question",
-    "Skill": "skill",
+    "AskUserQuestion": "ask_user ask_user_question question ask_followup_question",
+    "Skill": "skill activate_skill",
+    "Agent": "task agent subagent invoke_agent",
+    "WebFetch": "webfetch web_fetch FetchURL",
+    "WebSearch": "websearch web_search google_web_search",
+    "TodoWrite": "todowrite todo_write write_todos",
+    "ExitPlanMode": "exit_plan_mode",
 }
 _SHARED = {name: shared for shared, names in _NAMES.items() for name in names.split()}
 _KEYS = {
-    "file_path": "path filePath",
-    "old_string": "old_str oldString search",
-    "new_string": "new_str newString replace diff code",
+    "file_path": "path filePath absolute_path",
+    "old_string": "old_str oldString oldText search",
+    "new_string": "new_str newString newText replace diff code",
     "content": "file_text",
 }
 _SHARED_KEYS = {key: shared for shared, keys in _KEYS.items() for key in keys.split()}
@@ -33,7 +38,13 @@ def shared(name: object, given: object, cwd: str) -> dict[str, Any]:
         tool = f"mcp__{string(values.get('server_name'))}__{string(values.get('tool_name'))}"
         values = arguments(values.get("arguments"))
     if tool in ("Read", "Write", "Edit"):
-        values = {_SHARED_KEYS.get(key, key): value for key, value in values.items()}
+        values = _with_shared_keys(values)
+        if edits := [_with_shared_keys(edit) for edit in tables(values.pop("edits", None))]:
+            tool, values = ("Edit", values | edits[0]) if len(edits) == 1 else ("MultiEdit", values | {"edits": edits})
         if path := string(values.get("file_path")):
             values["file_path"] = posixpath.join(cwd, path)
     return {"name": tool, "input": values}
+
+
+def _with_shared_keys(values: dict[str, Any]) -> dict[str, Any]:
+    return {_SHARED_KEYS.get(key, key): value for key, value in values.items()}
