@@ -17,13 +17,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from lib import words
 from lib.database import as_json
 from recall.search import weights
 from recall.search.filters import Allowed
 from recall.search.query import Query
 from recall.search.tables import DOCUMENT_SHIFT, PART_SHIFT, WITHIN_DOCUMENT, Part, exchanges, passage_id
-from recall.search.terms import Term
+from recall.search.terms import Term, is_incidental
 
 _Held = list[tuple[float, list[int]]]
 """For each term that a document holds, its weight and its passages there."""
@@ -76,23 +75,17 @@ class Evidence(NamedTuple):
     def coverage(self, ranges: list[tuple[int, int]]) -> tuple[float, list[Term]]:
         """Returns the share of the query's subject that these ranges of passages hold, and the terms that they lack.
 
-        A synonym will do. A CJK pair that overlaps one that is held is ignored, since it probably spans two words.
+        A synonym will do, and an incidental word is not missed.
         """
         asked = {term: one for term, one in self.terms.items() if term.selects and term.is_subject and term.shown}
         held = {term for term, one in asked.items() if one.is_in(ranges) or self._has_synonym(term, ranges)}
         characters = {character for term in held for character in term.shown[0] if not character.isascii()}
-        lacking = [term for term in asked if term not in held and not _is_fragment(term.shown[0], characters)]
+        lacking = [term for term in asked if term not in held and not is_incidental(term.shown[0], characters)]
         have, lack = (sum(asked[term].weight for term in terms) for terms in (held, lacking))
         return have / (have + lack or 1), lacking
 
     def _has_synonym(self, term: Term, ranges: list[tuple[int, int]]) -> bool:
         return term.shown[0] in self.synonyms and self.synonyms[term.shown[0]].is_in(ranges)
-
-
-def _is_fragment(word: str, held: set[str]) -> bool:
-    """Whether a word is a CJK pair that is partly grammar, or that shares a character with the `held` ones."""
-    is_pair = len(word) == 2 and len(words.by_script(word)) > 1
-    return is_pair and (not held.isdisjoint(word) or any(map(words.is_grammar, word)))
 
 
 def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, favoured: list[set[int]]) -> Matches:

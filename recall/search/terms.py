@@ -18,6 +18,9 @@ _ASKING = (
     "[为為]什[么麼]|是?[什甚][么麼]|怎[么麼][样樣]?|怎[样樣]|如何|哪[里裡儿些个個一]?|多少|[吗嗎呢]|何(?=[ぁ-ん])"
     "|(?<![一-鿿])(?:話[しす]|言[っいう])(?=[ぁ-ん])|教えて|어떻게|무엇|언제|어디"
 )
+_FRAMING = """fix fixed solve solved cure cured reason cause decide decided 解決 解决 原因 理由 対処 対応 方法 決定 决定 修正
+    修复 結局 前回 以前 上次 之前 最后 后来 问题 問題"""
+_CHINESE_GRAMMAR = "的了是在我们們这這那个個把被和过過"
 
 
 class Term(NamedTuple):
@@ -52,6 +55,18 @@ def of(text: str, *, function_words: bool = False) -> list[Term]:
         terms = [term for term in terms if term.selects]
     half = MAX_TERMS // 2  # a pasted log has its verdict at one end or the other
     return terms[:half] + terms[half:][-half:]
+
+
+def is_incidental(word: str, held: set[str]) -> bool:
+    """Whether an answer may well lack a query's word.
+
+    That is so for one that only frames the question. It is also so for a CJK pair that probably spans two words: it is
+    partly grammar, or shares a character with the pairs that are `held`.
+    """
+    if word in _FRAMING.split():
+        return True
+    is_pair = len(word) == 2 and len(words.by_script(word)) > 1
+    return is_pair and any(one in held or one in _CHINESE_GRAMMAR or is_grammar(one) for one in word)
 
 
 def with_aliases(terms: list[Term], aliases: dict[str, list[str]]) -> list[Term]:
