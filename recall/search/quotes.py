@@ -99,7 +99,7 @@ def _candidates(
             place = weights.QUOTE_OUTCOME * weights.QUOTE_DECAY ** (key - outcome[0]) if key in outcome else 0
             place += weights.QUOTE_NEXT * (key == following and number == turn)
             place += weights.QUOTE_EXPLAINS * _explains(passage.text)
-            values[key] = max(values.get(key, 0), match.get(key, 0) * weights.QUOTE_MATCH + share * place)
+            values[key] = max(values.get(key, 0), match.get(key, 0) + share * place)
     for key in [key for key, passage in passages.items() if passage.fate is Fate.UNDONE]:
         request = tables.passage_id(document, Part.SAID, turn=(tables.turn_of(key) or 0) + 1)
         if tables.turn_of(key) == turn and request in passages:

@@ -64,7 +64,7 @@ def _worded(
     evidence: Evidence,
 ) -> dict[int, Change]:
     """Finds later episodes that tell of a change in a sentence with most of the query's words."""
-    changes = {}
+    changes: dict[int, Change] = {}
     for place, later in enumerate(dated):
         changed = [
             one.id

@@ -18,8 +18,8 @@ _ASKING = (
     "[为為]什[么麼]|是?[什甚][么麼]|怎[么麼][样樣]?|怎[样樣]|如何|哪[里裡儿些个個一]?|多少|[吗嗎呢]|何(?=[ぁ-ん])"
     "|(?<![一-鿿])(?:話[しす]|言[っいう])(?=[ぁ-ん])|教えて|어떻게|무엇|언제|어디"
 )
-_FRAMING = """fix fixed solve solved cure cured reason cause decide decided 解決 解决 原因 理由 対処 対応 方法 決定 决定 修正
-    修复 結局 前回 以前 上次 之前 最后 后来 问题 問題"""
+_FRAMING = """fix fixed solve solved cure cured reason cause decide decided 解決 解决 原因 理由 対処 対応
+    方法 決定 决定 修正 修复 結局 前回 以前 上次 之前 最后 后来 问题 問題"""
 _CHINESE_GRAMMAR = "的了是在我们們这這那个個把被和过過"
 
 

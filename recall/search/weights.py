@@ -115,14 +115,13 @@ NEAR_ENOUGH = 0.5
 # Quotes (quotes.py). The passage that matched best has the value 1.
 QUOTE_ROOM = (1500, 1000, 700, 500, 400)
 """Characters for the first hit, the second and so on. Later hits get the last figure."""
-QUOTE_MATCH = 1.0
 QUOTE_OUTCOME = 0.7
 """For the opening of the reply that ends a turn."""
 QUOTE_DECAY = 0.7
 """Each further passage of that reply gets this much of what the one before it did."""
 QUOTE_NEXT = 0.4
 """For the passage that follows the best."""
-QUOTE_EXPLAINS = 0.3
+QUOTE_EXPLAINS = 0.5
 """For words such as `because` and `instead`."""
 QUOTE_TURNS = 4
 QUOTE_OTHER_TURN = 0.7
