@@ -26,6 +26,7 @@ from recall.search.terms import Term, is_incidental
 
 _Held = list[tuple[float, list[int]]]
 """For each term that a document holds, its weight and its passages there."""
+_decode_sizes = msgspec.json.Decoder(dict[int, int]).decode
 _PARTS = [weights.PARTS[part] for part in Part]
 
 
@@ -112,13 +113,17 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
     synonyms = {word: one for term, one in reversed(similar.items()) for word in term.shown}
     matches = Matches({}, {}, everywhere, Evidence(dict(asked), synonyms, ideal, {}))
     shortlist = nlargest(limit, estimate, key=estimate.__getitem__)
-    for document, sizes in _exchange_sizes(db, shortlist).items():
+    sizes, budget = _exchange_sizes(db, shortlist), weights.MOST_OCCURRENCES
+    for place, document in enumerate(shortlist):
+        if budget < 0 and place >= limit - weights.SHORTLIST + weights.SHORTEST_LIST:
+            break
         held = [(one.weight, one.within(document)) for one in found if document in one.documents]
+        budget -= sum(len(keys) for _, keys in held)
         best, own = _best_passage(document, held)
         matches.passages[document] = {key: weight / ideal for key, weight in own.items()}
         shares = (
             weights.WHOLE_DOCUMENT * whole[document] / ideal,
-            weights.BEST_EXCHANGE * _best_exchange(held, sizes) / ideal,
+            weights.BEST_EXCHANGE * _best_exchange(held, _decode_sizes(sizes.get(document, b"{}"))) / ideal,
             weights.BEST_PASSAGE * best / ideal,
         )
         matches.evidence.shares[document], matches.scores[document] = shares, sum(shares)
@@ -190,10 +195,9 @@ def _bm25(pool: set[int], found: list[_Found], allowed: Allowed) -> tuple[dict[i
     return whole, estimate
 
 
-def _exchange_sizes(db: sqlite3.Connection, documents: list[int]) -> dict[int, dict[int, int]]:
+def _exchange_sizes(db: sqlite3.Connection, documents: list[int]) -> dict[int, bytes]:
     query = "SELECT id, sizes FROM search_exchanges WHERE id IN (SELECT value FROM json_each(?))"
-    rows = db.execute(query, (as_json(documents),))
-    return {document: msgspec.json.decode(sizes, type=dict[int, int]) for document, sizes in rows}
+    return dict(map(tuple, db.execute(query, (as_json(documents),))))
 
 
 def _best_exchange(held: _Held, sizes: dict[int, int]) -> float:

@@ -4,7 +4,6 @@ In a conversation, the passage that matches best is often the question or the er
 turn, so passages are chosen for their place and their wording as well as for their match.
 """
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from datetime import tzinfo
@@ -28,11 +27,9 @@ _SPEAKERS = {
     Role.NOTICE: "client",
 }
 FATES = {Fate.UNDONE: "later asked to undo", Fate.DECLINED: "declined", Fate.TAKEN_BACK: "taken back"}
-_EXPLAINS = (
-    r"(?i)\b(?:because|caused?|the (?:issue|problem|bug|reason|fix|solution)|fix(?:ed)?:|fixed|instead|so that|"
-    r"revert\w*|decided|turns out|no longer|now uses?)\b"
-)
-_EXPLAINS_UNSPACED = "原因|理由|ため|ので|修正し|解決|対応し|代わり|にしました|因为|由于|修复|解决|改为|决定"
+_EXPLAINS = """because|cause|the issue|the problem|the bug|the reason|the fix|the solution|fix:|fixed|instead|so that|\
+revert|decided|turns out|no longer|now use|原因|理由|ため|ので|修正し|解決|対応し|代わり|にしました|\
+因为|由于|修复|解决|改为|决定"""
 _LABEL_CHARACTERS = 30
 _LEAST_ROOM = 150
 
@@ -109,7 +106,7 @@ def _candidates(
 
 def _explains(text: str) -> bool:
     """Whether a text has the words of a cause, a cure or a decision."""
-    return bool(re.search(_EXPLAINS, text) or (not text.isascii() and re.search(_EXPLAINS_UNSPACED, text)))
+    return any(map(text.lower().__contains__, _EXPLAINS.split("|")))
 
 
 def _size(text: str) -> int:

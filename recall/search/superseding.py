@@ -10,7 +10,7 @@ from recall.search.keywords import Evidence
 from recall.search.tables import Fate, Part, Role
 
 _CHANGES = (
-    r"(?i)\b(?:postpon\w+|reschedul\w+|(?:pushed|moved|put) (?:\S+ ){0,4}(?:back|off|forward|to|from)|brought forward|"
+    r"\b(?:postpon\w+|reschedul\w+|(?:pushed|moved|put) (?:\S+ ){0,4}(?:back|off|forward|to|from)|brought forward|"
     r"slip(?:s|ped)|delayed|deferred|cancell?ed|called off|no longer|any ?more|reverted|rolled back|renamed|"
     r"(?:changed|switched|raised|lowered) (?:\S+ ){0,4}(?:to|from)|replaced|superseded|withdrawn|after all)\b"
 )
@@ -86,8 +86,8 @@ def _worded(
 def _tells_of_change(memory: Memory, key: int) -> bool:
     for passage in tables.stored(memory.db, key, key).values():
         if passage.fate is Fate.NONE and passage.role in (Role.TEXT, Role.OUTCOME):
-            text = passage.text
-            return bool(re.search(_CHANGES, text) or (not text.isascii() and re.search(_CHANGES_UNSPACED, text)))
+            text = passage.text.lower()
+            return bool(re.search(_CHANGES, text) or (max(text) >= "々" and re.search(_CHANGES_UNSPACED, text)))
     return False
 
 

@@ -37,6 +37,9 @@ POOL = 1000
 """How many matching documents get a BM25 score."""
 SHORTLIST = 200
 """How many of those, besides a few for each hit that is wanted, have their passages scored."""
+MOST_OCCURRENCES = 4000
+SHORTEST_LIST = 25
+"""Long sessions are slow to score. After this many occurrences of terms, the shortlist is cut, but to no fewer."""
 FAVOURED = 2
 """The head start toward the shortlist for documents of the period or kind that the query names."""
 PASSAGE_RARITY = 0.5
