@@ -111,6 +111,15 @@ Unknown = set[tuple[str, int]]
 """The records that a reader skipped as damaged or of a kind new to it, each by its subagent and its number."""
 
 
+class Window(NamedTuple):
+    """The times between which an undated turn began."""
+
+    earliest: float
+    latest: float
+    is_stated: bool = True
+    """If not, `earliest` is when the file was made, which is too late if the client has written it anew."""
+
+
 class Transcript(NamedTuple):
     """One session. `events()` streams it from the start, subagents' work in its place and copied history left out."""
 
@@ -124,6 +133,12 @@ class Transcript(NamedTuple):
     """The ids of the later files that a Codex session went on in."""
     is_unattended: bool = False
     """A program started it, and nothing shows that a person was there."""
+    abandoned: Collection[str] = ()
+    """The ids of the messages on other branches, which `events()` leaves out. An event's id adds `:` and a number."""
+    windows: Callable[[], dict[str, Window]] = dict
+    """By a prompt's id, for the turns whose `at` is an estimate."""
+    folders: Callable[[], list[str]] = list
+    """Every folder that it may have run in, if its Place is a guess."""
 
 
 class Turn(msgspec.Struct, frozen=True):

@@ -23,7 +23,8 @@ def settled(memory: Memory, transcript: Transcript, episode_id: str) -> tuple[Tr
         last_read = max((window.latest for _, window in seen.values()), default=0)  # a new turn came after that
         for event in transcript.events():
             if event.id in new:
-                earliest, latest = windows[event.id]
+                earliest, latest, is_stated = windows[event.id]
+                earliest = earliest if is_stated or not last_read else 0
                 seen[event.id] = event.at, Window(max(earliest, min(last_read, latest)), latest)
         memory.values.set(key, seen)
     stored = {event.id: event.at for copy in history.snapshots(memory, episode_id) for event in copy.events()}

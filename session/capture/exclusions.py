@@ -43,8 +43,9 @@ def is_excluded(memory: Memory, cwd: str, repo: Repository) -> bool:
 
 def _folders(*places: str) -> set[str]:
     """Returns these folders, what they link to, and every folder above."""
-    starts = {os.path.normpath(form) for place in places if place for form in (place, os.path.realpath(place))}
-    return {folder for start in starts for folder in repository.lineage(start)}
+    linked = map(os.path.realpath, filter(os.path.isabs, places))  # a name such as `chatgpt` is no folder here
+    starts = {os.path.normpath(place) for place in (*places, *linked) if place}
+    return {folder for start in starts for folder in repository.lineage(start) if folder}
 
 
 def _has_rule(memory: Memory, folders: set[str]) -> bool:

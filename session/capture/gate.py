@@ -11,7 +11,7 @@ from lib.memory import Memory
 from lib.privacy import pauses
 from lib.privacy.gate import Gate
 from session import project, repository
-from session.capture import exclusions, history, keys, paused_turns, split_sessions, state, turns
+from session.capture import estimates, exclusions, history, keys, paused_turns, split_sessions, state, turns
 from session.events import Event, Place, Transcript, Turn
 from session.repository import Repository
 
@@ -30,6 +30,7 @@ def admitted(
     paused, or that was forgotten in a store that this machine has left, is left out unless it is stored already.
     The ids of the turns that this machine's pauses leave out are added to `paused_ids`.
     """
+    transcript, windows = estimates.settled(memory, transcript, episode_id)
     paused_anywhere = paused_turns.load(memory.db)
     paused = Gate.of([], pauses.intervals(memory.places))
     names = project.name_of(memory, repo), repo.key
@@ -52,11 +53,16 @@ def admitted(
             return False
         events = [event for event in turn.events if not (is_shared and event.id in stored())]
         places = (event for event in turn.events if isinstance(event, Place)) if events else ()
-        if not paused.admits_turn(turn.id, (event.at for event in events)):
+        window = windows.get(turn.id) if windows and turn.id not in stored() else None
+        is_paused = not paused.admits_turn(turn.id, (event.at for event in events))
+        if is_paused or (window and not paused.admits_span(window.earliest, window.latest)):
             if paused_ids is not None:
                 paused_ids.add(turn.id)
             return False
-        return not any(is_excluded(place.cwd, place.remote) for place in places)
+        if window and not all(one.admits_span(window.earliest, window.latest) for one in (forgotten, earlier)):
+            return False
+        guesses = ((folder, "") for folder in transcript.folders() if events)
+        return not any(is_excluded(*one) for one in (*((place.cwd, place.remote) for place in places), *guesses))
 
     for turn in turns.read(transcript, forgotten, limit, is_allowed_here):
         if memory.values.get(keys.TURN_OWNER.of(turn.id)) in owners or turn.id in stored():

@@ -62,6 +62,10 @@ def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
             whole_turns.append(missing)
     if not (whole_turns or before or after):
         return transcript
+    added = {event.id for part in (*whole_turns, *before.values(), *after.values()) for event, _ in part}
+    abandoned = {name for name in added if name.partition(":")[0] in transcript.abandoned}
+    # A transcript that knows all of the copy's messages is no older, so it says which branch is current.
+    taken_back = abandoned if abandoned == added else taken_back | abandoned
 
     def events() -> Iterator[Event]:
         own = (one for one in _placed(transcript) if one[0].id.partition(DRAFT)[0] not in finished)

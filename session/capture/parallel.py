@@ -30,7 +30,7 @@ def _batches(sessions: Sequence[Found]) -> Iterator[list[Found]]:
     for found in sessions:
         batch.append(found)
         with suppress(OSError):
-            size += found.path.stat().st_size
+            size += found.part[2] if found.part else found.path.stat().st_size
         if len(batch) == _BATCH_SESSIONS or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0

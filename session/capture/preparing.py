@@ -112,6 +112,8 @@ def _ran_here(memory: Memory, source: Source, episode: Episode | None) -> bool:
 
 def _is_foreign(transcript: Transcript) -> bool:
     """Whether a file that gave no message is in a format that we do not know, as opposed to empty."""
+    if transcript.agent in readers.EXPORTED:
+        return False
     if transcript.path.stat().st_size > SIZEABLE_BYTES:
         return True
     return bool(transcript.unknown) and 2 * len(transcript.unknown) >= sum(1 for _ in lines.read(transcript.path))

@@ -54,13 +54,15 @@ def open_recorded(memory: "Memory", episode: "Episode") -> Transcript:
     """Opens a recorded session: the original, which has whole tool results, joined with the snapshot.
 
     Of another machine's session only the snapshot is read, since that machine's exclusions are not known here.
+    The same goes for an export, which may take minutes to search.
     """
     from session.capture import history, snapshot
 
     if episode.kind != "session":
         raise BadInput(f"{episode.id} is not a session; `episodic show {episode.id}` prints it.")
     original, data = Path(episode.text("source_jsonl")).expanduser(), memory.visible.snapshot(episode)
-    if os.path.isfile(original) and (episode.host in ("", memory.host) or not data):
+    is_preferred = episode.host in ("", memory.host) and episode.text("agent") not in readers.EXPORTED
+    if os.path.isfile(original) and (is_preferred or not data):
         transcript = readers.open_transcript(original, episode.text("session_id"))
         return history.joined(transcript, [snapshot.load(data)] if data else [])
     if data:

@@ -1,25 +1,29 @@
 """Finds agents' sessions and opens them. A new agent is a module that fits `Reader`, and its name in AGENTS."""
 
+import codecs
 import errno
 import importlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, cast
 
 from lib.errors import BadInput
 from session.events import Transcript
 from session.readers import lines
-from session.readers.found import Found
+from session.readers.found import BadExport, Found
 
-__all__ = ["AGENTS", "HOOKED", "Found", "agent_of", "discover", "find", "open_transcript", "read", "under"]
+__all__ = ["AGENTS", "EXPORTED", "HOOKED", "Found", "agent_of", "discover", "find", "open_transcript", "read", "under"]
 
-AGENTS = ("claude", "codex", "copilot", "vscode", "bob")
+AGENTS = ("claude", "codex", "copilot", "vscode", "bob", "cursor")
 HOOKED = ("claude", "codex")
 """The agents that tell us of their sessions. The others are swept once connected."""
+EXPORTED = ("chatgpt", "claude-ai")
+"""The chat services, whose conversations come only by importing a data export."""
 
-_SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".db")
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".db", ".vscdb", ".zip")
+_ACCOUNT_FILES = ("user.json", "users.json")
+"""They lie in an unpacked export."""
 
 
 class Reader(Protocol):
@@ -37,11 +41,17 @@ class Reader(Protocol):
 
 
 def _reader(agent: str) -> Reader:
-    return cast(Reader, importlib.import_module(f"{__name__}.{agent}"))
+    return cast(Reader, importlib.import_module(f"{__name__}.{agent.replace('-', '_')}"))
 
 
 def _sample(path: Path) -> Iterable[dict[str, Any]]:
-    if not lines.opening(path).startswith(b"SQLite format 3\0"):
+    opening = lines.opening(path)
+    is_list = path.suffix == ".json" and opening.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+    if is_list or path.suffix == ".zip" or opening.startswith(b"PK\3\4"):
+        from session.readers import exports
+
+        return [exports.sample(path)]
+    if not opening.startswith(b"SQLite format 3\0"):
         return lines.sample(path)
     from session.readers import databases  # reading a transcript needs no SQLite
 
@@ -51,7 +61,7 @@ def _sample(path: Path) -> Iterable[dict[str, Any]]:
 def agent_of(path: Path) -> str:
     try:
         for record in _sample(path):
-            for agent in AGENTS:
+            for agent in (*AGENTS, *EXPORTED):
                 if _reader(agent).recognises(record):
                     return agent
     except OSError as error:
@@ -70,11 +80,14 @@ def discover(agents: Iterable[str] = HOOKED) -> Iterator[Found]:
 def under(*places: Path) -> Iterator[Found]:
     """Yields every session in these folders and files, whichever agent wrote it."""
     below = (path for place in places for path in place.rglob("*") if path.name.endswith(_SUFFIXES))
-    paths = sorted({*places, *below})
+    paths = sorted({*places, *(path for path in below if path.name not in _ACCOUNT_FILES)})
     by_agent = defaultdict(list)
     for path in filter(Path.is_file, paths):
-        with suppress(BadInput, OSError):
+        try:
             by_agent[agent_of(path)].append(path)
+        except (BadInput, OSError) as error:
+            if isinstance(error, BadExport) and (path in places or path.match("conversations*.json")):
+                raise
     for agent, own in by_agent.items():
         yield from _reader(agent).sessions(own)
 

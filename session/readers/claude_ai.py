@@ -49,7 +49,9 @@ def read(found: Found, outputs: bool) -> Transcript:
 def _parts(message: dict[str, Any], name: str) -> Iterator[PartialEvent]:
     content = message.get("content") or string(message.get("text"))
     if message.get("sender") == "human":
-        attached = (string(file.get("file_name")) for key in ("attachments", "files") for file in tables(message.get(key)))
+        attached = (
+            string(file.get("file_name")) for key in ("attachments", "files") for file in tables(message.get(key))
+        )
         notes = (f"[file: {file}]" for file in dict.fromkeys(attached) if file)
         yield Prompt, {"text": "\n".join([prose(content), *notes]).strip()}
         return

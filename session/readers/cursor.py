@@ -19,7 +19,9 @@ from session.readers.cursor_editor import Conversation, Message
 from session.readers.found import Found, in_files
 from session.readers.values import PartialEvent, is_blank, prose, string, table, tagged
 
-_TIMESTAMP = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)")
+_TIMESTAMP = re.compile(
+    r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
+)
 _ONLY_CONTEXT = re.compile(r"<(\w+[_-][\w-]+|timestamp|rules)>.*</[\w-]+>", re.DOTALL)
 
 
@@ -130,7 +132,8 @@ def _transcript(path: Path, unknown: Unknown) -> Conversation:
                 continue
             stated = _stated_time(before) if is_wrapped else None
             at = stated or modified
-            window = Window(at, max(at, min(at + 59.999, modified))) if stated else Window(began, modified)
+            minute = Window(at, max(at, min(at + 59.999, modified)))
+            window = minute if stated else Window(began, modified, is_stated=False)
             messages.append(Message([parts.prompt(tagged("user_query", text) if is_wrapped else text)], at, window))
         elif record.get("role") == "assistant":
             messages.append(Message(list(_answer(content)), at))

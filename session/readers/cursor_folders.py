@@ -59,7 +59,9 @@ def of_transcript(path: Path, used: Iterable[str]) -> list[str]:
         return [trusted]
     opened = {_workspace(file) for user in user_folders() for file in user.glob("workspaceStorage/*/workspace.json")}
     above = {str(folder) for one in used if one.startswith("/") for folder in (Path(one), *Path(one).parents)}
-    ranked = sorted(opened | above, key=lambda folder: (folder not in opened, folder not in above, -len(folder), folder))
+    ranked = sorted(
+        opened | above, key=lambda folder: (folder not in opened, folder not in above, -len(folder), folder)
+    )
     known = [folder for folder in ranked if _words(folder) == words]
     reached = sorted(_walk("/", words, _DEEPEST), key=lambda one: (len(one[1]), one[0]))
     existing = [folder for folder, rest in reached if not rest]

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from lib.errors import BadInput
+
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
 
@@ -19,6 +21,12 @@ class Found(NamedTuple):
     subagents: Sequence[Path] = ()
     earlier: Sequence[Path] = ()
     """The files that hold the session's turns before `path`, oldest first."""
+    part: tuple[str, int, int] | None = None
+    """Where it lies in an export: the archive's member, if any, then its offset and size in bytes."""
+
+
+class BadExport(BadInput):
+    """An export that cannot be read. Its message gives the cause."""
 
 
 def continuation(name: str) -> tuple[str, str] | None:
