@@ -16,7 +16,7 @@ def demo(
     serve: Annotated[bool, typer.Option("--serve", help="Then show it in the web console, until Ctrl-C.")] = False,
     keep: Annotated[bool, typer.Option("--keep", help="Leave the throwaway store to look at.")] = False,
 ) -> None:
-    """Record an invented week into a throwaway store, and show an episode, the wiki and a search. Needs no account."""
+    """Record an invented week into a throwaway store, and show the wiki, a search and `why`. Needs no account."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that being stopped cleans up too
     tour = tomllib.loads((EXAMPLE / "tour.toml").read_text("utf-8"))
     print(tour["introduction"], flush=True)
@@ -41,5 +41,8 @@ def _play(stage: Rehearsal, tour: dict[str, Any]) -> None:
         stage.play(transcript)
     stage.run("minutes", *tour["meeting"]["arguments"], text=tour["meeting"]["minutes"])
     stage.run("flush")
+    for name, code in tour["files"].items():
+        (stage.folder / name).parent.mkdir(exist_ok=True)
+        (stage.folder / name).write_text(code, "utf-8")
     for arguments in tour["commands"]:
         print(f"── episodic {shlex.join(arguments)}\n\n{stage.run(*arguments).strip()}\n", flush=True)

@@ -73,15 +73,20 @@ def _window(text: str, marks: list[tuple[int, int]]) -> tuple[str, Marks]:
 
 def make(texts: list[str], terms: list[Term]) -> list[tuple[str, Marks]]:
     """For each text, at most LENGTH characters of it, and where among them the terms are."""
+    return list(map(_window, texts, marks(texts, terms)))
+
+
+def marks(texts: list[str], terms: list[Term]) -> list[list[tuple[int, int]]]:
+    """For each text, where the terms are in it."""
     wanted = {word for term in terms for word in term.shown}
     beginnings = tuple(term.beginning for term in terms if term.beginning)
     seen = [_words_in(text) for text in texts]
     matched = _same_stem({word[0] for found in seen for word in found}, wanted)
     unspaced = [word for word in wanted if len(words.by_script(word)) > 1]
-    snippets = []
+    places = []
     for text, found in zip(texts, seen, strict=True):
         spans = [word.span() for word in found if word[0] in matched]
         spans = spans or [word.span() for word in found if word[0].casefold().startswith(beginnings)]
         spans += [(at, at + len(word)) for word in unspaced for at in _places(word, text)]
-        snippets.append(_window(text, _merged(spans, text)))
-    return snippets
+        places.append(_merged(spans, text))
+    return places

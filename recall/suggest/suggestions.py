@@ -142,10 +142,16 @@ def known(memory: Memory, period: Period = ALWAYS) -> list[Suggestion]:
     return _wanted(memory, _workflows(memory, memory.visible, period))
 
 
+def known_mistakes(memory: Memory, period: Period = ALWAYS) -> list[Suggestion]:
+    """Returns the recurring mistakes with a recent occasion in the period, as last found."""
+    found = _wanted(memory, _mistakes(memory))
+    return [one for one in found if any(period.start <= made.at.timestamp() < period.end for made in one.evidence)]
+
+
 def current(memory: Memory) -> list[Suggestion]:
     """Looks for workflows, and returns them and then the recurring mistakes."""
     index.refresh(memory)
-    return [*known(memory), *_wanted(memory, _mistakes(memory))]
+    return [*known(memory), *known_mistakes(memory)]
 
 
 def _find(memory: Memory, typed: str) -> tuple[Suggestion, Dismissal]:

@@ -25,6 +25,14 @@ def is_ours(entry: object) -> bool:
     return NAME in words and "mcp" in words
 
 
+def is_over_http(entry: object) -> bool:
+    """Whether an entry reaches our server as the console's Sources page says to: at `/mcp`, with a token."""
+    if not isinstance(entry, dict):
+        return False
+    address = str(entry.get("url") or entry.get("httpUrl") or entry.get("serverUrl"))
+    return address.rstrip("/").endswith("/mcp") and "bearer" in str(entry).lower()
+
+
 def renewed(old: ServerEntry | None, new: ServerEntry) -> ServerEntry:
     """Returns `new` with the flags, variables and approvals that the user added to `old`."""
     if not old:

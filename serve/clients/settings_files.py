@@ -14,7 +14,7 @@ from lib import programs
 from lib.errors import Problem
 from lib.files import write_atomic
 from lib.text import clip, one_line
-from serve.clients.entry import NAME, ServerEntry, is_ours, renewed, snippet
+from serve.clients.entry import NAME, ServerEntry, is_ours, is_over_http, renewed, snippet
 
 _PATIENCE_SECONDS = 60
 
@@ -87,15 +87,24 @@ class SettingsFile:
             raise CannotEdit(f"`{self.section}` in {self.path} does not hold servers by name")
         return servers
 
+    def _named(self) -> Any:
+        """Returns the entry that has our name. A file that never mentions us is not parsed."""
+        return self._servers(load(self.path)).get(NAME) if NAME.encode() in _read(self.path) else None
+
     def entry(self) -> ServerEntry | None:
-        """Returns our entry, if it is there. A file that never mentions us is not parsed."""
-        found = self._servers(load(self.path)).get(NAME) if NAME.encode() in _read(self.path) else None
-        return found if is_ours(found) else None
+        """Returns our entry, if it is there."""
+        return found if is_ours(found := self._named()) else None
+
+    def has_http_entry(self) -> bool:
+        """Whether the user added our server over HTTP. That entry is theirs, and is never changed."""
+        return is_over_http(self._named())
 
     def add(self, entry: ServerEntry) -> bool:
         """Adds or updates our entry. False if nothing had to change."""
         values = load(self.successor_of if self.successor_of and not self.path.exists() else self.path)
         old = self._servers(values).get(NAME)
+        if is_over_http(old):
+            return False
         if old is not None and not is_ours(old):
             raise CannotEdit(f"{self.path} already has another server called {NAME}")
         entry = renewed(old, self.extra | entry)

@@ -26,7 +26,9 @@ class ClientStatus(msgspec.Struct, kw_only=True):
 
 def _via(client: McpClient) -> Via | None:
     try:
-        return "plugin" if client.has_plugin else "settings" if any(file.entry() for file in client.files) else None
+        if client.has_plugin:
+            return "plugin"
+        return "settings" if any(file.entry() or file.has_http_entry() for file in client.files) else None
     except CannotEdit:
         return "unreadable"
 

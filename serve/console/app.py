@@ -19,7 +19,20 @@ from lib.work import wake
 from serve.console import rendering
 from serve.console.access import Access, Guard
 from serve.console.forms import Submissions
-from serve.console.pages import forget, hints, overview, privacy, reading, search, sources, summaries, timeline, types
+from serve.console.pages import (
+    forget,
+    hints,
+    overview,
+    privacy,
+    reading,
+    search,
+    sources,
+    summaries,
+    timeline,
+    transcript,
+    types,
+    why,
+)
 from serve.console.visit import Console, Handler
 from serve.mcp import server
 
@@ -30,8 +43,11 @@ PAGES: dict[str, Handler] = {
     "/timeline": timeline.timeline,
     "/suggestions/{id}": timeline.suggestion,
     "/search": search.search,
+    "/why": why.why,
+    "/project": reading.project,
+    "/person": reading.person,
     "/episodes/{id}": reading.document,
-    "/episodes/{id}/transcript": reading.transcript,
+    "/episodes/{id}/transcript": transcript.transcript,
     "/knowledge/{id}": reading.document,
     "/raw/{path:path}": reading.file,
     "/wiki": reading.wiki,

@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote, urljoin, urlsplit
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markupsafe import Markup
 
@@ -15,6 +17,21 @@ PART_CHARACTERS = 100_000
 _SCHEMES = ("http", "https", "mailto")
 _MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True})
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+
+
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark's emphasis, except that asterisks beside a CJK character need no space: `**決定事項：**本文`."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+    if state.src[start] == "*" and any(unicodedata.east_asian_width(c) in "WFH" for c in (before, after)):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
+    return True
+
+
+_MARKDOWN.inline.ruler.at("emphasis", _emphasis)
 
 
 def parts(text: str) -> Iterator[str]:

@@ -68,9 +68,9 @@ class Visit:
             raise BadInput(f"{typed!r} does not fit {name!r}; give a whole number.")
         return int(typed)
 
-    def paged(self, size: int, rows_from: Callable[[int, int], Iterable[T]]) -> Paged[T]:
-        """Returns the rows of the page asked for. `rows_from` takes an offset and a limit."""
-        number = max(1, self.number("page", 1))
+    def paged(self, size: int, rows_from: Callable[[int, int], Iterable[T]], default: int = 1) -> Paged[T]:
+        """Returns the rows of the page asked for, or of `default`. `rows_from` takes an offset and a limit."""
+        number = max(1, self.number("page", default))
         rows = list(islice(rows_from((number - 1) * size, size + 1), size + 1))
         return Paged(rows[:size], number, len(rows) > size)
 

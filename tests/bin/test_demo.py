@@ -9,17 +9,19 @@ from lib.errors import Problem
 from lib.places import ROOT
 
 
-def test_the_demo_shows_an_episode_the_wiki_and_searches_and_touches_nothing_of_the_users(machine, tmp_path):
+def test_the_demo_shows_an_episode_the_wiki_searches_and_why_and_touches_nothing_of_the_users(machine, tmp_path):
     machine.places.config.write_text("not even TOML")
     (scratch := tmp_path / "scratch").mkdir()
     before = set(machine.home.rglob("*")), set(machine.store.rglob("*"))
     shown = machine.run("demo", env={"TMPDIR": str(scratch), "MEMORIES_DIR": str(machine.store)}).stdout
-    introduction, episode, page, english, japanese, console = shown.split("── ")
+    introduction, episode, page, english, japanese, why, console = shown.split("── ")
     assert "invented" in introduction and "model-written" in introduction
     assert "summary: model" in episode and "4be91c2" in episode
     threads = page.partition("## Open threads")[2]
     assert "an invented online shop" in page and "apology" in threads and "Refund" not in threads
     assert "idempotency key" in english and "差分" in japanese and "--serve" in console
+    assert "offset" in why
+    assert "because a retry must send the same key" in why
     assert (set(machine.home.rglob("*")), set(machine.store.rglob("*"))) == before and not list(scratch.iterdir())
 
 

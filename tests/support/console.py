@@ -222,6 +222,7 @@ def furnish(machine, model, days=5):
         "summarized": f"/timeline?period={day}&mode=summary",
         "search": "/search?q=idempotency+key",
         "search-japanese": "/search?q=差分同期&since=1w",
+        "why": "/why",
         "session": f"/episodes/{report}",
         "transcript": f"/episodes/{report}/transcript?tools=1",
         "minutes": f"/episodes/{minutes.id}",

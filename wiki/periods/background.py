@@ -228,10 +228,19 @@ def status(memory: Memory, job_id: str) -> JobStatus:
     if record.error or not job or job.state == "dead":
         error = record.error or (job.error if job else "The job was lost with the queue; ask for the summary again.")
         return replace(active, status="failed", error=error)
-    if job.state == "parked":
-        pause = memory.values.get(MODEL_PAUSE)
-        return replace(active, status="queued", error=pause.text if pause else "It waits for the model.")
-    return replace(active, status="queued", error=job.error) if job.due > time.time() else active
+    if job.state == "parked" or job.due > time.time():
+        return replace(active, status="queued", error=_reason_to_wait(memory, job))
+    return active
+
+
+def _reason_to_wait(memory: Memory, job: Job) -> str:
+    """Returns the reason that `episodic status` shows. A postponed job has no error of its own."""
+    if (pause := memory.values.get(MODEL_PAUSE)) and pause.until > time.time():
+        return pause.text
+    if job.state != "parked":
+        return job.error
+    error = memory.values.get(health.LAST_ERROR)
+    return error.text if error else "It waits for the model."
 
 
 def recent(memory: Memory, limit: int = 50) -> list[JobStatus]:

@@ -14,6 +14,7 @@ from lib.errors import BadInput, Problem
 from lib.formats.facts import Fact
 from lib.formats.periods import SECTIONS, Content, Line, PeriodSummary, Request
 from lib.memory import Memory
+from lib.model.answers import invalid
 from lib.privacy.redaction import redact
 from lib.store import saving
 from lib.text import clean, nfc, one_line
@@ -48,7 +49,11 @@ Ask = Callable[[str, str], Answer]
 
 
 def ask_model(memory: Memory, instructions: str, text: str) -> Answer:
-    return model.ask(memory, "timeline", instructions, text, Answer)
+    answer = model.ask(memory, "timeline", instructions, text, Answer)
+    lines = (cited.text for name in SECTIONS for cited in getattr(answer, name))
+    if not any(map(one_line, (answer.overview, *lines))):
+        raise invalid("was an empty summary")
+    return answer
 
 
 def request_for(memory: Memory, period: Period, scope: Scope, instructions: str = "") -> Request:

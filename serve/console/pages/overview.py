@@ -39,10 +39,11 @@ def _weeks(memory: Memory) -> list[list[Day]]:
 
 def overview(visit: Visit) -> Response:
     memory = visit.memory
+    recent = views.entries_in(memory, ALWAYS, EVERYTHING, limit=_RECENT, newest_first=True)
     return visit.show(
         "overview",
         weeks=_weeks(memory),
         counts=Timeline(memory, memory.visible).census("type"),
-        recent=views.entries_in(memory, ALWAYS, EVERYTHING, limit=_RECENT, newest_first=True),
+        recent=sorted(recent, key=lambda entry: entry.start.timestamp(), reverse=True),  # by the time that is shown
         health=status.lines(status.glance(memory)),
     )

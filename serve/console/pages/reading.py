@@ -1,10 +1,8 @@
-"""One thing, read whole: an episode, its transcript, a knowledge item or a wiki page. A path is only a catalog key."""
+"""One thing, read whole: an episode, a knowledge item or a wiki page. A path is only a catalog key."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import islice
 from typing import Any
 
 from starlette.responses import Response
@@ -14,21 +12,17 @@ from lib.catalog.timeline import type_of
 from lib.errors import BadInput
 from lib.formats.episode import Episode, items_of
 from lib.privacy.stored import without_secrets
-from lib.text import clip_middle, one_line
 from recall.search import showing
 from recall.search.showing import Shown
-from serve.console import prose
-from serve.console.visit import Missing, Paged, Visit
+from serve.console import highlighting, prose
+from serve.console.visit import Missing, Paged, Visit, go_to
 from session import resuming
-from session.capture import gate, snapshot
-from session.drilldown.listings import main_argument
-from session.events import Event, Notice, Prompt, Reply, ToolCall, ToolResult
-
-_MESSAGES = 100
-_LONGEST_MESSAGE = 50_000
+from wiki.pages import project_names
+from wiki.pages.engine import WIKI
+from wiki.people import lookup
 
 
-def _find(visit: Visit, reference: str) -> Shown:
+def find(visit: Visit, reference: str) -> Shown:
     try:
         return showing.find(visit.memory, reference)
     except BadInput as error:
@@ -36,8 +30,12 @@ def _find(visit: Visit, reference: str) -> Shown:
 
 
 def _body(visit: Visit, text: str, shown: Shown, source: str = "") -> Paged[str]:
-    page = visit.paged(1, lambda skip, _: islice(prose.parts(text), skip, None))
-    return page._replace(rows=[prose.render(part, shown.path, source=source, title=shown.title) for part in page.rows])
+    """Returns one page of a text. With `q`, it is the page that matches best, with the words marked."""
+    parts, query = list(prose.parts(text)), visit["q"]
+    best = 0 if visit["page"] else highlighting.best_part(parts, query)
+    page = visit.paged(1, lambda skip, _: parts[skip:], default=best + 1)
+    rendered = (prose.render(part, shown.path, source=source, title=shown.title) for part in page.rows)
+    return page._replace(rows=[highlighting.in_html(html, query) for html in rendered])
 
 
 def _details(meta: dict[str, Any]) -> dict[str, str]:
@@ -76,17 +74,17 @@ def _show(visit: Visit, shown: Shown) -> Response:
 
 
 def document(visit: Visit) -> Response:
-    return _show(visit, _find(visit, visit["id"]))
+    return _show(visit, find(visit, visit["id"]))
 
 
 def file(visit: Visit) -> Response:
     """Shows an episode by its path, as the wiki's citations link to it."""
-    return _show(visit, _find(visit, f"raw/{visit['path']}"))
+    return _show(visit, find(visit, f"raw/{visit['path']}"))
 
 
 def wiki(visit: Visit) -> Response:
     try:
-        return _show(visit, _find(visit, f"wiki/{visit['path'] or 'index.md'}"))
+        return _show(visit, find(visit, f"wiki/{visit['path'] or 'index.md'}"))
     except Missing:
         if visit["path"] not in ("", "index.md"):
             raise Missing("There is no such page in the wiki; its index lists those that exist.") from None
@@ -100,34 +98,22 @@ def _readable_pages(visit: Visit) -> Iterator[Shown]:
             yield showing.find(visit.memory, path)
 
 
-def _message(event: Event, with_tools: bool) -> dict[str, Any] | None:
-    """Returns an event as the template shows it, or None. A subagent's replies are shown only with the tools."""
-    match event:
-        case Prompt():
-            role, label, text = "prompt", "You", event.text
-        case Reply() if with_tools or not event.subagent:
-            role, label, text = "reply", "Subagent" if event.subagent else "Agent", event.text
-        case ToolCall() if with_tools:
-            role, label = "tool", f"{event.name} {one_line(str(event.input.get(main_argument(event.input), '')))[:120]}"
-            text = json.dumps(event.input, ensure_ascii=False, indent=1)
-        case ToolResult() if with_tools:
-            role, label, text = "tool", "Failure" if event.failed else "Result", event.text
-        case Notice() if with_tools:
-            role, label, text = "tool", "Notice", event.text
-        case _:
-            return None
-    return {"role": role, "label": label, "text": clip_middle(text, _LONGEST_MESSAGE), "at": event.at}
+def _first_readable(visit: Visit, paths: Iterable[str]) -> str | None:
+    for path in paths:
+        with suppress(BadInput):
+            return showing.find(visit.memory, path).path
+    return None
 
 
-def transcript(visit: Visit) -> Response:
-    visible = visit.memory.visible
-    episode = visible.get(_find(visit, visit["id"]).id)
-    if not episode or (data := visible.snapshot(episode)) is None:
-        raise Missing("No transcript is kept of this; its own page has all that was recorded.")
-    events = gate.shown(visit.memory, snapshot.load(data), episode.id).events()
-    said = filter(None, (_message(event, bool(visit["tools"])) for event in events))
-    messages = visit.paged(_MESSAGES, lambda skip, _: islice(said, skip, None))
-    render = partial(prose.render, path="")
-    return visit.show(
-        "transcript", episode=without_secrets(episode), type=episode.kind, messages=messages, render=render
-    )
+def project(visit: Visit) -> Response:
+    """Leads to a project's wiki page or, while it has none, to its timeline."""
+    name = visit["name"]
+    WIKI.prepare(visit.memory)
+    page = _first_readable(visit, [f"wiki/projects/{project_names.of(visit.memory, name)}.md"])
+    return go_to(page) if page else go_to("/timeline", project=name)
+
+
+def person(visit: Visit) -> Response:
+    """Leads to a person's wiki page or, while they have none, to the episodes that name them."""
+    page = _first_readable(visit, lookup.pages_of(visit.memory, visit["name"]))
+    return go_to(page) if page else go_to("/search", person=visit["name"])

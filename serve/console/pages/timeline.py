@@ -1,4 +1,4 @@
-"""The timeline, from all time down to ten minutes, and the workflows suggested on it."""
+"""The timeline, from all time down to ten minutes, and the workflows and mistakes listed on it."""
 
 from itertools import islice
 from typing import NamedTuple
@@ -62,6 +62,13 @@ def _neighbours(memory: Memory, period: Period, scope: Scope) -> list[str]:
 
 
 def timeline(visit: Visit) -> Response:
+    try:
+        return _timeline(visit)
+    except BadInput as error:
+        return visit.show("timeline_form", error, levels=buckets.LEVELS, **choices(visit.memory))
+
+
+def _timeline(visit: Visit) -> Response:
     memory = visit.memory
     period = ranges.parse(visit["period"], memory.zone) if visit["period"] else ALWAYS
     scope, natural = scope_of(visit), views.level_for(period)
@@ -86,6 +93,7 @@ def timeline(visit: Visit) -> Response:
         entries=entries,
         summaries=summaries,
         suggestions=suggestions.known(memory, period)[: views.SUGGESTIONS] if scope == EVERYTHING else [],
+        mistakes=suggestions.known_mistakes(memory, period)[: views.SUGGESTIONS] if scope == EVERYTHING else [],
         **choices(memory),
     )
 
@@ -95,7 +103,8 @@ def suggestion(visit: Visit) -> Response:
         found = suggestions.get(visit.memory, visit["id"])
     except BadInput as error:
         raise Missing(str(error)) from None
-    return visit.show("suggestion", suggestion=found, draft=drafts.draft(visit.memory, found.id, use_model=False).text)
+    draft = "" if found.kind == "mistake" else drafts.draft(visit.memory, found.id, use_model=False).text
+    return visit.show("suggestion", suggestion=found, draft=draft)
 
 
 def dismiss(visit: Visit) -> Response:

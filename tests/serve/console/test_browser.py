@@ -176,3 +176,14 @@ def test_double_clicks_and_a_reload_act_once(scratch_site, open_page):
     page.wait_for_selector("h1 >> text=Forgot 1 episode")
     page.reload()
     assert page.inner_text("h1") == "Forgot 1 episode"
+
+
+def test_a_hit_opens_at_its_message_by_keyboard_on_a_phone(site, open_page):
+    from playwright.sync_api import expect
+
+    page = open_page(site.server, viewport={"width": 375, "height": 400}, java_script_enabled=False)
+    page.goto("search?q=注文ごとに同じキー")
+    with page.expect_navigation():
+        page.locator(".quote a", has_text="You").last.press("Enter")
+    expect(page.locator(".found #found")).to_be_in_viewport()
+    expect(page.locator("#found")).to_be_focused()

@@ -1,10 +1,12 @@
+import html
+import re
 from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from serve.console import prose, rendering
+from serve.console import highlighting, prose, rendering
 
 PAGE = "wiki/people/someone.md"
 PIECES = ["[a](", "![b](", "[", "]", ")", "<", ">", '"', "\n", "\n\n", "# ", "- ", "```", "|a|\n|-:|\n", "[a]: ", " "]
@@ -66,3 +68,26 @@ def test_where_a_link_leads(href, source, wanted):
 )
 def test_text_is_marked_with_its_language(text, language):
     assert rendering.lang(text) == (language and f' lang="{language}"')
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("**決定事項：**延期する", "<strong>決定事項：</strong>延期する"),
+        ("これは**「重要」**です", "これは<strong>「重要」</strong>です"),
+        ("**结论：**用`a`和**b**。", "<strong>结论：</strong>用<code>a</code>和<strong>b</strong>。"),
+        ("幅 * 高さ * 奥行き", "幅 * 高さ * 奥行き"),
+        ("`**型：**名`", "<code>**型：**名</code>"),
+    ],
+)
+def test_bold_needs_no_space_in_japanese_or_chinese(text, wanted):
+    assert prose.render(text, PAGE) == f"<p>{wanted}</p>\n"
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from([*PIECES, "amp", "&", "href", "同期"]), max_size=14).map("".join))
+def test_highlighting_adds_only_marks(text):
+    rendered = prose.render(text, PAGE)
+    marked = highlighting.in_html(rendered, "amp href script img 同期 example")
+    assert html.unescape(re.sub("</?mark[^>]*>", "", str(marked))) == html.unescape(str(rendered))
+    assert "<script" not in marked
