@@ -20,7 +20,9 @@ def console(machine):
 
 def follow(console, page, pattern):
     """Opens the first link whose address matches."""
-    address = html.unescape(re.search(rf'href="([^"]*{pattern}[^"]*)"', page.text)[1])
+    link = re.search(rf'href="([^"]*{pattern}[^"]*)"', page.text)
+    assert link, page.text.partition("</form>")[2]
+    address = html.unescape(link[1])
     return console.get(address.replace(console.base_url.path, "/", 1))
 
 
@@ -63,15 +65,17 @@ def test_a_turn_that_was_taken_back_is_marked(machine, console):
 
 def test_a_hit_opens_the_right_page_of_a_long_episode(machine, console):
     put(machine, "Kickoff", "\n\n".join(["Filler. " * 125] * 120 + ["The quokka was approved."]))
+    machine.flush()
     page = follow(console, console.get("/search?q=quokka"), "#found")
     assert "Page 2" in page.text
     assert '<mark id="found" tabindex="-1">quokka</mark>' in page.text
 
 
-def test_projects_and_people_lead_to_their_pages_or_else_to_their_episodes(machine, console, site, visitor):
+def test_projects_and_people_lead_to_their_pages_or_else_to_their_episodes(machine, site, visitor):
     assert visitor.get("/project?name=shop").url.path.endswith("/wiki/projects/shop.md")
     assert visitor.get("/person?name=森川千夏").url.path.endswith("/wiki/people/森川千夏.md")
     put(machine, "Kickoff", "Agreed.", project="shop", participants=["Dana"])
+    console = open_console(machine)
     assert console.get("/project?name=shop").url.path.endswith("/timeline")
     assert "Kickoff" in console.get("/person?name=Dana").text
 
@@ -96,10 +100,11 @@ def test_a_job_says_why_it_waits_and_an_empty_summary_is_not_kept(machine, conso
     submit(console, "/types/worklog", payload="Shipped", at="2026-03-02 10:00")
     model.answer = {"overview": " ", "keywords": ["shipping"]}
     job = submit(console, "/summaries", period="2026-03")
-    machine.run("flush", env={"MEMORIES_BASE_URL": "not an address"}, check=False)
+    machine.configure(base_url="not an address")
+    machine.flush()
     assert "is not a web address" in console.get(job.url).text
-    machine.run("retry", check=False)
-    machine.run("flush", check=False)
+    machine.use_model(model)
+    machine.flush()
     assert "was an empty summary" in console.get(job.url).text
     assert "No summary is kept yet" in console.get("/summaries").text
 
@@ -121,4 +126,4 @@ def test_a_recurring_mistake_has_a_page(machine, console):
     machine.flush()
     page = follow(console, console.get("/timeline"), "/suggestions/").text
     assert "A mistake that recurs" in page
-    assert "python3" in page
+    assert "Do not call `python`" in page
