@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,18 @@ def run(memory: Memory, job: Job) -> None:
     source = Source.of(job)
     if not os.path.isfile(source.path):  # a session that never had a prompt has no file
         return
-    still_for = time.time() - os.path.getmtime(source.path)
+    still_for = time.time() - _modified(source)
     if not memory.ignore_timers and 0 <= still_for < source.quiet:
         raise Later(source.quiet - still_for)
     record(memory, source, summarize=not source.imported)
+
+
+def _modified(source: Source) -> float:
+    """Returns when the session last changed. A database that holds many is never still while its agent runs."""
+    if source.session and source.quiet:
+        with suppress(BadInput):
+            return readers.find(Path(source.path), source.session).modified
+    return os.path.getmtime(source.path)
 
 
 def _short_id(session: str) -> str:

@@ -10,7 +10,8 @@ from contextlib import closing
 import pytest
 
 from session import readers
-from session.capture import importing
+from session.capture import importing, recorder
+from session.capture.source import IDLE_SECONDS, Source
 from session.drilldown.sources import open_source
 from session.events import Prompt, Reply, ToolResult
 from session.readers import databases
@@ -141,3 +142,11 @@ def test_a_conversation_in_both_is_recorded_once(machine):
     assert len(machine.episodes()) == 1
     said = [one.text for one in open_source(SESSION).events() if isinstance(one, Prompt | Reply)]
     assert said == ["Round the tax", "Done.", "Add a test", "Done."]
+
+
+def test_a_quiet_conversation_is_recorded_while_the_editor_writes_to_others(machine):
+    path = Chat(machine).in_editor("Round the tax")
+    with machine.memory() as memory:
+        Source.found(readers.find(path), quiet=IDLE_SECONDS).queue(memory)
+        recorder.run(memory, *memory.queue.all())
+    assert len(machine.episodes()) == 1
