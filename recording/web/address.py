@@ -3,9 +3,9 @@
 import ipaddress
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
-from urllib.parse import quote, unquote, urlsplit, urlunsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit, urlunsplit
 
 from lib.errors import BadInput
 
@@ -16,6 +16,20 @@ _SECRET_PARAMETER = re.compile(
     r"|pass(word|wd)|pwd|jwt|sig|signature|phpsessid|jsessionid|x-(amz|goog)-(signature|credential|security-token)",
     re.IGNORECASE,
 )
+_TRACKING_PARAMETER = re.compile(
+    r"(utm|mtm|hsa)_\w+|pk_(campaign|kwd|source|medium|content)|(fb|g|d|ms|tw|tt|y)clid|[gw]braid|gclsrc|srsltid"
+    r"|gad_(source|campaignid)|_ga|_gl|mc_[ce]id|_hsenc|_hsmi|__hs(tc|sc|fp)|mkt_tok|igsh(id)?|li_fat_id|ref_src"
+    r"|vero_(id|conv)|oly_(anon|enc)_id|ck_subscriber_id|wt\.mc_id|n_cid|spm|spm_id_from|vd_source|share_(source|medium)",
+    re.IGNORECASE,
+)
+# These names choose the page on other sites.
+_SITE_TRACKING = {
+    "youtube.com": ("si", "feature"),
+    "youtu.be": ("si", "feature"),
+    "open.spotify.com": ("si",),
+    "x.com": ("s", "t"),
+    "twitter.com": ("s", "t"),
+}
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 IP = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -24,14 +38,11 @@ class Address(NamedTuple):
     given: str
     """With its credentials: only ever sent to the site itself."""
     url: str
-    """Without them."""
+    """Without them, and without tracking parameters."""
     host: str
     identity: str
     """Equal for two spellings of one page's address."""
-
-    @property
-    def has_credentials(self) -> bool:
-        return self.url != self.given
+    has_credentials: bool
 
 
 def parse(text: str) -> Address:
@@ -48,11 +59,13 @@ def parse(text: str) -> Address:
         port = None if parts.port == {"http": 80, "https": 443}[parts.scheme] else parts.port
     except ValueError:
         raise BadInput("That is not an http or https URL; give one like https://example.com/page.") from None
-    query, fragment = _without_secrets(parts.query), _without_secrets(parts.fragment)
-    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query, fragment=fragment)
-    rest = f"{parts.path or '/'}?{query}#{fragment if is_route(fragment) else ''}"
+    bare = _without(parts._replace(netloc=parts.netloc.rpartition("@")[2]), _is_secret)
+    has_credentials = urlunsplit(bare) != urlunsplit(parts)
+    of_site = _SITE_TRACKING.get(host.removeprefix("www.").removeprefix("m."), ())
+    bare = _without(bare, lambda name, _: name in of_site or bool(_TRACKING_PARAMETER.fullmatch(name)))
+    rest = f"{parts.path or '/'}?{bare.query}#{bare.fragment if is_route(bare.fragment) else ''}"
     rest = re.sub("%[0-9a-f]{2}", lambda code: code[0].upper(), quote(rest, "%/?#&=+"), flags=re.IGNORECASE)
-    return Address(urlunsplit(parts), urlunsplit(bare), host, f"{parts.scheme} {host} {port} {rest}")
+    return Address(urlunsplit(parts), urlunsplit(bare), host, f"{parts.scheme} {host} {port} {rest}", has_credentials)
 
 
 def is_route(fragment: str) -> bool:
@@ -69,10 +82,19 @@ def _host(name: str) -> str:
     return host
 
 
-def _without_secrets(parameters: str) -> str:
+def _is_secret(name: str, value: str) -> bool:
+    return bool(value and _SECRET_PARAMETER.fullmatch(name))
+
+
+def _without(url: SplitResult, unwanted: Callable[[str, str], bool]) -> SplitResult:
+    """Drops parameters from the query and the fragment. `unwanted` is given each one's name and value."""
+    return url._replace(query=_filtered(url.query, unwanted), fragment=_filtered(url.fragment, unwanted))
+
+
+def _filtered(parameters: str, unwanted: Callable[[str, str], bool]) -> str:
     route, mark, rest = parameters.partition("?") if is_route(parameters) else ("", "", parameters)
     pairs = [(pair, *unquote(pair).partition("=")) for pair in rest.split("&")]
-    kept = [pair for pair, name, _, value in pairs if not (value and _SECRET_PARAMETER.fullmatch(name))]
+    kept = [pair for pair, name, _, value in pairs if not unwanted(name, value)]
     return route + (mark if kept else "") + "&".join(kept)
 
 

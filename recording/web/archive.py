@@ -13,7 +13,7 @@ from lib.store.freshness import freshen
 from lib.text import clip, nfc, one_line
 from recording import records
 from recording.web import address, jina
-from recording.web.download import FetchedPage, FetchFailed
+from recording.web.download import FetchedPage, FetchFailed, is_private_host
 
 MAX_TITLE_CHARACTERS = 300
 
@@ -71,9 +71,14 @@ def _fetch(target: address.Address, here: bool, tell: Callable[[str], None]) -> 
         page = direct.fetch(target)
     else:
         page = jina.fetch(target, tell)
-    if not page.content.strip():
-        other = "without" if here else "with"
-        raise FetchFailed(f"The page is empty, so nothing was saved; check the address, or try {other} --direct.")
+    if page.stand_in or not page.content.strip():
+        if not here:
+            cure = "try --direct"
+        elif target.has_credentials or is_private_host(target.host):
+            cure = "check the address in a browser"  # Jina Reader would be refused
+        else:
+            cure = "try without --direct"
+        raise FetchFailed(f"{target.host} showed {page.stand_in or 'an empty page'}, so nothing was saved; {cure}.")
     return page._replace(content=records.checked_body(page.content.rstrip() + "\n"))
 
 

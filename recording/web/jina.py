@@ -2,7 +2,6 @@
 
 import os
 import re
-import socket
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,8 +12,8 @@ from dotenv import dotenv_values
 from lib import http
 from lib.errors import BadInput
 from lib.text import clip, one_line
-from recording.web import address
-from recording.web.download import FetchedPage, FetchFailed, HttpReply, download
+from recording.web import address, stand_in
+from recording.web.download import FetchedPage, FetchFailed, HttpReply, download, is_private_host
 
 TRIES = 3
 MAX_WAIT_SECONDS = 60
@@ -62,27 +61,20 @@ def fetch(target: address.Address, tell: Callable[[str], None]) -> FetchedPage:
     warning = one_line(answer.data.warning or "")
     if failed := re.search(r"Target URL returned error (\d+)", warning):
         raise FetchFailed(f"{target.host} answered {failed[1]}, so nothing was saved; check the address.")
-    if "captcha" in warning.lower():
-        raise FetchFailed(f"{target.host} showed Jina Reader a CAPTCHA, so nothing was saved; try --direct.")
-    if warning:
+    title, content = answer.data.title or "", answer.data.content or ""
+    # Reader warns of a CAPTCHA on any short page whose HTML holds the word, even an article about them.
+    has_widget = "captcha" in warning.lower() and "captcha" not in content.lower()
+    kind = stand_in.recognise(title, content, [stand_in.CAPTCHA] if has_widget else [])
+    if warning and not kind:
         tell(f"Jina Reader warns: {clip(warning, 300)}")
-    return FetchedPage(answer.data.title or "", answer.data.content or "", "jina-reader")
-
-
-def resolve(host: str) -> list[str]:
-    """Returns a host's addresses, or none. A name that has no address here may still have one for Reader."""
-    try:
-        return [str(found[4][0]) for found in socket.getaddrinfo(host, None)]
-    except OSError:
-        return []
+    return FetchedPage(title, content, "jina-reader", kind.name if kind else "")
 
 
 def _require_public(target: address.Address) -> None:
     if target.has_credentials:
         raise BadInput("The URL holds a password or token, which is never sent to Jina Reader; use --direct.")
-    host = target.host
-    if address.is_private(host) or (not address.literal(host) and address.is_private(host, resolve(host))):
-        raise BadInput(f"{host} is a private address, which is never sent to Jina Reader; use --direct.")
+    if is_private_host(target.host):
+        raise BadInput(f"{target.host} is a private address, which is never sent to Jina Reader; use --direct.")
 
 
 def _key() -> str:
@@ -102,9 +94,8 @@ def _ask(url: str) -> HttpReply:
     headers = {"Accept": "application/json", "X-No-Cache": "true", "DNT": "1"}
     if key := _key():
         headers["Authorization"] = f"Bearer {key}"
-    if address.is_route(url.partition("#")[2]):  # only a POST carries a fragment
-        return download("Jina Reader", f"{base}/", headers, post={"url": url})
-    return download("Jina Reader", f"{base}/{url}", headers)
+    # Reader percent-decodes a GET's path, which turns %23 or %26 into another address, and a GET has no fragment.
+    return download("Jina Reader", f"{base}/", headers, post={"url": url})
 
 
 def _ask_with_retries(url: str, tell: Callable[[str], None]) -> HttpReply:

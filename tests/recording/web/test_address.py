@@ -53,3 +53,18 @@ def test_two_spellings_of_an_address_are_one_page_and_two_addresses_are_not():
     assert parse("HTTPS://Example.com:443/棚#top").identity == parse("https://example.com/%e6%a3%9a").identity
     ends = ["aB", "Ab", "aB?p=2", "aB#/one", "aB#/two"]
     assert len({parse(f"https://example.com/{end}").identity for end in ends}) == len(ends)
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("https://example.com/a?UTM_Source=x&id=2&gclid=y#top", "https://example.com/a?id=2#top"),
+        ("https://example.com/#/doc?utm_medium=mail", "https://example.com/#/doc"),
+        ("https://www.youtube.com/watch?v=a&si=b", "https://www.youtube.com/watch?v=a"),
+        ("https://example.com/?si=1&s=2&ref=main&q=utm_source", "https://example.com/?si=1&s=2&ref=main&q=utm_source"),
+    ],
+)
+def test_tracking_parameters_are_taken_out_and_nothing_else(given, kept):
+    assert parse(given).url == kept
+    assert parse(given).identity == parse(kept).identity
+    assert not parse(given).has_credentials
