@@ -69,7 +69,8 @@ SHELL = Kind(
     r"|^(?:sorry,? )?(?:this|our) (?:web ?)?(?:site|page|app|application) (?:requires|needs) javascript"
     r"|without javascript enabled|javascript (?:is (?:required|disabled|not available)|must be enabled)"
     r"|^(?:(?:now )?loading|redirecting|please wait)(?:\W*$|.{0,40}\.\.\.$)|if you are not redirected"
-    r"|javascript ?を(?:有効|オン)に(?:して(?:ください|下さい)|する必要があります)|javascript ?が(?:無効(?:です|になっています)|必要です)"
+    r"|javascript ?を(?:有効|オン)に(?:して(?:ください|下さい)|する必要があります)"
+    r"|javascript ?が(?:無効(?:です|になっています)|必要です)"
     r"|^読み込み中(?:です)?\W*$|(?:[请請]|需要)您?(?:先|在浏览器中)?(?:启用|开启|啟用|開啟) ?javascript"
     r"|^(?:页面)?(?:正在)?(?:加载|載入|跳转)中?(?:\W*[请請]稍[候等后])?\W*$",
 )
