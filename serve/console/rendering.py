@@ -41,10 +41,14 @@ def lang(text: str) -> Markup:
     return Markup(' lang="zh"' if b"?" in han.encode("cp932", "replace") else ' lang="ja"' if han else "")
 
 
+def with_code(html: Markup) -> Markup:
+    """Shows the `code` in escaped text as code, without any asterisks around it."""
+    return Markup(re.sub(r"(\*\*)?`([^`\n]+)`(?(1)\*\*)", r"<code>\2</code>", str(html)))
+
+
 def words(text: str) -> Markup:
     """Returns stored text as HTML: redacted, tagged with its language, and with `code` as code."""
-    html = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(without_secrets(text))))
-    return Markup(f"<span{lang(text)}>{html}</span>")
+    return Markup(f"<span{lang(text)}>{with_code(escape(without_secrets(text)))}</span>")
 
 
 def marked(text: str, marks: Iterable[tuple[int, int]]) -> Markup:
@@ -75,7 +79,7 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     templates.globals.update(url=url, paused=None, error=None)
-    templates.filters.update(lang=lang, words=words, marked=marked, counted=counted, hue=hue, local=clock.local)
+    templates.filters.update(lang=lang, words=words, counted=counted, hue=hue, local=clock.local)
     for name in templates.list_templates():  # an update may delete this tree while we run
         templates.get_template(name)
     return templates

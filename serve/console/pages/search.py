@@ -11,7 +11,7 @@ from lib.text import split_list
 from recall.search import engine, index, printing
 from serve.console import highlighting
 from serve.console.pages.filters import choices, range_of
-from serve.console.rendering import url
+from serve.console.rendering import url, with_code
 from serve.console.visit import Paged, Visit
 
 _HITS = 20
@@ -77,7 +77,7 @@ def _shown(hit: engine.Hit, query: str) -> ShownHit:
         if who:
             address = _address(hit, query, line["offset"]) if "offset" in line else url(f"episodes/{line['id']}")
         label = _SPEAKERS.get(who, who.capitalize())
-        quotes.append(Quote(html, label, line.get("when", ""), line.get("fate", ""), address))
+        quotes.append(Quote(with_code(html), label, line.get("when", ""), line.get("fate", ""), address))
     opens_with_message = bool(lines) and "offset" in lines[0]
     return ShownHit(hit, _address(hit, query, hit.offset if opens_with_message else None), quotes)
 
