@@ -14,9 +14,7 @@ from contextlib import suppress
 
 from forget.purge import copies, derived, vanished_files
 from forget.purge.stored_files import StoredFiles
-from lib.catalog import edit_files
 from lib.errors import StoreAway
-from lib.formats import edits
 from lib.memory import Memory
 from lib.privacy import purge_state
 from lib.privacy.forgotten import Forgotten
@@ -27,7 +25,7 @@ from wiki import forgetting as wiki
 
 
 def run_if_needed(memory: Memory) -> bool:
-    return _has_tombstones(memory) and run(memory)
+    return purge_state.has_tombstones(memory.db) and run(memory)
 
 
 def run(memory: Memory, *, just_scanned: bool = False) -> bool:
@@ -65,15 +63,10 @@ def run(memory: Memory, *, just_scanned: bool = False) -> bool:
 
 def look_for_copies(memory: Memory) -> bool:
     """Checks the conflict copies and temporary files, which can arrive at any time and which a scan passes over."""
-    if _has_tombstones(memory):
-        purge_state.PROGRESS.prepare(memory)
-        with suppress(StoreAway):
-            copies.clear_store(Forgotten(memory), every_temporary=False)
+    purge_state.PROGRESS.prepare(memory)
+    with suppress(StoreAway):
+        copies.clear_store(Forgotten(memory), every_temporary=False)
     return False
-
-
-def _has_tombstones(memory: Memory) -> bool:
-    return bool(edit_files.paths(memory.db, edits.FORGETTINGS))
 
 
 def _reach_store(memory: Memory, *, scan: bool) -> bool:

@@ -8,6 +8,7 @@ from lib.catalog import edit_files, pages
 from lib.catalog.changes import Change
 from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKey, DirtyKeys
+from lib.formats import edits
 from lib.formats.layout import Area
 from lib.local_values import Key
 from lib.memory import Memory
@@ -71,3 +72,8 @@ def allow(db: sqlite3.Connection, file_hashes: Iterable[str]) -> None:
 
 def clear_allowed(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM purge_allowed")
+
+
+def has_tombstones(db: sqlite3.Connection) -> bool:
+    """Whether anything was ever forgotten. If not, there is nothing to purge."""
+    return bool(edit_files.paths(db, edits.FORGETTINGS))

@@ -1,4 +1,4 @@
-"""Every write: durable in staging and known to the catalog first, published afterwards."""
+"""Saves episodes, snapshots, facts and edits: first durably in staging and the catalog, then in the store."""
 
 import sqlite3
 import time

@@ -30,3 +30,5 @@ UNREPORTED = Key[bool]("unreported/", bool, False)
 """By episode id: the session waits for a summary. The sweep queues its job again if that is lost."""
 TURN_OWNER = Key[str]("turn/", str, "")
 """By turn id: the first episode that was seen with the turn. A fork that copied the turn leaves it out."""
+UNRENEWABLE = Key("unrenewable/", bool, False)
+"""By episode id: a digest of 4.0.0 whose snapshot is damaged, or does not cover it."""

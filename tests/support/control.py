@@ -48,7 +48,7 @@ def capture(session):
     """Records and summarizes it into staging, and leaves all other work to a later flush."""
     announce(session)
     with session.machine.memory(ignore_timers=True) as memory:
-        assert drain(memory, [task for task in TASKS if task.run.__module__.startswith("session.")]) == []
+        assert drain(memory, [task for task in TASKS if "session" in task.run.__module__ + task.run.__name__]) == []
 
 
 def command(*words, code=0):

@@ -6,7 +6,6 @@ from lib import model
 from lib.formats import facts
 from lib.memory import Memory
 from lib.model.call import ModelFailure
-from lib.output import warn
 from lib.store import saving
 from lib.text import fingerprint
 from lib.work.queue import Job
@@ -64,6 +63,8 @@ def check_now(memory: Memory, org: Entity, *, keep: bool) -> str:
     try:
         check = search(memory, org)
     except ModelFailure as failure:
+        from lib.output import warn  # the worker does without the command line's libraries
+
         warn(str(failure))
         return "error"
     if keep:
