@@ -17,6 +17,11 @@ from session import shell
 from session.events import CHANGES, Event, Place, Prompt, Reply, ToolCall, ToolResult
 
 _SECRET_NAME = re.compile(r"pass|secret|token|key|auth|credential|cookie", re.IGNORECASE)
+_NAMING_KEYS = ("name", "key", "label", "element", "selector")
+_VALUE_KEYS = ("value", "text")
+_PASSWORD_FIELD = re.compile(
+    r"(?:\A|[\s#.=\"'\[-])pass(?:word|code|phrase)\b|パスワード|密码|密碼|비밀번호", re.IGNORECASE
+)
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))?")
 _SHORTEST_ECHO = 6
 _MOST_ECHOES = 200
@@ -54,8 +59,18 @@ def strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
     if isinstance(value, list):
         return [strings(item, change, depth + 1) for item in value]
     if isinstance(value, dict):
-        return {key: _named(key, item, change, depth) for key, item in value.items()}
+        return {key: _named(_label(key, value), item, change, depth) for key, item in value.items()}
     return value
+
+
+def _label(key: str, fields: dict[str, Any]) -> str:
+    """Returns what names a field's value: its key, or a neighbour as in {"element": "Password box", "text": "…"}."""
+    for name in map(fields.get, _NAMING_KEYS) if key in _VALUE_KEYS else ():
+        if isinstance(name, str) and _PASSWORD_FIELD.search(name):
+            return "password"
+        if isinstance(name, str) and name.isidentifier() and _SECRET_NAME.search(name):
+            return name
+    return key
 
 
 def texts(value: Any) -> list[str]:

@@ -127,3 +127,26 @@ def test_a_snapshot_that_older_rules_made_is_redacted_as_it_is_read():
         "パスコード: [REDACTED]",
         "[REDACTED]",
     ]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"element": "Password field", "ref": "e5", "text": "swordfish"},
+        {"selector": "input[type=password]", "value": "swordfish"},
+        {"fields": [{"name": "パスワード", "type": "textbox", "value": "swordfish"}]},
+        {"env": [{"name": "DB_PASSWORD", "value": "swordfish"}]},
+    ],
+)
+def test_a_tools_value_goes_when_a_neighbouring_field_names_a_secret(given):
+    assert str(scrubbed(*ran(given, "ok"))[0]) == str(given).replace("swordfish", "[REDACTED]")
+
+
+def test_a_tools_value_stays_when_its_neighbour_names_no_secret():
+    given = {"element": "Search box", "text": "swordfish", "env": [{"name": "PASSWORD_FILE", "value": "admin.txt"}]}
+    assert scrubbed(*ran(given, "ok"))[0] == given
+
+
+@pytest.mark.parametrize("prompt", ["admin / § でログインできます", "log in as ken with § and look"])
+def test_a_likely_password_goes_from_a_prompt_about_logging_in(prompt):
+    assert scrubbed(said(prompt.replace("§", "Summer2024"))) == [prompt.replace("§", "[REDACTED]")]

@@ -46,6 +46,12 @@ RULES: list[Rule] = [
     ("setairportnetwork", matching(rf"-setairportnetwork \w+ {_ARGUMENT} {_WORD}")),
     ("rabbitmqctl", matching(rf"rabbitmqctl (?:add_user|change_password) {_ARGUMENT} {_WORD}")),
     (" vault ", matching(r"vault (?:login|operator unseal) ([\w.+/]{16,}+=*)(?!\w)")),
+    (" login ", matching(r" login (?:--[a-z]{1,20} )?(?=[a-z]{0,20}\d)([a-z\d]{32,200}+)(?![\w./:=@-])")),
+    (
+        "connect| pdo ",
+        matching(r"""(?:getconnection|mysqli?_connect|new pdo)\([^,\n]{1,200}, ?"""
+                 r"""["']\w{1,60}["'], ?["']([^\s"']{4,200})["']"""),
+    ),
     (" literal ", matching(rf"""--from-literal[= ][\w.-]{{1,100}}={_WORD}""", needs="create secret")),
     (" p ", matching(_AFTER_USER, cased=True)),
     (" http | https ", matching(r"http(?<!\Shttp)s? (?:-a|--auth) [^\s:]{1,100}:(\S{1,200})")),

@@ -129,6 +129,7 @@ def find(text: str, source: SecretSource) -> Iterator[Span]:
     """Finds the secrets that only their source gives away."""
     if source == "person":
         yield from nearby.anywhere(text)
+        yield from nearby.near_login(text)
         return
     lines = [line for line in _LINE.finditer(text) if not _CLIENT_LINE.match(line[1])]
     is_bare = source == "secret" and len(lines) <= _FEW_LINES
