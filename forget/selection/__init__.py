@@ -1,7 +1,6 @@
 """Works out what a request to forget would take. Nothing is changed here."""
 
 import math
-import os
 import time
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,18 +10,18 @@ import msgspec
 
 from forget.selection import later_summaries
 from forget.selection.person import Person
+from forget.selection.project import Project
 from lib.catalog import pages, vanished
 from lib.dates import clock
 from lib.errors import BadInput, StoreAway
 from lib.formats.episode import Episode
 from lib.memory import Memory
-from lib.privacy.forgotten import episodes_during, for_episode, overlaps, project_names, saved_at
-from lib.privacy.gate import Gate, ProjectRange, Tombstone, project_hash
+from lib.privacy.forgotten import episodes_during, for_episode, overlaps, saved_at
+from lib.privacy.gate import Gate, ProjectRange, Tombstone
 from lib.store import scanning
 from lib.text import clip, one_line
-from recall import projects
 from recording.activity import forgetting as activity
-from session import project, repository
+from session import project
 from session.capture import split_sessions, state
 from session.capture.source import SUMMARIZE
 from session.forgetting import scanning as snapshot_scanning
@@ -81,6 +80,8 @@ class Plan(NamedTuple):
 def plan(memory: Memory, selection: Selection) -> Plan:
     if selection == Selection(asked=selection.asked):
         raise BadInput("Say what to forget: an episode, --last, --since, --until, --project, --person, --app or --all.")
+    if selection.project and not selection.project.strip():
+        raise BadInput("--project is blank; give a project's name or folder.")
     if selection.app and (selection.episodes or selection.project or selection.person):
         raise BadInput("--app goes only with a range of time; leave out the other selectors.")
     if selection.person and scanning.has_lost_the_store(memory):
@@ -108,7 +109,7 @@ class _Planner:
         self.is_timed = self.range != (-math.inf, math.inf)
         self.is_named = bool(wanted.episodes or wanted.person)
         """Only what is known now is meant, so no range is closed."""
-        self.project = wanted.project and projects.resolve(memory, wanted.project.strip())
+        self.project = Project(memory, wanted.project) if wanted.project else None
         self.person = Person(memory, wanted.person) if wanted.person else None
 
     def plan(self) -> Plan:
@@ -145,7 +146,7 @@ class _Planner:
             return
         for key in state.every_id(memory):
             known = None if memory.episodes.get(key) else state.load(memory, key)
-            if not known or self.project not in ("", project.name_of(memory, known.repository)):
+            if not known or (self.project and self.project.name != project.name_of(memory, known.repository)):
                 continue
             times = [[event.at for event in turn.events] for turn in StoredSession(memory, key).kept()]
             if taken := [turn for turn in times if any(self.range[0] <= at < self.until for at in turn)]:
@@ -184,9 +185,11 @@ class _Planner:
         if self.person:
             ids = ids & self.person.episodes if self.wanted.episodes else self.person.episodes
         elif not self.wanted.episodes:
-            rows = memory.episodes.fields("id", "kind", project=self.project or None, retired=True)
+            rows = memory.episodes.fields("id", "kind", retired=True)
             ids = {key for key, kind in rows if kind != "activity"} & self._near_the_range()
-        return (e for e in map(memory.episodes.get, sorted(ids)) if e and self.project in ("", e.project))
+        if self.project:
+            ids = ids & self.project.episodes
+        return filter(None, map(memory.episodes.get, sorted(ids)))
 
     @cached_property
     def _ahead(self) -> set[str]:
@@ -236,11 +239,12 @@ class _Planner:
         """Returns whether a session goes whole, and its tombstone. A range never bans its id, since it may go on."""
         if not is_inside and episode.id not in self._ahead:
             return None
-        if not (self.is_named or self.is_timed) and episode.end < self.now and episode.id not in self._ahead:
+        by_id = self.is_named or bool(self.project and not self.project.covers(episode))
+        if not (by_id or self.is_timed) and episode.end < self.now and episode.id not in self._ahead:
             return True, Tombstone()
         session = StoredSession(self.memory, episode.id)
         own = session.turn_ids()
-        if self.is_named and not (self.is_timed and session.copies):
+        if by_id and not (self.is_timed and session.copies):
             return True, msgspec.structs.replace(for_episode(session.revisions), turns=tuple(own))
         if not session.transcript:
             first = next(iter(session.chain().values()), None)
@@ -256,11 +260,7 @@ class _Planner:
             return Tombstone()
         if not self.project:
             return Tombstone(since=self.since, until=self.until)
-        known = self.memory.episodes.find(project=self.project, retired=True)
-        names = {self.project, *(name for episode in known for name in project_names(episode))}
-        if "/" in self.wanted.project or self.wanted.project in (".", ".."):
-            names.add(repository.find(os.path.abspath(os.path.expanduser(self.wanted.project))).key)
-        hashes = tuple(sorted(map(project_hash, names)))
+        hashes = tuple(sorted(self.project.hashes))
         return Tombstone(project=ProjectRange(hashes=hashes, since=self.since, until=self.until))
 
     def _notes_tombstone(self, gone: set[str]) -> Tombstone:

@@ -140,7 +140,7 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
     from wiki import knowledge
 
     for item in knowledge.items(memory, project):
-        sources = memory.episodes.fields("path", ids=item.sources, current=True, order="end")
+        sources = memory.episodes.fields("path", "kind", ids=item.sources, current=True, order="end")
         text = " — ".join(filter(None, (item.label, item.reason)))
         texts = {Part.HEAD: f"{item.kind} {item.topic}".removesuffix(" other"), Part.BODY: text}
         yield Document(
@@ -153,8 +153,8 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
             spans=((item.updated, item.updated),),
             meta={"kind": item.kind, "status": item.status, "project": project, "sources": item.sources}
             | ({"closed_by": item.closed_by, "successor": item.successor} if item.closed_by else {}),
-            draws_on=["session"],
-            cites=[path for (path,) in sources],
+            draws_on=sorted({"session", *(kind for _, kind in sources)}),
+            cites=[path for path, _ in sources],
             version=fingerprint(*texts.values()),
             read=texts.copy,
         )

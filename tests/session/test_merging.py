@@ -83,6 +83,30 @@ def test_a_merge_does_not_bring_sessions_under_an_earlier_forget(machine):
     assert projects(machine) == {"/b/one": "acme-tram", "/c/two": "acme-tram"}
 
 
+@pytest.mark.parametrize(
+    ("name", "left"), [("billing", {"/b/api": "api"}), ("api", {"/a/api": "billing"})], ids=["renamed", "namesake"]
+)
+def test_forgetting_a_project_spares_another_that_has_or_had_its_name(machine, name, left):
+    record(machine, {"/a/api": []})
+    with machine.memory() as memory:
+        memory.change_setting(["projects", "/a/api"], "billing")
+        memory.change_setting(["projects", "/b/api"], "api")
+    record(machine, {"/b/api": []})
+    assert projects(machine) == {"/a/api": "billing", "/b/api": "api"}
+    forget(machine, project=name)
+    import_past(machine)
+    assert projects(machine) == left
+
+
+def test_forgetting_by_a_former_name_lists_what_it_erases(machine):
+    record(machine, {"/a/tram": [], "/b/shop": []})
+    with machine.memory() as memory:
+        memory.change_setting(["projects", "/a/tram"], "shop")
+    plan, _ = forget(machine, project="tram")
+    assert [item.title for item in plan.items] == ["Work in /a/tram"]
+    assert projects(machine) == {"/b/shop": "shop"}
+
+
 def test_doubtful_merges_are_listed_and_then_applied_on_every_machine(machine, new_machine):
     record(machine, {"/a/tram": [], "/b/tram": [], "/c/shop": []})
     assert "the same folder name" in machine.run("project", "--merge").stdout

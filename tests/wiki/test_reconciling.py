@@ -9,6 +9,7 @@ from tests.support import wiki
 from tests.support.control import command, forget
 from tests.support.lessons import DAY, FIRST_DAY, teach
 from tests.support.machine import Machine
+from tests.support.notes import hits
 from tests.support.traces import holders
 from wiki import knowledge
 from wiki.knowledge.links import Reconciliation
@@ -241,3 +242,17 @@ def test_an_action_item_shows_until_it_is_closed(machine, model, closer, project
     else:
         command("knowledge", "--resolve", items(machine)[0].id)
     assert shown() == [False, False]
+
+
+@pytest.mark.parametrize("kind", ["minutes", "knowledge-note"])
+def test_an_indexed_item_is_hidden_from_agents_once_its_kind_is_private(machine, model, kind):
+    session(machine, "a", 0, FIRST)
+    if kind == "minutes":
+        meeting(machine, 1, "decisions: Move to Zanzibar.", project="shop")
+    else:
+        machine.run("knowledge", "shop", "--add", "Move to Zanzibar.")
+    machine.flush()
+    assert hits(machine, "Zanzibar", scope=["knowledge"], agent=True)
+    with machine.memory() as memory:
+        memory.change_setting(["private_kinds"], [kind])
+    assert hits(machine, "Zanzibar", scope=["knowledge"], agent=True) == []
