@@ -114,14 +114,16 @@ def latest(memory: Memory, cwd: str, agent: str = "") -> Work:
         is_newer = not best or (found.modified > best.end and layout.session_id(found.agent, found.session) != best.id)
         if is_newer and agent in ("", found.agent) and found.session not in asking:
             for work in _in_project(memory, found, name):
+                if not _has_work(work):
+                    continue
                 if branch not in ("", work.branch):
                     recorded.insert(0, (work.id, work.branch))
-                elif _has_work(work) and (not best or work.end > best.end):
+                elif not best or work.end > best.end:
                     best = work
     if best:
         return best
     place = f"the project {name}" + f" on the branch {branch}" * bool(branch)
-    other = f"`episodic handoff {recorded[0][0]}` takes one on {recorded[0][1]}" if recorded else ""
+    other = f"`episodic handoff {recorded[0][0]}` takes one on {recorded[0][1] or 'no branch'}" if recorded else ""
     cure = other or "run this in the project's folder, or give an id from `episodic recent`"
     raise BadInput(f"No earlier {agent + ' ' if agent else ''}session of {place} is known; {cure}.")
 

@@ -73,11 +73,11 @@ def _request(text: str, plan: str, words: ReportWords) -> str:
 
 
 def _commands(step: Step, shown: set[str], words: ReportWords) -> list[str]:
-    """Lists a turn's most telling commands, and adds them to `shown`. Each is listed once, unless it fails."""
-    telling = [(text, one) for text, one in step.commands.items() if one.weight and (one.error or text not in shown)]
-    best = sorted(telling, key=lambda pair: (-bool(pair[1].error), -pair[1].weight))[:_COMMANDS_OF_A_STEP]
+    """Lists a turn's most important commands, and adds them to `shown`. Each is listed once, unless it fails."""
+    notable = [(text, one) for text, one in step.commands.items() if one.weight and (one.error or text not in shown)]
+    best = sorted(notable, key=lambda pair: (-bool(pair[1].error), -pair[1].weight))[:_COMMANDS_OF_A_STEP]
     lines = []
-    for text, command in (pair for pair in telling if pair in best):
+    for text, command in (pair for pair in notable if pair in best):
         verdict = words.failed if command.failed else words.failed_before
         lines.append(f"{words.ran} {code(text)}" + f" — {verdict}: {code(command.error)}" * bool(command.error))
         shown.add(text)

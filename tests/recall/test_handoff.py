@@ -5,6 +5,7 @@ import pytest
 from lib.errors import BadInput
 from recall.handoff import finding, parts, text
 from session import resuming
+from tests.support.control import forget
 from tests.support.sessions import Session, git, import_past, make_repository
 
 GOAL = "Add refunds to the payment service"
@@ -81,6 +82,12 @@ def test_the_latest_session_is_of_this_project_and_branch_and_not_the_one_that_a
         handoff(machine, shop, "codex")
     git(shop, "checkout", "-b", "other")
     with pytest.raises(BadInput, match="takes one on main"):
+        handoff(machine, shop)
+
+
+def test_a_session_with_every_turn_forgotten_is_not_offered(machine, shop, work):
+    forget(machine, everything=True)
+    with pytest.raises(BadInput, match="give an id from `episodic recent`"):
         handoff(machine, shop)
 
 

@@ -37,8 +37,8 @@ class KnownSecrets:
                 continue
             if is_harmless(secret) or _EXAMPLE.fullmatch(secret):
                 continue
-            is_telling = secret.isdigit() or not secret.isalpha() or len(secret) >= 8
-            if is_password_like(secret) or is_key_like(secret) or (certain and is_telling and len(secret) >= 6):
+            is_distinct = secret.isdigit() or not secret.isalpha() or len(secret) >= 8
+            if is_password_like(secret) or is_key_like(secret) or (certain and is_distinct and len(secret) >= 6):
                 data = secret.encode("utf-8", "replace")
                 self._forms |= dict.fromkeys(
                     [
