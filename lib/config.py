@@ -74,7 +74,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     verify_orgs: bool = True
 
     semantic: bool = False
-    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    embedding_model: str = "ibm-granite/granite-embedding-107m-multilingual"
 
     activitywatch_url: str = "http://127.0.0.1:5600"
     activity_browser_profiles: tuple[str, ...] = ()

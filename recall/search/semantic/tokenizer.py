@@ -7,6 +7,7 @@ each batch gets a tokenizer with just those pieces, which gives the same tokens.
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from tokenizers import Tokenizer, Truncation
@@ -20,13 +21,19 @@ _SPECIAL = 8
 """The first pieces keep their numbers, since the rules refer to them."""
 _SPACE = "▁"
 _INVISIBLE = dict.fromkeys([*range(0x200B, 0x2010), 0xFFFD], " ")
+_SINGLE_SPACES = {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "}
+
+
+def _is_plain(normalizer: dict[str, Any]) -> bool:
+    """Whether a normaliser does no more than `encode` has already done, so that a text's pieces can be foreseen."""
+    steps = normalizer.get("normalizers", [normalizer])
+    return all(step.get("type") == "Precompiled" or step == _SINGLE_SPACES for step in steps)
 
 
 def prepare(source: Path, target: Path) -> None:
     rules = msgspec.json.decode(source.read_bytes())
     model = rules["model"]
-    is_plain = (rules.get("normalizer") or {}).get("type") == "Precompiled" and not model.get("byte_fallback")
-    if model.get("type") == "Unigram" and is_plain:
+    if model.get("type") == "Unigram" and _is_plain(rules.get("normalizer") or {}) and not model.get("byte_fallback"):
         pieces = [(piece, number, score) for number, (piece, score) in enumerate(model["vocab"])][_SPECIAL:]
         with closing(sqlite3.connect(target / _PIECES)) as db, db:
             db.execute("CREATE TABLE pieces (piece TEXT PRIMARY KEY, number INTEGER, score REAL) WITHOUT ROWID")
