@@ -32,8 +32,8 @@ def mcp(
         from serve import hint_pipe
 
         hint_pipe.start(places())  # first, since a session's first prompt may come at once
-        from serve.mcp.server import build
+        from serve.mcp import stdio, toolset
         from session.capture.sweep import keep_watch
 
         keep_watch()
-        build(timeline, write, folder=os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()).run()
+        stdio.serve(toolset.build(timeline, write, folder=os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mcp.server import MCPServer
-
 from lib.dates import clock
 from lib.errors import BadInput
 from lib.formats.episode import Episode, items_of, text_of
@@ -16,7 +14,7 @@ from recall.search import printing, showing
 from recall.search.engine import Filters, Hit, search
 from recall.search.recent import recent
 from serve.mcp import paging, transcript
-from serve.mcp.declaring import declare
+from serve.mcp.declaring import Tools, declare
 
 _SHOWN_KEYS = ("session_id", "agent", "started_at", "ended_at", "date", "git_branch", "branch", "source_url", "type")
 _MOST_MESSAGES = 200
@@ -149,6 +147,6 @@ def _matching(messages: list[transcript.Message], query: str, limit: int) -> str
     return "\n\n".join([*(text for _, text in sorted(zip(found, texts, strict=False))), note])
 
 
-def register(server: MCPServer[Any]) -> None:
+def register(tools: Tools) -> None:
     for tool in (search_sessions, search_memory, recent_sessions, get_session, get_transcript, get_episode):
-        declare(server, tool)
+        declare(tools, tool)

@@ -1,10 +1,7 @@
 """Tools that read the knowledge bases and the glossary."""
 
-from contextvars import ContextVar
 from functools import cache
-from typing import Any, Literal
-
-from mcp.server import MCPServer
+from typing import Literal
 
 from lib.memory import Memory
 from recall import command_text, knowledge_text, projects
@@ -12,13 +9,11 @@ from recall.search import still_open
 from recall.search.engine import Filters, search
 from recall.why.staleness import Checker
 from serve.mcp import paging
-from serve.mcp.declaring import declare
+from serve.mcp.declaring import START_FOLDER, Tools, declare
 from wiki import knowledge
 from wiki.knowledge.outline import interleaved, outline
 
 Kind = Literal["any", "fix", "gotcha", "decision", "fact", "command", "preference", "thread"]
-START_FOLDER = ContextVar("START_FOLDER", default="")
-"""Where the client that is calling started."""
 _NOWHERE = "The client is not known to be in a recorded project's folder"
 
 
@@ -82,6 +77,6 @@ def glossary(memory: Memory, term: str = "", project: str = "", offset: int = 0)
     return preface + _glossary(memory, term, None, offset)
 
 
-def register(server: MCPServer[Any]) -> None:
+def register(tools: Tools) -> None:
     for tool in (search_knowledge, project_knowledge, glossary):
-        declare(server, tool)
+        declare(tools, tool)

@@ -7,7 +7,6 @@ from itertools import groupby, islice
 from typing import Annotated, Any, Literal
 
 import msgspec
-from mcp.server import MCPServer
 from pydantic import Field
 
 from lib.catalog.timeline import Scope, Timeline
@@ -21,11 +20,11 @@ from lib.work import wake
 from recall.timeline import views
 from recording.entries import payloads
 from serve.mcp import timeline_json as answers
-from serve.mcp.declaring import declare
+from serve.mcp.declaring import Tools, declare
 from serve.mcp.timeline_json import Json, Offset
 from wiki.periods import background, stored, summarizing
 
-From = Annotated[str, Field(validation_alias="from", description="A date or ISO 8601 time")]
+From = Annotated[str, Field(description="A date or ISO 8601 time")]
 To = Annotated[str, Field(description="A time, which is left out, or a date, which is included")]
 Limit = Annotated[int, Field(ge=1, le=10_000)]
 MAX_ON_MISS = 5
@@ -183,11 +182,11 @@ def _job(status: background.JobStatus) -> str:
     return answers.dump(msgspec.structs.asdict(status) | {"summary": answers.of_summary(status.summary)})
 
 
-def register(server: MCPServer[Any], write: bool) -> None:
+def register(tools: Tools, write: bool) -> None:
     for reader in (mem_query, mem_buckets, mem_summaries, mem_summarize_status):
-        declare(server, reader)
+        declare(tools, reader)
     if write:
         for payer in (mem_recall, mem_summarize):  # they send entries to the model's provider
-            declare(server, payer, read_only=False, open_world=True)
+            declare(tools, payer, read_only=False, open_world=True)
     else:
-        declare(server, _read_only_recall)
+        declare(tools, _read_only_recall)

@@ -1,13 +1,9 @@
 """The timeline over MCP: one small tool for every client, and the `mem_*` tools for those that ask."""
 
-from typing import Any
-
-from mcp.server import MCPServer
-
 from lib.dates import buckets, ranges
 from lib.memory import Memory
 from recall.timeline import standup, text, views
-from serve.mcp.declaring import declare
+from serve.mcp.declaring import Tools, declare
 
 _ADVICE = "full=true shows all; get_session opens an entry."
 
@@ -25,10 +21,10 @@ def timeline(
     return text.view(views.view(memory, when, scope, size), with_buckets=bool(size), full=full, advice=_ADVICE)
 
 
-def register(server: MCPServer[Any], with_series: bool, write: bool) -> None:
-    declare(server, timeline)
+def register(tools: Tools, with_series: bool, write: bool) -> None:
+    declare(tools, timeline)
     if with_series:
         from serve.mcp import period_tools, type_tools
 
-        type_tools.register(server, write)
-        period_tools.register(server, write)
+        type_tools.register(tools, write)
+        period_tools.register(tools, write)

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from mcp.server import MCPServer
-
 from lib.dates.buckets import Level
 from lib.memory import Memory
 from recording.entries import appending, payloads, series
 from serve.mcp import timeline_json as answers
-from serve.mcp.declaring import declare
+from serve.mcp.declaring import Tools, declare
 from serve.mcp.timeline_json import Offset
 
 
@@ -55,11 +53,11 @@ def mem_append(memory: Memory, type: str, payload: Any, tags: list[str] | dict[s
     return answers.dump({"id": saved.id, "path": saved.path})
 
 
-def register(server: MCPServer[Any], write: bool) -> None:
+def register(tools: Tools, write: bool) -> None:
     for reader in (mem_list_types, mem_type_info):
-        declare(server, reader)
+        declare(tools, reader)
     if write:
-        declare(server, mem_type_create, read_only=False, idempotent=True)
-        declare(server, mem_append, read_only=False)
+        declare(tools, mem_type_create, read_only=False, idempotent=True)
+        declare(tools, mem_append, read_only=False)
         for eraser in (mem_truncate, mem_type_delete):
-            declare(server, eraser, read_only=False, destructive=True, idempotent=True)
+            declare(tools, eraser, read_only=False, destructive=True, idempotent=True)

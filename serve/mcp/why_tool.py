@@ -1,14 +1,10 @@
 """The tool that traces code to the sessions that wrote it."""
 
 import os
-from typing import Any
-
-from mcp.server import MCPServer
 
 from lib.errors import BadInput
 from lib.memory import Memory
-from serve.mcp.declaring import declare
-from serve.mcp.knowledge_tools import START_FOLDER
+from serve.mcp.declaring import START_FOLDER, Tools, declare
 
 _MOST_SESSIONS = 5
 
@@ -25,5 +21,5 @@ def why(memory: Memory, target: str, folder: str = "") -> str:
     return "\n\n".join([*found, "get_transcript opens a session at an offset."]) if found else answers.UNKNOWN
 
 
-def register(server: MCPServer[Any]) -> None:
-    declare(server, why)
+def register(tools: Tools) -> None:
+    declare(tools, why)

@@ -186,7 +186,7 @@ def test_whatever_a_tool_returns_is_redacted_bounded_and_encodable(server):
     def careless(memory):
         return f"\ud800 {KEY} " + "x" * 10**5
 
-    declare(server, careless)
+    declare(server.tools, careless)
     answer = call(server, "careless")
     assert (answer[0], KEY in answer, len(answer) < MAX_CHARACTERS + 200) == ("\ufffd", False, True)
 
