@@ -13,7 +13,7 @@ from lib.text import fingerprint, slug
 
 CARD = "card.json"
 GRAPH = "graph.onnx"
-_FORMAT = "1"
+_FORMAT = "2"
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -25,6 +25,8 @@ class Card(msgspec.Struct, frozen=True):
     max_tokens: int
     query_prefix: str
     passage_prefix: str
+    baseline: tuple[float, ...] = ()
+    """The mean vector of unrelated texts. Some models give any two texts a cosine of 0.5 or more."""
 
 
 def folder(memory: Memory) -> Path:

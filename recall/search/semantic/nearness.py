@@ -1,7 +1,7 @@
 """How near each passage is to a query: a plain scan of 8-bit vectors, a block at a time."""
 
 import sqlite3
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from recall.search.tables import DOCUMENT_SHIFT, bounds
 
 _BLOCK = 2048
 _FEW = 50
-"""With fewer passages than about this, their average is mostly chance, so less of it is taken away."""
+"""With fewer passages than about this, their average is mostly chance, so the model's baseline counts for more."""
 
 
 class Nearness:
@@ -35,7 +35,7 @@ def pack(vector: Vectors) -> bytes:
     return bytes(np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-9))).astype(np.int8))
 
 
-def scan(db: sqlite3.Connection, query: Vectors, allowed: Container[int]) -> Nearness | None:
+def scan(db: sqlite3.Connection, query: Vectors, baseline: Sequence[float], allowed: Container[int]) -> Nearness | None:
     """Cosines, after taking away what the passages have in common, which says nothing about any one of them."""
     cursor = db.cursor()
     cursor.row_factory = None
@@ -49,7 +49,7 @@ def scan(db: sqlite3.Connection, query: Vectors, allowed: Container[int]) -> Nea
         vectors = packed.reshape(len(rows), -1).astype(np.float32)
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) + 1e-9
         if not keys:  # the newest block is sample enough
-            common = (1 / lengths) @ vectors / (len(rows) + _FEW)
+            common = ((1 / lengths) @ vectors + _FEW * np.array(baseline, np.float32)) / (len(rows) + _FEW)
             query = query / np.linalg.norm(query) - common * 0.8
             query /= np.linalg.norm(query)
         along_query, along_common = (np.einsum("ij,j->i", vectors, other) / lengths for other in (query, common))

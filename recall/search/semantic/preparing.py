@@ -20,6 +20,24 @@ _SAFETENSORS = "model.safetensors"
 _READY_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _SETTINGS = ("config.json", "tokenizer.json", "1_Pooling/config.json", "*sentence_*.json")
 _MAX_TOKENS = 256
+_UNRELATED = [
+    "The train to the coast leaves at nine.",
+    "Rename the variable and run the linter again.",
+    "She won the final in three sets.",
+    "Who signs the lease?",
+    "A violin has four strings.",
+    "Quarterly budget review",
+    "The river floods every spring, so the village built a wall.",
+    "Thanks, that looks good to me.",
+    "明日は午後から雨が降るそうです。",
+    "会議の資料を印刷しておいてください。",
+    "図書館はどこですか",
+    "子どもの靴を買った",
+    "这部电影的结局出人意料。",
+    "医生建议他多休息。",
+    "怎样学习画画",
+    "工厂下个月开始招人",
+]
 
 
 def prepare(name: str, target: Path) -> None:
@@ -32,7 +50,7 @@ def prepare(name: str, target: Path) -> None:
         unfinished.mkdir()
         try:
             _build(name, unfinished)
-            Embedder(unfinished).query("test")
+            _add_baseline(unfinished)
         except Exception as error:  # the hub client, onnxruntime and the tokenizer share no base class
             shutil.rmtree(unfinished)
             cause = clip(one_line(str(error)), 200).rstrip(".")
@@ -77,6 +95,12 @@ def _build(name: str, target: Path) -> None:
     with weights.open("rb") as file:
         identity = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     (target / CARD).write_bytes(msgspec.json.encode(_card(name, source, identity)))
+
+
+def _add_baseline(target: Path) -> None:
+    embedder = Embedder(target)
+    baseline = tuple(embedder.passages(_UNRELATED).mean(axis=0).tolist())
+    (target / CARD).write_bytes(msgspec.json.encode(msgspec.structs.replace(embedder.card, baseline=baseline)))
 
 
 def _card(name: str, source: Path, identity: str) -> Card:

@@ -63,12 +63,12 @@ def compare(memory: Memory, wordings: list[str], allowed: Container[int]) -> "Ne
     """Compares the query with every passage, or returns None if vectors cannot be had at once for any reason."""
     try:
         model.check_installed()
-        identity = model.card(model.folder(memory)).identity
-        if identity != _made_by(memory):
+        card = model.card(model.folder(memory))
+        if card.identity != _made_by(memory):
             return None
         from recall.search.semantic import embedder, nearness
 
-        asked = embedder.load(model.folder(memory), identity).query(*wordings)
+        asked = embedder.load(model.folder(memory), card.identity).query(*wordings)
     except Exception:  # onnxruntime and the tokenizer share no base class
         return None
-    return nearness.scan(memory.db, asked.mean(axis=0), allowed)
+    return nearness.scan(memory.db, asked.mean(axis=0), card.baseline, allowed)
