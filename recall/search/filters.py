@@ -1,11 +1,7 @@
 """Which documents a search may return. Ranking sees no others, so a filter never empties a page of results."""
 
 from collections.abc import Collection
-from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
-
-import msgspec
 
 from lib.catalog.episodes import Episodes, sql_labelled
 from lib.database import as_json
@@ -37,17 +33,6 @@ class Filters(NamedTuple):
     """Only sessions that changed a file whose path ends so."""
 
 
-class Allowed(NamedTuple):
-    sizes: dict[int, int]
-    """Each document's number of passages, the newest document first."""
-    mean_size: float
-
-    def newest(self, among: set[int], count: int) -> set[int]:
-        if len(among) <= count:
-            return self.sizes.keys() & among
-        return set(islice(filter(among.__contains__, self.sizes), count))
-
-
 def _is_in_use(episodes: Episodes, name: str) -> bool:
     return episodes.has(kinds=[name], retired=True) or episodes.has(labels={"type": name}, retired=True)
 
@@ -66,24 +51,6 @@ def _episodes_of(memory: Memory, person: str) -> set[str]:
     from wiki.people import lookup
 
     return lookup.episodes_of(memory, person)
-
-
-@lru_cache(maxsize=4)
-def _kept(*_key: object) -> list[Allowed]:
-    """Returns the cache slot for one listing. The query itself cannot be cached: each request has a connection."""
-    return []
-
-
-def allowed(memory: Memory, filters: Filters) -> Allowed:
-    """Lists the documents that pass the filters. A server keeps its last few listings until the index changes."""
-    condition, values = where(memory, filters)
-    kept = _kept(memory.db.execute("SELECT max(value) FROM search_stamp").fetchone()[0], condition, *values)
-    if not kept:
-        query = f"""SELECT json_group_array(id), json_group_array(size), avg(size)
-                    FROM (SELECT id, size FROM search_documents WHERE size AND {condition} ORDER BY end DESC)"""
-        documents, sizes, mean = memory.db.execute(query, values).fetchone()
-        kept.append(Allowed(dict(zip(msgspec.json.decode(documents), msgspec.json.decode(sizes), strict=True)), mean))
-    return kept[0]
 
 
 def where(memory: Memory, filters: Filters) -> tuple[str, list[object]]:

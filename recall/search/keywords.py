@@ -19,7 +19,7 @@ import msgspec
 
 from lib.database import as_json
 from recall.search import weights
-from recall.search.filters import Allowed
+from recall.search.allowed import Allowed
 from recall.search.query import Query
 from recall.search.tables import DOCUMENT_SHIFT, PART_SHIFT, WITHIN_DOCUMENT, Part, exchanges, passage_id
 from recall.search.terms import Term, is_incidental
@@ -94,14 +94,14 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
     found = [_look_up(db, term, allowed) for term in query.terms]
     asked = list(zip(query.terms, found, strict=True))
     essential = [one for term, one in asked if term.selects]
-    usual = [term for term, one in asked if len(one.documents) > weights.UBIQUITOUS_SHARE * len(allowed.sizes) + 1]
+    usual = [term for term, one in asked if len(one.documents) > weights.UBIQUITOUS_SHARE * allowed.count + 1]
     roots = dict.fromkeys(term.root for term, one in asked if term.root and len(one.passages) < weights.COMMON_PASSAGES)
     similar = {term: _look_up_synonyms(db, term, allowed) for term in query.synonyms}
     found += similar.values()
     found += [_look_up(db, Term(f'"{root}"*', weights.SAME_ROOT), allowed) for root in roots]
     ideal = sum(one.weight for one in essential) or 1.0
     if query.is_only_a_date:  # the date is part of what was asked, though no word need match it
-        ideal = max(ideal, _term_rarity(set(), [], allowed))
+        ideal = max(ideal, _term_rarity(0, 0, allowed))
     matching, room = set[int]().union(*(one.documents for one in essential)), max(weights.POOL, limit)
     pool = _pool(matching, found, allowed, room)
     for group in favoured:
@@ -150,21 +150,23 @@ def _rarity(holders: int, total: int) -> float:
     return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 
-def _term_rarity(documents: set[int], passages: list[int], allowed: Allowed) -> float:
+def _term_rarity(documents: int, passages: int, allowed: Allowed) -> float:
     """Mixes a term's rarity among the allowed documents with its rarity among their passages."""
-    total = round(allowed.mean_size * len(allowed.sizes))
-    count = sum(map(documents.__contains__, [key >> DOCUMENT_SHIFT for key in passages]))
-    in_documents, in_passages = _rarity(len(documents) or 1, len(allowed.sizes)), _rarity(count or 1, total)
+    total = round(allowed.mean_size * allowed.count)
+    in_documents, in_passages = _rarity(documents or 1, allowed.count), _rarity(passages or 1, total)
     return in_documents + weights.PASSAGE_RARITY * (in_passages - in_documents)
 
 
 def _look_up(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:
     query = "SELECT json_group_array(rowid) FROM search_words WHERE search_words MATCH ?"
     passages = sorted(msgspec.json.decode(db.execute(query, (term.match,)).fetchone()[0]))
-    documents = allowed.sizes.keys() & [key >> DOCUMENT_SHIFT for key in passages]
+    owners = [key >> DOCUMENT_SHIFT for key in passages]
+    holders = set(owners)
+    documents = allowed.among(holders)
     if not documents and term.beginning:
         return _look_up(db, Term(f'"{term.beginning}"*', term.weight), allowed)
-    return _Found(term.weight * _term_rarity(documents, passages, allowed), passages, documents)
+    count = len(owners) if len(documents) == len(holders) else sum(map(documents.__contains__, owners))
+    return _Found(term.weight * _term_rarity(len(documents), count, allowed), passages, documents)
 
 
 def _pool(candidates: set[int], found: list[_Found], allowed: Allowed, room: int) -> set[int]:
@@ -183,12 +185,13 @@ def _pool(candidates: set[int], found: list[_Found], allowed: Allowed, room: int
 
 def _bm25(pool: set[int], found: list[_Found], allowed: Allowed) -> tuple[dict[int, float], dict[int, float]]:
     """Each document's BM25, and the score that it would have if all of its terms met in one passage."""
+    sizes = allowed.sizes(pool)
     whole = dict.fromkeys(pool, 0.0)
     estimate = whole.copy()
     k1, b = weights.BM25_K1, weights.BM25_B
     for one in found:
         for document in one.documents & pool:
-            count, length = len(one.within(document)), allowed.sizes[document] / allowed.mean_size
+            count, length = len(one.within(document)), sizes.get(document, 1) / allowed.mean_size
             gain = one.weight * count * (k1 + 1) / (count + k1 * (1 - b + b * length))
             whole[document] += gain
             estimate[document] += weights.WHOLE_DOCUMENT * gain + (1 - weights.WHOLE_DOCUMENT) * one.weight

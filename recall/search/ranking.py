@@ -8,7 +8,8 @@ import msgspec
 from lib.database import as_json
 from lib.memory import Memory
 from recall.search import keywords, superseding, timing, weights
-from recall.search.filters import Filters, allowed
+from recall.search.allowed import Allowed
+from recall.search.filters import Filters, where
 from recall.search.query import Query
 from recall.search.tables import DOCUMENT_SHIFT, passage_id
 
@@ -48,8 +49,8 @@ class Ranking(NamedTuple):
 
 def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
     """Scores the documents that pass the filters, in stages: keywords, exact lines, meaning, time, kind and name."""
-    db, documents, limit = memory.db, allowed(memory, filters), weights.SHORTLIST + 3 * top
-    if not documents.sizes:
+    db, documents, limit = memory.db, Allowed(memory.db, *where(memory, filters)), weights.SHORTLIST + 3 * top
+    if not documents.count:
         return Ranking({}, {}, keywords.Evidence({}, {}, 1, {}), {}, {}, {})
     around, inside = timing.around(db, query.periods), timing.during(db, query.periods)
     of_kind = _of_kinds(memory, query.kinds)
@@ -61,7 +62,7 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
     if memory.config.semantic and not query.is_only_a_date:
         from recall.search.semantic import vectors
 
-        if near := vectors.compare(memory, _wordings(query.text, matches.everywhere), documents.sizes):
+        if near := vectors.compare(memory, _wordings(query.text, matches.everywhere), documents):
             scores, passages = _with_meaning(matches, near, weights.SHORTLIST + top)
             nearness = {document: max(near.passages(document).values(), default=0) for document in scores}
     stages = {"meaning": scores.copy()}
@@ -89,7 +90,7 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
         superseding.lift(scores, changes)
     stages["changes an earlier result"] = scores.copy()
     best = max([1.0, *scores.values()])
-    for page in documents.sizes.keys() & query.pages:
+    for page in documents.among(set(query.pages)):
         scores[page] = best + weights.NAMED_PAGE * scores.get(page, 1)
     stages["named page"] = scores
     positive = {document: score for document, score in scores.items() if score > 0}

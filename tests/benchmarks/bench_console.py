@@ -3,7 +3,7 @@
 Two catalogs hold 10,000 and 100,000 invented entries over the same year, so each day of the larger is ten times as
 full, and the same few sessions, pages and summaries besides. Each page is asked of both in turn, through the whole
 application in this process, opening the catalog every time as the server does. The time is the median of 15.
-The entries are made of twelve words, so a search for one of those matches five in twelve of them. The server lists the
+The entries are made of twelve words, so a search for one of those matches five in twelve of them. The server counts the
 documents that a search may return once for each state of the index, so the first search after a change is timed apart.
 """
 
@@ -15,7 +15,7 @@ from starlette.testclient import TestClient
 
 from lib import database
 from lib.catalog import changes, timeline
-from recall.search import filters
+from recall.search import allowed
 from recall.search.writing import Writer
 from serve.console import app
 from serve.console.access import Access
@@ -60,7 +60,7 @@ def _load(client, address):
 
 
 def _load_unprepared(client, address):
-    filters._kept.cache_clear()
+    allowed._kept.cache_clear()
     _load(client, address)
 
 
