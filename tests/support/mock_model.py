@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""A scriptable stand-in for the Anthropic Messages and OpenAI Responses APIs (stdlib only).
+"""A scriptable stand-in for the Anthropic Messages, OpenAI Responses and Gemini APIs (stdlib only).
 
     mock_model.py [--port N] [--port-file F] [--script script.json] [--log requests.jsonl]
 
 Claude Code: ANTHROPIC_BASE_URL=http://127.0.0.1:PORT
 Codex:       a model provider with base_url=http://127.0.0.1:PORT/v1
+Gemini CLI:  GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:PORT
 
 The script is re-read on every request and maps a trigger to a list of replies:
 
@@ -178,6 +179,17 @@ def responses_events(reply):
     }
 
 
+def gemini_answer(script, contents):
+    items = [{"role": one.get("role", "user").replace("model", "assistant"), "content": one["parts"]} for one in contents]
+    parts = [
+        {"functionCall": {"name": block["tool"], "args": block["input"]}}
+        if "tool" in block
+        else {"text": block.get("text") or block["thinking"], "thought": "thinking" in block}
+        for block in pick_reply(script, items)
+    ]
+    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *args):
         pass
@@ -214,12 +226,19 @@ class Handler(BaseHTTPRequestHandler):
         path = self.path.split("?")[0]
         if path.endswith("/count_tokens"):
             return self.send_json(200, {"input_tokens": 100})
-        if not path.endswith(("/messages", "/responses")):
+        if not path.endswith(("/messages", "/responses", "enerateContent")):
             return self.send_json(404, {"error": {"message": "not found"}})
         script = {}
         if self.server.script:
             with open(self.server.script, encoding="utf-8") as f:
                 script = json.load(f)
+        if path.endswith(":generateContent"):
+            return self.send_json(200, gemini_answer(script, body["contents"]))
+        if path.endswith(":streamGenerateContent"):
+            self.send_response(200)
+            self.send_header("content-type", "text/event-stream")
+            self.end_headers()
+            return self.wfile.write(f"data: {json.dumps(gemini_answer(script, body['contents']))}\n\n".encode())
         schema = ((body.get("text") or {}).get("format") or {}).get("schema")
         default = json.dumps(instance_of(schema)) if schema else "ok"
         reply = pick_reply(script, body.get("messages") or body.get("input") or [], default)
