@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bin.install import clients, removal, settings, steps, store
+from bin.install import agents, clients, removal, settings, steps, store
 from lib import config, health
 from lib.errors import BadInput, Problem, StoreAway
 from lib.memory import Memory
@@ -36,6 +36,10 @@ def setup(
             folder = None if answer == str(memory.root) else answer
         root = None if folder is None else _store_folder(folder)
         chosen = [client for client in found if yes or _agrees(f"Install the plugin in {client.title}?")]
+        others = agents.unconnected(memory)
+        if others:
+            print(f"Sessions of other agents were found: {', '.join(client.title for client in others.values())}.")
+        connected = [name for name, client in others.items() if not yes and _agrees(agents.question(client), "no")]
         imports = yes or _agrees("Import past sessions as digests? It calls no model.")
         if root and (outcome := store.switch(memory, root)):
             print(outcome)
@@ -43,6 +47,7 @@ def setup(
         _settle_store(memory, shared)
         plan = [steps.launchers(memory), steps.record_programs(memory), steps.version3_leftovers(memory)]
         plan += [steps.plugin(memory, client) for client in chosen]
+        plan += [agents.settle(memory, others, connected)]
         plan += [
             step(memory)
             for step, wanted in ((steps.past, imports), (steps.vectors, semantic), (steps.timer, schedule))
@@ -101,8 +106,8 @@ def _ask(question: str, default: str) -> str:
         raise BadInput("Setup asks questions, and nobody is there to answer; add --yes to take the defaults.") from None
 
 
-def _agrees(question: str) -> bool:
-    while (answer := _ask(question, "yes").lower()) not in ("y", "yes", "n", "no"):
+def _agrees(question: str, default: str = "yes") -> bool:
+    while (answer := _ask(question, default).lower()) not in ("y", "yes", "n", "no"):
         print("Answer yes or no.")
     return answer.startswith("y")
 

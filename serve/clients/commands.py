@@ -13,7 +13,7 @@ from serve.clients.known import McpClient, clients
 from serve.clients.sources import every
 from session.readers import accounts
 
-_NAMES_HELP = "As `sources` lists them: claude, codex, copilot, bob, claude-desktop, cursor, windsurf, gemini."
+_NAMES_HELP = "As `sources` lists them, such as copilot, cursor, gemini, opencode or claude-desktop."
 Names = Annotated[list[str], typer.Argument(metavar="CLIENT...", help=_NAMES_HELP)]
 _VIA = {"plugin": "yes, by the plugin", "settings": "yes", "unreadable": "unknown: not plain JSON", None: "no"}
 
@@ -36,7 +36,7 @@ def _report(outcomes: list[connecting.ConnectResult]) -> None:
 
 
 def connect(names: Names) -> None:
-    """Give a client the MCP server. For copilot and bob, also start recording its sessions."""
+    """Give a client the MCP server, and start recording its sessions if it is an agent that can be read."""
     with Memory() as memory:
         _report([connecting.connect(memory, client) for client in _named(memory, names)])
 

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from lib.config import Config
 from lib.places import claude_home, codex_home, home
 from serve.clients.entry import NAME
+from serve.clients.opencode_file import OpenCodeFile
 from serve.clients.settings_files import CannotEdit, ManagedFile, SettingsFile, load
 from session import readers
+from session.readers import gemini, kimi, pi, qwen
 
 
 class McpClient(NamedTuple):
@@ -64,6 +66,7 @@ def clients(config: Config) -> dict[str, McpClient]:
     """Returns the clients by name. Every agent that has a reader is included, even if nothing else is known of it."""
     user, desktops = Path.home(), [base / "Claude" for base in _application_folders()]
     desktop = next(filter(Path.is_dir, desktops), desktops[0])
+    opencode = home("XDG_CONFIG_HOME", "~/.config") / "opencode/opencode.json"
     known = {
         "claude": _claude(config),
         "codex": _codex(config),
@@ -72,7 +75,11 @@ def clients(config: Config) -> dict[str, McpClient]:
         "claude-desktop": McpClient("Claude Desktop", [SettingsFile(desktop / "claude_desktop_config.json")]),
         "cursor": McpClient("Cursor", [SettingsFile(user / ".cursor/mcp.json")]),
         "windsurf": McpClient("Windsurf", [SettingsFile(user / ".codeium/windsurf/mcp_config.json")]),
-        "gemini": McpClient("Gemini CLI", [SettingsFile(user / ".gemini/settings.json")]),
+        "gemini": McpClient("Gemini CLI", [SettingsFile(gemini.folder() / "settings.json")]),
+        "opencode": McpClient("OpenCode", [OpenCodeFile(opencode, "mcp", {"type": "local"})]),
+        "pi": McpClient("pi", [SettingsFile(pi.folder() / "mcp.json")]),
+        "qwen": McpClient("Qwen Code", [SettingsFile(qwen.folder() / "settings.json")]),
+        "kimi": McpClient("Kimi Code", [SettingsFile(kimi.folder() / "mcp.json")]),
     }
     covered = {*readers.HOOKED, *(agent for client in known.values() for agent in client.swept)}
     for agent in readers.AGENTS:

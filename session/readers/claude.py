@@ -20,7 +20,9 @@ _REPEATERS = ("agent-acompact", "agent-aprompt_suggestion")
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    kind = record.get("type")
+    kind, message = record.get("type"), record.get("message")
+    if "systemPayload" in record or (isinstance(message, dict) and "parts" in message):  # Qwen Code's, which look alike
+        return False
     if kind in ("user", "assistant"):
         return "message" in record
     return kind in _OPENINGS or (isinstance(kind, str) and "sessionId" in record and "data" not in record)

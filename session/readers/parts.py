@@ -36,6 +36,12 @@ def result(call_id: object, text: str, *, failed: bool = False, refused: bool = 
     return ToolResult, {"call": string(call_id), "text": text, "failed": failed and not refused, "refused": refused}
 
 
+def shell(call_id: str, command: object, output: str, exit_code: object) -> list[PartialEvent]:
+    """Converts a command that the person ran themselves, with `!`."""
+    ran = call(call_id, "bash", {"command": string(command)}, "")
+    return [(Prompt, {"text": f"!{string(command)}"}), ran, result(call_id, output, failed=bool(exit_code))]
+
+
 def anthropic(content: object, cwd: str = "", model: str = "") -> Iterator[PartialEvent]:
     """Converts an assistant's content, which is a string or a list of blocks. Some clients rename a block's type."""
     for block in [{"type": "text", "text": content}] if isinstance(content, str) else tables(content):
@@ -67,6 +73,7 @@ def _function_response(answer: dict[str, Any]) -> PartialEvent:
     """A command that ran counts as a success however it ended, so its exit code is read from the output."""
     response = table(answer.get("response"))
     text = prose(response.get("error") or response.get("output") or response.get("content"))
+    text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     is_bad_exit = answer.get("name") == "run_shell_command" and bool(_BAD_EXIT.search(text[-300:]))
     failed = bool(response.get("error")) or is_bad_exit
     return result(answer.get("id"), text, failed=failed, refused=bool(_CANCELLED.match(text)))

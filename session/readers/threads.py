@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from session.events import Event
+from msgspec.structs import replace
+
+from session.events import Event, Notice, Place, Prompt
 
 ThreadOpener = Callable[[], Iterator[Event]]
 
@@ -24,6 +26,15 @@ def task_notice(origin: str, text: str) -> str:
 
 def task_origin(text: str) -> str:
     return match[1] if (match := _TASK.match(text)) else ""
+
+
+def delegated(subagent: str, events: Iterable[Event]) -> Iterator[Event]:
+    """Turns a conversation into a subagent's thread. Its prompts came from the agent, so they are left out."""
+    for number, event in enumerate(event for event in events if not isinstance(event, Place)):
+        if number == 0:
+            yield Notice(id=f"{subagent}^", at=event.at, subagent=subagent, text=STARTED)
+        if not isinstance(event, Prompt):
+            yield replace(event, subagent=subagent)
 
 
 def merge_subagents(main: Iterator[Event], subagents: Iterable[ThreadOpener]) -> Iterator[Event]:
