@@ -21,6 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from tests.support import agent_fixtures
 from tests.support.mock_model import make_server
 
 PACKAGES = {
@@ -224,6 +225,7 @@ def record(folder):
         subprocess.run(["npm", "install", "--prefix", folder, PACKAGES[folder.name]], check=True)
     scene = Scene(folder)
     globals()[folder.name.replace("-", "_")](scene)
+    agent_fixtures.save(folder.name, scene.home)
     print(f"Recorded {folder.name}.", flush=True)
 
 
