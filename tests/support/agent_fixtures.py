@@ -1,4 +1,4 @@
-"""Copies what a client recorded into tests/data/recorded, without this machine's paths or the vendor's prompts."""
+"""Copies what a client recorded into tests/data/agents, without this machine's paths or the vendor's prompts."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-RECORDED = Path(__file__).parent.parent / "data/recorded"
+RECORDED = Path(__file__).parent.parent / "data/agents"
 DATABASE = ".local/share/opencode/opencode.db"
 _TABLES = ("project", "session", "message", "part", "session_v2", "session_message")
 _FILES = (

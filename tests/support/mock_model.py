@@ -37,6 +37,8 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 LOG_LOCK = threading.Lock()
+INPUT_TOKENS = 100
+"""The size that Anthropic's and Gemini's answers report. A client does not compact a small conversation."""
 
 
 def new_id(prefix):
@@ -104,7 +106,7 @@ def anthropic_events(reply, model):
             "content": [],
             "stop_reason": None,
             "stop_sequence": None,
-            "usage": {"input_tokens": 100, "output_tokens": 1},
+            "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1},
         },
     }
     index = 0
@@ -187,7 +189,8 @@ def gemini_answer(script, contents):
         else {"text": block.get("text") or block["thinking"], "thought": "thinking" in block}
         for block in pick_reply(script, items)
     ]
-    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
+    return {"candidates": [candidate], "usageMetadata": {"promptTokenCount": INPUT_TOKENS}}
 
 
 class Handler(BaseHTTPRequestHandler):

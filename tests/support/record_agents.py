@@ -1,4 +1,4 @@
-"""Records OpenCode, Gemini CLI, pi, Qwen Code and Kimi Code against the loopback model, for tests/data/recorded.
+"""Records OpenCode, Gemini CLI, pi, Qwen Code and Kimi Code against the loopback model, for tests/data/agents.
 
     python -m tests.support.record_agents FOLDER [CLIENT...]
 
@@ -21,8 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tests.support import agent_fixtures
-from tests.support.mock_model import make_server
+from tests.support import agent_fixtures, mock_model
 
 PACKAGES = {
     "opencode-1": "opencode-ai@1.19.5",
@@ -53,7 +52,7 @@ class Scene:
         shutil.rmtree(self.home, ignore_errors=True)
         self.write("shop/tax.py", f"def tax(price):\n    {OLD}\n")
         subprocess.run(["git", "init", "-qb", "main", self.project], check=True)
-        self.server = make_server(script=folder / "script.json", log=folder / "requests.jsonl")
+        self.server = mock_model.make_server(script=folder / "script.json", log=folder / "requests.jsonl")
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
         self.url = f"http://127.0.0.1:{self.server.server_address[1]}"
         path = f"{folder}/node_modules/.bin:{os.environ['PATH']}"
@@ -82,6 +81,7 @@ class Scene:
             RESUMED: [[call(*delegate) if delegate else run("grep RATE tax.py")], [{"text": "RATE で決まります。"}]],
             DELEGATED["prompt"]: [[run("grep RATE tax.py")], [{"text": "It is RATE."}]],
             FORKED: [[{"text": "That would change old invoices."}]],
+            "state_snapshot": [[{"text": "<state_snapshot>The tax rounds down.</state_snapshot>"}]],
             UNDONE: [[{"text": "The tax is dropped."}]],
         }
         (self.folder / "script.json").write_text(json.dumps(replies))
@@ -173,7 +173,7 @@ def gemini(scene):
     for arguments in (["-p", FIRST], ["--resume", "latest", "-p", RESUMED]):
         scene.run("gemini", "-m", "gemini-2.5-flash", "--yolo", *arguments)
     command = ["gemini", "-m", "gemini-2.5-flash", "--resume", "latest"]
-    scene.type(command, "Type your message", "/compress", UNDONE, "/rewind", UP, "")
+    scene.type(command, "Type your message", UNDONE, "/compress", "/rewind", UP, "")
 
 
 def pi(scene):
@@ -196,11 +196,12 @@ def qwen(scene):
     delegate = "agent", DELEGATED | {"subagent_type": "general-purpose", "run_in_background": False}
     scene.script("run_shell_command", ("read_file", path), ("edit", edit), delegate)
     quiet = {"general": {"enableAutoUpdate": False}, "privacy": {"usageStatisticsEnabled": False}}
+    quiet["ui"] = {"enableFollowupSuggestions": False}
     scene.write(".qwen/settings.json", quiet | {"memory": {"enableManagedAutoMemory": False}})
     scene.env |= {"ANTHROPIC_BASE_URL": scene.url, "ANTHROPIC_API_KEY": "x", "ANTHROPIC_MODEL": "m"}
     scene.env["QWEN_CODE_NO_RELAUNCH"] = "true"
     command = ["qwen", "--auth-type", "anthropic", "--yolo"]
-    for arguments in (["-p", FIRST], ["-c", "-p", RESUMED]):
+    for arguments in (["-p", FIRST], ["-c", "-p", RESUMED], ["-c", "-p", "/compress"]):
         scene.run(*command, *arguments)
     scene.type([*command, "-c"], "Type your message", UNDONE, "/rewind", "", "")
     scene.run(*command, "-c", "--fork-session", "-p", FORKED)
@@ -230,5 +231,6 @@ def record(folder):
 
 
 if __name__ == "__main__":
+    mock_model.INPUT_TOKENS = 60_000
     with ThreadPoolExecutor() as pool:
         list(pool.map(record, [Path(sys.argv[1]).resolve() / name for name in sys.argv[2:] or PACKAGES]))
