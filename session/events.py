@@ -139,6 +139,8 @@ class Transcript(NamedTuple):
     """By a prompt's id, for the turns whose `at` is an estimate."""
     folders: Callable[[], list[str]] = list
     """Every folder that it may have run in, if its Place is a guess."""
+    deletes_rewound_turns: bool = False
+    """A rewind removes turns from it, so those that only a snapshot has were taken back."""
 
 
 class Turn(msgspec.Struct, frozen=True):

@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 def scratch_home(tmp_path, monkeypatch):
     """Code run in the test's own process sees the first machine's home, and none of the developer's settings."""
     ours = ("MEMORIES_", "EPISODIC_", "CLAUDE", "CODEX_", "COPILOT_", "JINA_", "OPENAI_", "ANTHROPIC_", "XDG_", "LC_")
+    ours += ("GEMINI_", "PI_CODING_", "QWEN_", "KIMI_")
     for name in [name for name in os.environ if name.startswith(ours)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))

@@ -66,6 +66,7 @@ def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
     abandoned = {name for name in added if name.partition(":")[0] in transcript.abandoned}
     # A transcript that knows all of the copy's messages is no older, so it says which branch is current.
     taken_back = abandoned if abandoned == added else taken_back | abandoned
+    taken_back |= _deleted_by_rewinds(transcript, whole_turns)
 
     def events() -> Iterator[Event]:
         own = (one for one in _placed(transcript) if one[0].id.partition(DRAFT)[0] not in finished)
@@ -73,6 +74,12 @@ def _with_copy(transcript: Transcript, copy: Transcript) -> Transcript:
         return rewinds.marked(merged, taken_back.__contains__)  # the transcript may end before the rewind
 
     return transcript._replace(events=events)
+
+
+def _deleted_by_rewinds(transcript: Transcript, missing: list[list[Placed]]) -> set[str]:
+    """Returns the ids of their events. Turns after the transcript's end do not count, since it may be an old copy."""
+    end = max((event.at for event in transcript.events()), default=0) if transcript.deletes_rewound_turns else 0
+    return {event.id for turn in missing if turn[0][0].at < end for event, _ in turn}
 
 
 def _merge(

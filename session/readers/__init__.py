@@ -15,7 +15,7 @@ from session.readers.found import BadExport, Found
 
 __all__ = ["AGENTS", "EXPORTED", "HOOKED", "Found", "agent_of", "discover", "find", "open_transcript", "read", "under"]
 
-AGENTS = ("claude", "codex", "copilot", "vscode", "bob", "cursor")
+AGENTS = ("claude", "codex", "copilot", "vscode", "bob", "cursor", "opencode", "gemini", "pi", "qwen", "kimi")
 HOOKED = ("claude", "codex")
 """The agents that tell us of their sessions. The others are swept once connected."""
 EXPORTED = ("chatgpt", "claude-ai")

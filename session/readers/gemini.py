@@ -114,7 +114,7 @@ def _session(found: Found, unknown: Unknown) -> Iterator[Event]:
 
 
 def _project(path: Path, chat: _Chat) -> str:
-    """Returns the folder that it ran in. A file that was copied elsewhere names it only in the client's first message."""
+    """Returns the folder that it ran in. A file that was copied elsewhere has it only in its first message."""
     with suppress(OSError):
         return (path.parent.parent / ".project_root").read_text("utf-8", "replace").strip()
     named = _WORKSPACE.search(prose(next(iter(chat.messages.values()), {}).get("content")))

@@ -79,10 +79,12 @@ def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
     kept = ids.index(undone) if undone in ids else len(ids)
     main = list(opencode_messages.events(messages[:kept], cwd, "", unknown))
     gone = list(opencode_messages.events(messages[kept:], cwd, "", unknown))
-    subagents = [
-        list(threads.delegated(name, opencode_messages.events(_messages(path, row), cwd, name, unknown)))
-        for name, row in family.items()
-    ]
+    subagents, started = [], opencode_messages.subagents(messages)
+    for name in started:  # it grows. A subagent that no call names belongs to a turn that a rewind has deleted.
+        if row := family.pop(name, None):
+            theirs = _messages(path, row)
+            started += opencode_messages.subagents(theirs)
+            subagents.append(list(threads.delegated(name, opencode_messages.events(theirs, cwd, name, unknown))))
     merged = threads.merge_subagents(iter(main + gone), [events.__iter__ for events in subagents])
     yield from rewinds.marked(merged, {event.id for event in gone}.__contains__)
 
@@ -91,7 +93,9 @@ def _family(path: Path, session: str) -> dict[str, Row]:
     """Returns the rows of a session and of its subagents, by id. A row of 2.x replaces that of 1.x."""
     query = """WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT s.id FROM {0} s JOIN family ON parent_id = family.id)
                SELECT *, '{0}' AS source FROM {0} WHERE id IN family"""
-    return {row["id"]: row for name in _session_tables(path) for row in databases.rows(path, query.format(name), session)}
+    return {
+        row["id"]: row for name in _session_tables(path) for row in databases.rows(path, query.format(name), session)
+    }
 
 
 def _messages(path: Path, session: Row) -> list[Message]:
@@ -101,7 +105,9 @@ def _messages(path: Path, session: Row) -> list[Message]:
         return [_message(row, string(row["type"]), databases.json_object(row["data"])) for row in rows]
     rows = databases.rows(path, "SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id", session["id"])
     parts = defaultdict(list)
-    for row in databases.rows(path, "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id", session["id"]):
+    for row in databases.rows(
+        path, "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id", session["id"]
+    ):
         parts[row["message_id"]].append(databases.json_object(row["data"]))
     return [
         _message(row, *opencode_messages.upgraded(databases.json_object(row["data"]), parts[row["id"]])) for row in rows

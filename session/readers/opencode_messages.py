@@ -33,6 +33,13 @@ def upgraded(message: dict[str, Any], own_parts: list[dict[str, Any]]) -> tuple[
     return kind, message | {"content": content, "model": {"id": message.get("modelID")}}
 
 
+def subagents(messages: Iterable[Message]) -> list[str]:
+    """Returns the ids of the sessions that these messages' calls started."""
+    blocks = (block for message in messages for block in tables(message.data.get("content")))
+    details = (table(table(block.get("state")).get("metadata")) for block in blocks)
+    return [name for one in details if (name := string(one.get("sessionId") or one.get("sessionID")))]
+
+
 def events(messages: Iterable[Message], cwd: str, subagent: str, unknown: Unknown) -> Iterator[Event]:
     """Yields the messages' events. Their ids come from the times, since a fork's copies get new ids."""
     for number, (_, kind, at, data) in enumerate(messages):

@@ -182,7 +182,9 @@ def responses_events(reply):
 
 
 def gemini_answer(script, contents):
-    items = [{"role": one.get("role", "user").replace("model", "assistant"), "content": one["parts"]} for one in contents]
+    items = [
+        {"role": one.get("role", "user").replace("model", "assistant"), "content": one["parts"]} for one in contents
+    ]
     parts = [
         {"functionCall": {"name": block["tool"], "args": block["input"]}}
         if "tool" in block

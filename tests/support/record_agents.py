@@ -38,7 +38,8 @@ UP = "\x1b[A"
 PI_COMMANDS = """export default (pi) => {
   const last = (ctx) => ctx.sessionManager.getBranch().findLast((entry) => entry.message?.role === "user").id;
   pi.registerCommand("back", { handler: (_, ctx) => ctx.navigateTree(last(ctx), { summarize: false }) });
-  pi.registerCommand("shrink", { handler: (_, ctx) => new Promise((onComplete, onError) => ctx.compact({ onComplete, onError })) });
+  const shrink = (_, ctx) => new Promise((onComplete, onError) => ctx.compact({ onComplete, onError }));
+  pi.registerCommand("shrink", { handler: shrink });
 };"""
 OLD, NEW = "return price * RATE", "return math.floor(price * RATE)"
 
@@ -100,7 +101,7 @@ class Scene:
                 os.killpg(client.pid, signal.SIGKILL)
 
     def type(self, command, ready, *lines):
-        """Starts the client in a terminal, waits for the text `ready`, and enters each line once the screen is still."""
+        """Starts the client in a terminal and waits for the text `ready`. Enters each line when the screen is still."""
         ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (40, 120))
         self.env["TERM"], screen = "xterm-256color", b""
@@ -116,7 +117,11 @@ def opencode(scene, table, compact, *flags):
     provider = {"anthropic": {"options": {"baseURL": f"{scene.url}/v1", "apiKey": "x"}}}
     settings = {"provider": provider, "model": "anthropic/claude-sonnet-4-5", "autoupdate": False, "share": "disabled"}
     scene.write(".config/opencode/opencode.json", settings)
-    scene.env |= {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1", "npm_config_offline": "true"}
+    scene.env |= {
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "npm_config_offline": "true",
+    }
     for arguments in ([FIRST], ["-c", RESUMED]):
         scene.run("opencode", "run", *flags, *arguments)
     session = newest(scene, f"SELECT id FROM {table} WHERE parent_id IS NULL")

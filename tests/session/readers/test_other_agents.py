@@ -1,0 +1,174 @@
+"""OpenCode, Gemini CLI, pi, Qwen Code and Kimi Code, on what their real clients recorded."""
+
+import json
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from bin.install import commands as install
+from recall.why import answers
+from serve.clients import connecting
+from serve.clients.known import clients
+from session import readers
+from session.capture import keys
+from session.drilldown.sources import open_source
+from session.events import Place, Prompt, Reply, ToolCall, ToolResult
+from session.readers import opencode_messages, trees
+from tests.support import agent_fixtures
+from tests.support.record_agents import FIRST, FORKED, NEW, OLD, RESUMED, UNDONE
+from tests.support.sessions import import_past
+
+CLIENTS = ("opencode-1", "opencode-2", "gemini", "pi", "qwen", "kimi")
+
+
+def sessions_of(path):
+    """Returns each session's events, the longest first."""
+    return sorted((list(readers.read(found).events()) for found in readers.under(path)), key=len, reverse=True)
+
+
+def prompts(events):
+    return {event.text: event.taken_back for event in events if isinstance(event, Prompt)}
+
+
+def execute(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_recording_gives_the_same_events_whichever_client_made_it(machine, client):
+    path = agent_fixtures.install(client, machine.home)
+    events, *forks = sessions_of(path)
+    main = [event for event in events if not event.subagent]
+    calls = [event for event in main if isinstance(event, ToolCall)]
+    failed = {event.call for event in events if isinstance(event, ToolResult) and event.failed}
+    delegated = [event.input["command"] for event in events if isinstance(event, ToolCall) and event.subagent]
+
+    assert {found.agent for found in readers.under(path)} == {client.partition("-")[0]}
+    assert list(readers.under(path)) == list(readers.discover(readers.AGENTS))
+    assert next(event.cwd for event in events if isinstance(event, Place)) == "/home/dev/shop"
+    assert sorted(event.text for event in events if isinstance(event, Prompt)) == sorted([FIRST, RESUMED, UNDONE])
+    assert prompts(events) == {FIRST: False, RESUMED: False, UNDONE: True}
+    assert [event.text for event in main if isinstance(event, Reply) and not event.taken_back] == [
+        "Running the tests.",
+        "The tax now rounds down.",
+        "RATE で決まります。",
+    ]
+    assert [(call.name, call.input["command"]) for call in calls if call.call in failed] == [
+        ("Bash", "cat missing.txt")
+    ]
+    assert [call.name for call in calls[:3]] == ["Bash", "Read", "Edit"]
+    assert (
+        calls[2].input.items() >= {"file_path": "/home/dev/shop/tax.py", "old_string": OLD, "new_string": NEW}.items()
+    )
+    assert delegated == ([] if client == "pi" else ["grep RATE tax.py"])
+    assert [prompts(fork) for fork in forks] == ([] if client == "gemini" else [{FORKED: False}])
+    assert len({event.id for event in events}) == len(events)
+
+
+@pytest.mark.parametrize("client", ["gemini", "pi", "qwen", "kimi"])
+def test_a_growing_or_damaged_log_keeps_its_events_ids(machine, client):
+    agent_fixtures.install(client, machine.home)
+    found = next(one for one in readers.discover([client]) if FIRST in prompts(readers.read(one).events()))
+    whole = {event.id: type(event) for event in readers.read(found).events()}
+    lines, chance = found.path.read_bytes().splitlines(keepends=True), random.Random(1)
+    for _ in range(8):
+        kept = lines[: chance.randrange(4, len(lines))]
+        while json.loads(lines[len(kept)]).keys() & {"id", "$patch"} and client == "gemini":  # one write, in compaction
+            kept = lines[: len(kept) - 1]
+        found.path.write_bytes(b"".join([*kept, b'[1]\n{"type": {}, "message": 1, "id": []}\n{"cut']))
+        transcript = readers.read(found)
+        assert {event.id: type(event) for event in transcript.events()}.items() <= whole.items()
+        assert transcript.unknown
+
+
+def test_they_are_imported_once_and_why_names_each(machine):
+    paths = [agent_fixtures.install(client, machine.home) for client in CLIENTS[1:]]
+    assert import_past(machine) == {}
+    assert import_past(machine, *paths) == {"recorded": 9}
+    assert import_past(machine, *paths) == {"unchanged": 9}
+    with machine.memory() as memory:
+        found = answers.why(memory, "/home/dev/shop/tax.py", "/", 10)
+        assert [answers.as_json(memory, answer)["request"] for answer in found] == [FIRST] * 5
+
+
+def test_opencode_is_not_written_to_and_its_logins_are_not_read(machine, monkeypatch):
+    path = agent_fixtures.install("opencode-2", machine.home)
+    execute(path, "CREATE TABLE credential (value); INSERT INTO credential VALUES ('key'); PRAGMA journal_mode = wal")
+    before, tables, connect = path.read_bytes(), set(), sqlite3.connect
+
+    def watched(*arguments, **options):
+        db = connect(*arguments, **options)
+        db.set_authorizer(lambda action, table, *_: tables.update([table] * (action == sqlite3.SQLITE_READ)) or 0)
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", watched)
+    assert len(sessions_of(path)) == 2
+    assert tables - {"family"} == {"sqlite_master", "session_v2", "session_message"}
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [before]
+
+
+def test_turns_that_an_opencode_rewind_deletes_stay_as_taken_back(machine):
+    path = agent_fixtures.install("opencode-2", machine.home)
+    execute(path, "UPDATE session_v2 SET revert = NULL")
+    import_past(machine, path)
+    time_of = "(SELECT time_created FROM session_message WHERE json_extract(data, '$.text') LIKE '%{}%')".format
+    execute(
+        path,
+        f"""DELETE FROM session_message WHERE time_created >= {time_of(RESUMED)} AND time_created < {time_of(UNDONE)}
+            AND session_id IN (SELECT id FROM session_v2 WHERE parent_id IS NULL)""",
+    )
+    assert not any(event.subagent for event in sessions_of(path)[0])
+    import_past(machine, path)
+    [meta] = [meta for meta, _ in machine.episodes("session").values() if meta["title"] == FIRST]
+    assert prompts(open_source(meta["id"]).events()) == {FIRST: False, RESUMED: True, UNDONE: False}
+
+
+def test_an_opencode_patch_is_one_edit_for_each_file():
+    patch = "*** Begin Patch\n*** Update File: a.py\n-x\n+y\n*** Add File: b.py\n+z\n*** End Patch"
+    tool = {"type": "tool", "id": "c", "name": "patch", "state": {"status": "completed", "input": {"patchText": patch}}}
+    message = opencode_messages.Message("m", "assistant", 1, {"content": [tool]})
+    edit, write, *results = opencode_messages.events([message], "/src", "", set())
+    assert (edit.name, edit.input) == ("Edit", {"file_path": "a.py", "old_string": "x", "new_string": "y"})
+    assert (write.name, write.input) == ("Write", {"file_path": "b.py", "content": "z"})
+    assert [result.call for result in results] == [edit.call, write.call]
+
+
+def test_an_older_gemini_chat_is_one_object(tmp_path):
+    said = [("user", f"{FIRST}\n--- Content from referenced files ---\nsecret"), ("gemini", "Done.")]
+    messages = [{"id": kind, "timestamp": "2026-01-01T00:00:00Z", "type": kind, "content": text} for kind, text in said]
+    file = tmp_path / "session-1.json"
+    file.write_text(json.dumps({"sessionId": "s", "projectHash": "h", "messages": messages}, indent=2))
+    assert [event.text for event in readers.open_transcript(file).events()] == [FIRST, "Done."]
+
+
+def test_a_missing_parent_takes_nothing_back():
+    assert trees.abandoned([("a", ""), ("b", "a"), ("d", "lost"), ("e", "d"), ("f", "d")]) == {"e"}
+
+
+def test_opencode_gets_the_server_in_its_own_form_and_keeps_the_users_flags(machine):
+    file = machine.home / ".config/opencode/opencode.json"
+    with machine.memory() as memory:
+        client = clients(memory.config)["opencode"]
+        connecting.connect(memory, client)
+        file.write_text(file.read_text().replace('"mcp"\n', '"mcp", "--mine"\n'))
+        assert "already has the server" in connecting.connect(memory, client).done[0]
+        entry = json.loads(file.read_text())["mcp"]["episodic"]
+        assert entry == {"type": "local", "command": [entry["command"][0], "mcp", "--mine"]}
+        connecting.disconnect(memory, client)
+    assert json.loads(file.read_text()) == {"mcp": {}}
+
+
+@pytest.mark.parametrize(("yes", "recorded"), [(True, set()), (False, {"pi"})])
+def test_setup_records_only_the_agents_that_the_user_chooses(machine, monkeypatch, capsys, yes, recorded):
+    for client in ("pi", "kimi"):
+        agent_fixtures.install(client, machine.home)
+    monkeypatch.setattr(install.clients, "present", lambda config: [])
+    monkeypatch.setattr("builtins.input", lambda question: "y" if "Record pi's" in question else "")
+    install.setup(yes=yes)
+    assert "other agents were found: pi, Kimi Code." in capsys.readouterr().out
+    assert {meta["agent"] for meta, _ in machine.episodes("session").values()} == recorded
+    with machine.memory() as memory:
+        assert memory.values.get(keys.CONNECTED).keys() == recorded
