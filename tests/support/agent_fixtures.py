@@ -33,10 +33,10 @@ def _compact(text):
     return json.dumps(_cut(json.loads(text)), ensure_ascii=False, separators=(",", ":"))
 
 
-def _dump(path):
+def _dump(path, rewritten):
     """Returns the sessions' tables as SQL."""
     with closing(sqlite3.connect(path)) as db, closing(sqlite3.connect(":memory:")) as copy:
-        copy.create_function("compact", 1, _compact)
+        copy.create_function("compact", 1, lambda text: _compact(rewritten(text)))
         for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
             if name in _TABLES:
                 columns = [row[1] for row in db.execute(f"PRAGMA table_info({name})")]
@@ -53,7 +53,7 @@ def save(name, home):
         slug = re.sub(r"\W", "-", str(home))
         return text.replace(str(home), "/home/dev").replace(slug, "-home-dev").replace(str(home.parent), "/opt/client")
 
-    found = {"opencode.sql": _dump(home / DATABASE)} if (home / DATABASE).exists() else {}
+    found = {"opencode.sql": _dump(home / DATABASE, rewritten)} if (home / DATABASE).exists() else {}
     for file in (file for pattern in _FILES for file in home.glob(pattern)):
         text = rewritten(file.read_text())
         short = "".join(f"{_compact(line)}\n" for line in text.splitlines()) if file.suffix else text

@@ -34,7 +34,7 @@ PACKAGES = {
 FIRST, RESUMED, FORKED = "Round the tax down", "税率はどこで決まる？", "Try banker's rounding"
 UNDONE = "Drop the tax"
 DELEGATED = {"description": "Find the rate", "prompt": "Look for the rate"}
-UP = "\x1b[A"
+UP, ESCAPE = "\x1b[A", "\x1b[27u"
 PI_COMMANDS = """export default (pi) => {
   const last = (ctx) => ctx.sessionManager.getBranch().findLast((entry) => entry.message?.role === "user").id;
   pi.registerCommand("back", { handler: (_, ctx) => ctx.navigateTree(last(ctx), { summarize: false }) });
@@ -208,7 +208,7 @@ def qwen(scene):
     command = ["qwen", "--auth-type", "anthropic", "--yolo"]
     for arguments in (["-p", FIRST], ["-c", "-p", RESUMED], ["-c", "-p", "/compress"]):
         scene.run(*command, *arguments)
-    scene.type([*command, "-c"], "Type your message", UNDONE, "/rewind", "", "")
+    scene.type([*command, "-c"], "Type your message", UNDONE, ESCAPE * 2, "")
     scene.run(*command, "-c", "--fork-session", "-p", FORKED)
 
 

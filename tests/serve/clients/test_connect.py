@@ -43,6 +43,9 @@ def servers(path, section="mcpServers"):
         ("cursor", ".cursor/mcp.json"),
         ("windsurf", ".codeium/windsurf/mcp_config.json"),
         ("gemini", ".gemini/settings.json"),
+        ("pi", ".pi/agent/mcp.json"),
+        ("qwen", ".qwen/settings.json"),
+        ("kimi", ".kimi-code/mcp.json"),
         ("claude-desktop", "Library/Application Support/Claude/claude_desktop_config.json"),
         ("copilot", ".copilot/mcp-config.json"),
         ("bob", ".bob/settings/mcp_settings.json"),
@@ -125,7 +128,7 @@ def test_the_commands_report_what_is_connected_and_what_to_paste(machine):
     assert '"mcpServers"' in done.stdout
     assert "not plain JSON" in done.stderr
     found = {one["name"]: (one["recorded"], one["sessions"], one["connected"]) for one in machine.json("sources")}
-    assert (len(found), found["copilot"], found["cursor"]) == (8, (True, 1, True), (False, 0, False))
+    assert (len(found), found["copilot"], found["cursor"]) == (12, (True, 1, True), (False, 0, False))
     assert "choose from claude, codex" in machine.run("disconnect", "emacs", code=2).stderr
     printed = machine.run("mcp", "--print-config", env={"EPISODIC_HOME": "elsewhere"}).stdout
     assert json.loads(printed)["mcpServers"]["episodic"]["env"] == {"EPISODIC_HOME": str(machine.home / "elsewhere")}
