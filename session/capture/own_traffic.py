@@ -35,6 +35,7 @@ _COMMAND = re.compile(
     re.VERBOSE,
 )
 _HINT = re.compile(r"episodic|EPISODIC|save\.sh|fetch-jina|session-extract|jsonl-to-markdown|scripts/search/")
+_SCRIPTED_TOOL = re.compile(r"""mcp__episodic|\btools(?:\.|\[["'])episodic(?!-memory)""")
 _STORE_FILE = re.compile(
     r"/(?:raw/[\w-]+|raw-staging(?:/[\w-]+)?)/\d{4}-\d\d-\d\d/\d{6}_|/wiki/(?:diary|minutes)/\d{6}\.md"
 )
@@ -64,7 +65,7 @@ def purpose(call: ToolCall) -> str:
             return next((save for save in _SAVES if save in used), used[0])
         if match := _SKILL_FILE.search(text):
             return match[1]
-        if "mcp__episodic" in text:
+        if _SCRIPTED_TOOL.search(text):
             return "recall"
     return "recall" if _STORE_FILE.search(text) else ""
 

@@ -33,10 +33,14 @@ _SHARED_KEYS = {key: shared for shared, keys in _KEYS.items() for key in keys.sp
 
 def shared(name: object, given: object, cwd: str) -> dict[str, Any]:
     """Returns the `name` and `input` of a ToolCall."""
+    if name == "tool_call":  # Qwen Code calls most MCP tools through this one
+        name, given = arguments(given).get("name"), arguments(given).get("arguments")
     tool, values = _SHARED.get(string(name), string(name) or "tool"), arguments(given)
     if tool == "use_mcp_tool":
         tool = f"mcp__{string(values.get('server_name'))}__{string(values.get('tool_name'))}"
         values = arguments(values.get("arguments"))
+    if tool in ("codemode", "execute") and "code" in values:  # a script that calls tools, as Codex's `exec` is
+        tool, values = "exec", {"input": values["code"]}
     if tool in ("Read", "Write", "Edit"):
         values = _with_shared_keys(values)
         if edits := [_with_shared_keys(edit) for edit in tables(values.pop("edits", None))]:

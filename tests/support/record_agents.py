@@ -125,7 +125,10 @@ def opencode(scene, table, compact, *flags):
     for arguments in ([FIRST], ["-c", RESUMED]):
         scene.run("opencode", "run", *flags, *arguments)
     session = newest(scene, f"SELECT id FROM {table} WHERE parent_id IS NULL")
+    script = (scene.folder / "script.json").read_text()
+    (scene.folder / "script.json").write_text("{}")  # the request for a summary quotes the triggers
     compact(session)
+    (scene.folder / "script.json").write_text(script)
     for arguments in (["--fork", FORKED], [UNDONE]):
         scene.run("opencode", "run", *flags, "-s", session, *arguments)
     return session
@@ -206,9 +209,9 @@ def qwen(scene):
     scene.env |= {"ANTHROPIC_BASE_URL": scene.url, "ANTHROPIC_API_KEY": "x", "ANTHROPIC_MODEL": "m"}
     scene.env["QWEN_CODE_NO_RELAUNCH"] = "true"
     command = ["qwen", "--auth-type", "anthropic", "--yolo"]
-    for arguments in (["-p", FIRST], ["-c", "-p", RESUMED], ["-c", "-p", "/compress"]):
+    for arguments in (["-p", FIRST], ["-c", "-p", RESUMED]):
         scene.run(*command, *arguments)
-    scene.type([*command, "-c"], "Type your message", UNDONE, ESCAPE * 2, "")
+    scene.type([*command, "-c"], "Type your message", UNDONE, ESCAPE * 2, "", "/compress")
     scene.run(*command, "-c", "--fork-session", "-p", FORKED)
 
 

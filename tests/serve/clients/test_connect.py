@@ -128,7 +128,7 @@ def test_the_commands_report_what_is_connected_and_what_to_paste(machine):
     assert '"mcpServers"' in done.stdout
     assert "not plain JSON" in done.stderr
     found = {one["name"]: (one["recorded"], one["sessions"], one["connected"]) for one in machine.json("sources")}
-    assert (len(found), found["copilot"], found["cursor"]) == (12, (True, 1, True), (False, 0, False))
+    assert (len(found), found["copilot"], found["cursor"]) == (12, (True, 1, True), (True, 0, False))
     assert "choose from claude, codex" in machine.run("disconnect", "emacs", code=2).stderr
     printed = machine.run("mcp", "--print-config", env={"EPISODIC_HOME": "elsewhere"}).stdout
     assert json.loads(printed)["mcpServers"]["episodic"]["env"] == {"EPISODIC_HOME": str(machine.home / "elsewhere")}

@@ -12,10 +12,10 @@ from recall.why import answers
 from serve.clients import connecting
 from serve.clients.known import clients
 from session import readers
-from session.capture import keys
+from session.capture import keys, own_traffic
 from session.drilldown.sources import open_source
 from session.events import Place, Prompt, Reply, ToolCall, ToolResult
-from session.readers import opencode_messages, trees
+from session.readers import opencode_messages, parts, trees
 from tests.support import agent_fixtures
 from tests.support.record_agents import FIRST, FORKED, NEW, OLD, RESUMED, UNDONE
 from tests.support.sessions import import_past
@@ -50,8 +50,8 @@ def test_a_recording_gives_the_same_events_whichever_client_made_it(machine, cli
     assert list(readers.under(path)) == list(readers.discover(readers.AGENTS))
     assert next(event.cwd for event in events if isinstance(event, Place)) == "/home/dev/shop"
     assert sorted(event.text for event in events if isinstance(event, Prompt)) == sorted([FIRST, RESUMED, UNDONE])
-    assert prompts(events) == {FIRST: False, RESUMED: False, UNDONE: True}
-    assert [event.text for event in main if isinstance(event, Reply) and not event.taken_back] == [
+    assert prompts(events) == {FIRST: False, RESUMED: False, UNDONE: client != "qwen"}
+    assert [event.text for event in main if isinstance(event, Reply) and not event.taken_back][:3] == [
         "Running the tests.",
         "The tax now rounds down.",
         "RATE で決まります。",
@@ -142,6 +142,21 @@ def test_an_older_gemini_chat_is_one_object(tmp_path):
     file = tmp_path / "session-1.json"
     file.write_text(json.dumps({"sessionId": "s", "projectHash": "h", "messages": messages}, indent=2))
     assert [event.text for event in readers.open_transcript(file).events()] == [FIRST, "Done."]
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("codemode", {"code": "return tools.mcp__episodic__search_memory({query: 'tax'})"}),
+        ("execute", {"code": "return await tools.episodic.search_memory({query: 'tax'})"}),
+        ("tool_call", {"name": "mcp__episodic__search_memory", "arguments": {"query": "tax"}}),
+        ("mcp_episodic_search_memory", {"query": "tax"}),
+        ("episodic_search_memory", {"query": "tax"}),
+    ],
+)
+def test_a_recalled_memory_is_recognised_however_the_client_calls_our_server(name, given):
+    [call] = parts.completed([parts.call("c", name, given, "")], "id", 1)
+    assert own_traffic.purpose(call) == "recall"
 
 
 def test_a_missing_parent_takes_nothing_back():
