@@ -4,15 +4,18 @@ import importlib
 import os
 import sqlite3
 import sys
-from collections.abc import Iterable
-
-import typer
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from lib.catalog import recovery
 from lib.errors import BadInput, Problem
-from lib.output import warn
 from lib.places import places
+from lib.streams import warn
 from lib.text import clean
+
+if TYPE_CHECKING:
+    import typer
 
 COMMANDS = {
     "setup": "bin.install.commands:setup",
@@ -69,7 +72,9 @@ def _first_sentence(text: object) -> str | None:
     return " ".join(text.split()).partition(". ")[0].rstrip(".") + "." if isinstance(text, str) else None
 
 
-def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
+def build(names: Iterable[str] = COMMANDS) -> "typer.Typer":
+    import typer
+
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(help="A lasting memory for you and your coding agents.")(lambda: None)
     for name in names:
@@ -86,12 +91,21 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     return app
 
 
+def _command(arguments: list[str]) -> Callable[[], object]:
+    if arguments[:1] == ["search"]:
+        from recall.search import running
+
+        if search := running.usual_search(arguments[1:]):
+            return search
+    app = build(arguments[:1] if arguments and arguments[0] in COMMANDS | HIDDEN else COMMANDS)
+    return partial(app, arguments, prog_name="episodic")
+
+
 def _run(arguments: list[str]) -> None:
     if any(clean(argument) != argument and not os.path.exists(argument) for argument in arguments):
         raise BadInput("An argument is not UTF-8; set the terminal to UTF-8, and type it again.")
-    app = build(arguments[:1] if arguments and arguments[0] in COMMANDS | HIDDEN else COMMANDS)
     only_reads = bool(arguments) and arguments[0] in _READING
-    recovery.retrying(lambda: app(arguments, prog_name="episodic"), places(), only_reads=only_reads)
+    recovery.retrying(_command(arguments), places(), only_reads=only_reads)
 
 
 def run(arguments: list[str]) -> int:

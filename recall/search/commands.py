@@ -1,23 +1,18 @@
 """`search`, `recent` and `show`."""
 
-import os
 import re
 import sys
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lib.dates import ranges
 from lib.errors import BadInput
 from lib.formats.kinds import ENTRY, NAMES
 from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
-from lib.store.freshness import last_scan
 from lib.text import clean, split_list
-from recall import projects
-from recall.search import engine, index, printing
+from recall.search import printing, running
 
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to print.")]
 Project = Annotated[str, typer.Option(metavar="NAME", help="Only this project; a path will do.")]
@@ -57,47 +52,22 @@ def search(
     # Unknown options arrive as words, so that `-bash: make: command not found` can be sought as it is.
     if len(query) > 1 and "--" not in sys.argv and (flags := [word for word in query if _FLAG.fullmatch(word)]):
         raise BadInput(f"There is no option {flags[0]}; see --help, or put the whole query in quotes.")
-    with Memory() as memory:
-        start, end = ranges.edges(since, until, memory.zone)
-        file, its_project = _in_repository(memory, clean(file))
-        filters = engine.Filters(
-            scope=split_list(scope),
-            project=clean(project) or its_project,
-            file=file,
-            person=person and clean(person),
-            tags=split_list(",".join(tag or ())),
-            since=start,
-            until=end,
-            superseded=include_superseded,
-        )
-        hits = engine.search(memory, " ".join(query), filters, top, dedupe=not no_dedupe)
-        if format is Format.json:
-            print_json([printing.hit_json(memory, hit, explain) for hit in hits])
-        elif hits:
-            blocks = [printing.hit_markdown(memory, number, hit, explain) for number, hit in enumerate(hits, 1)]
-            print("\n\n".join(filter(None, [printing.weak_notice(hits), *blocks])))
-        others = "other words" if memory.config.semantic else "other words (or the record's own language)"
-        if last_scan(memory) is None:
-            warn("The store has not been read through yet, so results may be missing; `episodic flush` reads it.")
-        elif index.is_behind(memory):
-            warn("The index is still catching up, so results may be missing; `episodic flush` finishes it.")
-        elif not hits:
-            warn(f"Nothing was found; try {others} or fewer filters, or `episodic flush` if a file is new.")
-        elif "".join(query).strip() and hits[0].score < low_score_threshold:
-            warn(f"The best score is low ({hits[0].score:.3f}); {others} may find more.")
-
-
-def _in_repository(memory: Memory, file: str) -> tuple[str, str | None]:
-    """Returns a file's path within its checkout, and that project, so that other checkouts of it match too.
-
-    A path that names no file here is returned as it is, with no project.
-    """
-    path = Path(os.path.abspath(os.path.expanduser(file)))
-    if not file or not (os.path.isfile(path) or Path(file).is_absolute()):
-        return file, None
-    root = next((folder for folder in path.parents if os.path.exists(folder / ".git")), None)
-    project = root and projects.at(memory, str(root))
-    return (path.relative_to(root).as_posix(), project) if root and project else (file, None)
+    running.search(
+        query,
+        top=top,
+        scope=scope,
+        project=project,
+        person=person,
+        tag=tag,
+        since=since,
+        until=until,
+        file=file,
+        include_superseded=include_superseded,
+        no_dedupe=no_dedupe,
+        low_score_threshold=low_score_threshold,
+        explain=explain,
+        format=format,
+    )
 
 
 def recent(
