@@ -7,7 +7,7 @@ each of four manners. After every round each acknowledged version must be whole 
 of each series a flush must leave each in the store once, in order, and once on its page.
 
 Samba: three machines in three time zones, each with its own mount (rclone's SMB client) and real workers, save through
-the command line at once. One mount's client is stopped for a third of its saves. The model is a mock. Nobody types
+the command line at once. One mount's client is stopped for 30 of its saves. The model is a mock. Nobody types
 on a page, so every note in the store is a false one, taken from a page that was read wrongly.
 
 With SAMBA_SAVES set, only the Samba part runs, with that many saves:

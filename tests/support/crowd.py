@@ -8,10 +8,20 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from tests.support.machine import ROOT
 from tests.support.model import wait_until
 
 PEOPLE = ("Mika Ito", "森川千夏", "ガルシア", "Dana Whitlock")
 ZONES = ("Asia/Tokyo", "America/Los_Angeles", "Asia/Shanghai")
+MOST_HUNG_SAVES = 30
+_SAVE_MANY = """
+import io, sys
+from bin import cli
+for line in sys.stdin.read().splitlines():
+    number, people = line.split(" ", 1)
+    sys.stdin = io.TextIOWrapper(io.BytesIO(f"Agenda {number}.".encode()))
+    assert cli.run(["minutes", "--title", "定例ミーティング", "--participants", people]) == 0
+"""
 
 
 class Outcome(NamedTuple):
@@ -44,19 +54,24 @@ def _save(machine, number):
     return time.monotonic() - started
 
 
+def _save_many(machine, numbers):
+    """Runs the same command for each in one process, since starting Python would take most of the time."""
+    lines = "\n".join(f"{number} {','.join(_present(number))}" for number in numbers)
+    machine.call(machine.env["EPISODIC_PYTHON"], "-Xutf8", "-c", _SAVE_MANY, input=lines, cwd=ROOT)
+
+
 def _save_through_a_hang(machine, mount, numbers, least_seconds):
-    third = len(numbers) // 3
-    for number in numbers[:third]:
-        _save(machine, number)
+    first = len(numbers) // 3
+    last = first + min(first, MOST_HUNG_SAVES)
+    _save_many(machine, numbers[:first])
     mount.freeze()
     try:
         thaw_at = time.monotonic() + least_seconds
-        slowest = max(_save(machine, number) for number in numbers[third : 2 * third])
+        slowest = max(_save(machine, number) for number in numbers[first:last])
         time.sleep(max(0, thaw_at - time.monotonic()))
     finally:
         mount.thaw()
-    for number in numbers[2 * third :]:
-        _save(machine, number)
+    _save_many(machine, numbers[last:])
     return slowest
 
 
@@ -83,7 +98,7 @@ def _flush_each(machines):
 
 
 def crowd(machines, share, model, count, least_hang_seconds):
-    """The machines are on the share's mounts, in order. The first one's mount hangs for a third of its saves."""
+    """The machines are on the share's mounts, in order. The first one's mount hangs for some of its saves."""
     model.answer = _answer
     (share.folder / "store.toml").write_text('format = 1\ntimezone = "Asia/Tokyo"\n')
     for machine, zone in zip(machines, ZONES, strict=True):
@@ -93,7 +108,7 @@ def crowd(machines, share, model, count, least_hang_seconds):
         machine.allow_worker()
     with ThreadPoolExecutor(3) as pool:
         hung = pool.submit(_save_through_a_hang, machines[0], share.mounts[0], range(0, count, 3), least_hang_seconds)
-        list(pool.map(lambda n: [_save(machines[n], number) for number in range(n, count, 3)], (1, 2)))
+        list(pool.map(lambda n: _save_many(machines[n], range(n, count, 3)), (1, 2)))
     _flush_each(machines)
     misplaced = _misplaced(share.folder, files := list(share.folder.glob("raw/*/*/*.md")), "After one flush each")
     _flush_each(machines)  # only now does each know of the others' answers, and so of an overview that it owes
