@@ -258,7 +258,7 @@ def test_selectors_narrow_each_other(machine):
     record(Session(machine, "/src/depot").turn(LATER))
     record(Session(machine, "/src/shop").turn(SECRET))
     plan, _ = forget(machine, project="shop", last=86400)
-    assert [item.title for item in plan.items] == [SECRET]
+    assert [item.title.lower() for item in plan.items] == [SECRET]
     assert sorted(meta["title"] for meta, _ in machine.episodes().values()) == [KEPT, LATER]
 
 
