@@ -211,7 +211,8 @@ def qwen(scene):
     command = ["qwen", "--auth-type", "anthropic", "--yolo"]
     for arguments in (["-p", FIRST], ["-c", "-p", RESUMED]):
         scene.run(*command, *arguments)
-    scene.type([*command, "-c"], "Type your message", UNDONE, ESCAPE * 2, "", "/compress")
+    scene.type([*command, "-c"], "Type your message", UNDONE, ESCAPE * 2, "")
+    scene.run(*command, "-c", "-p", "/compress")
     scene.run(*command, "-c", "--fork-session", "-p", FORKED)
 
 

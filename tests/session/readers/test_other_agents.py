@@ -50,8 +50,8 @@ def test_a_recording_gives_the_same_events_whichever_client_made_it(machine, cli
     assert list(readers.under(path)) == list(readers.discover(readers.AGENTS))
     assert next(event.cwd for event in events if isinstance(event, Place)) == "/home/dev/shop"
     assert sorted(event.text for event in events if isinstance(event, Prompt)) == sorted([FIRST, RESUMED, UNDONE])
-    assert prompts(events) == {FIRST: False, RESUMED: False, UNDONE: client != "qwen"}
-    assert [event.text for event in main if isinstance(event, Reply) and not event.taken_back][:3] == [
+    assert prompts(events) == {FIRST: False, RESUMED: False, UNDONE: True}
+    assert [event.text for event in main if isinstance(event, Reply) and not event.taken_back] == [
         "Running the tests.",
         "The tax now rounds down.",
         "RATE で決まります。",
