@@ -9,7 +9,10 @@ _SHOWS_FILES = re.compile(rf"(?:^|&&|[;\n])\s*(?:{_SHOWS})\b")
 _LOOKS = re.compile(rf"\s*(?:{_SHOWS}|cd|pwd|echo|ls|tree|find|grep|rg|wc|sort|git (?:status|log))(?: |$)")
 _MORE_THAN_LOOKING = re.compile(r"(?<!2)>|<<|\bsed -i| -exec| -delete|\benv .|\.log\b|\blogs?/")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
-_ERROR = re.compile(r"Error|Exception|\berror\b|\bfatal\b|\bpanic\b|\bFAIL(?:ED|:)")
+_ERROR = re.compile(
+    r"Error|Exception|\berror\b|\bfatal\b|\bpanic\b|\bFAIL(?:ED|:)"
+    r"|^\S+\.\w+:\d+:\d+: (?!warning|note)"  # a compiler's or linter's message need not say "error"
+)
 _PANIC = re.compile(r"^(?:panic|fatal error): .*|^thread .* panicked at .*(?:(?<=:)\n.*)?", re.MULTILINE)
 _COMMITS = re.compile(r"\bgit\b.* (?:commit|revert|cherry-pick)\b")
 _ANNOUNCED = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)

@@ -15,7 +15,12 @@ _TO_DO = ("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "Task
 _ROUTINE = (*_TO_DO, "manage_todo_list", "EnterPlanMode", "ToolSearch", "Glob", "Grep", "LS", "write_stdin")
 _DELEGATING = ("Task", "Agent", "TaskOutput", "task", "wait", "wait_agent", "spawn_subagent", "runSubagent")
 _WEB = re.compile(r"(?i)web_?(fetch|search)|fetch_?(webpage|url)|__fetch$")
-_NOT_FINDINGS = re.compile(r"^(Links: \[|agentId: |REMINDER: You MUST).*|<usage>(?s:.*?)</usage>", re.MULTILINE)
+_NOT_FINDINGS = re.compile(
+    r"^(Links: \[|agentId: |REMINDER: You MUST|\[Tool: \w+\] |--- RESULT ---).*|<usage>(?s:.*?)</usage>"
+    r"|^<(retrieval_status|task_id|task_type)>.*|^<status>(running|completed)</status>$|^</?output>$",
+    re.MULTILINE,
+)
+_CLIENT_NOTE = "Shell cwd was reset to "
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _SHORT_OUTPUT_LINES = 6
 _REPORT_CHARACTERS = 3000
@@ -126,6 +131,7 @@ def _result(result: ToolResult, command: str) -> Iterator[Line]:
     if not (result.failed or command):
         return
     output = [line for line in map(str.strip, result.text.splitlines()) if any(map(str.isalnum, line))]
+    output = [line for line in output if not line.startswith(_CLIENT_NOTE)]
     errors = shell.error_lines(result.text)
     panic = None if shell.only_looks(command) else shell.panic(result.text)
     if panic:  # what follows it is a stack

@@ -54,6 +54,26 @@ def test_a_subagents_report_is_read_once_with_or_without_its_own_file():
     assert told([task[0], own, task[1]]).count("pooler") == 1
 
 
+def test_a_background_subagents_report_is_read_without_its_log_of_calls():
+    def fetched(status, report):
+        log = '[Tool: Read] {"file_path":"/src/shop/a.py"}\n' * 99
+        output = f"<task_id>a1</task_id>\n\n<status>{status}</status>\n\n<output>\n{log}{report}\n</output>"
+        return told(used("TaskOutput", {}, output))
+
+    assert fetched("completed", "--- RESULT ---\nIt is the pooler.").endswith("{}\n[subagent] It is the pooler.")
+    assert "[subagent]" not in fetched("running", "")
+
+
+def test_a_compilers_message_is_read_though_it_does_not_say_error():
+    output = "pay/cart.go:29:12: undefined: total\n" + "".join(f"ok shop/p{n}\n" for n in range(9))
+    assert "undefined: total" in ran("make check", output, failed=True)
+    assert "undefined: total" in ran("make check | head -50", output)
+
+
+def test_the_clients_note_on_the_folder_is_not_taken_for_a_commands_result():
+    assert ran("cd /tmp && make", "built\nShell cwd was reset to /src/shop").endswith("[tool output] built")
+
+
 def test_what_a_web_fetch_found_is_read():
     assert "[web] The limit is 50" in told(used("WebFetch", {"url": "https://example.com"}, "The limit is 50"))
 
