@@ -46,7 +46,7 @@ def _scope(scope: Scope) -> str:
 
 
 def _decision(decision: Decision, detail: Detail) -> str:
-    return detail.line(decision.what + _if(decision.reason, f" — {decision.reason}"))
+    return detail.line(f"{decision.what.rstrip('.。')} — {decision.reason}" if decision.reason else decision.what)
 
 
 def _cited(line: Line) -> str:
