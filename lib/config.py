@@ -15,7 +15,7 @@ T = TypeVar("T")
 Count = Annotated[int, Meta(ge=0)]
 Backend = Literal["auto", "codex", "claude", "openai", "anthropic", "none"]
 """Each but the first and the last is the name of a module in lib/model."""
-HintKind = Literal["branch", "error", "edit"]
+HintKind = Literal["branch", "error"]
 JobKind = Literal["session", "wiki", "timeline", "activity"]
 
 

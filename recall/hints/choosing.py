@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from lib import excerpts
 from lib.dates import clock
 from lib.formats import layout
 from lib.formats.episode import NO_PROJECT, Episode
@@ -88,12 +89,8 @@ def find(memory: Memory, occasion: Occasion, now: float) -> Hint | None:
 
 
 def _items(memory: Memory, occasion: Occasion, name: str) -> Iterator[Item]:
-    if occasion.kind == "error":
-        output = matching.Output(occasion.command, occasion.output)
-        yield from (one.item for one in index.lookup(memory, name, "error", output.words) if output.shows(one.pattern))
-    for path, code in occasion.edits:
-        triggers = index.lookup(memory, name, "edit", matching.names_in(path, code))
-        yield from (one.item for one in triggers if matching.is_among(path, one.pattern))
+    output = matching.Output(occasion.command, occasion.output)
+    return (one.item for one in index.lookup(memory, name, "error", output.words) if output.shows(one.pattern))
 
 
 def _last_session(memory: Memory, occasion: Occasion, name: str, own: set[str], now: float) -> Hint | None:
@@ -117,14 +114,17 @@ def _last_session(memory: Memory, occasion: Occasion, name: str, own: set[str], 
     threads = " ".join(one.item.text for one in index.lookup(memory, name, "branch", [last.id]))
     ending = f" Open: {clip(redact(threads), 150)}" if threads else ""
     about = f"the last session on this branch, {clock.day(last.end, memory.zone)}, session {last.id}"
-    text = _worded(about, f"{last.title.rstrip('.。')}. {_overview(last)}", MAX_CHARACTERS - len(ending))
+    title = last.title if last.title.endswith(tuple(".。?!…")) else f"{last.title}."
+    text = _worded(about, f"{title} {_overview(last)}", MAX_CHARACTERS - len(ending))
     return Hint("branch", text + ending, last.id)
 
 
 def _overview(episode: Episode) -> str:
-    """Returns the last paragraph of a report's first section, which is the conclusion in a summary and in a digest."""
+    """Returns the gist of a summary's or a digest's conclusion, which is the last paragraph of its first section."""
     section = re.search(r"^## .*\n((?s:.*?))(?=^## |\Z)", episode.body, re.MULTILINE)
-    return re.sub(r"\\([^\w\s]|_)", r"\1", section[1].strip().split("\n\n")[-1]) if section else ""
+    conclusion = section[1].strip().split("\n\n")[-1] if section else ""
+    unquoted = re.sub(r"(?m)^> ?(?:`{3,}[^`\n]*$)?", "", conclusion)  # without its fences, the gist keeps a code block
+    return re.sub(r"\\([^\w\s]|_)", r"\1", excerpts.gist(unquoted, MAX_CHARACTERS))
 
 
 def _worded(about: str, fact: str, limit: int = MAX_CHARACTERS) -> str:

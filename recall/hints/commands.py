@@ -26,7 +26,7 @@ def hint() -> None:
     try:
         with Memory(agent=True) as memory:
             if not memory.config.hints:
-                warn("Hints are off; turn them on with `episodic config set hints branch,error,edit`.")
+                warn("Hints are off; turn them on with `episodic config set hints branch,error`.")
             elif not os.environ.get(OWN_CALL_VARIABLE) and (found := choosing.hint(memory, payload)):
                 print(choosing.hook_output(payload["hook_event_name"], found))
     except Problem as problem:

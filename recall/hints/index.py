@@ -30,7 +30,7 @@ CREATE TABLE hints_versions (project TEXT PRIMARY KEY, version TEXT NOT NULL);
 class Trigger(NamedTuple):
     word: str
     pattern: str
-    """What must match besides the word: an error's quotation, or the files of an edit."""
+    """What must match besides the word: an error's quotation."""
     item: knowledge.Item
 
 
@@ -40,8 +40,6 @@ def _triggers(item: knowledge.Item) -> Iterator[tuple[str, str, str]]:
         yield from (("branch", source, "") for source in item.sources)
     if item.kind in ("fix", "gotcha"):
         yield from (("error", *quote) for quote in matching.quoted_errors(item.text))
-    if item.kind in ("decision", "gotcha"):
-        yield from (("edit", *name) for name in matching.named_code(item.text))
 
 
 def _rows(memory: Memory, project: str) -> list[tuple[object, ...]]:
@@ -78,7 +76,7 @@ def _rebuild_changed(memory: Memory) -> bool:
 
 TRIGGERS = Derived(
     name="hints",
-    version=1,
+    version=2,
     schema=_SCHEMA,
     apply=_mark,
     work=_rebuild_changed,

@@ -1,8 +1,7 @@
-"""Decides whether a knowledge item quotes an error that has just occurred, or names code that is about to change."""
+"""Decides whether a knowledge item quotes an error that has just occurred."""
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePath
 
 _CODE_SPAN = re.compile(r"(`+)(.+?)(?<!`)\1(?!`)")
 _QUOTATION = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')
@@ -23,10 +22,6 @@ _SOUNDS_WRONG = re.compile(
     r"|unknown|unused|invalid|missing|denied|refused|expected|already|mismatch|conflict|exceed|timed out"
     r"|unrecogni|unsupported|infinite|エラー|失敗|ません|错误|失败|无法|找不到|錯誤"
 )
-_FILE = re.compile(r"(?:[\w.@-]+/)*[\w.-]*\.[a-z]{1,5}|(?:[\w.@-]+/)*[A-Z][a-z]+file", re.ASCII)
-_SYMBOL = re.compile(r"[\w.:#$]+(?:\(.*\))?", re.ASCII)
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z]")
 
 
 def _plain(text: str) -> str:
@@ -70,29 +65,3 @@ class Output:
         lines = [line for line, placed in self._lines if parts[0] in line and (placed or _sounds_wrong(quote))]
         pattern = ".*?".join(map(re.escape, parts)) + r"(?![a-z0-9_])"
         return quote not in self._command and any(re.search(pattern, line) for line in lines)
-
-
-def named_code(text: str) -> Iterator[tuple[str, str]]:
-    """Yields the names of the code that an item is about, each with the files that it must be in, one to a line.
-
-    Those are its compound identifiers, since a plain word occurs everywhere. An item with none is about whole files.
-    """
-    spans = [re.sub(r":\d+(?:-\d+)?$", "", span).removeprefix("./") for span in _spans(text)]
-    files = [span for span in spans if _FILE.fullmatch(span)]
-    symbols = (_NAME.findall(span.partition("(")[0]) for span in spans if span not in files and _SYMBOL.fullmatch(span))
-    if names := [parts[-1] for parts in symbols if parts and _COMPOUND.search(parts[-1])]:
-        yield from ((name, "\n".join(files)) for name in names)
-    else:
-        yield from ((PurePath(file).name, file) for file in files)
-
-
-def names_in(path: str, code: str) -> set[str]:
-    """Returns the names under which items about an edit are looked up."""
-    return {PurePath(path).name, *_NAME.findall(code)}
-
-
-def is_among(path: str, files: str) -> bool:
-    """Whether a path is one of the files that `named_code` gave. If it gave none, any file but prose is."""
-    if not files:
-        return not path.endswith((".md", ".txt", ".rst"))
-    return any(path.endswith(f"/{file}") for file in files.splitlines())

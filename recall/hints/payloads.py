@@ -1,17 +1,15 @@
 """Reads what a hook's payload says is happening, in Claude Code's form or in Codex's."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from lib.config import HintKind
 from lib.text import clean, clip_middle
 from session import shell
-from session.readers.values import table, tables
+from session.readers.values import table
 
 _LONGEST_TEXT = 30_000
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Update|Delete) File: (.+)$", re.MULTILINE)
 
 
 class Occasion(NamedTuple):
@@ -25,22 +23,11 @@ class Occasion(NamedTuple):
     """Given by a caller that knows better than the checkout, such as a replay of past sessions."""
     command: str = ""
     output: str = ""
-    edits: tuple[tuple[str, str], ...] = ()
-    """Each file's absolute path, with the code that is about to be replaced."""
 
 
 def _text(values: Mapping[str, Any], *keys: str) -> str:
     found = (value for key in keys if isinstance(value := values.get(key), str))
     return clean(clip_middle("\n".join(found), _LONGEST_TEXT)).replace("\0", "")
-
-
-def _edits(given: dict[str, Any]) -> list[tuple[str, str]]:
-    if path := _text(given, "file_path", "notebook_path"):
-        parts = [given, *tables(given.get("edits"))]
-        return [(path, "\n".join(_text(part, "old_string", "content", "new_source") for part in parts))]
-    pieces = _PATCHED_FILE.split(_text(given, "command"))
-    old = [re.sub(r"(?m)^\+.*", "", piece) for piece in pieces[2::2]]
-    return list(zip(map(str.strip, pieces[1::2]), old, strict=True))
 
 
 def read(payload: Mapping[str, Any]) -> Occasion | None:
@@ -51,9 +38,6 @@ def read(payload: Mapping[str, Any]) -> Occasion | None:
         return None
     if event == "UserPromptSubmit" and not payload.get("agent_id"):
         return Occasion("branch", event, session, cwd, branch=_text(payload, "git_branch"))
-    if event == "PreToolUse" and (edits := _edits(given)):
-        placed = tuple((os.path.normpath(os.path.join(cwd, path)), code) for path, code in edits)
-        return Occasion("edit", event, session, cwd, edits=placed)
     # Codex does not say whether a command failed, and a pipe hides a failure from either client. So the output decides.
     if event in ("PostToolUse", "PostToolUseFailure") and payload.get("tool_name") == "Bash":
         command = _text(given, "command")

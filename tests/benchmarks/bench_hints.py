@@ -44,11 +44,9 @@ def measure(scratch):
         shop = make_repository(machine.home / "p0", "https://example.com/acme/p0")
         git(shop, "checkout", "-b", "topic1")
         run = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": "make"}}
-        edit = {"file_path": "pay/m7.ts", "old_string": "chargeCard7(order)"}
         payloads = {
             "A `branch` hint": {"hook_event_name": "UserPromptSubmit", "prompt": "Go on"},
             "An `error` hint": run | {"error": f"{NOISE}Error: relation table_7 does not exist"},
-            "An `edit` hint": {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit},
             "The hook, when no hint applies": run | {"error": f"{NOISE}Error: the disk is full"},
         }
 
@@ -58,7 +56,7 @@ def measure(scratch):
 
         [off] = median_seconds(lambda: ask(run), rounds=ROUNDS)
         yield Figure("The hint hook, with hints off", off * 1000, "ms", at_most=5)
-        machine.configure(hints=["branch", "error", "edit"])
+        machine.configure(hints=["branch", "error"])
         with machine.memory() as memory:
             _teach(memory)
         missed = 0

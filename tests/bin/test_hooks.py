@@ -38,7 +38,7 @@ def test_a_hook_exits_0_and_prints_nothing_whatever_it_gets(machine, shell):
 
 def test_the_command_in_hooks_json_succeeds_after_an_update_has_deleted_the_plugin(machine):
     hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-    assert hooks.keys() == {*HOOKS, "PreToolUse", "PostToolUse", "PostToolUseFailure"}
+    assert hooks.keys() == {*HOOKS, "PostToolUse", "PostToolUseFailure"}
     for entry in (entry for entries in hooks.values() for entry in entries):
         assert machine.call("sh", "-c", entry["hooks"][0]["command"], env={"CLAUDE_PLUGIN_ROOT": "/gone"}).stderr == ""
 

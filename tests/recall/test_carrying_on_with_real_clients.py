@@ -11,7 +11,6 @@ from tests.support.sessions import import_past, make_repository
 
 REMOTE = "https://example.com/acme/shop.git"
 FIX = "`relation orders_archive does not exist` is cured by `make shipwright`."
-DECISION = "`chargeCard` stays synchronous, for the sake of the lighthouse."
 # It fails once the server is ready, and then again. A busy machine may miss the hook's deadline the first time.
 FAILING = (
     'until [ -p "$HOME"/.local/state/episodic/hints/server.* ]; do sleep 0.1; done 2>/dev/null; '
@@ -46,19 +45,16 @@ def test_work_goes_from_claude_code_to_codex_on_another_machine_and_back(machine
 def taught(machine, model, client, install):
     install_clients(machine, model)
     launcher.ensure(machine.places)
-    machine.configure(hints=["error", "edit"])
-    teach(machine, "a", 0, {"knowledge": [lesson(FIX, "fix")], "decisions": [{"what": DECISION}]})
+    machine.configure(hints=["error"])
+    teach(machine, "a", 0, {"knowledge": [lesson(FIX, "fix")]})
     machine.flush()
     machine.call(client, "plugin", "marketplace", "add", launcher.tree(machine.places))
     machine.call(client, "plugin", install, "episodic@episodic")
-    shop = make_repository(machine.home / "shop")
-    (shop / "pay.js").write_text("chargeCard()\n")
-    return shop
+    return make_repository(machine.home / "shop")
 
 
 def assert_given_once_and_not_recorded(machine, sent):
     assert json.dumps(sent).count("make shipwright") == 1
-    assert json.dumps(sent).count("lighthouse") == 1
     wait_until(lambda: not machine.processes())
     machine.flush()
     with machine.memory() as memory:
@@ -71,10 +67,9 @@ def assert_given_once_and_not_recorded(machine, sent):
 def test_lessons_reach_the_model_in_claude_code(machine, model):
     shop = taught(machine, model, "claude", "install")
     (shop / "check").write_text(FAILING)
-    run, path = [{"tool": "Bash", "input": {"command": "sh check"}}], {"file_path": str(shop / "pay.js")}
-    edit = [{"tool": "Edit", "input": path | {"old_string": "chargeCard", "new_string": "await chargeCard"}}]
-    model.script = {"Mend it": [run, run, [{"tool": "Read", "input": path}], edit, run, edit, [{"text": "Done."}]]}
-    machine.call("claude", "-p", "Mend it", "--allowedTools", "Bash", "Edit", cwd=shop)
+    run = [{"tool": "Bash", "input": {"command": "sh check"}}]
+    model.script = {"Mend it": [run, run, run, [{"text": "Done."}]]}
+    machine.call("claude", "-p", "Mend it", "--allowedTools", "Bash", cwd=shop)
     assert_given_once_and_not_recorded(machine, model.requests[-1]["messages"])
 
 
@@ -82,8 +77,6 @@ def test_lessons_reach_the_model_in_codex(machine, model):
     shop = taught(machine, model, "codex", "add")
     (shop / "check").write_text(FAILING)
     run = [{"tool": "exec", "input": "text(await tools.exec_command({cmd: 'sh check', yield_time_ms: 30000}))"}]
-    patch = json.dumps("*** Begin Patch\n*** Update File: pay.js\n@@\n chargeCard()\n+done()\n*** End Patch")
-    edit = [{"tool": "exec", "input": f"text(await tools.apply_patch({patch}))"}]
-    model.script = {"Mend it": [run, run, edit, run, edit, [{"text": "Done."}]]}
+    model.script = {"Mend it": [run, run, run, [{"text": "Done."}]]}
     machine.call("codex", "exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "Mend it", cwd=shop)
     assert_given_once_and_not_recorded(machine, model.requests[-1]["input"])

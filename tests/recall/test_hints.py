@@ -18,16 +18,15 @@ from tests.support.sessions import git, make_repository
 
 ERROR = "Error: relation orders_archive does not exist"
 FIX = "`relation orders_archive does not exist` means that the migrations have not run; use `make migrate`."
-DECISION = "`chargeCard` in `pay/charge.ts` takes an idempotency key."
 NOW = FIRST_DAY + 2 * DAY
 
 
 @pytest.fixture
 def shop(machine):
-    machine.configure(hints=["branch", "error", "edit"])
+    machine.configure(hints=["branch", "error"])
     folder = make_repository(machine.home / "shop")
     git(folder, "checkout", "-b", "refunds")
-    said = {"knowledge": [lesson(FIX, "fix")], "decisions": [{"what": DECISION}], "open_threads": ["Test refunds."]}
+    said = {"knowledge": [lesson(FIX, "fix")], "open_threads": ["Test refunds."]}
     teach(machine, "Refunds", 0, said, body="Refunds work now.", git_branch="refunds")
     return folder
 
@@ -76,17 +75,10 @@ def test_an_error_that_is_only_read_in_a_file_calls_up_nothing(machine, shop):
     assert ask(machine, failure(shop, command="grep -r orders_archive docs")) == ""
 
 
-@pytest.mark.parametrize(
-    ("edit", "fires"),
-    [
-        ({"file_path": "pay/charge.ts", "old_string": "function chargeCard(order) {"}, True),
-        ({"command": "*** Begin Patch\n*** Update File: pay/charge.ts\n@@ chargeCard\n-a\n+b\n*** End Patch"}, True),
-        ({"file_path": "pay/charge.ts", "old_string": "function refundCard(order) {"}, False),
-        ({"file_path": "prepay/charge.ts", "old_string": "chargeCard()"}, False),
-    ],
-)
-def test_an_edit_gets_the_decision_about_its_code(machine, shop, edit, fires):
-    assert (DECISION in ask(machine, payload(shop, "PreToolUse", tool_input=edit))) == fires
+def test_a_quoted_conclusion_is_given_without_its_markup_and_filler(machine, shop):
+    body = "> All done. Here's a summary:\n>\n> **Summary**\n>\n> Refunds are **safe** now:\n> ```\n> 1 paid\n> ```"
+    teach(machine, "Do refunds repeat?", 1, {}, body=body, git_branch="refunds")
+    assert ask(machine, payload(shop, "UserPromptSubmit")).endswith("Do refunds repeat? Refunds are safe now: 1 paid")
 
 
 def test_the_first_prompt_gets_the_last_session_on_the_branch(machine, shop):
@@ -132,9 +124,9 @@ def test_no_hint_is_given(machine, shop, cause, monkeypatch):
 _JSON = st.recursive(st.none() | st.integers() | st.text(), lambda one: st.lists(one) | st.dictionaries(st.text(), one))
 
 
-@for_any(st.sampled_from(["UserPromptSubmit", "PreToolUse", "PostToolUse"]), _JSON, _JSON)
+@for_any(st.sampled_from(["UserPromptSubmit", "PostToolUse"]), _JSON, _JSON)
 def test_any_payload_can_be_read(event, first, second):
-    tool = {"tool_name": "Bash", "tool_input": {"command": first, "edits": second}, "tool_response": second}
+    tool = {"tool_name": "Bash", "tool_input": {"command": first}, "tool_response": second}
     occasion = payloads.read(payload("/shop", event, **tool))
     assert occasion is None or occasion.event == event
 

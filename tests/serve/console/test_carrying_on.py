@@ -9,14 +9,13 @@ from tests.support.sessions import Session, import_past, make_repository
 
 
 def test_the_overview_leads_to_the_hints_and_a_removed_one_keeps_no_words(machine):
-    machine.configure(hints=["edit"])
-    teach(machine, "a", 0, {"knowledge": [lesson("`chargeCard` needs a <b>key</b>.", "gotcha")]})
+    machine.configure(hints=["error"])
+    teach(machine, "a", 0, {"knowledge": [lesson("`undefined: chargeCard token` needs a <b>key</b>.", "gotcha")]})
     machine.flush()
-    shop, edit = make_repository(machine.home / "shop"), {"file_path": "pay.ts", "old_string": "chargeCard()"}
+    asked = {"hook_event_name": "PostToolUse", "session_id": "b", "cwd": str(make_repository(machine.home / "shop"))}
+    ran = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": "undefined: chargeCard token"}
     with machine.memory() as memory:
-        choosing.hint(
-            memory, {"hook_event_name": "PreToolUse", "session_id": "b", "cwd": str(shop), "tool_input": edit}
-        )
+        choosing.hint(memory, asked | ran)
     console = open_console(machine)
     assert '/hints">Hints</a>' in console.get("/").text
     assert "needs a &lt;b&gt;key" in console.get("/hints").text
