@@ -149,4 +149,4 @@ def test_a_quiet_conversation_is_recorded_while_the_editor_writes_to_others(mach
     with machine.memory() as memory:
         Source.found(readers.find(path), quiet=IDLE_SECONDS).queue(memory)
         recorder.run(memory, *memory.queue.all())
-    assert len(machine.episodes()) == 1
+        assert memory.episodes.count_by("project") == {"my-shop": 1}
