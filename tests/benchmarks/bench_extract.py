@@ -3,15 +3,19 @@
 The transcript repeats the recorded Claude Code sessions, bookkeeping lines and all, with new ids. Their vendor prompts
 were cut, so every other tool result is grown to between 0.5 and 20 KB of source code, stored twice as the client does.
 Both sides are whole processes, start-up included.
+
+With REAL_SESSIONS, the largest real transcript is measured too, in CPU time: as it is, and repeated to 100 MB.
 """
 
 import json
 import random
 import re
+import statistics
 import sys
 
 from lib.places import ROOT
-from tests.benchmarks.harness import Figure, machine_in, median_seconds, peak_mib
+from tests.benchmarks import real_sessions
+from tests.benchmarks.harness import Figure, NotMeasured, cost, machine_in, median_seconds, peak_mib
 from tests.support.machine import DATA
 
 LOOP = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
@@ -25,13 +29,37 @@ def write_transcript(path, megabytes):
         text = code[: chance.randint(500, 20000)]
         record["message"]["content"][0]["content"], record["toolUseResult"] = text, {"stdout": text}
     block = "".join(json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in records).encode()
+    repeat(block, path, megabytes)
+
+
+def repeat(block, path, megabytes):
     with path.open("wb") as file:
         for number in range(megabytes * 10**6 // len(block) + 1):
             file.write(re.sub(rb'"uuid":"\w{8}', b'"uuid":"%08x' % number, block))
 
 
+def cpu_ratio(machine, path, name):
+    commands = [ROOT / "bin/episodic", "extract", path, name], [sys.executable, "-c", LOOP, path]
+    rounds = [[cost(command, machine.env).cpu_seconds for command in commands] for _ in range(3)]
+    return statistics.median(ours / loop for ours, loop in rounds)
+
+
+def measure_real(machine, scratch):
+    if not (folder := real_sessions.folder()):
+        yield NotMeasured("extract, real transcript", real_sessions.MISSING)
+        return
+    largest = max(folder.glob("sessions/*.jsonl"), key=lambda file: file.stat().st_size)
+    repeat(largest.read_bytes().rstrip() + b"\n", repeated := scratch / "real.jsonl", 100)
+    for name in ("meta", "list-bash"):
+        label = f"extract {name}, real, {largest.stat().st_size / 1e6:.0f} MB, against json.loads"
+        yield Figure(label, cpu_ratio(machine, largest, name), "x")
+        label = f"extract {name}, real, repeated to 100 MB, against json.loads"
+        yield Figure(label, cpu_ratio(machine, repeated, name), "x", at_most=0.6)
+
+
 def measure(scratch):
     with machine_in(scratch) as machine:
+        yield from measure_real(machine, scratch)
         path = scratch / "large.jsonl"
         write_transcript(path, 100)
         peaks = {}
