@@ -20,10 +20,13 @@ _BOOKKEEPING = (
     "|file-history-delta"
 )
 _SKIPPED = re.compile(
-    rb'\{(?:"parentUuid":[^,]*,"isSidechain":\w+,)?(?:"type":"(?:%s)"|"attachment":\{"type":"(?!queued_command"))'
+    rb'\{(?:"(?!type")\w++":(?:"[^"\\]*+"|\w++),)*+(?:"type":"(?:%s)"|"attachment":\{"type":"(?!queued_command"))'
     % _BOOKKEEPING.encode()
 )
-"""Most lines show in their first bytes that they hold no conversation, which spares decoding them."""
+"""Most lines show in their first bytes that they hold no conversation, which spares decoding them.
+
+Which plain fields come before the type depends on the client's version.
+"""
 _MOST_HELD = 1000
 
 
