@@ -37,7 +37,7 @@ class Reader(Protocol):
         """Yields the sessions in these files. Every sweep calls it, so it must be cheap. A subagent's file has none."""
 
     def read(self, found: Found, outputs: bool) -> Transcript:
-        """Opens a session. Without `outputs`, it may leave the text of successful tool results empty."""
+        """Opens a session. Without `outputs`, it may leave out successful tools' results and `taken_back`."""
 
 
 def _reader(agent: str) -> Reader:

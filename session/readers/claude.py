@@ -51,7 +51,11 @@ def read(found: Found, outputs: bool) -> Transcript:
     session, unknown = found.session or named, Unknown()
     thread = partial(_events, session, outputs, unknown)
     subagents = [partial(thread, file, file.stem.removeprefix("agent-")) for file in found.subagents]
-    events = _with_rewinds(found.path, lambda: threads.merge_subagents(thread(found.path), subagents))
+
+    def unmarked() -> Iterator[Event]:
+        return threads.merge_subagents(thread(found.path), subagents)
+
+    events = _with_rewinds(found.path, unmarked) if outputs else unmarked  # finding rewinds takes a pass of its own
     return Transcript(agent, session, found.path, events, unknown, is_unattended=_is_unattended(found.path))
 
 
