@@ -259,7 +259,7 @@ def test_selectors_narrow_each_other(machine):
     record(Session(machine, "/src/shop").turn(SECRET))
     plan, _ = forget(machine, project="shop", last=86400)
     assert [item.title.lower() for item in plan.items] == [SECRET]
-    assert sorted(meta["title"] for meta, _ in machine.episodes().values()) == [KEPT, LATER]
+    assert sorted(meta["title"].lower() for meta, _ in machine.episodes().values()) == [KEPT, LATER]
 
 
 def test_last_takes_what_was_just_saved_and_a_forgotten_day_can_be_written_about_again(machine):
