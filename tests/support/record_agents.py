@@ -93,6 +93,14 @@ class Scene:
             subprocess.run(command, cwd=self.project, env=self.env, check=True, **options)
 
     @contextmanager
+    def unscripted(self):
+        """Makes the model answer "ok". A request for a summary quotes the triggers, and must get no tool call."""
+        script = (self.folder / "script.json").read_text()
+        (self.folder / "script.json").write_text("{}")
+        yield
+        (self.folder / "script.json").write_text(script)
+
+    @contextmanager
     def started(self, command, **options):
         with subprocess.Popen(command, cwd=self.project, env=self.env, start_new_session=True, **options) as client:
             try:
@@ -125,10 +133,8 @@ def opencode(scene, table, compact, *flags):
     for arguments in ([FIRST], ["-c", RESUMED]):
         scene.run("opencode", "run", *flags, *arguments)
     session = newest(scene, f"SELECT id FROM {table} WHERE parent_id IS NULL")
-    script = (scene.folder / "script.json").read_text()
-    (scene.folder / "script.json").write_text("{}")  # the request for a summary quotes the triggers
-    compact(session)
-    (scene.folder / "script.json").write_text(script)
+    with scene.unscripted():
+        compact(session)
     for arguments in (["--fork", FORKED], [UNDONE]):
         scene.run("opencode", "run", *flags, "-s", session, *arguments)
     return session
@@ -194,7 +200,9 @@ def pi(scene):
     scene.write(".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 1}})
     scene.write(".pi/agent/extensions/commands.js", PI_COMMANDS)
     scene.run(*command, "-p", FIRST)
-    scene.run(*command, "-c", "-p", UNDONE, "/back", RESUMED, "/shrink")
+    scene.run(*command, "-c", "-p", UNDONE, "/back", RESUMED)
+    with scene.unscripted():
+        scene.run(*command, "-c", "-p", "/shrink")
     scene.run(*command, "--fork", next(scene.home.glob(".pi/agent/sessions/*/*.jsonl")), "-p", FORKED)
 
 
