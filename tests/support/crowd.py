@@ -15,11 +15,14 @@ PEOPLE = ("Mika Ito", "森川千夏", "ガルシア", "Dana Whitlock")
 ZONES = ("Asia/Tokyo", "America/Los_Angeles", "Asia/Shanghai")
 MOST_HUNG_SAVES = 30
 _SAVE_MANY = """
-import io, sys
+import os, sys, tempfile
 from bin import cli
 for line in sys.stdin.read().splitlines():
     number, people = line.split(" ", 1)
-    sys.stdin = io.TextIOWrapper(io.BytesIO(f"Agenda {number}.".encode()))
+    with tempfile.TemporaryFile(buffering=0) as body:
+        body.write(f"Agenda {number}.".encode())
+        body.seek(0)
+        os.dup2(body.fileno(), 0)
     assert cli.run(["minutes", "--title", "定例ミーティング", "--participants", people]) == 0
 """
 
