@@ -15,15 +15,14 @@ PEOPLE = ("Mika Ito", "森川千夏", "ガルシア", "Dana Whitlock")
 ZONES = ("Asia/Tokyo", "America/Los_Angeles", "Asia/Shanghai")
 MOST_HUNG_SAVES = 30
 _SAVE_MANY = """
-import os, sys, tempfile
+import sys
+from pathlib import Path
 from bin import cli
 for line in sys.stdin.read().splitlines():
     number, people = line.split(" ", 1)
-    with tempfile.TemporaryFile(buffering=0) as body:
-        body.write(f"Agenda {number}.".encode())
-        body.seek(0)
-        os.dup2(body.fileno(), 0)
-    assert cli.run(["minutes", "--title", "定例ミーティング", "--participants", people]) == 0
+    body = Path.home() / "agenda.txt"
+    body.write_text(f"Agenda {number}.")
+    assert cli.run(["minutes", "--title", "定例ミーティング", "--participants", people, "--from-file", str(body)]) == 0
 """
 
 
