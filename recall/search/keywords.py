@@ -11,6 +11,7 @@ import math
 import sqlite3
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from heapq import nlargest
 from itertools import chain
 from typing import NamedTuple
@@ -90,7 +91,10 @@ class Evidence(NamedTuple):
 
 
 def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, favoured: list[set[int]]) -> Matches:
-    """Scores the `limit` most promising documents. Those in a `favoured` group make that list more easily."""
+    """Scores the `limit` most promising documents. Those in a `favoured` group make that list more easily.
+
+    Automated sessions get only the places that are left, since one program can leave thousands that are alike.
+    """
     found = [_look_up(db, term, allowed) for term in query.terms]
     asked = list(zip(query.terms, found, strict=True))
     essential = [one for term, one in asked if term.selects]
@@ -112,7 +116,8 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
     everywhere = {word for term in usual for word in term.shown}
     synonyms = {word: one for term, one in reversed(similar.items()) for word in term.shown}
     matches = Matches({}, {}, everywhere, Evidence(dict(asked), synonyms, ideal, {}))
-    shortlist = nlargest(limit, estimate, key=estimate.__getitem__)
+    last = automated(db, pool)
+    shortlist = nlargest(limit, estimate, key=lambda document: (document not in last, estimate[document]))
     sizes, budget = _exchange_sizes(db, shortlist), weights.MOST_OCCURRENCES
     for place, document in enumerate(shortlist):
         if budget < 0 and place >= limit - weights.SHORTLIST + weights.SHORTEST_LIST:
@@ -139,6 +144,12 @@ def verbatim(db: sqlite3.Connection, query: Query, allowed: Allowed) -> dict[int
             if key >> DOCUMENT_SHIFT in found.documents:
                 shares[key] = min(1, shares[key] + share)
     return shares
+
+
+def automated(db: sqlite3.Connection, documents: Iterable[int]) -> set[int]:
+    """Returns those of the documents that are sessions which a program ran, with no person there."""
+    query = "SELECT id FROM search_documents WHERE id IN (SELECT value FROM json_each(?)) AND automated"
+    return {document for (document,) in db.execute(query, (as_json(documents),))}
 
 
 def _look_up_synonyms(db: sqlite3.Connection, term: Term, allowed: Allowed) -> _Found:

@@ -79,8 +79,7 @@ def rank(memory: Memory, query: Query, filters: Filters, top: int) -> Ranking:
     for document in scores.keys() & of_kind:
         scores[document] *= weights.NAMED_KIND
     stages["kind"] = scores.copy()
-    for document in _automated(memory, scores):
-        scores[document] *= weights.AUTOMATED
+    _put_last(scores, keywords.automated(db, scores))
     stages["automated"] = scores.copy()
     if query.wants_latest:
         timing.lift_latest(db, scores)
@@ -108,9 +107,13 @@ def _lift_exact(scores: dict[int, float], passages: dict[int, dict[int, float]],
         scores[document] += share * best
 
 
-def _automated(memory: Memory, documents: dict[int, float]) -> list[int]:
-    query = "SELECT id FROM search_documents WHERE id IN (SELECT value FROM json_each(?)) AND automated"
-    return [document for (document,) in memory.db.execute(query, (as_json(documents),))]
+def _put_last(scores: dict[int, float], last: set[int]) -> None:
+    """Scales the scores of these documents to below all the others, keeping their own order."""
+    best = max((scores[document] for document in last), default=0)
+    least = min((score for document, score in scores.items() if score > 0 and document not in last), default=None)
+    if best and least:
+        for document in last:
+            scores[document] *= min(1, weights.AUTOMATED * least / best)
 
 
 def _of_kinds(memory: Memory, kinds: list[str]) -> set[int]:

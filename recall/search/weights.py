@@ -136,7 +136,7 @@ QUOTE_LEAST = 0.25
 NAMED_KIND = 1.6
 """What a score is multiplied by for an episode of a kind that the query names."""
 AUTOMATED = 0.3
-"""What a score is multiplied by for a session that a program ran, with no person there."""
+"""A session that a program ran, with no person there, scores at most this share of the worst other result."""
 NAMED_PAGE = 0.1
 """The page of a person who is asked about gets the best score, plus this share of its own."""
 REPEAT = 0.6
