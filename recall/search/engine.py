@@ -106,9 +106,10 @@ def _quote(memory: Memory, found: _Found, matched: dict[int, float], query: Quer
     hit, lines = found.hit, []
     spoken = {key: score for key, score in matched.items() if tables.turn_of(key) is not None and score > 0}
     anchor = found.key if found.key in spoken else max(spoken, key=spoken.__getitem__, default=None)
-    if anchor is not None and spoken[anchor] < weights.ON_THE_SUBJECT * matched.get(found.key, 0):
+    is_digest = hit.meta.get("summary") == "digest"  # it only repeats the transcript, in pieces
+    if anchor is not None and not is_digest and spoken[anchor] < weights.ON_THE_SUBJECT * matched.get(found.key, 0):
         anchor = None
-    if anchor is None or not (hit.from_transcript or hit.meta.get("summary") == "digest"):
+    if anchor is None or not (hit.from_transcript or is_digest):
         may_add = hit.kind != "wiki"  # each passage of a page has its own sources to check
         lines.append(quotes.of_text(memory.db, found.key, found.text, matched, room // (1 + bool(anchor)), may_add))
     if anchor is not None:

@@ -126,10 +126,12 @@ def match(db: sqlite3.Connection, query: Query, allowed: Allowed, limit: int, fa
         budget -= sum(len(keys) for _, keys in held)
         best, own = _best_passage(document, held)
         matches.passages[document] = {key: weight / ideal for key, weight in own.items()}
+        lengths = _decode_sizes(sizes.get(document, b"{}"))
+        discount = max(1, sum(lengths.values()) / weights.LONG_DOCUMENT) ** -weights.LENGTH_POWER
         shares = (
             weights.WHOLE_DOCUMENT * whole[document] / ideal,
-            weights.BEST_EXCHANGE * _best_exchange(held, _decode_sizes(sizes.get(document, b"{}"))) / ideal,
-            weights.BEST_PASSAGE * best / ideal,
+            weights.BEST_EXCHANGE * _best_exchange(held, lengths) * discount / ideal,
+            weights.BEST_PASSAGE * best * discount / ideal,
         )
         matches.evidence.shares[document], matches.scores[document] = shares, sum(shares)
     return matches
@@ -199,7 +201,7 @@ def _bm25(pool: set[int], found: list[_Found], allowed: Allowed) -> tuple[dict[i
     sizes = allowed.sizes(pool)
     whole = dict.fromkeys(pool, 0.0)
     estimate = whole.copy()
-    k1, b = weights.BM25_K1, weights.BM25_B
+    k1, b = weights.BM25_K1, weights.DOCUMENT_B
     for one in found:
         for document in one.documents & pool:
             count, length = len(one.within(document)), sizes.get(document, 1) / allowed.mean_size

@@ -7,7 +7,7 @@ from lib.database import as_json
 from lib.memory import Memory
 from recall.search import tables, weights
 from recall.search.keywords import Evidence
-from recall.search.tables import Fate, Part, Role
+from recall.search.tables import Fate, Role
 
 _CHANGES = (
     r"\b(?:postpon\w+|reschedul\w+|(?:pushed|moved|put) (?:\S+ ){0,4}(?:back|off|forward|to|from)|brought forward|"
@@ -18,6 +18,7 @@ _CHANGES_UNSPACED = (
     "延期|前倒し|先送り|見送|中止|撤回|廃止|取りやめ|[をは]やめ|[にへ]変[更え]|[にへ]切り替え|に戻し|"
     "推迟|延后|提前到|取消|改[为成到用回]|不再|废弃"
 )
+_SENTENCE_END = r"[.!?]\s|[\n。→]"
 
 
 class Change(NamedTuple):
@@ -75,20 +76,31 @@ def _worded(
         ]
         matched = passages.get(later.id, {}) if changed else {}
         for key in sorted(matched, key=lambda key: (-matched[key], -key))[:3]:
-            is_spoken = tables.part_of(key) >= Part.SAID
-            least = weights.CHANGE_COVERAGE_SPOKEN if is_spoken else weights.CHANGE_COVERAGE
-            if evidence.coverage([(key, key)])[0] >= least and _tells_of_change(memory, key):
+            if _tells_of_change(memory, key, evidence, later.kind == "session"):
                 changes |= dict.fromkeys(changed, Change(later.id, passage=key))
                 break
     return changes
 
 
-def _tells_of_change(memory: Memory, key: int) -> bool:
-    for passage in tables.stored(memory.db, key, key).values():
-        if passage.fate is Fate.NONE and passage.role in (Role.TEXT, Role.OUTCOME):
-            text = passage.text.lower()
-            return bool(re.search(_CHANGES, text) or (max(text) >= "々" and re.search(_CHANGES_UNSPACED, text)))
-    return False
+def _tells_of_change(memory: Memory, key: int, evidence: Evidence, in_session: bool) -> bool:
+    """Whether a passage says that what the query asks about has changed."""
+    least = weights.CHANGE_COVERAGE_IN_SESSION if in_session else weights.CHANGE_COVERAGE
+    passage = tables.stored(memory.db, key, key).get(key) if evidence.coverage([(key, key)])[0] >= least else None
+    if not passage or passage.fate is not Fate.NONE or passage.role not in (Role.TEXT, Role.OUTCOME):
+        return False
+    telling = filter(_has_word_of_change, re.split(_SENTENCE_END, passage.text.lower()))
+    return any(not in_session or _share_in(sentence, evidence) >= weights.CHANGE_COVERAGE for sentence in telling)
+
+
+def _has_word_of_change(text: str) -> bool:
+    return bool(re.search(_CHANGES, text) or (not text.isascii() and re.search(_CHANGES_UNSPACED, text)))
+
+
+def _share_in(sentence: str, evidence: Evidence) -> float:
+    """Returns the share of the query's weight that a sentence in lower case holds."""
+    asked = [(term, found.weight) for term, found in evidence.terms.items() if term.selects and term.is_subject]
+    held = sum(weight for term, weight in asked if any(word and word in sentence for word in (term.root, *term.shown)))
+    return held / (sum(weight for _, weight in asked) or 1)
 
 
 def _reconciled(memory: Memory, dated: list[_Dated], evidence: Evidence) -> dict[int, Change]:

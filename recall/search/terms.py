@@ -153,7 +153,8 @@ def _spaced(text: str, strict: bool) -> Iterator[Term]:
             yield from content_terms(compound)
     for pair in pairwise(found):
         if all(map(str.isalnum, pair)) and not all(map(english.is_function_word, pair)):
-            yield Term(_phrase(*words.camel_case_pieces(" ".join(pair))), weights.WORD_PAIR, selects=False)
+            weight = weights.PAIR_WITH_FUNCTION_WORD if any(map(english.is_function_word, pair)) else weights.WORD_PAIR
+            yield Term(_phrase(*words.camel_case_pieces(" ".join(pair))), weight, selects=False)
 
 
 def content_terms(word: str) -> Iterator[Term]:

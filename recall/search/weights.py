@@ -7,6 +7,8 @@ VAGUE_WORD = 0.3
 """Such as `remember` or `thing`."""
 WORD_PAIR = 0.5
 """Two words that also stand side by side in the query."""
+PAIR_WITH_FUNCTION_WORD = 0.1
+"""Such as `the linter`. It is rare by accident of wording, and a long session holds many."""
 CAMEL_CASE_PIECE = 0.2
 COMPOUND_WHOLE = 0.6
 """An identifier or a path, with its pieces in order."""
@@ -25,7 +27,7 @@ KIND_WORD = 0.5
 """A word that names a kind of episode, such as `meeting`, where the text itself has it."""
 DATE_WORD = 0.25
 DATE_WORD_WITH_YEAR = 0.8
-SYNONYM = 0.6
+SYNONYM = 0.75
 """Of the typed word's rarity, or of its synonyms' if that is less."""
 MOST_SYNONYM_GROUPS = 8
 PASTED_WORDS = 4
@@ -46,13 +48,19 @@ PASSAGE_RARITY = 0.5
 """How much of a word's rarity is measured among passages. Among long documents alone, nearly every word is common."""
 BM25_K1 = 1.6
 BM25_B = 0.6
+DOCUMENT_B = 0.9
+"""BM25's b for a whole document. It is high because a long session mentions most words a few times."""
+LONG_DOCUMENT = 30
+LENGTH_POWER = 0.08
+"""Beyond that many passages, the best exchange and passage count for less, since some will match by chance."""
 WHOLE_DOCUMENT = 0.25
 BEST_EXCHANGE = 0.35
 BEST_PASSAGE = 0.4
 """The shares of a score: the document's BM25, that of its best exchange, and what its best passage holds."""
 USUAL_EXCHANGE = 13
 """In passages. It stands for the mean length in an exchange's BM25."""
-IN_TITLE = 0.1
+IN_TITLE = 0.6
+"""The extra for a term in the title, which tells the session that did a thing from those that mention it."""
 PARTS = {Part.HEAD: 1.0, Part.BODY: 1.0, Part.READING: 0.95, Part.SAID: 0.95, Part.RAN: 0.8}
 """What a report says counts for more than what was said in passing."""
 ADJACENT_PASSAGE = 0.3
@@ -90,6 +98,8 @@ BEST_WITHOUT_MATCH = 0.4
 """Stands in for the best score when no word matched."""
 ON_THE_SUBJECT = 0.6
 """The share of the best score from which a newer episode may overtake it."""
+LATEST_FROM = 0.75
+"""The same, when the query asks how things stand. Within one project, many sessions match fairly well."""
 LATEST = 0.6
 """The share that the newest of those gains, when the query asks how things stand."""
 LATEST_DECAY = 0.3
@@ -99,8 +109,9 @@ LATEST_DECAY = 0.3
 CHANGE_CANDIDATES = 10
 """How many of the best results are compared."""
 CHANGE_COVERAGE = 0.5
-CHANGE_COVERAGE_SPOKEN = 0.8
-"""The share of the query that a passage must hold for its change to count. A transcript is full of small changes."""
+"""The share of the query that a passage must hold for its change to count."""
+CHANGE_COVERAGE_IN_SESSION = 0.8
+"""The same for a session, which is full of small changes. There, the sentence itself must hold the first share."""
 CHANGE_LEAD = 1.02
 """A change scores at least this much of what it changed."""
 

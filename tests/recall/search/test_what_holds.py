@@ -82,3 +82,30 @@ def test_a_file_in_a_checkout_finds_that_projects_sessions_from_any_checkout(mac
     machine.flush()
     found = machine.json("search", "--file", "app.py", cwd=machine.home / "shop/src")
     assert sorted(hit["title"] for hit in found) == ["Work in shop", "Work in shop-copy"]
+
+
+@pytest.mark.parametrize(
+    ("question", "first", "said", "is_a_change"),
+    [
+        ("webhook retry limit", "The webhook retry limit is 3.", "The webhook retry limit was raised to 5.", True),
+        ("webhook retry limit", "The webhook retry limit is 3.", "Read the webhook retry limit. Logo replaced.", False),
+        ("通知の再送回数", "通知の再送回数は3回。", "通知の再送回数を5回に変更した。", True),
+        ("通知の再送回数", "通知の再送回数は3回。", "通知の再送回数を調べた。ロゴは青に変更した。", False),
+    ],
+)
+def test_a_later_session_is_a_change_only_if_it_changed_that_thing(machine, question, first, said, is_a_change):
+    put(machine, "Earlier", first, "session", "2026-03-01")
+    put(machine, "Afterwards", said, "session", "2026-03-09")
+    machine.flush()
+    hit = next(hit for hit in hits(machine, question) if hit.title == "Earlier")
+    assert ("\nLater, " in hit.passage) == is_a_change
+
+
+def test_a_hit_that_matches_best_in_its_digest_still_leads_to_its_message(machine):
+    edit = ("Edit", {"file_path": "/src/shop/billing/ledger.py"})
+    Session(machine).turn("Hello").turn("Round it up", "Totals use the ceiling.", tools=[edit] * 2)
+    import_past(machine)
+    machine.flush()
+    hit = hits(machine, "round ceiling ledger totals hello", scope=["session"])[0]
+    assert hit.offset is not None
+    assert "assistant" in hit.passage
