@@ -54,7 +54,7 @@ def lift_timely(scores: dict[int, float], timely: dict[int, float], is_only_a_da
 
 def lift_latest(db: sqlite3.Connection, scores: dict[int, float]) -> None:
     """Raises the newest of the episodes that are about the subject, since it says how things stand."""
-    least = weights.LATEST_FROM * max(scores.values(), default=0)
+    least = weights.ON_THE_SUBJECT * max(scores.values(), default=0)
     close = as_json(document for document, score in scores.items() if score >= least)
     query = f"""SELECT id FROM search_documents WHERE id IN (SELECT value FROM json_each(?)) AND {_EPISODES}
                 ORDER BY end DESC"""

@@ -98,8 +98,6 @@ BEST_WITHOUT_MATCH = 0.4
 """Stands in for the best score when no word matched."""
 ON_THE_SUBJECT = 0.6
 """The share of the best score from which a newer episode may overtake it."""
-LATEST_FROM = 0.75
-"""The same, when the query asks how things stand. Within one project, many sessions match fairly well."""
 LATEST = 0.6
 """The share that the newest of those gains, when the query asks how things stand."""
 LATEST_DECAY = 0.3
@@ -144,7 +142,7 @@ QUOTE_NEXT_TURN = 0.4
 QUOTE_LEAST = 0.25
 
 # Kinds and pages (ranking.py, engine.py).
-NAMED_KIND = 1.6
+NAMED_KIND = 1.9
 """What a score is multiplied by for an episode of a kind that the query names."""
 AUTOMATED = 0.3
 """A session that a program ran, with no person there, scores at most this share of the worst other result."""
