@@ -129,9 +129,20 @@ def _blocks(text: str) -> Iterator[str]:
             yield fenced(parts[at + 3].rstrip(), parts[at + 2])
 
 
+def _without_opening(text: str) -> str:
+    """Returns a reply without the first lines that say nothing, such as "All done. Here's a summary:"."""
+    lines = text.strip().splitlines()
+    is_filler = (
+        not line.lstrip().startswith(("```", "~~~", "|"))
+        and all(_FILLER.fullmatch(sentence[:200]) for sentence in SENTENCE_END.split(line))
+        for line in lines
+    )
+    return "\n".join(lines[next((at for at, filler in enumerate(is_filler) if not filler), 0) :])
+
+
 def quotation(text: str, limit: int) -> str:
     """Returns about `limit` characters of a reply as a block quotation, cut between lines where it can be."""
-    text = "\n".join(text[: limit * 2].strip().splitlines())
+    text = _without_opening(text[: limit * 2])
     if is_cut := len(text) > limit:
         end = max(text.rfind("\n\n", limit * 2 // 3, limit), 0) or max(text.rfind("\n", limit // 2, limit), 0)
         text = text[:end] if end else shorten(text, limit).removesuffix("…")

@@ -63,7 +63,7 @@ def _tags(meta: dict[str, Any]) -> str:
 def hit_markdown(memory: Memory, number: int, hit: Hit, explain: bool = False) -> str:
     kind = markdown.inline(hit.kind) + " (transcript)" * hit.from_transcript
     lines = [
-        f"### {number}. {_title(hit.title)}  _(score: {hit.score:.3f})_",
+        f"### {number}. {_title(hit.title)}" + f"  _(score: {hit.score:.3f})_" * bool(hit.score),
         _fields(id=markdown.code(hit.id), kind=kind, date=hit.days, project=markdown.inline(hit.project)),
         _fields(path=markdown.code(str(memory.file_of(hit.path)))),
         _fields(status=markdown.inline(hit.status), tags=_tags(hit.meta), offset=_as_text(hit.offset)),

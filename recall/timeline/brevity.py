@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from lib import excerpts
+from lib.formats.digest import ARROW
 from lib.markdown import inline
 from recall.timeline.entries import DayEntry
 
@@ -62,8 +63,12 @@ def chosen(entries: Sequence[DayEntry], count: int) -> list[DayEntry]:
 
 
 def steps(entry: DayEntry, count: int) -> list[str]:
-    """Returns up to `count` lines on what was done. Where one must stand for several, it is the day's overview."""
-    is_only_line = count == 1 and len(entry.done) > 1 and not entry.resumed
+    """Returns up to `count` lines on what was done. Where one must stand for several, it is the day's overview.
+
+    So it is for a digest, whose steps begin with the request and would be cut before they say what came of it.
+    """
+    has_requests = any(ARROW in step for step in entry.done)
+    is_only_line = count == 1 and (has_requests or (len(entry.done) > 1 and not entry.resumed))
     if entry.overview and (is_only_line or not entry.done):
         return [entry.overview][:count]
     return largest(entry.done, count, len)

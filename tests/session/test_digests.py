@@ -71,6 +71,19 @@ def test_the_conclusion_is_of_the_turn_that_did_the_work_and_was_not_taken_back(
     assert "- 00:00 Use the disk → Tiles are now cached on disk." in body
 
 
+@pytest.mark.parametrize(
+    ("reply", "quoted"),
+    [
+        ("All passing. Here's a summary of the changes:\n\n## Summary\n\nCarts expire.", "> Carts expire."),
+        ("完了しました。\n\nカートは一日で消えます。", "> カートは一日で消えます。"),
+        ("Done. Carts expire.", "> Done. Carts expire."),
+        ("All done.", "> All done."),
+    ],
+)
+def test_a_quotation_begins_where_the_reply_says_something(reply, quoted):
+    assert excerpts.quotation(reply, 500) == quoted
+
+
 def test_a_quotation_keeps_tables_code_and_underscored_names():
     reply = "## Result\n| File | Use |\n|---|---|\n| pkg/__init__.py | `a | b` |\n\n```py\n## f(**kw)\n```"
     page = HTML.render(excerpts.quotation(reply, 500))
