@@ -22,7 +22,11 @@ for line in sys.stdin.read().splitlines():
     number, people = line.split(" ", 1)
     body = Path.home() / "agenda.txt"
     body.write_text(f"Agenda {number}.")
-    assert cli.run(["minutes", "--title", "定例ミーティング", "--participants", people, "--from-file", str(body)]) == 0
+    try:
+        code = cli.run(["minutes", "--title", "定例ミーティング", "--participants", people, "--from-file", str(body)])
+    except SystemExit as stop:
+        code = stop.code
+    assert not code
 """
 
 
