@@ -60,7 +60,8 @@ def test_removed_worktrees_follow_their_repository_in_every_tools_layout(machine
     for folder in layouts + others:
         Session(machine, machine.home / folder).turn(folder)
     import_past(machine)
-    assert titles(machine) == sorted(layouts if rule == "include" else others)
+    recorded = {meta["cwd"] for meta, _ in machine.episodes("session").values()}
+    assert recorded == {str(machine.home / folder) for folder in (layouts if rule == "include" else others)}
 
 
 def test_a_worktree_anywhere_stays_excluded_until_the_exclusion_is_lifted(machine, tram):
@@ -81,7 +82,7 @@ def test_an_ignore_file_still_holds_after_its_folder_is_deleted(machine, tram):
 def test_excluding_one_clone_leaves_another_recorded(machine, tram):
     record(Session(machine, tram).turn("secret"))
     record(Session(machine, make_repository(machine.home / "open", "git@example.com:acme/tram")).turn("open"))
-    assert titles(machine) == ["open"]
+    assert titles(machine) == ["Open"]
 
 
 @pytest.mark.parametrize("disk_ignores_case", [True, False])
