@@ -102,11 +102,12 @@ def _conversations(path: Path) -> Iterator[tuple[str, int, int, dict[str, Any]]]
 def _elements(file: IO[bytes], name: str) -> Iterator[tuple[int, int, object]]:
     """Yields each element of a JSON array, with its offset and size in bytes. Only its ASCII strings are right.
 
+    An object outside an array is the only element.
     The bytes are read as Latin-1, so that positions are offsets. ijson gives no offsets, and stops at half an emoji.
     """
     decode = json.JSONDecoder(strict=False).raw_decode
     text, offset = file.read(_CHUNK).decode("latin-1"), 0
-    if not (opening := re.match(r"(?:\xef\xbb\xbf)?\s*\[", text)):
+    if not (opening := re.match(r"(?:\xef\xbb\xbf)?\s*(?:(\[)|(?=\{))", text)):
         raise BadExport(f"{name} is not a list of conversations in UTF-8; {_AGAIN}.")
     position = opening.end()
     while True:
@@ -125,4 +126,6 @@ def _elements(file: IO[bytes], name: str) -> Iterator[tuple[int, int, object]]:
             text += more.decode("latin-1")
         else:
             yield offset + position, end - position, value
+            if not opening[1]:
+                return
             position = end

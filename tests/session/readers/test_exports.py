@@ -135,3 +135,10 @@ def test_a_bad_archive_is_refused_with_the_cause(tmp_path, monkeypatch, files, k
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(BadInput, match=cause):
         list(readers.under(path))
+
+
+@pytest.mark.parametrize("chat", [chatgpt, claude_ai])
+def test_one_conversation_saved_by_itself_is_read(tmp_path, chat):
+    path = tmp_path / "chat.json"
+    path.write_text(json.dumps(chat("one", ASKED), indent=2))
+    assert list(readers.open_transcript(path).events())[-1].text == "It rounds half up."
