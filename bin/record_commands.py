@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lib.errors import BadInput, StoreAway
+from lib.formats import user_notes
 from lib.memory import Memory
 from lib.output import warn
 from lib.store import scanning
@@ -66,6 +67,11 @@ def _save(given: notes.Given, file: Path | None, out: Path | None, summarize: bo
             _save_folder(memory, _with_project(memory, given), file.expanduser(), summarize)
         return
     document = documents.read(file, is_meeting=given.kind == "minutes", encoding=given.encoding, tell=warn)
+    is_journal = given.kind == "diary" and user_notes.is_journal(document.body)
+    if is_journal and file and file.expanduser().is_file() and not (given.date or out):
+        with Memory() as memory:
+            _save_folder(memory, given, file.expanduser(), summarize)
+        return
     own = {} if not file or user_text.is_piped(file) else notes.details_of_file(given.kind, file, document.body)
     with Memory() as memory:
         record = notes.record_of(memory, _with_project(memory, given), document, own)
@@ -84,6 +90,7 @@ def _with_project(memory: Memory, given: notes.Given) -> notes.Given:
 
 
 def _save_folder(memory: Memory, given: notes.Given, folder: Path, summarize: bool) -> None:
+    """Saves each note of a folder, or each entry of one journal file."""
     from rich.console import Console
     from rich.progress import track
 
@@ -91,7 +98,8 @@ def _save_folder(memory: Memory, given: notes.Given, folder: Path, summarize: bo
         raise BadInput(f"{folder} holds the store or is part of it; give a folder that has only your notes.")
     with suppress(StoreAway):  # another machine may have saved the same notes
         scanning.scan(memory)
-    work, files = notes.FolderImport(memory, given, folder, warn), list(notes.files_in(folder, warn))
+    work = notes.FolderImport(memory, given, folder, warn)
+    files = list(notes.files_in(folder, warn)) if folder.is_dir() else [folder]
     try:
         for file in track(
             files, "Saving", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()

@@ -24,6 +24,7 @@ _WEEKDAY = re.compile(r"\((?:[^ -~]{1,3}|mon|tue|wed|thu|fri|sat|sun)\)|.曜日|
 _CJK_TIME = re.compile(r"(午前|上午|午後|下午)? ?(\d+)(?:[時时点](?:(\d+)分?|(半))?|:(\d\d)(?!:))")
 _HOUR = r"(\d\d?)(?::?(\d\d))?(?: ?([ap])\.?m\.?)?"
 _TIME_RANGE = re.compile(rf"(?<= ){_HOUR}( ?[~〜–—] ?| - | to |- ?){_HOUR}(?= |$)", re.IGNORECASE)
+_ZONE_IN_BRACKETS = re.compile(r"\(([A-Z]{3,5}(?:[+-][\d:]{1,5})?)\)")
 _CLOCK_TIME = re.compile(r"\d([:：]\d|[時时点]|T\d| ?[ap]m\b)", re.IGNORECASE)
 
 
@@ -72,8 +73,8 @@ def _start_of_range(times: re.Match[str]) -> str:
 def _parse_spelled(text: str) -> datetime:
     from dateutil import parser
 
-    # dateutil takes GMT+9 as POSIX does, for nine hours west.
-    plain = re.sub(r"(?:UTC|GMT)(?=[+-])", "", _TIME_RANGE.sub(_start_of_range, text))
+    plain = _ZONE_IN_BRACKETS.sub(r"\1", _TIME_RANGE.sub(_start_of_range, text))
+    plain = re.sub(r"(?:UTC|GMT)(?=[+-])", "", plain)  # dateutil takes GMT+9 as POSIX does, for nine hours west
     # A name such as CST means different things on different machines, so only offsets and UTC count.
     parse = functools.partial(parser.parse, plain, tzinfos=lambda _, offset: offset)
     # The readings agree only if the text fixes the year, the month and the day, and their order.

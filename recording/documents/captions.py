@@ -11,6 +11,8 @@ _SRT_START = re.compile(r"\d+\n\d+:\d+:\d+[,.]\d+ *-->")
 _TIMING_WITH_TEXT = re.compile(r"^.{0,40}-->.*\n(?=.)", re.MULTILINE)
 _BLANK_INSIDE_CUE = re.compile(r"(?<!\n)\n\n+(?!\n|NOTE\b|STYLE\n|REGION\n|(?:.*\n)?.*-->)")
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s+([^<>]*)>")
+_NEXT_SPEAKER = re.compile(r"^(?:-|>>) ?(?=[^\W\d][^:：\n]{0,40}(?:: |：))", re.MULTILINE)
+"""Subtitles put a dash or `>>` before the name when another person speaks."""
 _TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<\d[\d:.]+>|\{\\an\d\}")
 
 
@@ -34,6 +36,7 @@ def read(text: str) -> list[Cue] | None:
     for caption in captions:
         parts = ["", *_VOICE.split(caption.raw_text)]
         for voice, said in zip(parts[::2], parts[1::2], strict=True):
-            if words := html.unescape(_TAG.sub("", said)).strip():
-                cues.append(Cue(caption.start_in_seconds, html.unescape(voice).strip(), words))
+            plain, speaker = html.unescape(_TAG.sub("", said)), html.unescape(voice).strip()
+            pieces = [plain] if speaker else _NEXT_SPEAKER.split(plain)
+            cues += [Cue(caption.start_in_seconds, speaker, piece.strip()) for piece in pieces if piece.strip()]
     return cues if any(cue.speaker for cue in cues) else with_labels(cues)

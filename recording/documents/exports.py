@@ -17,6 +17,9 @@ _ZOOM_SAVED_CHAT = re.compile(
 _TEAMS = re.compile(r"(?P<speaker>[^\W\d][^:]{0,79}?)\s+(?P<time>(?:\d\d?:)?\d\d?:\d\d)")
 _TIME_RANGE = re.compile(r"(?P<time>\d\d?:\d\d?:\d\d?)(?:[.,]\d+)? *--> *[\d:.,]+")
 _MEET_TIME = re.compile(rf"(?:#+ )?\**{_TIME}\**(?: \{{#[\d:]+\}})?")
+_MEET_HEADING = re.compile(r"(?:#+ )?\**(?:Transcript|文字起こし)\**")
+_MEET_END = re.compile(r".{0,40}(?:ended after \d\d:\d\d:\d\d|\d\d:\d\d:\d\d.{0,10}終了しました).{0,4}")
+_TEAMS_END = re.compile(r".{1,80} (?:stopped transcription|が?文字起こしを停止しました|已?停止(?:听录|转录))")
 _BOLD_LABEL = re.compile(r"^\*\*([^*]{1,80}:)\*\*")
 _MOST_HEADING_LINES = 12
 
@@ -26,6 +29,8 @@ Block = tuple[re.Match[str], list[str]]
 def read(text: str) -> list[Cue] | None:
     """Returns the cues, or None if the text is no such export. What precedes the first cue is kept."""
     lines = [stripped for line in text.split("\n") if (stripped := line.strip())]
+    if (start := _meet_start(lines)) and (cues := _meet(_blocks(_MEET_TIME, ["00:00:00", *lines[start:]]))):
+        return [*(Cue(None, "", line) for line in lines[:start]), *cues]
     layouts = (
         (_ZOOM_CAPTION, _named),
         (_ZOOM_CHAT, _named),
@@ -40,6 +45,20 @@ def read(text: str) -> list[Cue] | None:
             if cues := read_blocks(_blocks(pattern, lines[start:])):
                 return [*(Cue(None, "", line) for line in lines[:start]), *cues]
     return None
+
+
+def _meet_start(lines: list[str]) -> int:
+    """Returns where speech begins in a Meet transcript that gives no time for its first five minutes, or 0."""
+    if not any(_MEET_TIME.fullmatch(line) or _MEET_END.fullmatch(line) for line in lines):
+        return 0
+    is_below_heading = False
+    for at, line in enumerate(lines[:_MOST_HEADING_LINES]):
+        if _MEET_TIME.fullmatch(line):
+            break
+        if is_below_heading and LABEL.fullmatch(_BOLD_LABEL.sub(r"\1", line)):
+            return at
+        is_below_heading = is_below_heading or bool(_MEET_HEADING.fullmatch(line))
+    return 0
 
 
 def _blocks(pattern: re.Pattern[str], lines: list[str]) -> list[Block]:
@@ -72,13 +91,15 @@ def _teams(blocks: list[Block]) -> list[Cue]:
             turns[-1][1].extend([head[0], *lines])
         else:
             turns.append((head, lines))
+    last = turns[-1][1]
+    closing = [Cue(None, "", last.pop())] if len(last) > 1 and _TEAMS_END.fullmatch(last[-1]) else []
     cues = _named(turns)
     times = [seconds_of(head["time"]) for head, _ in turns]
     is_ordered = (
         sum(later < earlier for earlier, later in pairwise(times)) <= len(times) // 10 and times[0] <= times[-1]
     )
     recur = len({cue.speaker for cue in cues}) <= len(cues) / 2
-    return cues if cues and is_ordered and cues[-1].text.strip() and (recur or times[0] < 60) else []
+    return cues + closing if cues and is_ordered and cues[-1].text.strip() and (recur or times[0] < 60) else []
 
 
 def _timed(blocks: list[Block]) -> list[Cue]:

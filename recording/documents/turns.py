@@ -11,7 +11,10 @@ from lib.text import nfc, one_line
 
 LABEL = re.compile(r"(\S[^:：\n]{0,79}?)(?::(?:\s+|$)|：\s*)(.*)", re.DOTALL)
 """`Name: words`."""
-_NO_PERSON = re.compile(r"(?i)\bnote ?taker\b|\botterpilot\b|^audio shared by |'s presentation$")
+_NO_PERSON = re.compile(
+    r"(?i)\bnote ?taker\b|\botterpilot\b|^audio shared by |'s presentation$|^(?:iphone|ipad|android|zoom user)[ (\d)]*$"
+)
+_PRONOUNS = re.compile(r"(?i) ?\((?:he|she|they)(?: ?/ ?[a-z]+)+\)")
 _SECONDS_BETWEEN_TIMES = 120
 _GAP_IN_CJK = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n(?=[\u3000-\u9fff\uff00-\uffef])")
 
@@ -52,7 +55,7 @@ def with_labels(cues: list[Cue]) -> list[Cue]:
 
 
 def speakers(cues: list[Cue]) -> list[str]:
-    named = dict.fromkeys(one_line(nfc(cue.speaker)) for cue in cues)
+    named = dict.fromkeys(one_line(_PRONOUNS.sub("", nfc(cue.speaker))) for cue in cues)
     return [name for name in named if name and not is_unnamed_speaker(name) and not _NO_PERSON.search(name)]
 
 

@@ -63,6 +63,28 @@ def test_each_export_gives_the_same_turns(tmp_path, head, cue):
     assert told == []
 
 
+@pytest.mark.parametrize("later", ["", "00:05:00\nAna: Next.\nBo: Yes.\n"])
+def test_meet_gives_no_time_for_its_first_five_minutes(tmp_path, later):
+    said = "Ana: A point.\nBo: A reply.\n" * 8
+    document, _ = read(tmp_path, f"Sync\nAttendees\nAna, Bo\nTranscript\n{said}{later}Meeting ended after 00:06:12\n")
+    assert document.speakers == ["Ana", "Bo"]
+    assert document.body.count("**Bo:** A reply.") == 8
+
+
+def test_two_speakers_in_one_subtitle_get_a_turn_each(tmp_path):
+    document, _ = read(tmp_path, "1\n00:00:01,000 --> 00:00:03,000\n- Ana: Friday?\n- Bo: Yes.\n")
+    assert document == ("[0:00:01] **Ana:** Friday?\n\n**Bo:** Yes.\n", ["Ana", "Bo"])
+
+
+def test_the_closing_line_of_teams_is_not_speech(tmp_path):
+    document, _ = read(tmp_path, "Ana   0:03\nHello.\nBo   0:09\nBye.\nAna stopped transcription\n")
+    assert document.body.endswith("**Bo:** Bye.\n\nAna stopped transcription\n")
+
+
+def test_devices_and_pronouns_are_not_participants():
+    assert turns.speakers([turns.Cue(0, name, "Hi") for name in ("iPhone (2)", "Bo (he/him)", "Bo")]) == ["Bo"]
+
+
 def test_teams_captions_keep_a_name_with_a_comma(tmp_path):
     document, _ = read(tmp_path, (NOTES / "teams.vtt").read_bytes())
     assert document.speakers == ["Dana Whitlock", "森川 直人", "Raman, Priya"]

@@ -8,7 +8,7 @@ import pytest
 from bin import record_commands
 from lib.catalog import files
 from lib.dates import clock
-from lib.formats import episode_file
+from lib.formats import episode_file, user_notes
 from tests.support.machine import DATA
 
 NOTION = "Depot plan 0123456789abcdef0123456789abcdef.md"
@@ -57,6 +57,19 @@ def test_notes_dropped_into_the_store_keep_their_dates_titles_and_people(machine
             "Swam",
             ["Ana"],
         ),
+        (NOTION, "Created: March 1, 2025\nDate: March 5, 2025 10:00 PM (GMT-8)\n\nHi", "2025-03-06", "Depot plan", []),
+        (
+            "議事録.txt",
+            "定例\n■日時：2025年3月9日（日）10:00〜11:00\n■出席者：森川\n決定",
+            "2025-03-09",
+            "議事録",
+            ["森川"],
+        ),
+        ("纪要.txt", "会议纪要\n时间：2025年3月10日\n参会人员：张伟\n决定", "2025-03-10", "纪要", ["张伟"]),
+        ("Review.txt", "Review-Meeting Recording\n\nMarch 7, 2025, 1:02AM\n\n32m 10s", "2025-03-07", "Review", []),
+        ("Nov 4th, 2024.md", "Rain all day", "2024-11-04", "Rain all day", []),
+        ("Sync (2025-03-05 10_02 GMT+9) - Transcript.txt", "Hi", "2025-03-05", "Sync - Transcript", []),
+        ("Sync - 2025_03_06 10_00 JST - Transcript.txt", "Hi", "2025-03-06", "Sync - Transcript", []),
         ("2025-03-06 定例.md", "参加者：森川、青木\n\n決定", "2025-03-06", "定例", ["森川", "青木"]),
         (
             "Untitled.md",
@@ -70,6 +83,20 @@ def test_notes_dropped_into_the_store_keep_their_dates_titles_and_people(machine
 def test_each_programs_way_is_understood(name, text, day, title, people):
     episode = episode_file.parse(f"raw/diary/{name}", text.encode(), UTC)
     assert (clock.day(episode.start, UTC), episode.title, episode.items("participants")) == (day, title, people)
+
+
+def test_a_zoom_recording_is_dated_by_the_utc_time_in_its_name():
+    found = user_notes.details("GMT20250304-233012_Recording.transcript.vtt", {}, "Hi")
+    assert found == {"date": "2025-03-04T23:30:12+00:00", "title": "Recording"}
+
+
+def test_a_journal_given_by_itself_is_saved_entry_by_entry(machine):
+    journal = machine.home / "journal.txt"
+    journal.write_text("[2024-01-01 09:00] New year.\n\n[2024-01-02 09:00] Back to work.\n")
+    record_commands.diary(from_file=journal)
+    record_commands.diary(from_file=journal)
+    machine.flush()
+    assert [meta["date"] for meta, _ in machine.episodes().values()] == ["2024-01-01", "2024-01-02"]
 
 
 def test_a_folder_is_saved_once_and_read_by_a_model_only_if_asked(machine, model, capsys):
