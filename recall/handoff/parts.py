@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import msgspec
 
+from lib import excerpts
 from lib.dates import clock
 from lib.errors import BadInput
 from lib.formats import segments
@@ -30,7 +31,7 @@ _SHORTEST_INSTRUCTION = 25
 _MOST_HANDOFFS = 5
 _LONGEST_TEXT = 2400
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_MARKUP = re.compile(r"\*\*(?=\w)|(?<=[\w:)`])\*\*|^#+ |^[ \t|:-]+$", re.MULTILINE)
+_MARKUP = re.compile(r"^#+ |^[ \t|:-]+$", re.MULTILINE)
 
 
 class Handoff(msgspec.Struct, kw_only=True):
@@ -71,6 +72,7 @@ def shortened(text: str, limit: int, tail: int = 0) -> str:
 def _short(text: str, limit: int = _LONGEST_TEXT) -> str:
     """Returns a text on one line. A long one loses its code blocks, and then its middle."""
     plain = _MARKUP.sub("", _CODE_BLOCK.sub("[code]", text) if len(text) > limit // 2 else text)
+    plain = "\n".join(map(excerpts.words, plain.split("\n")))
     return shortened(one_line(plain) or one_line(text), limit, limit // 4)
 
 

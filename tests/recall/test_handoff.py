@@ -115,3 +115,14 @@ def test_a_handoff_is_not_recorded_again_but_its_goal_reaches_the_next_one(machi
     with machine.memory() as memory:
         assert "refund" not in str(finding.named(memory, second.id).events).lower()
     assert handoff(machine, shop).goal == GOAL
+
+
+@pytest.mark.parametrize(
+    ("said", "given"),
+    [
+        ("Pass **kwargs on, and cap it at 2**20", "Pass **kwargs on, and cap it at 2**20"),
+        ('Removed **`sync()`** and **"Stock"**', 'Removed `sync()` and "Stock"'),
+    ],
+)
+def test_bold_marks_go_in_pairs_and_code_keeps_its_stars(said, given):
+    assert parts._short(said) == given
