@@ -7,7 +7,7 @@ VAGUE_WORD = 0.3
 """Such as `remember` or `thing`."""
 WORD_PAIR = 0.5
 """Two words that also stand side by side in the query."""
-PAIR_WITH_FUNCTION_WORD = 0.1
+PAIR_WITH_FUNCTION_WORD = 0.2
 """Such as `the linter`. It is rare by accident of wording, and a long session holds many."""
 CAMEL_CASE_PIECE = 0.2
 COMPOUND_WHOLE = 0.6
