@@ -5,7 +5,14 @@ import shlex
 
 from lib.formats.episode import Episode
 
-_COMMANDS = {"claude": ("claude", "--resume"), "codex": ("codex", "resume")}
+_COMMANDS = {
+    "claude": ("claude", "--resume"),
+    "codex": ("codex", "resume"),
+    "opencode": ("opencode", "--session"),
+    "pi": ("pi", "--session"),
+    "qwen": ("qwen", "--resume"),
+    "kimi": ("kimi", "--session"),
+}
 
 
 def command(episode: Episode) -> str:

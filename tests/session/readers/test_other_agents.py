@@ -17,6 +17,7 @@ from session.drilldown.sources import open_source
 from session.events import Place, Prompt, Reply, ToolCall, ToolResult
 from session.readers import opencode_messages, parts, trees
 from tests.support import agent_fixtures
+from tests.support.control import command, forget
 from tests.support.record_agents import FIRST, FORKED, NEW, OLD, RESUMED, UNDONE
 from tests.support.sessions import import_past
 
@@ -187,3 +188,15 @@ def test_setup_records_only_the_agents_that_the_user_chooses(machine, monkeypatc
     assert {meta["agent"] for meta, _ in machine.episodes("session").values()} == recorded
     with machine.memory() as memory:
         assert memory.values.get(keys.CONNECTED).keys() == recorded
+
+
+@pytest.mark.parametrize("client", CLIENTS[1:])
+def test_a_session_is_handed_off_and_stays_forgotten(machine, client):
+    path = agent_fixtures.install(client, machine.home)
+    import_past(machine, path)
+    with machine.memory() as memory:
+        sessions = memory.episodes.find(newest_first=False)
+    assert FIRST in command("handoff", sessions[0].id)
+    forget(machine, *(session.id for session in sessions))
+    import_past(machine, path)
+    assert not machine.episodes()
