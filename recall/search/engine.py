@@ -60,6 +60,8 @@ def search(memory: Memory, text: str, filters: Filters = _EVERYTHING, top: int =
     found = _best_hits(memory, ranked, query, top, passages_each=1 if dedupe else top)
     results = _with_quotes(memory, found, query, dedupe)
     missing = weakness.missing(query, ranked, [one.document for one in found])
+    if missing is None and still_open.asks_only_that(text):  # no thread is open, and other hits only share its words
+        missing = []
     for one in found:
         one.hit.weak, one.hit.missing = missing is not None, missing or []
         one.hit.explanation, one.hit.matched = ranked.explain(one.document, one.hit.score)

@@ -36,10 +36,20 @@ def _rest(text: str) -> str:
     return re.sub(r"[\W_]+", "", re.sub(_FILLER, " ", text))
 
 
+def _asks(asked: str) -> bool:
+    return len(asked) <= _LONGEST_QUESTION and bool(_HINT.search(asked) and re.search(_ASKS, asked))
+
+
+def asks_only_that(text: str) -> bool:
+    """Whether a query asks for open threads and names no subject, so that nothing else can answer it."""
+    asked = normal(text).casefold()
+    return _asks(asked) and not _rest(asked)
+
+
 def threads(memory: Memory, text: str, project: str | None) -> "list[Item]":
     """Returns the open threads if `text` asks for them, of the project or person that it names. Stale ones go last."""
     asked = normal(text).casefold()
-    if len(asked) > _LONGEST_QUESTION or not _HINT.search(asked) or not re.search(_ASKS, asked):
+    if not _asks(asked):
         return []
     from wiki import knowledge  # its imports would slow every search
 

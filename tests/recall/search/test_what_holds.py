@@ -109,3 +109,10 @@ def test_a_hit_that_matches_best_in_its_digest_still_leads_to_its_message(machin
     hit = hits(machine, "round ceiling ledger totals hello", scope=["session"])[0]
     assert hit.offset is not None
     assert "assistant" in hit.passage
+
+
+def test_asking_what_is_open_is_a_weak_match_when_nothing_is(machine):
+    put(machine, "Dialog", "The dialog is still open after saving.", "session")
+    machine.flush()
+    assert hits(machine, "What is still open?")[0].weak
+    assert not hits(machine, "Why is the dialog still open?")[0].weak
