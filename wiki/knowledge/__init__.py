@@ -3,7 +3,8 @@
 from lib.formats.segments import item_id, left_standing
 from wiki.knowledge.folding import Item, Override, by_id, find, find_all, items, open_threads, threads
 from wiki.knowledge.glossary import GlossaryEntry, glossary
-from wiki.knowledge.statements import PLAYBOOK, projects
+from wiki.knowledge.statements import projects
+from wiki.knowledge.stating import PLAYBOOK
 
 __all__ = [
     "PLAYBOOK",

@@ -16,7 +16,7 @@ from lib.words import normal
 from wiki.knowledge import statements
 from wiki.knowledge.links import Reconciliation
 from wiki.knowledge.relevance import ItemIndex, is_evidently_related
-from wiki.knowledge.statements import NO_PROJECT, PLAYBOOK, Statement
+from wiki.knowledge.stating import NO_PROJECT, PLAYBOOK, Statement
 
 _NEWEST_FOR_MEETING, _NEWEST_FOR_DECISION = 15, 2
 

@@ -16,7 +16,7 @@ from lib.privacy.redaction import redact
 from lib.store import saving
 from lib.text import clean, clip, one_line
 from wiki.knowledge.folding import Action, Item, Kind, Override, by_id, items
-from wiki.knowledge.statements import NO_PROJECT, PLAYBOOK
+from wiki.knowledge.stating import NO_PROJECT, PLAYBOOK
 
 MAX_CHARACTERS = 2000
 

@@ -10,7 +10,7 @@ from lib.formats import edits, segments
 from lib.formats.kinds import KNOWLEDGE_NOTE
 from lib.memory import Memory
 from wiki.knowledge import staleness, statements
-from wiki.knowledge.statements import NO_PROJECT, Statement
+from wiki.knowledge.stating import NO_PROJECT, PLAYBOOK, Statement
 
 Kind = segments.KnowledgeKind | Literal["thread"]
 Action = Literal["pin", "unpin", "retire", "resolve", "restore"]
@@ -62,7 +62,7 @@ class Item(msgspec.Struct, kw_only=True):
 
     @property
     def has_project(self) -> bool:
-        return self.project not in (statements.PLAYBOOK, NO_PROJECT)
+        return self.project not in (PLAYBOOK, NO_PROJECT)
 
     @property
     def label(self) -> str:

@@ -17,7 +17,8 @@ from lib.work.queue import Job
 from wiki.knowledge import comparisons, statements
 from wiki.knowledge.comparisons import Comparison, work_order
 from wiki.knowledge.links import Link, Reconciliation, Relation
-from wiki.knowledge.statements import NO_PROJECT, PLAYBOOK, TO_RECONCILE, Statement
+from wiki.knowledge.statements import TO_RECONCILE
+from wiki.knowledge.stating import NO_PROJECT, PLAYBOOK, Statement
 
 RECONCILE = "knowledge-reconcile"
 INSTRUCTIONS = Path(__file__).with_name("reconcile_prompt.md").read_text("utf-8")

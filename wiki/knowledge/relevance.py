@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from lib import english, words
-from wiki.knowledge.statements import Statement
+from wiki.knowledge.stating import Statement
 
 _MOST_RELATED = 2
 _MOST_PER_WORD = 200

@@ -13,6 +13,7 @@ from lib.memory import Memory
 from wiki import knowledge
 from wiki.knowledge import PLAYBOOK, statements
 from wiki.knowledge.outline import outline
+from wiki.knowledge.stating import NO_PROJECT
 from wiki.pages import project_names
 from wiki.pages.page import PageSpec, dated_link, words
 
@@ -37,7 +38,7 @@ def keys(memory: Memory, changes: list[Change]) -> set[str]:
     for said in statements.made_by(memory, statements.episodes_in(changes)):
         found |= {_GLOSSARY, _GLOSSARY + said.project} if said.kind == "term" else {said.project}
         if said.target:
-            found |= {PLAYBOOK, said.origin} - {statements.NO_PROJECT}
+            found |= {PLAYBOOK, said.origin} - {NO_PROJECT}
     return found
 
 
