@@ -88,7 +88,7 @@ def _purge(memory: Memory) -> bool:
     return purge.run(memory)
 
 
-def _look_for_forgotten_copies(memory: Memory) -> bool:
+def _look_for_copies(memory: Memory) -> bool:
     if not purge_state.has_tombstones(memory.db):
         return False
     from forget import purge
@@ -114,7 +114,7 @@ TASKS: list[Task] = [
     Handler(activity_jobs.READ, _record_activity, Priority.INDEX),
     *map(_updating, DERIVED),
     Chore(extractor.plan, Priority.INDEX),
-    Chore(_look_for_forgotten_copies, Priority.INDEX, every=900),
+    Chore(_look_for_copies, Priority.INDEX, every=900),
     Chore(retention.expire_snapshots, Priority.INDEX, every=3600),
     Handler(source.SUMMARIZE, _summarize_session, Priority.SUMMARIZE, calls_model=True),
     Handler(wiki_jobs.READ, extractor.extract, Priority.READ, calls_model=True),

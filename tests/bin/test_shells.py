@@ -1,6 +1,7 @@
 """Every shell script under each `sh`. Python is a stand-in here; test_launcher.py covers the first start."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -60,9 +61,18 @@ def test_session_start_prints_an_alert(machine, tree):
     assert "EPISODIC_PYTHON" in json.loads(said)["systemMessage"]
 
 
+def test_the_hint_hook_is_silent_without_a_server_and_gives_up_on_one_that_never_answers(machine, tree):
+    assert machine.call(tree / "bin/session-hint.sh", input="{}").stdout == ""
+    pipe = machine.places.state / f"hints/server.{os.getpid()}"
+    pipe.parent.mkdir(parents=True)
+    os.mkfifo(pipe)
+    assert machine.call(tree / "bin/session-hint.sh", input="{}").stdout == ""
+    assert not pipe.exists()
+
+
 def test_each_wrapper_passes_its_arguments_on(machine, tree):
     scripts = {str(script.relative_to(tree)) for script in tree.rglob("*.sh")}
-    assert scripts == {*WRAPPERS, "bin/hook.sh", *(f"bin/{script}" for script in HOOKS.values())}
+    assert scripts == {*WRAPPERS, "bin/hook.sh", "bin/session-hint.sh", *(f"bin/{script}" for script in HOOKS.values())}
     for script, (arguments, _) in WRAPPERS.items():
         machine.call(tree / script, *arguments)
     assert ran(machine) == [command for _, command in WRAPPERS.values()]

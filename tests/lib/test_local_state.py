@@ -207,8 +207,8 @@ def test_a_worker_started_for_another_store_records_each_session_in_its_own(mach
     machine.allow_worker()
     Session(machine).turn("zqelsewhere").hook("SessionEnd")
     wait_until(lambda: machine.episodes() and other.episodes())
-    assert [meta["title"] for meta, _ in machine.episodes().values()] == ["zqusual"]
-    assert [meta["title"] for meta, _ in other.episodes().values()] == ["zqelsewhere"]
+    assert [meta["title"] for meta, _ in machine.episodes().values()] == ["Zqusual"]
+    assert [meta["title"] for meta, _ in other.episodes().values()] == ["Zqelsewhere"]
 
 
 def test_a_laptops_retention_does_not_replace_that_of_the_store_that_it_joins(machine, other):

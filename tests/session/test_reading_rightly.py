@@ -18,7 +18,7 @@ from session.capture import importing, keys, recorder, snapshot, state, sweep, t
 from session.capture.source import SUMMARIZE, Source
 from session.events import Prompt, ToolResult, Transcript, Turn, plan_of
 from session.readers import accounts, wrappers
-from session.summary import reporting
+from session.summary import backlog, reporting
 from tests.support.control import command
 from tests.support.sessions import Session, import_past
 
@@ -196,7 +196,7 @@ def test_an_automated_run_is_kept_unlisted_and_free_until_it_uses_a_tool(machine
         assert recent(memory) == []
         assert projects.known(memory.episodes) == []
         assert Timeline(memory, memory.visible).census("type") == {}
-        assert importing.backlog(memory, None, 5).episodes == []
+        assert backlog.choose(memory, None, 5).ends == []
     assert model.calls == []
     run.turn("Now fix it", tools=[("Write", {"file_path": "a"})])
     import_past(machine)

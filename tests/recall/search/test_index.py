@@ -159,14 +159,14 @@ def test_searches_and_the_worker_can_index_together(machine):
     assert len(titles(machine, "okapi", top=99)) == 40
 
 
-def test_a_server_lists_documents_once_for_each_filter_until_the_index_changes(machine):
+def test_a_server_counts_documents_once_for_each_filter_until_the_index_changes(machine):
     def listings(*scopes):
         with machine.memory() as memory:
             statements = []
             memory.db.set_trace_callback(statements.append)
             for scope in scopes:
                 assert search(memory, "okapi", Filters(scope=scope))
-            return sum("json_group_array(size)" in statement for statement in statements)
+            return sum("avg(size)" in statement for statement in statements)
 
     put(machine, "Feeding", "The okapi eats leaves.")
     machine.flush()

@@ -140,7 +140,8 @@ def test_the_real_copilot_cli_is_recorded_while_connected(machine, model):
     before = files(found.path.parent)
     machine.flush()
     [(meta, body)] = machine.episodes("session").values()
-    assert (meta["agent"], meta["title"]) == ("copilot", "Say hi") and "echo hi" in body
+    assert (meta["agent"], meta["title"]) == ("copilot", "Say hi")
+    assert "Say hi → ok" in body
     assert {result.text[:2]: result.failed for result in events_of(found.path, ToolResult)} == {"hi": False, "ls": True}
     assert files(found.path.parent) == before
 
