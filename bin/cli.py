@@ -111,6 +111,10 @@ def _run(arguments: list[str]) -> None:
 def run(arguments: list[str]) -> int:
     try:
         _run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except Problem as problem:
         warn(str(problem))
         return problem.code
@@ -122,5 +126,4 @@ def run(arguments: list[str]) -> int:
             raise
         warn(f"Something unexpected went wrong ({error!r}); run it again with EPISODIC_DEBUG=1 to see where.")
         return 1
-    sys.stdout.flush()
     return 0

@@ -196,7 +196,7 @@ def test_an_automated_run_is_kept_unlisted_and_free_until_it_uses_a_tool(machine
         assert recent(memory) == []
         assert projects.known(memory.episodes) == []
         assert Timeline(memory, memory.visible).census("type") == {}
-        assert backlog.choose(memory, None, 5).ends == []
+        assert backlog.choose(memory, None, 5).ends == {}
     assert model.calls == []
     run.turn("Now fix it", tools=[("Write", {"file_path": "a"})])
     import_past(machine)

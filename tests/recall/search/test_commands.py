@@ -1,6 +1,8 @@
 """Filters, privacy, and what `search`, `recent` and `show` print."""
 
+import os
 import shutil
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -9,7 +11,7 @@ from lib.errors import BadInput
 from recall.search import printing, showing
 from recall.search.recent import recent
 from tests.benchmarks.harness import machine_in
-from tests.support.machine import DATA
+from tests.support.machine import DATA, ROOT
 from tests.support.notes import hits, put, put_page, titles
 from tests.support.sessions import Session
 
@@ -163,3 +165,13 @@ def test_show_takes_whatever_a_hit_names(inherited):
 )
 def test_bad_input_names_its_cause(machine, arguments, cause):
     assert cause in machine.run(*arguments, code=2).stderr
+
+
+def test_a_reader_that_stops_early_gets_no_error_message(machine):
+    put(machine, "Feeding", "The okapi eats leaves.")
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [ROOT / "bin/episodic", "search", "okapi"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, env=machine.env)
+    os.close(writing)
+    assert done.stderr == b""
