@@ -63,6 +63,8 @@ def measure(scratch):
         with subprocess.Popen([ROOT / "bin/episodic", "mcp"], stdin=subprocess.PIPE, env=machine.env):
             for name, payload in payloads.items():
                 times, is_due = [], "no hint" not in name
+                if not is_due:  # a session that has had no prompt would get its `branch` hint now
+                    git(shop, "checkout", "-B", "main")
                 for _ in range(ROUNDS):
                     wait_until(lambda: any(file.is_fifo() for file in machine.places.state.glob("hints/server.*")))
                     started, answer = time.perf_counter(), ask(payload)
