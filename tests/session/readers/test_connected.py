@@ -99,7 +99,9 @@ def test_a_connected_agent_is_recorded_paused_and_forgotten_like_any_other(machi
     machine.flush()
     [(meta, _)] = machine.episodes("session").values()
     assert (meta["title"], meta["cwd"], meta["message_count"]) == ("Rounding", "/src/my shop", "4")
-    assert "zqsecret-regretted" in model.calls[0].text and "zqsecret-paused" not in model.calls[0].text
+    sent = "".join(call.text for call in model.calls)  # just after midnight, each day gets its own call
+    assert "zqsecret-regretted" in sent
+    assert "zqsecret-paused" not in sent
     assert "Yen have no cents." in "".join(page.read_text() for page in machine.store.glob("wiki/**/*.md"))
 
     machine.run("forget", "--last", "10m", "--apply")
