@@ -1,6 +1,6 @@
 """Takes files out of staging, the store and the catalog. Safe to interrupt at any step, and to repeat."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from lib import database, locks
@@ -21,11 +21,6 @@ def expire(memory: Memory, paths: Sequence[str]) -> None:
         with suppress(StoreAway):
             publishing.publish(memory, edit.path)
         remove(memory, paths)
-
-
-def remove_episodes(memory: Memory, ids: Collection[str]) -> bool:
-    """Removes every revision. Save a Tombstone first: it has the rest removed, here and on other machines."""
-    return remove(memory, [path for (path,) in memory.episodes.fields("path", ids=ids, retired=True)])
 
 
 def remove(memory: Memory, paths: Sequence[str]) -> bool:

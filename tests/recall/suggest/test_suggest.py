@@ -110,7 +110,7 @@ def test_private_activity_is_suggested_to_no_agent_and_sent_to_no_model(machine,
 
 def test_evidence_goes_with_its_episode(machine, released):
     with machine.memory() as memory:
-        removal.remove_episodes(memory, [released.evidence[0].episode])
+        removal.remove(memory, [one.path for one in memory.episodes.revisions(released.evidence[0].episode)])
         assert suggestions.known(memory) == []
         assert suggestions.current(memory) == []
         assert not memory.db.execute("SELECT 1 FROM suggest_steps WHERE example LIKE '%v2.yaml%'").fetchone()
