@@ -1,6 +1,7 @@
 """Converts other agents' tools to the names that all readers share."""
 
 import posixpath
+import re
 from typing import Any
 
 from session.readers.values import arguments, string, tables
@@ -20,6 +21,7 @@ _NAMES = {
     "WebSearch": "websearch web_search google_web_search",
     "TodoWrite": "todowrite todo_write write_todos",
     "ExitPlanMode": "exit_plan_mode",
+    "ToolSearch": "tool_search GetMcpTools GetDynamicTools",
 }
 _SHARED = {name: shared for shared, names in _NAMES.items() for name in names.split()}
 _KEYS = {
@@ -29,18 +31,23 @@ _KEYS = {
     "content": "file_text",
 }
 _SHARED_KEYS = {key: shared for shared, keys in _KEYS.items() for key in keys.split()}
+_MCP_CALLERS = {
+    "use_mcp_tool": ("server_name", "tool_name"),
+    "CallMcpTool": ("server", "toolName"),
+    "CallDynamicTool": ("namespace", "toolName"),
+}
+"""The tools through which Bob and Cursor call a server's tools, with the keys that name the server and the tool."""
+_LOOKS_UP_TOOLS = re.compile(r"(?<![\w.])(?:api|search|searchTools|describeTool|describeNamespace)\(")
+_USES_TOOLS = re.compile(r"\btools[.\[]|\bfetch\(")
 
 
 def shared(name: object, given: object, cwd: str) -> dict[str, Any]:
     """Returns the `name` and `input` of a ToolCall."""
-    if name == "tool_call":  # Qwen Code calls most MCP tools through this one
-        name, given = arguments(given).get("name"), arguments(given).get("arguments")
-    tool, values = _SHARED.get(string(name), string(name) or "tool"), arguments(given)
-    if tool == "use_mcp_tool":
-        tool = f"mcp__{string(values.get('server_name'))}__{string(values.get('tool_name'))}"
-        values = arguments(values.get("arguments"))
+    tool, values = _unwrapped(string(name), arguments(given))
+    tool = _SHARED.get(tool, tool or "tool")
     if tool in ("codemode", "execute") and "code" in values:  # a script that calls tools, as Codex's `exec` is
-        tool, values = "exec", {"input": values["code"]}
+        only_looks = _LOOKS_UP_TOOLS.search(code := string(values["code"])) and not _USES_TOOLS.search(code)
+        tool, values = "ToolSearch" if only_looks else "exec", {"input": values["code"]}
     if tool in ("Read", "Write", "Edit"):
         values = _with_shared_keys(values)
         if edits := [_with_shared_keys(edit) for edit in tables(values.pop("edits", None))]:
@@ -48,6 +55,19 @@ def shared(name: object, given: object, cwd: str) -> dict[str, Any]:
         if path := string(values.get("file_path")):
             values["file_path"] = posixpath.join(cwd, path)
     return {"name": tool, "input": values}
+
+
+def _unwrapped(name: str, values: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Returns the name and input of the tool that is really called, if this one only passes the call on."""
+    if name == "tool_call":  # Qwen Code's
+        name = string(values.get("name"))
+    elif name in _MCP_CALLERS:
+        server, tool = (string(values.get(key)) for key in _MCP_CALLERS[name])
+        # Cursor prefixes the servers in the user's settings, and has a namespace for its own tools.
+        name = tool if server == "cursor" else f"mcp__{server.removeprefix('user-')}__{tool}"
+    else:
+        return name, values
+    return name, arguments(values.get("arguments"))
 
 
 def _with_shared_keys(values: dict[str, Any]) -> dict[str, Any]:
