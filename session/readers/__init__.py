@@ -1,6 +1,5 @@
 """Finds agents' sessions and opens them. A new agent is a module that fits `Reader`, and its name in AGENTS."""
 
-import codecs
 import errno
 import importlib
 from collections import defaultdict
@@ -22,6 +21,7 @@ EXPORTED = ("chatgpt", "claude-ai")
 """The chat services, whose conversations come only by importing a data export."""
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".db", ".vscdb", ".zip")
+"""Which files in a folder are looked at. Only its content says what a file is."""
 _ACCOUNT_FILES = ("user.json", "users.json")
 """They lie in an unpacked export."""
 
@@ -45,13 +45,11 @@ def _reader(agent: str) -> Reader:
 
 
 def _sample(path: Path) -> Iterable[dict[str, Any]]:
-    opening = lines.opening(path)
-    is_list = path.suffix == ".json" and opening.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
-    if is_list or path.suffix == ".zip" or opening.startswith(b"PK\3\4"):
+    if (form := lines.form(path)) == "export":
         from session.readers import exports
 
         return [exports.sample(path)]
-    if not opening.startswith(b"SQLite format 3\0"):
+    if form == "records":
         return lines.sample(path)
     from session.readers import databases  # reading a transcript needs no SQLite
 
@@ -79,14 +77,14 @@ def discover(agents: Iterable[str] = HOOKED) -> Iterator[Found]:
 
 def under(*places: Path) -> Iterator[Found]:
     """Yields every session in these folders and files, whichever agent wrote it."""
-    below = (path for place in places for path in place.rglob("*") if path.name.endswith(_SUFFIXES))
-    paths = sorted({*places, *(path for path in below if path.name not in _ACCOUNT_FILES)})
+    below = (path for place in places for path in place.rglob("*") if path.name.lower().endswith(_SUFFIXES))
+    paths = sorted({*places, *(path for path in below if path.name.lower() not in _ACCOUNT_FILES)})
     by_agent = defaultdict(list)
     for path in filter(Path.is_file, paths):
         try:
             by_agent[agent_of(path)].append(path)
         except (BadInput, OSError) as error:
-            if isinstance(error, BadExport) and (path in places or path.match("conversations*.json")):
+            if isinstance(error, BadExport) and (path in places or path.name.lower().startswith("conversations")):
                 raise
     for agent, own in by_agent.items():
         yield from _reader(agent).sessions(own)

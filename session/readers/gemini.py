@@ -1,9 +1,12 @@
 """Reads Gemini CLI's chats: a log of messages and of changes to them or, in older versions, one JSON object."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,10 @@ Record = dict[str, Any]
 _FROM_CLIENT = ("<session_context>", "<hook_context>", "System: Please continue.")
 _ATTACHED = "--- Content from referenced files ---"
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
+_PATH_ONWARDS = re.compile(r'(?:(?<![\w/.])|(?<=\\n))(?=(/[^"\\]{1,300}))')
+"""In JSON: an absolute path and what follows it, since a path may hold spaces."""
+_PATH_END = re.compile(r"""[/\s'`:;,)]|\.(?!\w)|$""")
+_MOST_PATHS = 2000
 
 
 def recognises(record: Record) -> bool:
@@ -32,16 +39,12 @@ def files() -> Iterator[Path]:
     return (path for path in folder().glob("tmp/*/chats/session-*") if path.suffix in (".json", ".jsonl"))
 
 
-def _records(path: Path) -> Iterator[Record]:
-    return iter([lines.document(path)]) if path.suffix == ".json" else lines.objects(lines.read(path))
-
-
 def sessions(paths: list[Path]) -> Iterator[Found]:
     for path in paths:
         if path.suffix == ".json" and path.with_suffix(".jsonl").exists():  # resuming converted it
             continue
         with suppress(OSError):
-            header = next(_records(path), {})
+            header = next(lines.records(path), {})
             if (session := string(header.get("sessionId"))) and header.get("kind") != "subagent":
                 subagents = sorted((path.parent / Path(session).name).glob("*.jsonl"))
                 yield from in_files("gemini", path, session, subagents)
@@ -58,6 +61,7 @@ class _Chat:
     def __init__(self, records: Iterable[Record], subagent: str, unknown: Unknown) -> None:
         self.messages: dict[str, Record] = {}
         self.taken_back: set[str] = set()
+        self.folder_hash = ""
         self._originals: dict[str, int] = {}
         """For each copy that a compaction made, the position of the message that it repeats."""
         unconfirmed: list[str] = []  # a message that was really sent is followed by `$set`, and a copy by `$patch`
@@ -72,6 +76,7 @@ class _Chat:
                 if table(record["$patch"]).get("removeIds"):
                     self._note_copies([self.messages.pop(name) for name in unconfirmed])
             elif "$set" in record or "sessionId" in record:
+                self.folder_hash = string(record.get("projectHash")) or self.folder_hash
                 self._set(tables((table(record.get("$set")) or record).get("messages")))
             else:
                 unknown.add((subagent, number))
@@ -100,13 +105,15 @@ class _Chat:
 
 
 def _session(found: Found, unknown: Unknown) -> Iterator[Event]:
-    chat = _Chat(_records(found.path), "", unknown)
+    chat = _Chat(lines.records(found.path), "", unknown)
     if cwd := _project(found.path, chat):
         first: Record = next(iter(chat.messages.values()), {})
         yield Place(id=f"{found.session}@", at=moment(first.get("timestamp"), found.modified), cwd=cwd)
 
     def subagent(path: Path) -> Iterator[Event]:
-        return threads.delegated(path.stem, _events(_Chat(_records(path), path.stem, unknown), cwd, found.modified))
+        return threads.delegated(
+            path.stem, _events(_Chat(lines.records(path), path.stem, unknown), cwd, found.modified)
+        )
 
     subagents = [partial(subagent, path) for path in found.subagents]
     merged = threads.merge_subagents(_events(chat, cwd, found.modified), subagents)
@@ -114,11 +121,22 @@ def _session(found: Found, unknown: Unknown) -> Iterator[Event]:
 
 
 def _project(path: Path, chat: _Chat) -> str:
-    """Returns the folder that it ran in. A file that was copied elsewhere has it only in its first message."""
+    """Returns the folder that it ran in. A copied file names it in its first message; an old one has its hash."""
     with suppress(OSError):
         return (path.parent.parent / ".project_root").read_text("utf-8", "replace").strip()
     named = _WORKSPACE.search(prose(next(iter(chat.messages.values()), {}).get("content")))
-    return named[1] if named else ""
+    if named:
+        return named[1]
+    hashes = ((one, hashlib.sha256(one.encode(errors="replace")).hexdigest()) for one in _possible_folders(chat))
+    return next((one for one, digest in hashes if digest == chat.folder_hash), "")
+
+
+def _possible_folders(chat: _Chat) -> Iterator[str]:
+    """Yields the folders that Gemini CLI knows of, and each beginning of the absolute paths in the chat."""
+    yield from table(lines.document(folder() / "projects.json").get("projects"))
+    yield from lines.document(folder() / "trustedFolders.json")
+    for found in islice(_PATH_ONWARDS.finditer(json.dumps(chat.messages, ensure_ascii=False)), _MOST_PATHS):
+        yield from (found[1][: end.start()] for end in _PATH_END.finditer(found[1]))
 
 
 def _events(chat: _Chat, cwd: str, at: float) -> Iterator[Event]:

@@ -2,11 +2,12 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -71,7 +72,7 @@ def head(source: Path | bytes) -> Iterator[dict[str, Any]]:
 
 def is_garbled(path: Path) -> bool:
     """Whether an editor saved it in another encoding than UTF-8. A crash spoils only a character or two."""
-    start = b"".join(islice(read(path), _HEAD)) if path.suffix == ".jsonl" else b""
+    start = b"".join(islice(read(path), _HEAD)) if form(path) == "records" else b""
     return len(start.decode(errors="replace")) - len(start.decode(errors="ignore")) > 2
 
 
@@ -82,13 +83,30 @@ def opening(path: Path) -> bytes:
     return next(read(path), b"")[:4096] if start.startswith(_ZSTD) else start
 
 
+def form(path: Path) -> Literal["database", "export", "records"]:
+    """Tells a file's form by its first bytes, whatever its name. An export is a ZIP file or a JSON list of objects."""
+    start = opening(path)
+    if start.startswith(b"SQLite format 3\0"):
+        return "database"
+    return "export" if re.match(rb"PK[\3\5]|(?:\xef\xbb\xbf)?\s*\[\s*\{", start) else "records"
+
+
 def document(path: Path) -> dict[str, Any]:
     """Reads a file that is one JSON object. Returns {} if it is not, or is longer than a line may be."""
     value = decode(ANY, path.read_bytes()) if path.is_file() and path.stat().st_size < LONGEST_LINE else None
     return value if isinstance(value, dict) else {}
 
 
+def records(path: Path) -> Iterator[dict[str, Any]]:
+    """Yields each line as an object or, if the file is one object spread over many lines, that object."""
+    every = objects(read(path))
+    if (first := next(every, None)) == {} and (whole := document(path)):
+        yield whole
+    elif first is not None:
+        yield first
+        yield from every
+
+
 def sample(path: Path) -> Iterator[dict[str, Any]]:
     """Yields records by which a reader can recognise its own file, whether it is JSON or JSON lines."""
-    yield from [document(path)] if path.suffix == ".json" else ()
-    yield from head(path)
+    return filter(None, islice(records(path), _HEAD))

@@ -48,12 +48,12 @@ def read(found: Found, outputs: bool) -> Transcript:
 
 
 def _state(path: Path, unknown: Unknown) -> dict[str, Any]:
-    if path.suffix == ".json":
-        return lines.document(path)
     state: dict[str, Any] = {}
-    for number, change in enumerate(lines.objects(lines.read(path))):
+    for number, change in enumerate(lines.records(path)):
         try:
-            if change["kind"] == 0:
+            if "requests" in change:
+                state = change
+            elif change["kind"] == 0:
                 state = table(change.get("v"))
             else:
                 _apply(state, change)
