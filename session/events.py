@@ -104,6 +104,9 @@ def plan_of(event: Event) -> Plan | None:
     )
 
 
+TITLE = "Conversation title: "
+"""Begins a Notice of the title that a chat service gave. It follows the first prompt, and is dropped with that turn."""
+
 DRAFT = "~"
 """In the ids of a turn that its client is still rewriting. What precedes it is the id of the finished turn."""
 

@@ -24,7 +24,7 @@ def digest(outline: Outline, language: Language, zone: tzinfo) -> ReportText:
     conclusion = conclusions.conclusion(step.exchange for step in standing)
     if standing and standing[0].plan and conclusions.length(standing[0].exchange.outcome) >= conclusions.SUBSTANTIAL:
         conclusion = standing[0].exchange.outcome  # the plan gives the title, so its outcome is the overview
-    title = titles.title(
+    title = excerpts.shorten(outline.title, titles.COLUMNS) or titles.title(
         [text for step in standing for text in step.requests] or outline.in_own_words or outline.requests,
         standing[0].plan if standing else "",
         outline.plans,

@@ -11,7 +11,7 @@ from lib.formats import checks
 from lib.text import clip, one_line
 from session import conclusions, introduction, shell, titles
 from session.capture.own_traffic import REFERENCE
-from session.events import CHANGES, Event, Place, Prompt, Reply, ToolCall, ToolResult, Turn, plan_of
+from session.events import CHANGES, TITLE, Event, Notice, Place, Prompt, Reply, ToolCall, ToolResult, Turn, plan_of
 from session.readers.wrappers import NO_REQUEST
 
 BREAK_SECONDS = 1800
@@ -54,6 +54,8 @@ class Step:
 class Outline:
     cwd: str = ""
     branch: str = ""
+    title: str = ""
+    """The one that a chat service gave the conversation."""
     messages: int = 0
     turns: list[str] = field(default_factory=list)
     spans: list[tuple[float, float]] = field(default_factory=list)
@@ -105,6 +107,8 @@ class Outline:
             self._add(event)
             if isinstance(event, Reply) and event.text is told.outcome:
                 self.steps[-1].answered_at = event.at
+            elif isinstance(event, Notice) and event.text.startswith(TITLE) and not event.taken_back:
+                self.title = event.text.removeprefix(TITLE)
         self._calls.clear()
         self.turns.append(turn.id)
         return turn

@@ -12,7 +12,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from session.capture.scrubbing import rewritten, texts
-from session.events import Event, Notice, Place, Prompt, ToolCall, ToolResult, Turn
+from session.events import TITLE, Event, Notice, Place, Prompt, ToolCall, ToolResult, Turn
 
 REFERENCE = "[kept by episodic]"
 HANDOFF_START, HANDOFF_END = "# Handoff from episodic, session", "End of the handoff."
@@ -54,7 +54,7 @@ def purpose(call: ToolCall) -> str:
     if name == "skill":
         match = _SKILL.match(f"/{call.input.get('skill') or call.input.get('command')}")
         return match[1] if match else ""
-    if re.match(r"mcp_+(plugin_)?episodic_|episodic[-_]", name) and "episodic-memory" not in name:
+    if re.match(r"mcp_+(plugin_)?episodic_|(mcp-(user-)?)?episodic[-_]", name) and "episodic-memory" not in name:
         return "recall"
     if call.name not in ("Bash", "Read", "exec"):
         return ""
@@ -201,7 +201,7 @@ class _TurnTraffic:
     def _is_ours(self, event: Event, number: int, recalled: bool) -> bool:
         if isinstance(event, Prompt) and event.text.startswith("!") and self.purposes:
             return bool(_COMMAND.search(event.text[1:]))
-        if isinstance(event, Notice) and "\n" not in event.text:
+        if isinstance(event, Notice) and "\n" not in event.text and not event.text.startswith(TITLE):
             return False
         return (self.dictating and number >= self.start) or (recalled and not isinstance(event, Prompt))
 

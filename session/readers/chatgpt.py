@@ -39,7 +39,7 @@ def read(found: Found, outputs: bool) -> Transcript:
         leaf = max(reversed(nodes), key=lambda name: _time(messages[name], 0), default="")
     current = trees.branch({name: string(table(node).get("parent")) for name, node in nodes.items()}, leaf)
 
-    def events() -> Iterator[Event]:
+    def said() -> Iterator[Event]:
         at, call = _time(conversation, found.modified), ""
         yield Place(id=f"{found.session}@", at=at, cwd="chatgpt")
         for node in current:
@@ -47,6 +47,11 @@ def read(found: Found, outputs: bool) -> Transcript:
             at = _time(message, at)
             call = name if message.get("recipient") not in (None, "all") else call
             yield from parts.completed(_parts(message, call), name, at)
+
+    def events() -> Iterator[Event]:
+        asked = (name for name in nodes if any(kind is Prompt for kind, _ in _parts(messages[name], "")))
+        first = min(asked, key=lambda name: _time(messages[name], 0), default="")
+        return exports.titled(said(), conversation.get("title"), exports.message_id(found.session, first))
 
     abandoned = {exports.message_id(found.session, name) for name in nodes.keys() - current}
     return Transcript("chatgpt", found.session, found.path, events, abandoned=abandoned)

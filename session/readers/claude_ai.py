@@ -35,12 +35,17 @@ def read(found: Found, outputs: bool) -> Transcript:
         leaf = max(leaves, key=lambda name: moment(messages[name].get("created_at"), 0), default="")
     current = trees.branch(parents, leaf)
 
-    def events() -> Iterator[Event]:
+    def said() -> Iterator[Event]:
         at = moment(conversation.get("created_at"), found.modified)
         yield Place(id=f"{found.session}@", at=at, cwd="claude.ai")
         for one in current:
             name, at = exports.message_id(found.session, one), moment(messages[one].get("created_at"), at)
             yield from parts.completed(_parts(messages[one], name), name, at)
+
+    def events() -> Iterator[Event]:
+        asked = (name for name in messages if messages[name].get("sender") == "human")
+        first = min(asked, key=lambda name: moment(messages[name].get("created_at"), 0), default="")
+        return exports.titled(said(), conversation.get("name"), exports.message_id(found.session, first))
 
     abandoned = {exports.message_id(found.session, name) for name in messages.keys() - current}
     return Transcript("claude-ai", found.session, found.path, events, abandoned=abandoned)
@@ -55,8 +60,16 @@ def _parts(message: dict[str, Any], name: str) -> Iterator[PartialEvent]:
         notes = (f"[file: {file}]" for file in dict.fromkeys(attached) if file)
         yield Prompt, {"text": "\n".join([prose(content), *notes]).strip()}
         return
-    call = ""
-    for number, (kind, fields) in enumerate(parts.anthropic(content)):
+    call, blocks = "", content if isinstance(content, str) else list(map(_with_shared_name, tables(content)))
+    for number, (kind, fields) in enumerate(parts.anthropic(blocks)):
         if kind is ToolCall:  # its id may be null, and then its result is the next one
             call = fields["call"] or f"{name}:{number}"
         yield kind, fields | {"call": fields["call"] or call} if kind in (ToolCall, ToolResult) else fields
+
+
+def _with_shared_name(block: dict[str, Any]) -> dict[str, Any]:
+    """Names a call of our server from Claude Desktop as Claude Code does, so that its result is not stored again."""
+    server, _, tool = string(block.get("name")).rpartition(":")
+    return (
+        block | {"name": f"mcp__episodic__{tool}"} if "episodic" in (server, block.get("integration_name")) else block
+    )

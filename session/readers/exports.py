@@ -6,22 +6,25 @@ import re
 import threading
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-from lib.text import fingerprint
+from lib.privacy.redaction import private
+from lib.text import fingerprint, one_line
+from session.events import TITLE, Event, Notice, Prompt
 from session.readers import lines
 from session.readers.found import UUID, BadExport, Found
-from session.readers.values import table
+from session.readers.values import string, table
 
-_MEMBER = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
+_MEMBER = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json", re.IGNORECASE)
 _BETWEEN = re.compile(r"[\s,]*")
 _CHUNK = 1 << 20
 _MOST_RATIO = 200
 """Conversations compress about ten times."""
 _SMALL = 16 << 20
+_UNTITLED = ("", "new chat", "untitled")
 _AGAIN = "download the export again"
 _reading = threading.Lock()
 
@@ -55,6 +58,19 @@ def load(found: Found) -> dict[str, Any]:
 def message_id(session: str, name: str) -> str:
     """Returns an id that is unique across conversations, except in a fork that copies the message."""
     return name if re.fullmatch(UUID, name) else fingerprint(session, name)
+
+
+def titled(events: Iterable[Event], title: object, first_message: str) -> Iterator[Event]:
+    """Adds a conversation's title after the prompt that the service made it from, which is the first ever sent.
+
+    It is left out if that prompt was edited away or has a private part, since the title may say it in other words.
+    """
+    text = one_line(string(title))
+    for event in events:
+        yield event
+        is_source = isinstance(event, Prompt) and event.id == first_message and not private.texts(event.text)
+        if is_source and text.lower() not in _UNTITLED:
+            yield Notice(id=f"{event.id}:title", at=event.at, text=TITLE + text)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from bin.tasks import TASKS
 from forget import forgetting, selection
 from recording import records
 from session.capture import inbox
+from session.readers import lines
 
 MARKED = re.compile(r"\bzq[a-z]+")
 """Tests spell the words that they follow like this."""
@@ -23,6 +24,17 @@ def forget(machine, *episodes, agent=False, **selectors):
         forgetting.look(memory, settle=True)
         plan = selection.plan(memory, selection.Selection(episodes=episodes, **selectors))
         return plan, forgetting.apply(memory, plan)
+
+
+def pause(machine, since, until):
+    """Makes it as if recording had been paused between these times."""
+    (machine.places.state / "pauses.json").write_text(json.dumps([[since, until]]))
+
+
+def stored(machine):
+    """The text of the store's episodes and snapshots."""
+    files = [file for file in machine.store.glob("raw/**/*") if file.is_file()]
+    return b"".join(line for file in files for line in lines.read(file)).decode()
 
 
 def save(machine, text, kind="diary", date="", **meta):

@@ -13,7 +13,9 @@ from session.capture import importing
 from session.drilldown.sources import open_source
 from session.events import Place, Prompt, ToolCall, ToolResult
 from session.readers import exports, lines
+from tests.support.control import forget, pause, stored
 
+START = 1.7e9
 ASKED = [("q", "", "user", "Round the tax"), ("a", "q", "assistant", "It rounds half up.")]
 DOWN = [("q2", "a", "user", "Always round down"), ("a2", "q2", "assistant", "Down it is.")]
 EVEN = [("q3", "a", "user", "Round to even"), ("a3", "q3", "assistant", "Even it is.")]
@@ -22,7 +24,7 @@ EVEN = [("q3", "a", "user", "Round to even"), ("a3", "q3", "assistant", "Even it
 def chatgpt(name, messages, leaf=None):
     mapping = {"": {"message": None, "parent": None}}
     for number, (own, parent, role, text) in enumerate(messages):
-        said = {"author": {"role": role}, "create_time": 1.7e9 + number, "content": {"parts": [text]}}
+        said = {"author": {"role": role}, "create_time": START + number, "content": {"parts": [text]}}
         mapping[own] = {"parent": parent, "message": said}
     return {"id": name, "title": None, "mapping": mapping, "current_node": leaf or messages[-1][0]}
 
@@ -142,3 +144,58 @@ def test_one_conversation_saved_by_itself_is_read(tmp_path, chat):
     path = tmp_path / "chat.json"
     path.write_text(json.dumps(chat("one", ASKED), indent=2))
     assert list(readers.open_transcript(path).events())[-1].text == "It rounds half up."
+
+
+@pytest.mark.parametrize("name", ["EXPORT.ZIP", "CONVERSATIONS.JSON", "conversations.jsonl"])
+def test_an_export_is_recognised_by_its_content(tmp_path, name):
+    chats = [chatgpt("one", ASKED)]
+    pack(tmp_path / name, chats) if name.endswith("ZIP") else (tmp_path / name).write_text(json.dumps(chats, indent=1))
+    assert [found.session for found in readers.under(tmp_path)] == ["one"]
+
+
+def test_a_memory_that_claude_desktop_recalled_is_not_stored_again(machine):
+    chat = claude_ai("chat-one", ASKED)
+    chat["chat_messages"][1]["content"] = [
+        {"type": "tool_use", "name": "search_memory", "integration_name": "episodic", "input": {"query": "tax"}},
+        {"type": "tool_result", "name": "search_memory", "content": [{"type": "text", "text": "Rounded half up"}]},
+        {"type": "text", "text": "It rounds half up."},
+    ]
+    load(machine, [chat])
+    assert "half up" not in stored(machine)
+
+
+def named(chat, title):
+    return chat | {"title" if "mapping" in chat else "name": title}
+
+
+def title_of(machine):
+    [(meta, _)] = machine.episodes("session").values()
+    return meta["title"]
+
+
+@pytest.mark.parametrize("chat", [chatgpt, claude_ai])
+@pytest.mark.parametrize(
+    ("title", "messages", "shown"),
+    [
+        ("消費税の\n端数処理", ASKED, "消費税の 端数処理"),
+        ("Log in with password=Tr0ub4dor3xyz", ASKED, "Log in with password=[REDACTED]"),
+        ("New chat", ASKED, "Round the tax"),
+        ("Divorce", [("q", "", "user", "Round the tax. <private>We are parting</private>")], "Round the tax"),
+        ("Divorce", [("edited", "", "user", "We are parting"), *ASKED], "Round the tax"),
+    ],
+)
+def test_a_digest_has_the_services_title_unless_it_may_tell_what_is_not_kept(machine, chat, title, messages, shown):
+    load(machine, [named(chat("chat-one", messages), title)])
+    assert title_of(machine) == shown
+
+
+@pytest.mark.parametrize("how", ["pause", "forget"])
+@pytest.mark.parametrize(("start", "shown"), [(START, "Always round down"), (START + 2, "Tax rounding")])
+def test_the_title_goes_only_with_the_first_turn(machine, how, start, shown):
+    if how == "pause":
+        pause(machine, start, start + 1.5)
+    load(machine, [named(chatgpt("chat-one", ASKED + DOWN), "Tax rounding")])
+    if how == "forget":
+        forget(machine, since=start, until=start + 1.5)
+    assert title_of(machine) == shown
+    assert ("Tax rounding" in stored(machine)) == (shown == "Tax rounding")
