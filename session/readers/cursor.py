@@ -3,26 +3,22 @@
 import functools
 import glob
 import os
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from lib.errors import BadInput
 from lib.text import fingerprint, one_line
-from session.events import CHANGES, Event, Place, Prompt, ToolCall, ToolResult, Transcript, Unknown, Window
-from session.readers import cursor_editor, cursor_folders, lines, parts
-from session.readers.cursor_editor import Conversation, Message
+from session.events import Event, Place, Prompt, ToolCall, ToolResult, Transcript, Unknown, Window
+from session.readers import cursor_editor, cursor_transcript, lines, parts, threads
+from session.readers.cursor_editor import Conversation
 from session.readers.found import Found, in_files
-from session.readers.values import PartialEvent, is_blank, prose, string, table, tagged
+from session.readers.values import is_blank, string, table
 
-_TIMESTAMP = re.compile(
-    r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
-)
-_ONLY_CONTEXT = re.compile(r"<(\w+[_-][\w-]+|timestamp|rules)>.*</[\w-]+>", re.DOTALL)
+_Runs = dict[str, list[Event]]
+"""Subagents' events, by the instruction that led to them."""
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -41,7 +37,7 @@ def _transcripts(name: str) -> Iterator[Path]:
 
 
 def _is_transcript(path: Path) -> bool:
-    return not lines.opening(path).startswith(b"SQLite")
+    return lines.form(path) != "database"
 
 
 def sessions(paths: list[Path]) -> Iterator[Found]:
@@ -49,10 +45,10 @@ def sessions(paths: list[Path]) -> Iterator[Found]:
     every: list[Found] = []
     for path in paths:
         with suppress(BadInput, OSError):  # a busy database waits for the next sweep
-            if path.suffix != ".jsonl" and not _is_transcript(path):
+            if not _is_transcript(path):
                 every += cursor_editor.sessions(path)
             elif path.parent.name != "subagents":
-                every += in_files("cursor", path, path.stem)
+                every += in_files("cursor", path, path.stem, cursor_transcript.subagents(path))
     newest: dict[str, Found] = {}
     for found in sorted(every, key=lambda one: one.modified):
         other = newest.get(found.session)
@@ -65,9 +61,15 @@ def read(found: Found, outputs: bool) -> Transcript:
     session = found.session or found.path.stem
     conversation = functools.cache(lambda: _fullest(found, session, unknown))
 
+    @functools.cache
+    def delegated() -> _Runs:
+        files = {file.stem: file for path in _copies(found, session) for file in cursor_transcript.subagents(path)}
+        return _runs(files.values(), conversation().folders, unknown)
+
     def events() -> Iterator[Event]:
         folders = conversation().folders
-        for number, (event, _) in enumerate(_events(session, conversation())):
+        main = [event for event, _ in _events(session, conversation())]
+        for number, event in enumerate(threads.after_calls(main, _by_call(main, delegated()))):
             if folders and not number:
                 yield Place(id=f"{session}@", at=event.at, cwd=folders[0])
             yield event
@@ -80,18 +82,53 @@ def read(found: Found, outputs: bool) -> Transcript:
     )
 
 
+def _copies(found: Found, session: str) -> list[Path]:
+    """Returns the files that may hold the conversation, databases first."""
+    paths = dict.fromkeys([found.path, *found.earlier, *cursor_editor.files(), *_transcripts(glob.escape(session))])
+    return sorted(paths, key=_is_transcript)
+
+
 def _fullest(found: Found, session: str, unknown: Unknown) -> Conversation:
     """Returns the copy with the most prompts. Among equals that is the database's, which has times and results."""
-    paths = dict.fromkeys([found.path, *found.earlier, *cursor_editor.files(), *_transcripts(glob.escape(session))])
     copies = []
-    for path in sorted(paths, key=_is_transcript):
+    for path in _copies(found, session):
         try:
-            copies.append(_transcript(path, unknown) if _is_transcript(path) else cursor_editor.load(path, session))
+            is_file = _is_transcript(path)
+            copies.append(cursor_transcript.load(path, unknown) if is_file else cursor_editor.load(path, session))
         except BadInput:
             if path == found.path:
                 raise
     fullest = max(copies, key=lambda copy: sum(kind is Prompt for one in copy.messages for kind, _ in one.parts))
     return fullest._replace(folders=next((copy.folders for copy in copies if copy.folders), []))
+
+
+def _runs(files: Iterable[Path], folders: list[str], unknown: Unknown) -> _Runs:
+    """Reads subagents' transcripts. One that was resumed has a run for each instruction."""
+    runs: _Runs = defaultdict(list)
+    for file in files:
+        with suppress(OSError):
+            said = Conversation(cursor_transcript.messages_of(file, file.stem, unknown), folders)
+            events = [event for event, _ in _events(file.stem, said)]
+            told = {event.id: one_line(event.text) for event in events if isinstance(event, Prompt)}
+            instruction = next(iter(told.values()), "")
+            for event in threads.delegated(file.stem, events):
+                instruction = told.get(event.id.partition(":")[0], instruction)
+                runs[instruction].append(event)
+    return runs
+
+
+def _by_call(main: list[Event], runs: _Runs) -> dict[str, list[Event]]:
+    """Returns subagents' work by the id of the call that asked for it. Only the instruction's words link the two.
+
+    Work is left out if no turn or several gave its instruction, since it might then belong to a paused one.
+    """
+    calls: dict[str, dict[str, str]] = defaultdict(dict)  # by instruction, then by turn
+    for event in main:
+        if isinstance(event, ToolCall) and event.name == "Agent":
+            instruction = one_line(parts.prompt(string(event.input.get("prompt")).strip())[1]["text"])
+            calls[instruction].setdefault(event.id.partition(":")[0], event.id)
+    sure = ((text, by_turn) for text, by_turn in calls.items() if text and len(by_turn) == 1)
+    return {call: runs.get(text, []) for text, by_turn in sure for call in by_turn.values()}
 
 
 def _events(session: str, conversation: Conversation) -> Iterator[tuple[Event, Window | None]]:
@@ -119,53 +156,3 @@ def _events(session: str, conversation: Conversation) -> Iterator[tuple[Event, W
             if kind in (ToolCall, ToolResult):
                 fields = fields | {"call": name}
             yield kind(id=f"{name}:result" if kind is ToolResult else name, at=message.at, **fields), None
-
-
-def _transcript(path: Path, unknown: Unknown) -> Conversation:
-    began, modified = _began(path), round(path.stat().st_mtime, 3)
-    messages, at = [], modified
-    for number, record in enumerate(lines.objects(lines.read(path))):
-        content = table(record.get("message")).get("content")
-        if record.get("role") == "user":
-            before, is_wrapped, _ = (text := prose(content).strip()).partition("<user_query>")
-            if not is_wrapped and _ONLY_CONTEXT.fullmatch(text):
-                continue
-            stated = _stated_time(before) if is_wrapped else None
-            at = stated or modified
-            minute = Window(at, max(at, min(at + 59.999, modified)))
-            window = minute if stated else Window(began, modified, is_stated=False)
-            messages.append(Message([parts.prompt(tagged("user_query", text) if is_wrapped else text)], at, window))
-        elif record.get("role") == "assistant":
-            messages.append(Message(list(_answer(content)), at))
-        elif not record:
-            unknown.add(("", number))
-    inputs = (fields["input"] for one in messages for kind, fields in one.parts if kind is ToolCall)
-    used = {string(given.get(key)) for given in inputs for key in ("file_path", "path", "working_directory")}
-    return Conversation(messages, cursor_folders.of_transcript(path, used))
-
-
-def _answer(content: object) -> Iterator[PartialEvent]:
-    """A transcript has no results. A file is taken to have been read or changed, but no command to have passed."""
-    for kind, fields in parts.anthropic(content):
-        if kind is ToolCall:
-            yield (call := cursor_editor.call(fields["name"], fields["input"]))
-            if call[1]["name"] in ("Read", *CHANGES):
-                yield parts.result("", "")
-        else:
-            yield kind, fields | {"text": fields["text"].strip().removesuffix("[REDACTED]").strip()}
-
-
-def _began(path: Path) -> float:
-    """Returns when the file was made. Linux does not say, but a conversation's own folder was changed then."""
-    stats = [one.stat() for one in (path, path.parent) if one.stem == path.stem]
-    return min(min(getattr(stat, "st_birthtime", stat.st_mtime), stat.st_mtime) for stat in stats)
-
-
-def _stated_time(text: str) -> float | None:
-    """Parses a time such as `<timestamp>Tuesday, Aug 4, 2026, 3:28 PM (UTC-7)`."""
-    if match := _TIMESTAMP.search(text):
-        with suppress(ValueError, OverflowError):
-            shown = datetime.strptime(" ".join(match.group(1, 2, 3)), "%b %d, %Y, %I:%M %p").replace(tzinfo=UTC)
-            offset = timedelta(hours=int(match[5] or 0), minutes=int(match[6] or 0))
-            return (shown + offset if match[4] == "-" else shown - offset).timestamp()
-    return None

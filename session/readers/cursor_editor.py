@@ -1,5 +1,6 @@
 """Reads the Cursor editor's database. Only `cursorDiskKV` is queried, since `ItemTable` holds the login."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ _BUBBLES = "SELECT key, value FROM cursorDiskKV WHERE key > ? AND key < ?"
 _TOOLS = {
     "Bash": ("Shell", "run_terminal_cmd", "run_terminal_command"),
     "Edit": ("StrReplace", "search_replace", "edit_file"),
-    "Agent": ("Task",),
+    "Agent": ("Task", "Subagent"),
 }
 _NAMES = {name: shared for shared, names in _TOOLS.items() for name in names}
 _KEYS = {
@@ -28,6 +29,8 @@ _KEYS = {
     "contents": "content",
     "code_edit": "new_string",
 }
+_TOOL_DESCRIPTION = re.compile(r"/\.cursor/projects/[^/]+/mcps/")
+"""Cursor's model reads about an MCP tool in a file there before it calls it."""
 
 
 class Message(NamedTuple):
@@ -80,7 +83,10 @@ def load(path: Path, session: str) -> Conversation:
 
 def call(name: object, given: dict[str, Any]) -> PartialEvent:
     tool = string(name).removesuffix("_v2")
-    return parts.call("", _NAMES.get(tool, tool), {_KEYS.get(key, key): value for key, value in given.items()}, "")
+    values = {_KEYS.get(key, key): value for key, value in given.items()}
+    if _TOOL_DESCRIPTION.search(string(values.get("file_path") or values.get("path"))):
+        tool = "ToolSearch"
+    return parts.call("", _NAMES.get(tool, tool), values, "")
 
 
 def _parts(bubble: dict[str, Any]) -> Iterator[PartialEvent]:

@@ -3,7 +3,7 @@
 import heapq
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
@@ -45,6 +45,13 @@ def merge_subagents(main: Iterator[Event], subagents: Iterable[ThreadOpener]) ->
             yield from waiting.before(event.at)
         yield event
     yield from waiting.before(math.inf)
+
+
+def after_calls(main: Iterable[Event], work: Mapping[str, Iterable[Event]]) -> Iterator[Event]:
+    """Puts undated subagents' events after the call whose id they have in `work`, and gives them its time."""
+    for event in main:
+        yield event
+        yield from (replace(own, at=event.at) for own in work.get(event.id, ()))
 
 
 class _Waiting:

@@ -13,8 +13,9 @@ from session import readers
 from session.capture import importing, recorder
 from session.capture.source import IDLE_SECONDS, Source
 from session.drilldown.sources import open_source
-from session.events import Prompt, Reply, ToolResult
+from session.events import Prompt, Reply, ToolCall, ToolResult
 from session.readers import databases
+from tests.support.control import forget, pause, stored
 
 SESSION = "5d0c1e52-7a31-4c09-9d55-0f4be1a7c3e8"
 
@@ -27,19 +28,24 @@ class Chat:
         self.path = machine.home / f".cursor/projects/{slug}/agent-transcripts/{SESSION}/{SESSION}.jsonl"
         self.path.parent.mkdir(parents=True)
 
-    def turn(self, text, second, before=""):
-        edit = {"type": "tool_use", "name": "StrReplace", "input": {"path": "tax.py"}}
-        answer = [edit, {"type": "text", "text": "Done.\n\n[REDACTED]"}]
-        with self.path.open("a") as file:
+    def turn(self, text, second, before="", calls=(("StrReplace", {"path": "tax.py"}),), subagent=""):
+        path = self.path.parent / f"subagents/{subagent}.jsonl" if subagent else self.path
+        path.parent.mkdir(exist_ok=True)
+        answer = [{"type": "tool_use", "name": name, "input": given} for name, given in calls]
+        answer.append({"type": "text", "text": "Done.\n\n[REDACTED]"})
+        with path.open("a") as file:
             for role, content in (("user", f"{before}<user_query>\n{text}\n</user_query>"), ("assistant", answer)):
                 print(json.dumps({"role": role, "message": {"content": content}}), file=file)
             print('{"type": "turn_ended"}', file=file)
-        os.utime(self.path, (self.start + second,) * 2)
+        os.utime(path, (self.start + second,) * 2)
         return self
 
+    def delegate(self, text, second, instruction, file, subagent="a"):
+        self.turn(instruction, second, calls=[("Write", {"path": file})], subagent=subagent)
+        return self.turn(text, second, calls=[("Subagent", {"prompt": instruction})])
+
     def pause(self, since, until):
-        self.machine.places.state.mkdir(parents=True, exist_ok=True)
-        (self.machine.places.state / "pauses.json").write_text(json.dumps([[self.start + since, self.start + until]]))
+        pause(self.machine, self.start + since, self.start + until)
 
     def in_editor(self, *texts):
         user = self.machine.home / ".config/Cursor/User"
@@ -150,3 +156,51 @@ def test_a_quiet_conversation_is_recorded_while_the_editor_writes_to_others(mach
         Source.found(readers.find(path), quiet=IDLE_SECONDS).queue(memory)
         recorder.run(memory, *memory.queue.all())
         assert memory.episodes.count_by("project") == {"my-shop": 1}
+
+
+def written_by_subagents():
+    """Returns the name of each file, with the prompt of the turn that it was written in."""
+    found, prompt = {}, ""
+    for event in open_source(SESSION).events():
+        prompt = event.text if isinstance(event, Prompt) else prompt
+        if isinstance(event, ToolCall) and event.subagent:
+            found[os.path.basename(event.input["file_path"])] = prompt
+    return found
+
+
+def test_a_subagents_work_is_in_the_turn_that_gave_its_instruction(machine):
+    chat = Chat(machine).delegate("Round the tax", 0, "Find\nthe rate", "rate.py")
+    chat.delegate("Add a test", 0, "Test the rate", "test_rate.py").delegate("Explain", 0, "Write", "doc.md", "b")
+    chat.turn("No call asked for this", 0, subagent="c")
+    assert chat.record(chat.path.parent) == {"recorded": 1}
+    assert written_by_subagents() == {"rate.py": "Round the tax", "test_rate.py": "Add a test", "doc.md": "Explain"}
+    assert [text for text, _ in chat.prompts()] == ["Round the tax", "Add a test", "Explain"]
+
+
+@pytest.mark.parametrize("how", ["pause", "forget"])
+@pytest.mark.parametrize(("instruction", "subagent"), [("Look again", "a"), ("Look again", "b"), ("Look", "b")])
+def test_a_subagents_work_goes_with_its_turn_even_if_resumed_or_told_the_same(machine, how, instruction, subagent):
+    chat = Chat(machine).delegate("Round the tax", 0, "Look", "rate.py")
+    chat.record()
+    if how == "pause":
+        chat.pause(100, 200)
+    chat.delegate("Something private", 300, instruction, "private.py", subagent).record()
+    if how == "forget":
+        forget(machine, since=chat.start + 250, until=chat.start + 350)
+    chat.turn("Add a test", 900).record()
+    assert written_by_subagents() == {"rate.py": "Round the tax"}
+    assert "private.py" not in stored(machine)
+
+
+def test_a_patch_changes_its_files(machine):
+    patch = "*** Begin Patch\n*** Update File: a.py\n-x\n+y\n*** Add File: b.py\n+z\n*** End Patch"
+    chat = Chat(machine).turn("Round the tax", 0, calls=[("ApplyPatch", patch)])
+    calls = [event for event in readers.open_transcript(chat.path).events() if isinstance(event, ToolCall)]
+    assert [call.input["file_path"] for call in calls] == [f"{chat.folder}/a.py", f"{chat.folder}/b.py"]
+
+
+def test_a_reply_that_only_tells_a_recalled_memory_is_not_stored(machine):
+    described = {"path": f"{machine.home}/.cursor/projects/shop/mcps/user-episodic/tools/search_memory.json"}
+    search = {"server": "user-episodic", "toolName": "search_memory", "arguments": {"query": "tax"}}
+    Chat(machine).turn("How is the tax rounded?", 0, calls=[("Read", described), ("CallMcpTool", search)]).record()
+    assert [one.text for one in open_source(SESSION).events() if isinstance(one, Reply)] == ["[kept by episodic]"]
