@@ -9,6 +9,11 @@ from session.readers import tool_names, wrappers
 from session.readers.values import PartialEvent, is_blank, prose, string, table, tables
 
 _BAD_EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_BEFORE_OUTPUT = re.compile(
+    r"\A(?:Command: .*?\nDirectory: [^\n]*\n)?Output: (?:\(empty\)$)?", re.DOTALL | re.MULTILINE
+)
+_SAYS_NOTHING = re.compile(r"(?:Error|Exit Code|Signal): (?:\(none\)|0)|(?:Background PIDs|Process Group PGID): .*")
+_LINES_AFTER_OUTPUT = 5
 _CANCELLED = re.compile(r"\[Operation Cancelled\]|(Command|Tool call) (was )?cancelled by user", re.IGNORECASE)
 
 
@@ -74,6 +79,13 @@ def _function_response(answer: dict[str, Any]) -> PartialEvent:
     response = table(answer.get("response"))
     text = prose(response.get("error") or response.get("output") or response.get("content"))
     text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-    is_bad_exit = answer.get("name") == "run_shell_command" and bool(_BAD_EXIT.search(text[-300:]))
-    failed = bool(response.get("error")) or is_bad_exit
+    failed = bool(response.get("error"))
+    if answer.get("name") == "run_shell_command":
+        text, failed = _output(text), failed or bool(_BAD_EXIT.search(text[-300:]))
     return result(answer.get("id"), text, failed=failed, refused=bool(_CANCELLED.match(text)))
+
+
+def _output(report: str) -> str:
+    """Returns what a command printed, and how it failed if it did. The report's other fields would hide its errors."""
+    start, *last = _BEFORE_OUTPUT.sub("", report).rsplit("\n", _LINES_AFTER_OUTPUT)
+    return "\n".join([start, *(line for line in last if not _SAYS_NOTHING.fullmatch(line))]).strip("\n")

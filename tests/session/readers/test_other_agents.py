@@ -1,7 +1,9 @@
 """OpenCode, Gemini CLI, pi, Qwen Code and Kimi Code, on what their real clients recorded."""
 
+import hashlib
 import json
 import random
+import re
 import sqlite3
 from contextlib import closing
 
@@ -14,7 +16,7 @@ from serve.clients.known import clients
 from session import readers
 from session.capture import keys, own_traffic
 from session.drilldown.sources import open_source
-from session.events import Place, Prompt, Reply, ToolCall, ToolResult
+from session.events import Notice, Place, Prompt, Reply, ToolCall, ToolResult
 from session.readers import opencode_messages, parts, trees
 from tests.support import agent_fixtures
 from tests.support.control import command, forget
@@ -22,6 +24,15 @@ from tests.support.record_agents import FIRST, FORKED, NEW, OLD, RESUMED, UNDONE
 from tests.support.sessions import import_past
 
 CLIENTS = ("opencode-1", "opencode-2", "gemini", "pi", "qwen", "kimi")
+COMPACTED = {
+    "opencode-1": '"summary":true.*"finish":"stop"',
+    "opencode-2": '\'compaction\',.*"status":"completed"',
+    "gemini": "<state_snapshot>",
+    "pi": '"type":"compaction"',
+    "qwen": '"compressionStatus":1,',
+    "kimi": "full_compaction.complete",
+}
+"""What each client writes when a compaction has succeeded."""
 
 
 def sessions_of(path):
@@ -137,12 +148,31 @@ def test_an_opencode_patch_is_one_edit_for_each_file():
     assert [result.call for result in results] == [edit.call, write.call]
 
 
-def test_an_older_gemini_chat_is_one_object(tmp_path):
-    said = [("user", f"{FIRST}\n--- Content from referenced files ---\nsecret"), ("gemini", "Done.")]
+def older_gemini_chat(file, folder="", reply="Done."):
+    said = [("user", f"{FIRST}\n--- Content from referenced files ---\nsecret"), ("gemini", reply)]
     messages = [{"id": kind, "timestamp": "2026-01-01T00:00:00Z", "type": kind, "content": text} for kind, text in said]
-    file = tmp_path / "session-1.json"
-    file.write_text(json.dumps({"sessionId": "s", "projectHash": "h", "messages": messages}, indent=2))
+    hashed = hashlib.sha256(str(folder).encode()).hexdigest()
+    file.write_text(json.dumps({"sessionId": "s", "projectHash": hashed, "messages": messages}, indent=2))
+    return file
+
+
+@pytest.mark.parametrize("name", ["chat.json", "chat.jsonl", "CHAT.JSON", "chat.txt"])
+def test_an_older_gemini_chat_is_one_object_whatever_its_name(tmp_path, name):
+    file = older_gemini_chat(tmp_path / name)
     assert [event.text for event in readers.open_transcript(file).events()] == [FIRST, "Done."]
+
+
+@pytest.mark.parametrize("reply", ["Wrote /tmp/a and {}/src/tax.py.", "It is in\n{}.", "`{}`"])
+def test_an_older_gemini_chat_ran_in_the_path_that_has_its_hash(tmp_path, reply):
+    file = older_gemini_chat(tmp_path / "chat.json", "/src/仕事/my shop", reply.format("/src/仕事/my shop"))
+    assert next(readers.open_transcript(file).events()).cwd == "/src/仕事/my shop"
+
+
+def test_an_older_gemini_chat_that_names_no_path_is_excluded_with_its_folder(machine):
+    (machine.home / ".gemini").mkdir()
+    (machine.home / ".gemini/projects.json").write_text('{"projects": {"/src/shop": "shop"}}')
+    machine.configure(exclude_projects=["/src/shop"])
+    assert import_past(machine, older_gemini_chat(machine.home / "chat.json", "/src/shop")) == {"excluded": 1}
 
 
 @pytest.mark.parametrize(
@@ -153,11 +183,50 @@ def test_an_older_gemini_chat_is_one_object(tmp_path):
         ("tool_call", {"name": "mcp__episodic__search_memory", "arguments": {"query": "tax"}}),
         ("mcp_episodic_search_memory", {"query": "tax"}),
         ("episodic_search_memory", {"query": "tax"}),
+        ("mcp-episodic-user-episodic-search_memory", {"query": "tax"}),
+        ("CallMcpTool", {"server": "user-episodic", "toolName": "search_memory"}),
+        ("CallDynamicTool", {"namespace": "user-episodic", "toolName": "search_memory"}),
     ],
 )
 def test_a_recalled_memory_is_recognised_however_the_client_calls_our_server(name, given):
     [call] = parts.completed([parts.call("c", name, given, "")], "id", 1)
     assert own_traffic.purpose(call) == "recall"
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "shared"),
+    [
+        ("tool_search", {"query": "memory"}, "ToolSearch"),
+        ("codemode", {"code": 'return await api("episodic")'}, "ToolSearch"),
+        ("execute", {"code": "return search({query: 'memory'})"}, "ToolSearch"),
+        ("execute", {"code": "await search({query: 'db'}); return tools.db.drop()"}, "exec"),
+    ],
+)
+def test_looking_up_a_tool_is_not_other_work(name, given, shared):
+    assert parts.call("c", name, given, "")[1]["name"] == shared
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_recording_holds_a_compaction_which_loses_no_turn_and_adds_none(machine, client):
+    files = (file for file in (agent_fixtures.RECORDED / client).rglob("*") if file.is_file())
+    events = [event for session in sessions_of(agent_fixtures.install(client, machine.home)) for event in session]
+    said = [event.text for event in events if isinstance(event, Prompt | Reply | Notice) and not event.subagent]
+    assert any(re.search(COMPACTED[client], file.read_text()) for file in files)
+    assert [said.count(text) for text in (FIRST, "The tax now rounds down.", RESUMED)] == [1, 1, 1]
+    assert not [text for text in said if text == "ok" or "The tax rounds down." in text]
+
+
+@pytest.mark.parametrize(
+    ("report", "output"),
+    [
+        ("Output: [main 1a2b3c4] Round\n 1 file\nProcess Group PGID: 7", "[main 1a2b3c4] Round\n 1 file"),
+        ("Command: a\nb\nDirectory: (root)\nOutput: (empty)\nError: (none)\nExit Code: 0\nSignal: 0", ""),
+        ("Command: a\nDirectory: src\nOutput: No\nError: (none)\nExit Code: 2\nSignal: (none)", "No\nExit Code: 2"),
+    ],
+)
+def test_a_commands_output_is_taken_out_of_geminis_report(report, output):
+    answer = {"functionResponse": {"name": "run_shell_command", "response": {"output": report}}}
+    assert [fields["text"] for _, fields in parts.gemini([answer])] == [output]
 
 
 def test_a_missing_parent_takes_nothing_back():
