@@ -1,7 +1,9 @@
 """Keeps the search index up to date with the catalog."""
 
 import time
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain, filterfalse, takewhile
 
 from lib.catalog import changes
 from lib.catalog.changes import Change
@@ -15,6 +17,8 @@ from recall.search import tables
 
 _DIRTY = {area: DirtyKeys(f"search.{area}") for area in ("episode", "page", "knowledge")}
 """In the order of the work, so that a project's knowledge is folded once, after its sessions."""
+_STEP_SECONDS = 0.5
+_MOST_IN_A_STEP = 200
 _SEARCH_WAITS_SECONDS = 2.0
 _MOST_IN_A_SEARCH = 5000
 _HEAVY_CHARACTERS = 2_000_000
@@ -45,23 +49,25 @@ def _projects_of(memory: Memory, episode_ids: list[str], *, every_project: bool)
 
 def _write_next(memory: Memory) -> bool:
     for area, keys in _DIRTY.items():
-        for dirty in keys.oldest(memory.db, 1):
-            _write(memory, area, dirty)
+        if todo := keys.oldest(memory.db, _MOST_IN_A_STEP):
+            _write(memory, area, chain(todo[:1], _until(time.monotonic() + _STEP_SECONDS, todo[1:])))
             return True
     return False
 
 
-def _write(memory: Memory, area: str, dirty: DirtyKey) -> None:
-    from recall.search.writing import Writer
+def _write(memory: Memory, area: str, todo: Iterable[DirtyKey]) -> None:
+    from recall.search import writing
 
-    if Writer(memory, area, dirty.key, partial(_is_waiting, memory, area, dirty)).run():
-        _DIRTY[area].finish(memory.db, dirty)
+    writing.write(memory, area, _DIRTY[area], todo, partial(_take_all_changes, memory))
 
 
-def _is_waiting(memory: Memory, area: str, dirty: DirtyKey) -> bool:
+def _take_all_changes(memory: Memory) -> None:
     while INDEX.take_changes(memory):
         pass
-    return _DIRTY[area].is_waiting(memory.db, dirty)
+
+
+def _until(deadline: float, todo: Iterable[DirtyKey]) -> Iterator[DirtyKey]:
+    return takewhile(lambda _: time.monotonic() < deadline, todo)
 
 
 def _merge_segments(memory: Memory) -> None:
@@ -87,16 +93,15 @@ def prepare_for_search(memory: Memory) -> None:
     while time.monotonic() < give_up and INDEX.take_changes(memory):
         pass
     for area, keys in _DIRTY.items():
-        for dirty in keys.newest(memory.db, _MOST_IN_A_SEARCH):
-            if time.monotonic() < give_up and not (area == "episode" and _is_heavy(memory, dirty.key)):
-                _write(memory, area, dirty)
+        todo = _until(give_up, keys.newest(memory.db, _MOST_IN_A_SEARCH))
+        _write(memory, area, filterfalse(partial(_is_heavy, memory), todo) if area == "episode" else todo)
     if is_behind(memory):
         from lib.work.wake import wake
 
         wake(memory.places)
 
 
-def _is_heavy(memory: Memory, episode_id: str) -> bool:
-    revisions = memory.episodes.revisions(episode_id)
+def _is_heavy(memory: Memory, dirty: DirtyKey) -> bool:
+    revisions = memory.episodes.revisions(dirty.key)
     sizes = (len(one.body) + 10 * len(memory.episodes.snapshot(one) or b"") for one in revisions)  # text packs tenfold
     return max(sizes, default=0) > _HEAVY_CHARACTERS

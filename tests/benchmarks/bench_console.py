@@ -14,9 +14,8 @@ from functools import partial
 from starlette.testclient import TestClient
 
 from lib import database
-from lib.catalog import changes, timeline
-from recall.search import allowed
-from recall.search.writing import Writer
+from lib.catalog import timeline
+from recall.search import allowed, index
 from serve.console import app
 from serve.console.access import Access
 from tests.benchmarks.bench_timeline import fill
@@ -36,8 +35,7 @@ def _fill_and_index(memory, count):
         fill(memory, count, YEAR)
         db.execute("INSERT OR IGNORE INTO files SELECT path, '', id, 0, NULL FROM episodes")
         timeline.TIMELINE.update(memory)
-        for change in changes.pending(db, "search", -1):
-            Writer(memory, "episode", change.key, lambda: True).run()
+        index.INDEX.update(memory)
         db.execute("UPDATE followers SET seq = (SELECT max(seq) FROM changes)")
 
 
