@@ -6,7 +6,7 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from lib.catalog import recovery
 from lib.errors import BadInput, Problem
@@ -63,8 +63,15 @@ HIDDEN = {
     "to-markdown": "session.drilldown.commands:to_markdown",
 }
 """Reached through version 3's script paths."""
+_USUAL = {"search": "recall.search.running:usual_search", "extract": "session.drilldown.running:usual_extract"}
+"""These read a command's usual forms without Typer, since importing it would be much of their time."""
 _READING = ("status", "search", "recent", "show")
 """These change nothing, so they can work on copies of the databases while the disk is full."""
+
+
+def _load(name: str) -> Any:
+    module, _, attribute = name.partition(":")
+    return getattr(importlib.import_module(module), attribute)
 
 
 def _first_sentence(text: object) -> str | None:
@@ -78,8 +85,7 @@ def build(names: Iterable[str] = COMMANDS) -> "typer.Typer":
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(help="A lasting memory for you and your coding agents.")(lambda: None)
     for name in names:
-        module, _, attribute = (COMMANDS | HIDDEN)[name].partition(":")
-        target = getattr(importlib.import_module(module), attribute)
+        target = _load((COMMANDS | HIDDEN)[name])
         if isinstance(target, typer.Typer):
             for command in target.registered_commands:
                 command.short_help = _first_sentence(command.callback.__doc__)
@@ -92,11 +98,8 @@ def build(names: Iterable[str] = COMMANDS) -> "typer.Typer":
 
 
 def _command(arguments: list[str]) -> Callable[[], object]:
-    if arguments[:1] == ["search"]:
-        from recall.search import running
-
-        if search := running.usual_search(arguments[1:]):
-            return search
+    if arguments and arguments[0] in _USUAL and (usual := _load(_USUAL[arguments[0]])(arguments[1:])):
+        return cast(Callable[[], object], usual)
     app = build(arguments[:1] if arguments and arguments[0] in COMMANDS | HIDDEN else COMMANDS)
     return partial(app, arguments, prog_name="episodic")
 

@@ -2,18 +2,23 @@
 
 import sqlite3
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from lib import database
-from lib.memory import Memory
 from lib.places import Places
-from lib.work import queue_file
+
+if TYPE_CHECKING:
+    from lib.memory import Memory
 
 T = TypeVar("T")
 
 
-def repair(memory: Memory) -> None:
+def repair(where: "Places | Memory") -> None:
     """Mends the queue if it is damaged, and deletes the catalog unless the queue alone was the cause."""
+    from lib.memory import Memory  # every command comes through this module, and some need no settings
+    from lib.work import queue_file
+
+    memory = where if isinstance(where, Memory) else Memory(where)
     memory.close()
     local = memory.local
     if not queue_file.mend(local.queue_folder) or not database.is_sound(local.catalog):
@@ -21,7 +26,7 @@ def repair(memory: Memory) -> None:
             database.delete(local.catalog)
 
 
-def retrying(action: Callable[[], T], where: Places | Memory, *, only_reads: bool = False) -> T:
+def retrying(action: Callable[[], T], where: "Places | Memory", *, only_reads: bool = False) -> T:
     """Runs an action, and once more after repairing a database that it found damaged.
 
     An action that `only_reads` also runs again if the disk is full, on copies of the databases in memory.
@@ -34,7 +39,7 @@ def retrying(action: Callable[[], T], where: Places | Memory, *, only_reads: boo
         if not (is_damaged or (only_reads and database.is_full(error))):
             raise
     if is_damaged:
-        repair(where if isinstance(where, Memory) else Memory(where))
+        repair(where)
         return action()
     before = database.reads_copies.set(True)
     try:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from session.drilldown import listings, printing
+from session.drilldown import printing, running
 from session.drilldown.messages import MessageSelector
 from session.drilldown.printing import ExtractFormat
 from session.drilldown.sources import open_source
@@ -29,29 +29,25 @@ def _source(ctx: typer.Context, source: SourceArgument) -> None:
 @app.command()
 def meta(ctx: typer.Context, form: FormatOption = ExtractFormat.md, no_header: NoHeader = False) -> None:
     """When and where the session ran, and how many messages and tool calls it has."""
-    printing.meta(listings.meta(open_source(ctx.obj, outputs=False)), form)
-
-
-def _listing(ctx: typer.Context) -> listings.Listing:
-    return listings.Listing(open_source(ctx.obj, outputs=False).events())
+    running.meta(ctx.obj, form)
 
 
 @app.command("list-reads")
 def list_reads(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """The files that were read and the patterns that were searched for."""
-    printing.table(_listing(ctx).reads(), "time,tool,path_or_pattern,extra", form, no_header)
+    running.table(ctx.obj, "reads", form, no_header)
 
 
 @app.command("list-edits")
 def list_edits(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """The changes to files, failed ones included."""
-    printing.table(_listing(ctx).edits(), "time,tool,file_path,summary", form, no_header)
+    running.table(ctx.obj, "edits", form, no_header)
 
 
 @app.command("list-bash")
 def list_bash(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """The shell commands."""
-    printing.table(_listing(ctx).bash(), "time,tool,command,description", form, no_header)
+    running.table(ctx.obj, "bash", form, no_header)
 
 
 @app.command("list-tools")
@@ -62,13 +58,13 @@ def list_tools(
     no_header: NoHeader = False,
 ) -> None:
     """Every tool call."""
-    printing.table(_listing(ctx).tools(name), "time,tool,summary", form, no_header)
+    running.table(ctx.obj, "tools", form, no_header, name=name)
 
 
 @app.command("list-decisions")
 def list_decisions(ctx: typer.Context, form: FormatOption = ExtractFormat.csv, no_header: NoHeader = False) -> None:
     """Prompts, questions and their answers, and commits."""
-    printing.table(_listing(ctx).decisions(), "time,kind,detail", form, no_header)
+    running.table(ctx.obj, "decisions", form, no_header)
 
 
 @app.command()

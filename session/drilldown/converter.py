@@ -6,8 +6,8 @@ from tempfile import NamedTemporaryFile
 
 from lib.errors import BadInput
 from lib.files import write_atomic
-from session.drilldown.listings import meta
 from session.drilldown.messages import MessageSelector
+from session.drilldown.overview import meta
 from session.drilldown.printing import render
 from session.readers import open_transcript
 

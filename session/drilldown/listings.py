@@ -1,18 +1,28 @@
 """Lists a session's tool calls and decisions as tables."""
 
+import csv
 import re
-import time
-from collections import Counter
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
+from lib.streams import print_json
 from lib.text import clip
 from session.capture.scrubbing import Scrubber, strings
-from session.events import CHANGES, Event, Place, Prompt, ToolCall, ToolResult, Transcript
+from session.drilldown.overview import local_time, record_of
+from session.events import CHANGES, Event, Prompt, ToolCall, ToolResult
 
 Row = dict[str, str]
+COLUMNS = {
+    "reads": "time,tool,path_or_pattern,extra",
+    "edits": "time,tool,file_path,summary",
+    "bash": "time,tool,command,description",
+    "tools": "time,tool,summary",
+    "decisions": "time,kind,detail",
+}
+"""By the name of the method of `Listing` that yields the rows."""
 
 _READS = re.compile(
     r"Read|Glob|Grep|NotebookRead"
@@ -23,43 +33,9 @@ _MAIN_ARGUMENTS = (*_TARGETS, "url", "query", "skill", "path", "description")
 _COMMIT = re.compile(r"\bgit(?: +-[cC] +\S+)* +commit\b")
 
 
-def local_time(moment: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
-    return time.strftime(pattern, time.localtime(moment))
-
-
-def record_of(event: Event) -> str:
-    return event.id.rstrip("+")
-
-
 def main_argument(given: dict[str, Any]) -> str:
     """Returns the name of the argument that says most about a call."""
     return next((key for key in _MAIN_ARGUMENTS if given.get(key)), "")
-
-
-def meta(transcript: Transcript) -> dict[str, Any]:
-    tools: Counter[str] = Counter()
-    place, first, last = None, float("inf"), 0.0
-    messages = prompts = 0
-    for event in transcript.events():
-        if isinstance(event, Place):
-            place = place or event
-            continue
-        first, last = min(first, event.at), max(last, event.at)
-        messages += event.id[-1] != "+"
-        if isinstance(event, ToolCall):
-            tools[event.name] += 1
-        elif isinstance(event, Prompt):
-            prompts += 1
-    return {
-        "session_id": transcript.session,
-        "started_at": local_time(first) if messages else "",
-        "ended_at": local_time(last) if messages else "",
-        "cwd": place.cwd if place else "",
-        "git_branch": place.branch if place else "",
-        "total_messages": messages,
-        "user_messages": prompts,
-        "tool_counts": dict(tools.most_common()),
-    }
 
 
 class Listing:
@@ -114,7 +90,7 @@ class Listing:
                 command, description = self._cell(call.input.get("command")), self._cell(call.input.get("description"))
                 yield self._row(call, command=command, description=description)
 
-    def tools(self, name: str | None) -> Iterator[Row]:
+    def tools(self, name: str | None = None) -> Iterator[Row]:
         for call in self._calls():
             if name in (None, call.name):
                 key = main_argument(call.input) or next(iter(call.input), "")
@@ -144,3 +120,17 @@ class Listing:
 def _questions(given: dict[str, Any]) -> str:
     asked = given["questions"] if isinstance(given.get("questions"), list) else [given]
     return " / ".join(str(one.get("question", "")) for one in asked if isinstance(one, dict))
+
+
+def print_table(rows: Iterable[Row], header: str, form: str, no_header: bool) -> None:
+    if form == "json":
+        print_json(list(rows))
+        return
+    columns, writer = header.split(","), csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows([] if no_header else [columns])
+    writer.writerows([_as_text(row[column]) for column in columns] for row in rows)
+
+
+def _as_text(cell: str) -> str:
+    """Escapes a cell that a spreadsheet would run as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -13,7 +13,7 @@ from lib.errors import BadInput
 from lib.text import nfc
 from session.capture import snapshot
 from session.capture.scrubbing import Scrubber, strings, texts
-from session.drilldown.listings import record_of
+from session.drilldown.overview import record_of
 from session.events import Event, Place, ToolCall, ToolResult, Transcript
 from session.readers import lines
 from session.readers.values import table

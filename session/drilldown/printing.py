@@ -1,19 +1,17 @@
-"""Prints what `extract` found, as text, CSV, Markdown or JSON."""
+"""Prints a session's messages as Markdown or JSON."""
 
-import csv
 import json
-import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Any
 
 from lib import markdown
 from lib.errors import Problem
 from lib.output import print_json
 from lib.text import clip_middle
 from session.capture.scrubbing import strings
-from session.drilldown.listings import Row, local_time, main_argument
+from session.drilldown.listings import main_argument
 from session.drilldown.messages import Message, MessageSelector
+from session.drilldown.overview import local_time
 from session.events import Event, Notice, Prompt, Thought, ToolCall, ToolResult
 
 _LONG_VALUE, _LONG_ERROR = 700, 2000
@@ -24,35 +22,6 @@ class ExtractFormat(StrEnum):
     markdown = "markdown"
     csv = "csv"
     json = "json"
-
-
-def meta(about: dict[str, Any], form: ExtractFormat) -> None:
-    if form == ExtractFormat.json:
-        print_json(about)
-        return
-    lines = {
-        "session_id": about["session_id"],
-        "period": f"{about['started_at']} - {about['ended_at']}",
-        "cwd": about["cwd"],
-        "git_branch": about["git_branch"],
-        "messages": f"{about['total_messages']} (user: {about['user_messages']})",
-        "tool_counts": ", ".join(f"{name}={count}" for name, count in about["tool_counts"].items()),
-    }
-    print("\n".join(f"{label:<11} : {value}" for label, value in lines.items()))
-
-
-def table(rows: Iterable[Row], header: str, form: ExtractFormat, no_header: bool) -> None:
-    if form == ExtractFormat.json:
-        print_json(list(rows))
-        return
-    columns, writer = header.split(","), csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows([] if no_header else [columns])
-    writer.writerows([_as_text(row[column]) for column in columns] for row in rows)
-
-
-def _as_text(cell: str) -> str:
-    """Escapes a cell that a spreadsheet would run as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def messages(selector: MessageSelector, found: list[Message], header: str, form: ExtractFormat, compress: bool) -> None:

@@ -20,7 +20,7 @@ _BOOKKEEPING = (
     "|file-history-delta"
 )
 _SKIPPED = re.compile(
-    rb'\{(?:"(?!type")\w++":(?:"[^"\\]*+"|\w++),)*+(?:"type":"(?:%s)"|"attachment":\{"type":"(?!queued_command"))'
+    rb'\{(?:"(?!type")\w++":(?:"[^"]*+"|\w++),)*+(?:"type":"(?:%s)"|"attachment":\{"type":"(?!queued_command"))'
     % _BOOKKEEPING.encode()
 )
 """Most lines show in their first bytes that they hold no conversation, which spares decoding them.

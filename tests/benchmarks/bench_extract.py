@@ -4,7 +4,8 @@ The transcript repeats the recorded Claude Code sessions, bookkeeping lines and 
 were cut, so every other tool result is grown to between 0.5 and 20 KB of source code, stored twice as the client does.
 Both sides are whole processes, start-up included.
 
-With REAL_SESSIONS, the largest real transcript is measured too, in CPU time: as it is, and repeated to 100 MB.
+With REAL_SESSIONS, real transcripts are measured too, in CPU time: the largest as it is, and Claude Code's joined in
+the order of their names until they make 100 MB. A line that `json.loads` refuses is left out.
 """
 
 import json
@@ -14,6 +15,7 @@ import statistics
 import sys
 
 from lib.places import ROOT
+from session.readers import claude, lines
 from tests.benchmarks import real_sessions
 from tests.benchmarks.harness import Figure, NotMeasured, cost, machine_in, median_seconds, peak_mib
 from tests.support.machine import DATA
@@ -29,10 +31,6 @@ def write_transcript(path, megabytes):
         text = code[: chance.randint(500, 20000)]
         record["message"]["content"][0]["content"], record["toolUseResult"] = text, {"stdout": text}
     block = "".join(json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in records).encode()
-    repeat(block, path, megabytes)
-
-
-def repeat(block, path, megabytes):
     with path.open("wb") as file:
         for number in range(megabytes * 10**6 // len(block) + 1):
             file.write(re.sub(rb'"uuid":"\w{8}', b'"uuid":"%08x' % number, block))
@@ -40,21 +38,29 @@ def repeat(block, path, megabytes):
 
 def cpu_ratio(machine, path, name):
     commands = [ROOT / "bin/episodic", "extract", path, name], [sys.executable, "-c", LOOP, path]
-    rounds = [[cost(command, machine.env).cpu_seconds for command in commands] for _ in range(3)]
+    rounds = [[cost(command, machine.env).cpu_seconds for command in commands] for _ in range(7)]
     return statistics.median(ours / loop for ours, loop in rounds)
+
+
+def join(files, path, megabytes):
+    with path.open("wb") as joined:
+        for file in files:
+            if joined.tell() < megabytes * 10**6 and claude.recognises(next(lines.head(file), {})):
+                joined.writelines(line.rstrip() + b"\n" for line in lines.read(file) if lines.decode(lines.ANY, line))
 
 
 def measure_real(machine, scratch):
     if not (folder := real_sessions.folder()):
-        yield NotMeasured("extract, real transcript", real_sessions.MISSING)
+        yield NotMeasured("extract, real transcripts", real_sessions.MISSING)
         return
-    largest = max(folder.glob("sessions/*.jsonl"), key=lambda file: file.stat().st_size)
-    repeat(largest.read_bytes().rstrip() + b"\n", repeated := scratch / "real.jsonl", 100)
+    files = sorted(folder.glob("sessions/*.jsonl"))
+    largest = max(files, key=lambda file: file.stat().st_size)
+    join(files, joined := scratch / "real.jsonl", 100)
     for name in ("meta", "list-bash"):
         label = f"extract {name}, real, {largest.stat().st_size / 1e6:.0f} MB, against json.loads"
         yield Figure(label, cpu_ratio(machine, largest, name), "x")
-        label = f"extract {name}, real, repeated to 100 MB, against json.loads"
-        yield Figure(label, cpu_ratio(machine, repeated, name), "x", at_most=0.6)
+        label = f"extract {name}, real, joined to 100 MB, against json.loads"
+        yield Figure(label, cpu_ratio(machine, joined, name), "x", at_most=0.6)
 
 
 def measure(scratch):

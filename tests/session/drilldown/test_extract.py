@@ -3,8 +3,11 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from bin import cli
 from lib.places import ROOT
+from session.drilldown import listings, running
 from session.drilldown.commands import app
+from tests.support.machine import DATA
 from tests.support.sessions import import_past
 from tests.support.transcripts import START, call, recorded, write_session
 
@@ -72,3 +75,13 @@ def test_markdown_goes_beside_the_input_or_to_stdout(machine, night):
     piped = machine.call(ROOT / "session/jsonl-to-markdown.py", input=night.read_bytes()).stdout
     for text in (night.with_suffix(".md").read_text(), piped):
         assert text.startswith("# 会話履歴") and "## user — 2026-03-01 23:58:00" in text and "committed" not in text
+
+
+@pytest.mark.parametrize("name", ["meta", *(f"list-{table}" for table in listings.COLUMNS)])
+def test_the_plain_forms_print_the_same_without_typer(capsys, name):
+    file = str(next(DATA.glob("recorded/claude/projects/*/1*.jsonl")))
+    running.usual_extract([file, name])()
+    printed = capsys.readouterr().out
+    cli.build(["extract"])(["extract", file, name], standalone_mode=False)
+    assert printed
+    assert capsys.readouterr().out == printed
