@@ -63,7 +63,7 @@ def named(memory: Memory, reference: str) -> Work:
     try:
         episode = memory.resolve(reference)
     except BadInput:
-        for found in readers.discover() if memory.visible.allows("session") else ():
+        for found in readers.discover(list(sweep.agents(memory))) if memory.visible.allows("session") else ():
             if reference.lower() in (found.session.lower(), layout.session_id(found.agent, found.session)):
                 return _of_transcript(memory, readers.read(found), None)
         raise
@@ -95,7 +95,10 @@ def _in_project(memory: Memory, found: readers.Found, name: str) -> Iterator[Wor
 
 
 def latest(memory: Memory, cwd: str, agent: str = "") -> Work:
-    """Returns the latest session of the folder's project and branch, other than the one that is asking."""
+    """Returns the latest session of the folder's project and branch, other than the one that is asking.
+
+    Many agents do not record the branch, and their sessions count for any.
+    """
     if not memory.visible.allows("session"):
         raise BadInput("Sessions are a private kind, so no agent is given one; change `private_kinds` to allow it.")
     name, branch = project.name_of(memory, repository.find(cwd)), branches.current(cwd)
@@ -108,7 +111,7 @@ def latest(memory: Memory, cwd: str, agent: str = "") -> Work:
         )
         if agent in ("", by or "claude") and session not in asking
     ]
-    episode = next((memory.visible.get(key) for key, on in recorded if branch in ("", on)), None)
+    episode = next((memory.visible.get(key) for key, on in recorded if _may_be_same(branch, on)), None)
     best = _of_episode(memory, episode) if episode else None
     for found in _local(memory, best.end if best else 0):
         is_newer = not best or (found.modified > best.end and layout.session_id(found.agent, found.session) != best.id)
@@ -116,16 +119,20 @@ def latest(memory: Memory, cwd: str, agent: str = "") -> Work:
             for work in _in_project(memory, found, name):
                 if not _has_work(work):
                     continue
-                if branch not in ("", work.branch):
+                if not _may_be_same(branch, work.branch):
                     recorded.insert(0, (work.id, work.branch))
                 elif not best or work.end > best.end:
                     best = work
     if best:
         return best
     place = f"the project {name}" + f" on the branch {branch}" * bool(branch)
-    other = f"`episodic handoff {recorded[0][0]}` takes one on {recorded[0][1] or 'no branch'}" if recorded else ""
+    other = f"`episodic handoff {recorded[0][0]}` takes one on {recorded[0][1]}" if recorded else ""
     cure = other or "run this in the project's folder, or give an id from `episodic recent`"
     raise BadInput(f"No earlier {agent + ' ' if agent else ''}session of {place} is known; {cure}.")
+
+
+def _may_be_same(branch: str, other: str | None) -> bool:
+    return not branch or not other or branch == other
 
 
 def _has_work(work: Work) -> bool:

@@ -85,6 +85,14 @@ def test_the_latest_session_is_of_this_project_and_branch_and_not_the_one_that_a
         handoff(machine, shop)
 
 
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_a_later_session_that_names_no_branch_is_taken(machine, shop, work, is_recorded):
+    later = Session(machine, shop, work.now + 10).turn("Round the refunds down", "Done.")
+    later.file.write_text(later.file.read_text().replace('"gitBranch"', '"other"'))
+    import_past(machine, work.file, *[later.file] * is_recorded)
+    assert handoff(machine, shop).goal == "Round the refunds down"
+
+
 def test_a_session_with_every_turn_forgotten_is_not_offered(machine, shop, work):
     forget(machine, everything=True)
     with pytest.raises(BadInput, match="give an id from `episodic recent`"):
