@@ -32,8 +32,7 @@ def setup(
     with Memory(agent=False, ignore_timers=True) as memory:
         found = clients.present(memory.config)
         if folder is None and not yes:
-            answer = _ask("Where should memories be kept?", str(memory.root))
-            folder = None if answer == str(memory.root) else answer
+            folder = _ask_for_folder(str(memory.root))
         root = None if folder is None else _store_folder(folder)
         chosen = [client for client in found if yes or _agrees(f"Install the plugin in {client.title}?")]
         others = agents.unconnected(memory)
@@ -110,6 +109,13 @@ def _agrees(question: str, default: str = "yes") -> bool:
     while (answer := _ask(question, default).lower()) not in ("y", "yes", "n", "no"):
         print("Answer yes or no.")
     return answer.startswith("y")
+
+
+def _ask_for_folder(current: str) -> str | None:
+    """Returns the folder that the user names, or None to keep the current one. A yes or a no is not a folder's name."""
+    while (answer := _ask("Where should memories be kept?", current)).lower() in ("n", "no"):
+        print("Type the path of a folder, or press Enter for the one shown.")
+    return None if answer.lower() in ("y", "yes") or answer == current else answer
 
 
 def _store_folder(text: str) -> Path:

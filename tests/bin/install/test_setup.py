@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from bin.install import schedule
+from bin.install import commands, schedule
 from lib import launcher
 from lib.places import ROOT
 from lib.store import saving
@@ -103,8 +103,17 @@ def test_the_predecessor_is_noticed_and_neither_joined_nor_removed(user, tmp_pat
 
 def test_without_yes_it_asks_and_takes_no_for_an_answer(user):
     assert "add --yes" in user.run("setup", code=2).stderr
-    user.run("setup", input="~/my memories\nn\nno\nn\n")
+    user.run("setup", input="no\n~/my memories\nn\nno\nn\n")
     assert (user.home / "my memories/.mount-canary").is_file() and plugins(user) == ([], [])
+
+
+def test_a_yes_keeps_the_store_that_is_shown(machine, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda question: "y")
+    monkeypatch.setattr(commands.clients, "present", lambda config: [])
+    monkeypatch.chdir(machine.home)
+    commands.setup()
+    assert not (machine.home / "y").exists()
+    assert machine.memory().root == machine.store
 
 
 def test_a_new_store_gets_the_local_episodes_and_keeps_them_private(machine, tmp_path):
