@@ -64,7 +64,7 @@ def sources(format: FormatOption = Format.markdown) -> None:
     if format is Format.json:
         print_json(found)
         return
-    rows = [("Client", "Recorded", "Sessions", "Latest", "Connected")]
+    rows = [("Client", "Recording", "Sessions", "Latest", "Connected")]
     for one in found:
         latest = (one.last_session or "")[:10]
         rows.append((one.name, "yes" if one.recorded else "no", str(one.sessions), latest, _VIA[one.via]))
