@@ -2,8 +2,9 @@
 
 Each group of a set in ../shared/data/retrieval (see its SOURCES.md for credits and licences) becomes its own store,
 one episode for each document, and every question goes to `recall.search.engine.search` as typed. Recall@k is the share
-of a question's relevant episodes among the first k hits, averaged over questions. The cross-language figure counts only
-the questions of xquad-mixed that are in the other language than their answer.
+of a question's relevant episodes among the first k hits, averaged over questions. Hit@1 is the share of questions whose
+first hit is a relevant episode. The cross-language figure counts only the questions of xquad-mixed that are in the
+other language than their answer.
 
 `coding` is tests/data/coding-questions.toml: invented episodes and model-labelled questions, which show only that
 identifiers, paths and errors are found.
@@ -80,12 +81,15 @@ def figures(scratch, name, semantic):
         for row in rows:
             groups[row["group"]][column].append(row)
     answers = [answer for group, rows in groups.items() for answer in ask(scratch / name / group, *rows, semantic)]
+    mode = "Hybrid" if semantic else "Keywords"
     for label, category, depths in REPORTED[name]:
         for depth in depths:
             chosen = [ranks for kind, ranks in answers if kind.startswith(category)]
             recall = statistics.mean(sum(rank <= depth for rank in ranks) / len(ranks) for ranks in chosen)
-            title = f"{'Hybrid' if semantic else 'Keywords'}: {label} Recall@{depth}"
+            title = f"{mode}: {label} Recall@{depth}"
             yield Figure(title, 100 * recall, "%", at_least=FLOORS.get(title))
+    if name == "locomo":
+        yield Figure(f"{mode}: LoCoMo hit@1", 100 * statistics.mean(1 in ranks for _, ranks in answers), "%")
 
 
 def measure(scratch):

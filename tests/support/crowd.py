@@ -126,5 +126,7 @@ def crowd(machines, share, model, count, least_hang_seconds):
     overviews = Counter(call.text for call in model.calls if not call.wants("people"))
     assert len(reads) == count
     left = [*share.folder.rglob(".episodic-tmp-*"), *(f for m in machines for f in m.staging.rglob("*__staged*"))]
+    for file in left:
+        print(f"{file} was left, with {file.stat().st_size} bytes.", file=sys.stderr)
     twice = sum(calls - 1 for calls in (*reads.values(), *overviews.values()))
     return Outcome(len(files), misplaced + _misplaced(share.folder, files), twice, rewritten, hung.result(), len(left))
