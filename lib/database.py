@@ -86,6 +86,17 @@ def run_script(db: sqlite3.Connection, script: str) -> None:
             statement = ""
 
 
+def distinct(table: str, column: str, where: str = "TRUE") -> str:
+    """Returns a query for an indexed column's values in the rows that pass `where`, in order.
+
+    It jumps from one value to the next. SQLite's own DISTINCT reads every row.
+    """
+    following = f"SELECT min({column}) FROM {table} WHERE {column} > value"
+    return f"""WITH RECURSIVE every (value) AS (
+                   SELECT min({column}) FROM {table} UNION ALL SELECT ({following}) FROM every WHERE value NOT NULL
+               ) SELECT value FROM every WHERE EXISTS (SELECT 1 FROM {table} WHERE {column} = value AND {where})"""
+
+
 def is_damage(error: BaseException) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     is_garbled = isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode to UTF-8")

@@ -9,6 +9,7 @@ from recall.search import index as search_index
 from recall.suggest import index as suggest_index
 from recall.why import edits
 from recording.activity import forgetting as activity
+from session import renewal
 from session.merging import evidence, projects
 from wiki.knowledge import statements
 from wiki.pages import engine
@@ -29,4 +30,5 @@ DERIVED: list[Derived] = [
     hints_index.TRIGGERS,
     suggest_index.STEPS,
     edits.TABLE.derived,
+    renewal.OLD_DIGESTS,
 ]

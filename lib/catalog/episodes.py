@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import msgspec
 
 from lib.catalog import snapshots
-from lib.database import AMONG, as_json
+from lib.database import AMONG, as_json, distinct
 from lib.formats.episode import RETIRED, Episode
 from lib.text import fold, nfc
 
@@ -141,6 +141,11 @@ class Episodes:
     def count_by(self, name: str, **wanted: Unpack[EpisodeFilter]) -> dict[Any, int]:
         """Counts the episodes for each value of a field, named as in `fields`. The latest to start comes first."""
         return dict(self._rows(f"{_column(name)}, count(*)", wanted, "GROUP BY 1 ORDER BY max(start) DESC"))
+
+    def projects(self) -> list[str]:
+        """Returns the project of every current revision, retired or not."""
+        query = distinct("episodes", "project", f"current AND {self.sql_allows()}")
+        return [project for (project,) in self.db.execute(query)]
 
     def label_values(self, name: str) -> set[str]:
         """Returns every folded value that a label has in any revision."""

@@ -38,6 +38,7 @@ CREATE INDEX knowledge_by_project ON knowledge_statements (project, kind, id, ta
 CREATE INDEX knowledge_by_origin ON knowledge_statements (origin, at);
 CREATE INDEX knowledge_by_id ON knowledge_statements (id) WHERE id != '';
 CREATE INDEX knowledge_by_target ON knowledge_statements (target) WHERE target != '';
+CREATE INDEX knowledge_with_owners ON knowledge_statements (episode, episode_kind) WHERE owner != '';
 CREATE TABLE knowledge_placements (  -- a meeting without a project takes its projects from these episodes
     episode TEXT NOT NULL, meeting TEXT NOT NULL, PRIMARY KEY (episode, meeting)
 );
@@ -144,6 +145,12 @@ def _query(memory: Memory, columns: str, where: str, rest: str = "", **values: o
     return memory.db.execute(query, values).fetchall()
 
 
+def _distinct(memory: Memory, column: str, where: str, **values: object) -> list[str]:
+    STATEMENTS.update(memory)
+    query = database.distinct("knowledge_statements", column, f"{where} AND {memory.public.sql_allows('episode_kind')}")
+    return [value for (value,) in memory.db.execute(query, values)]
+
+
 def _select(memory: Memory, where: str, published: bool = False, **values: object) -> list[Statement]:
     columns, where = ", ".join(Statement._fields), f"({where}) AND staged <= :staged"
     rows = _query(memory, columns, where, "ORDER BY at, episode, serial", staged=not published, **values)
@@ -184,7 +191,7 @@ def earliest(memory: Memory, episodes: Iterable[str]) -> dict[str, float]:
 
 def origins(memory: Memory) -> list[str]:
     """Returns the projects whose episodes have said anything."""
-    return [row[0] for row in _query(memory, "DISTINCT origin", "origin != :none", none=NO_PROJECT)]
+    return _distinct(memory, "origin", "value != :none", none=NO_PROJECT)
 
 
 def owned_in(memory: Memory, episodes: Iterable[str]) -> list[Statement]:
@@ -218,7 +225,7 @@ def projects_judged(memory: Memory, batch: list[changes.Change]) -> set[str]:
             found |= {PLAYBOOK, episode.project or "default"} if episode_id in reconciled else set()
         elif not episode or episode.kind in kinds.TEACHING:
             # Where a changed or removed meeting used to count is not recorded. Such changes are few.
-            return {PLAYBOOK, *origins(memory), *memory.episodes.count_by("project", retired=True)}
+            return {PLAYBOOK, *origins(memory), *memory.episodes.projects()}
     return found
 
 
@@ -244,5 +251,5 @@ def of_item(memory: Memory, wanted: str) -> list[Statement]:
 
 def projects(memory: Memory, *, published: bool = False) -> list[str]:
     """Returns the projects that have any item or thread."""
-    where = "project NOT IN ('', :none) AND id != '' AND staged <= :staged"
-    return sorted(row[0] for row in _query(memory, "DISTINCT project", where, none=NO_PROJECT, staged=not published))
+    where = "value NOT IN ('', :none) AND id != '' AND staged <= :staged"
+    return _distinct(memory, "project", where, none=NO_PROJECT, staged=not published)
