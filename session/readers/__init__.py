@@ -58,8 +58,9 @@ def _sample(path: Path) -> Iterable[dict[str, Any]]:
 
 def agent_of(path: Path) -> str:
     try:
+        agents = EXPORTED if lines.form(path) == "export" else (*AGENTS, *EXPORTED)
         for record in _sample(path):
-            for agent in (*AGENTS, *EXPORTED):
+            for agent in agents:
                 if _reader(agent).recognises(record):
                     return agent
     except OSError as error:

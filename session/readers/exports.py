@@ -118,7 +118,7 @@ def _conversations(path: Path) -> Iterator[tuple[str, int, int, dict[str, Any]]]
 def _elements(file: IO[bytes], name: str) -> Iterator[tuple[int, int, object]]:
     """Yields each element of a JSON array, with its offset and size in bytes. Only its ASCII strings are right.
 
-    An object outside an array is the only element.
+    Objects that follow one another outside an array count as its elements.
     The bytes are read as Latin-1, so that positions are offsets. ijson gives no offsets, and stops at half an emoji.
     """
     decode = json.JSONDecoder(strict=False).raw_decode
@@ -138,10 +138,10 @@ def _elements(file: IO[bytes], name: str) -> Iterator[tuple[int, int, object]]:
             if len(text) >= lines.LONGEST_LINE:
                 raise BadExport(f"{name} is damaged, or has a conversation of over 64 MiB; {_AGAIN}.") from None
             if not (more := file.read(min(max(_CHUNK, len(text)), lines.LONGEST_LINE - len(text)))):
+                if not (opening[1] or text):
+                    return
                 raise BadExport(f"{name} is damaged or cut short after byte {offset:,}; {_AGAIN}.") from None
             text += more.decode("latin-1")
         else:
             yield offset + position, end - position, value
-            if not opening[1]:
-                return
             position = end

@@ -44,7 +44,7 @@ def sessions(paths: list[Path]) -> Iterator[Found]:
         if path.suffix == ".json" and path.with_suffix(".jsonl").exists():  # resuming converted it
             continue
         with suppress(OSError):
-            header = next(lines.records(path), {})
+            header = next(filter(recognises, lines.sample(path)), {})
             if (session := string(header.get("sessionId"))) and header.get("kind") != "subagent":
                 subagents = sorted((path.parent / Path(session).name).glob("*.jsonl"))
                 yield from in_files("gemini", path, session, subagents)

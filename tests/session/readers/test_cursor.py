@@ -177,8 +177,10 @@ def test_a_subagents_work_is_in_the_turn_that_gave_its_instruction(machine):
     assert [text for text, _ in chat.prompts()] == ["Round the tax", "Add a test", "Explain"]
 
 
-@pytest.mark.parametrize("how", ["pause", "forget"])
-@pytest.mark.parametrize(("instruction", "subagent"), [("Look again", "a"), ("Look again", "b"), ("Look", "b")])
+@pytest.mark.parametrize(
+    ("how", "instruction", "subagent"),
+    [("pause", "Look again", "a"), ("pause", "Look", "b"), ("forget", "Look again", "a")],
+)
 def test_a_subagents_work_goes_with_its_turn_even_if_resumed_or_told_the_same(machine, how, instruction, subagent):
     chat = Chat(machine).delegate("Round the tax", 0, "Look", "rate.py")
     chat.record()

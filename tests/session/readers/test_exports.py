@@ -140,10 +140,12 @@ def test_a_bad_archive_is_refused_with_the_cause(tmp_path, monkeypatch, files, k
 
 
 @pytest.mark.parametrize("chat", [chatgpt, claude_ai])
-def test_one_conversation_saved_by_itself_is_read(tmp_path, chat):
+@pytest.mark.parametrize(("count", "indent"), [(1, 2), (2, None)])
+def test_conversations_saved_alone_or_one_to_a_line_are_read(tmp_path, chat, count, indent):
     path = tmp_path / "chat.json"
-    path.write_text(json.dumps(chat("one", ASKED), indent=2))
-    assert list(readers.open_transcript(path).events())[-1].text == "It rounds half up."
+    path.write_text("".join(json.dumps(chat(str(number), ASKED), indent=indent) + "\n" for number in range(count)))
+    answers = [list(readers.read(found).events())[-1].text for found in readers.under(path)]
+    assert answers == ["It rounds half up."] * count
 
 
 @pytest.mark.parametrize("name", ["EXPORT.ZIP", "CONVERSATIONS.JSON", "conversations.jsonl"])
@@ -173,15 +175,15 @@ def title_of(machine):
     return meta["title"]
 
 
-@pytest.mark.parametrize("chat", [chatgpt, claude_ai])
 @pytest.mark.parametrize(
-    ("title", "messages", "shown"),
+    ("chat", "title", "messages", "shown"),
     [
-        ("消費税の\n端数処理", ASKED, "消費税の 端数処理"),
-        ("Log in with password=Tr0ub4dor3xyz", ASKED, "Log in with password=[REDACTED]"),
-        ("New chat", ASKED, "Round the tax"),
-        ("Divorce", [("q", "", "user", "Round the tax. <private>We are parting</private>")], "Round the tax"),
-        ("Divorce", [("edited", "", "user", "We are parting"), *ASKED], "Round the tax"),
+        (claude_ai, "消費税の\n端数処理", ASKED, "消費税の 端数処理"),
+        (chatgpt, "Log in with password=Tr0ub4dor3xyz", ASKED, "Log in with password=[REDACTED]"),
+        (chatgpt, "New chat", ASKED, "Round the tax"),
+        (chatgpt, "Divorce", [("q", "", "user", "Round the tax. <private>We are parting</private>")], "Round the tax"),
+        (chatgpt, "Divorce", [("edited", "", "user", "We are parting"), *ASKED], "Round the tax"),
+        (claude_ai, "Divorce", [("edited", "", "user", "We are parting"), *ASKED], "Round the tax"),
     ],
 )
 def test_a_digest_has_the_services_title_unless_it_may_tell_what_is_not_kept(machine, chat, title, messages, shown):

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from bin.install import commands as install
+from lib.errors import BadInput
 from recall.why import answers
 from serve.clients import connecting
 from serve.clients.known import clients
@@ -94,6 +95,18 @@ def test_a_growing_or_damaged_log_keeps_its_events_ids(machine, client):
         transcript = readers.read(found)
         assert {event.id: type(event) for event in transcript.events()}.items() <= whole.items()
         assert transcript.unknown
+
+
+@pytest.mark.parametrize("client", ["gemini", "pi", "qwen", "kimi"])
+def test_a_log_is_found_after_a_damaged_first_line_and_refused_as_one_list(machine, client):
+    agent_fixtures.install(client, machine.home)
+    found = next(readers.discover([client]))
+    text = found.path.read_text()
+    found.path.write_text(f"```json\n{text}")
+    assert [one.session for one in readers.under(found.path)] == [found.session]
+    found.path.write_text(f"[{','.join(text.splitlines())}]")
+    with pytest.raises(BadInput, match="as the agent wrote it"):
+        readers.find(found.path)
 
 
 def test_they_are_imported_once_and_why_names_each(machine):

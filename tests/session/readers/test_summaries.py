@@ -2,10 +2,12 @@
 
 import pytest
 
+from lib.store import publishing
 from session import readers
 from session.capture import recorder
-from session.capture.source import Source
+from session.capture.source import SUMMARIZE, Source
 from session.events import Prompt
+from session.summary import reporting
 from tests.session.readers.test_cursor import Chat
 from tests.session.readers.test_exports import ASKED, DOWN, EVEN, chatgpt, claude_ai, pack
 from tests.session.readers.test_other_agents import CLIENTS
@@ -21,9 +23,13 @@ def summarize(machine, model, path):
     with machine.memory() as memory:
         for found in readers.under(path):
             recorder.record(memory, Source.found(found), summarize=True)
-    machine.flush()
+        for job in memory.queue.all():
+            if job.kind == SUMMARIZE:
+                reporting.run(memory, job)
+        while publishing.publish_waiting(memory):
+            pass
     assert {meta["title"] for meta, _ in machine.episodes("session").values()} == {"The model's title"}
-    return "\n".join(call.text for call in model.calls if "<transcript>" in call.text)
+    return "\n".join(call.text for call in model.calls)
 
 
 def pause_at(machine, path, text):
