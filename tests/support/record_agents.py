@@ -153,7 +153,10 @@ def kimi(scene):
     scene.run("kimi", "-c", "-p", RESUMED)
     scene.type(["kimi", "-c"], "rust", "", "/compact", UNDONE, "/undo 1")
     scene.run("kimi", "fork", "--yes")
-    scene.run("kimi", "-c", "-p", FORKED)
+    [fork] = [
+        file for file in scene.home.glob(".kimi-code/sessions/*/*/state.json") if "forkedFrom" in file.read_text()
+    ]
+    scene.run("kimi", "--session", fork.parent.name, "-p", FORKED)
 
 
 def record(folder):
