@@ -40,7 +40,7 @@ def look(memory: Memory, *, settle: bool = False) -> bool:
         memory.away = error
     else:
         if settle:
-            with suppress(StoreAway, locks.Busy), model_wait.hold_for_erasing(memory):
+            with suppress(StoreAway, locks.Busy), model_wait.keep_worker_out(memory):
                 engine.settle(memory)
     engine.WIKI.update(memory)
     return not memory.away
@@ -88,7 +88,7 @@ def apply(memory: Memory, plan: Plan, on_wait: Callable[[], None] = lambda: None
     for tries in count():
         if not memory.values.get(SCRUB_DUE) and not purge_state.new_tombstones(memory):
             break
-        with suppress(locks.Busy), model_wait.hold_for_erasing(memory, patience=0.1):
+        with suppress(locks.Busy), model_wait.keep_worker_out(memory, patience=0.1):
             purge.run(memory, just_scanned=not tries)
             break
         if tries == _QUIET_TRIES:

@@ -59,7 +59,7 @@ def _resume(memory: Memory, erased_at: float) -> None:
 
 
 @contextmanager
-def hold_for_erasing(memory: Memory, patience: float = 0) -> Iterator[None]:
+def keep_worker_out(memory: Memory, patience: float = 0) -> Iterator[None]:
     """Keeps all other work out. Raises locks.Busy if the worker's lock is held, unless it waits for a model."""
     state = memory.places.state
     with ExitStack() as held:

@@ -91,7 +91,7 @@ def _worker_kept_out(memory: Memory) -> Iterator[None]:
     with ExitStack() as held:
         for waited in count():
             with suppress(locks.Busy):
-                held.enter_context(model_wait.hold_for_erasing(memory, _POLL_SECONDS))
+                held.enter_context(model_wait.keep_worker_out(memory, _POLL_SECONDS))
                 break
             if waited == _QUIET_POLLS:
                 warn("Waiting for background work to finish; `episodic status` shows it.")

@@ -71,4 +71,4 @@ def test_a_session_that_awaits_its_first_summary_is_listed_and_reported(machine,
 
 def test_nothing_is_erased_beside_a_worker_that_is_not_waiting(machine):
     with machine.memory() as memory, model_wait.hold_for_jobs(memory), pytest.raises(locks.Busy):
-        model_wait.hold_for_erasing(memory).__enter__()
+        model_wait.keep_worker_out(memory).__enter__()
