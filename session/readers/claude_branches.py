@@ -35,8 +35,7 @@ def abandoned(source: Iterable[bytes]) -> set[str]:
     earlier: dict[str, str] = {}  # the turn that each turn follows
     gone: set[str] = set()
     last, is_linked = _ROOT, False
-    for line in source:
-        link = lines.decode(_DECODER, line)
+    for _, _, link in lines.decoded(_DECODER, source):
         if not link or not link.uuid or link.is_sidechain or link.uuid in turn_of:
             continue
         if link.episodic:  # a snapshot, which holds its own marks

@@ -101,10 +101,7 @@ class Thread:
 
     def events(self, source: Iterable[bytes]) -> Iterator[Event]:
         own, out = False, self.out
-        for number, line in enumerate(source):
-            if _SKIPPED.match(line):
-                continue
-            record = lines.decode(_DECODER, line)
+        for number, _, record in lines.decoded(_DECODER, source, _SKIPPED):
             if record is None or not record.is_known():
                 self.unknown.add((self.file_subagent, number))
             if record is None or not (record.message or record.attachment or record.episodic):

@@ -66,8 +66,7 @@ class Rollout:
         """The person's words as an item, while the layer is not yet known."""
 
     def events(self, source: Iterable[bytes]) -> Iterator[Event]:
-        for number, data in enumerate(source):
-            line = lines.decode(_DECODER, data)
+        for number, data, line in lines.decoded(_DECODER, source):
             if line is None or (line.payload and line.type not in _WANTED):
                 if line is None or line.type not in _BOOKKEEPING:
                     self.unknown.add((self.subagent, number))

@@ -19,6 +19,8 @@ LONGEST_LINE = 64 << 20
 ANY = msgspec.json.Decoder()
 _HEAD = 500
 _BUFFER = 1 << 18
+_JOINT = re.compile(rb'\}(?=\{"\w+":)')
+"""Where one object follows another. This cannot stand inside valid JSON, whose strings have their quotes escaped."""
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -59,9 +61,28 @@ def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | str | msgspec.Raw) 
         return None
 
 
+def decoded(
+    decoder: "msgspec.json.Decoder[T]", lines: Iterable[bytes], skipped: re.Pattern[bytes] | None = None
+) -> Iterator[tuple[int, bytes, T | None]]:
+    """Yields each record with its line's number and its own bytes, unless `skipped` matches its start.
+
+    Real transcripts have lines with two records, where a line break was lost.
+    """
+    for number, line in enumerate(lines):
+        if skipped and skipped.match(line) and not _JOINT.search(line):
+            continue
+        record = decode(decoder, line)
+        if record is not None or not _JOINT.search(line):
+            yield number, line, record
+            continue
+        for piece in _JOINT.sub(b"}\n", line).split(b"\n"):
+            if piece and not (skipped and skipped.match(piece)):
+                yield number, piece, decode(decoder, piece)
+
+
 def objects(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    """Yields each line as an object. A damaged line gives an empty one."""
-    return (record if isinstance(record := decode(ANY, line), dict) else {} for line in lines)
+    """Yields each record as an object. A damaged one gives an empty object."""
+    return (record if isinstance(record, dict) else {} for _, _, record in decoded(ANY, lines))
 
 
 def head(source: Path | bytes) -> Iterator[dict[str, Any]]:

@@ -109,6 +109,14 @@ def test_junk_a_bom_and_crlf_change_nothing(tmp_path, part, junk, at):
 
 
 @pytest.mark.parametrize("part", ["4444", "17-04-22"])
+@given(lost=st.sets(st.integers(1, 60)))
+def test_a_lost_line_break_loses_no_record(tmp_path, part, lost):
+    lines, path = recorded(part).read_bytes().splitlines(), tmp_path / recorded(part).name
+    path.write_bytes(b"".join(line + b"\n" * (number not in lost) for number, line in enumerate(lines)))
+    assert events_of(path) == events_of(recorded(part))
+
+
+@pytest.mark.parametrize("part", ["4444", "17-04-22"])
 def test_damaged_and_unknown_records_are_counted_once_and_bookkeeping_is_not(machine, part):
     path = machine.home / recorded(part).name
     bookkeeping = b'{"type":"file-history-delta","trackingPath":"a.py"}\n' * (part == "4444")
