@@ -15,6 +15,9 @@ _ACTIVE = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|~(?=~)|&(?=#?\w+;)|%(?=%)")
 LINK = re.compile(r"(?<!\\)\]\(<?([^()<>#\n]+\.md)")
 """To a Markdown file."""
 _MAY_BE_MARKUP = re.compile(r"[\\\[]|\*\*|^\s*[-*+>] ", re.MULTILINE)
+_ITEM = r"[ \t]*(?:[-*+]|\d{1,3}[.)]) "
+_UNENDED = re.compile(rf"(?m)^(?:{_ITEM}.*(?=\n\s*\n.)|.*(?=\n{_ITEM}))(?<![\s.!?:;,。！？：；、，])(?<![.:：]\*\*)")
+"""A line without closing punctuation that ends a list, or that a list's item follows."""
 _OPENS_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=|-]))")
 
 
@@ -55,6 +58,11 @@ def cited(text: str) -> list[str]:
     """The store paths of the episodes among those."""
     paths = (re.search(r"(?:^|/)(raw/.+)", target) for target in linked(text) if not target.startswith("http"))
     return list(dict.fromkeys(path[1] for path in paths if path))
+
+
+def separate_items(text: str) -> str:
+    """Puts a semicolon between the items of lists, so that they stay apart when the lines are joined."""
+    return _UNENDED.sub(r"\g<0>;", text)
 
 
 @cache

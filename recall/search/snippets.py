@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing
 
-from lib import words
+from lib import markdown, words
 from lib.text import one_line
 from recall.search.terms import Term
 
@@ -18,7 +18,7 @@ _LINK = re.compile(r"!?\[((?:[^\[\]\n\\]|\\.)*)\]\((?!https?:)[^()\n]*\)")
 def plain(passage: str) -> str:
     """Markdown as one line of its words. A heading leads into its text, and a short one with none is dropped."""
     passage = re.sub(r"(?m)^#{1,6} (.+)(?=\n)", r"\1:", re.sub(r"\n#{2,6} .{1,16}\Z", "", passage))
-    return one_line(_MARKUP.sub(r"\1\2", _LINK.sub(r"\1", passage)))
+    return one_line(_MARKUP.sub(r"\1\2", _LINK.sub(r"\1", markdown.separate_items(passage))))
 
 
 def _words_in(text: str) -> list[re.Match[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from lib import words
+from lib import markdown, words
 from lib.errors import BadInput
 from lib.text import clip, one_line
 from recall.why import edits, lines
@@ -28,7 +28,8 @@ _CAUSE = re.compile(
 )
 _ANNOUNCEMENT = re.compile(r"(?:^|[.!] )(?:now,? )?(?:let me|let's|i'll|i need to)\b[^\n]*$|^now\b[^\n]*:$", re.I)
 _CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)|^ *\|[^\n]*", re.MULTILINE | re.DOTALL)
-_MARKUP = re.compile(r"\*\*|^#+ |^`?[★─-]{3,}.*|^`?★.*", re.MULTILINE)
+_HEADING = re.compile(r"^(#+ .*[^:\s]) *$", re.MULTILINE)
+_MARKUP = re.compile(r"\*\*|^#+ (?:\d+\. )?|^ *[-*] |^`?[★─-]{3,}.*|^`?★.*", re.MULTILINE)
 _WORD = re.compile(r"[a-z]{4,}")
 
 
@@ -62,12 +63,11 @@ def _terms(text: str) -> set[str]:
 def _passages(text: str) -> Iterator[str]:
     """Yields a message's paragraphs without code and tables. A heading or a lead-in stays with what follows it."""
     held = ""
-    for paragraph in re.split(r"\n\s*\n", _CODE_BLOCK.sub("", text)):
-        is_heading = paragraph.lstrip().startswith("#") and "\n" not in paragraph.strip()
+    for paragraph in re.split(r"\n\s*\n", _HEADING.sub(r"\1:", _CODE_BLOCK.sub("", text))):
         long = len(paragraph) > _REASON_CHARACTERS
         for part in re.split(r"\n(?=[-*] |\d+\. )", paragraph) if long else [paragraph]:
-            if plain := one_line(_MARKUP.sub("", part)):
-                held = f"{held} {plain}{':' * (is_heading and not plain.endswith(':'))}".strip()
+            if plain := one_line(_MARKUP.sub("", markdown.separate_items(part))):
+                held = f"{held} {plain}".strip()
                 if not held.endswith((":", "：")) or len(held) > _REASON_CHARACTERS / 2:
                     yield held
                     held = ""

@@ -129,3 +129,15 @@ def test_an_ambiguous_or_impossible_date_is_refused_with_the_cure(text):
 )
 def test_plain_text_keeps_the_words_and_the_code(source, plain):
     assert markdown.plain_text(source) == plain
+
+
+@pytest.mark.parametrize(
+    ("text", "separated"),
+    [
+        ("Changes:\n- Read it\n- Write it\n\nThat is all", "Changes:\n- Read it;\n- Write it;\n\nThat is all"),
+        ("**Files:**\n1. One.\n2. 二つ目。\n3. Three", "**Files:**\n1. One.\n2. 二つ目。\n3. Three"),
+        ("A wrapped\nline\n\n- with an item that\n  goes on", "A wrapped\nline\n\n- with an item that\n  goes on"),
+    ],
+)
+def test_list_items_stay_apart_on_one_line(text, separated):
+    assert markdown.separate_items(text) == separated
