@@ -1,6 +1,5 @@
 """Reads OpenCode's sessions, which share one SQLite file with its logins. Only the tables named here are read."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +18,6 @@ from session.readers.values import moment, string
 
 _TABLES = {"session": "message", "session_v2": "session_message"}
 """The tables of sessions and of their messages, in 1.x and 2.x. 2.x copies the old sessions and leaves their tables."""
-_FORK_TITLE = re.compile(r"\(fork #\d+\)$")
 
 Row = dict[str, Any]
 
@@ -73,8 +71,8 @@ def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
     yield Place(id=f"{session}@", at=start, cwd=cwd)
 
     messages = _messages(path, own)
-    if own.get("fork_session_id") or _FORK_TITLE.search(string(own["title"])):  # copies keep their old times
-        messages = [message for message in messages if message.at >= start]
+    if own.get("fork_session_id") or _has_copies(path, own, messages):
+        messages = [message for message in messages if message.at >= start]  # copies keep their old times
     ids, undone = [message.id for message in messages], databases.json_object(own["revert"]).get("messageID")
     kept = ids.index(undone) if undone in ids else len(ids)
     main = list(opencode_messages.events(messages[:kept], cwd, "", unknown))
@@ -87,6 +85,14 @@ def _events(path: Path, session: str, unknown: Unknown) -> Iterator[Event]:
             subagents.append(list(threads.delegated(name, opencode_messages.events(theirs, cwd, name, unknown))))
     merged = threads.merge_subagents(iter(main + gone), [events.__iter__ for events in subagents])
     yield from rewinds.marked(merged, {event.id for event in gone}.__contains__)
+
+
+def _has_copies(path: Path, session: Row, messages: list[Message]) -> bool:
+    """Whether it is a fork of 1.x, which names no parent. Its first message predates it, and is another's too."""
+    if not messages or messages[0].at >= moment(session["time_created"], 1):
+        return False
+    query = f"SELECT 1 FROM {_TABLES[session['source']]} WHERE time_created = ? AND session_id != ? LIMIT 1"
+    return bool(databases.rows(path, query, round(messages[0].at * 1000), session["id"]))
 
 
 def _family(path: Path, session: str) -> dict[str, Row]:

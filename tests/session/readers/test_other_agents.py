@@ -188,6 +188,19 @@ def test_an_older_gemini_chat_that_names_no_path_is_excluded_with_its_folder(mac
     assert import_past(machine, older_gemini_chat(machine.home / "chat.json", "/src/shop")) == {"excluded": 1}
 
 
+@pytest.mark.parametrize(("excluded", "recorded"), [([], 1), (["/src/*"], 0)])
+def test_a_gemini_chat_of_an_unknown_folder_is_left_out_if_any_is_excluded(machine, excluded, recorded):
+    machine.configure(exclude_projects=excluded)
+    import_past(machine, older_gemini_chat(machine.home / "chat.json", "/src/shop"))
+    assert len(machine.episodes()) == recorded
+
+
+def test_a_renamed_opencode_fork_keeps_only_its_own_turns(machine):
+    path = agent_fixtures.install("opencode-1", machine.home)
+    execute(path, "UPDATE session SET title = 'Rounding'")
+    assert prompts(sessions_of(path)[1]) == {FORKED: False}
+
+
 @pytest.mark.parametrize(
     ("name", "given"),
     [
