@@ -15,6 +15,7 @@ from lib.memory import Memory
 from lib.output import Format, FormatOption, print_json, warn
 from lib.work import wake
 from recall.search.index import INDEX
+from session import readers
 from session.capture import importing, recorder
 from session.capture.preparing import Outcome
 from session.readers import accounts
@@ -97,9 +98,17 @@ def _import(memory: Memory, paths: Sequence[Path]) -> importing.Imported:
         return importing.import_transcripts(memory, paths, on_progress)
 
 
+def _why_unreadable(path: Path) -> str:
+    try:
+        readers.agent_of(path)
+    except BadInput as error:
+        return str(error)
+    return f"No conversation could be read from {path}; it is not UTF-8, or not in a format that we know."
+
+
 def _report(imported: importing.Imported, format: Format, dry_run: bool) -> None:
     for path in imported.unreadable:
-        warn(f"No conversation could be read from {path}; it is not UTF-8, or not in a format that we know.")
+        warn(_why_unreadable(path))
     if unknown := imported.unknown:
         warn(f"Skipped {sum(unknown)} damaged or unknown record(s) in {len(unknown)} transcript(s), and read on.")
     counts = {outcome: imported.counts[outcome] for outcome in _OUTCOMES}

@@ -3,9 +3,10 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, count
+from itertools import chain, count, filterfalse
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import is_zipfile
 
 import msgspec
 
@@ -63,10 +64,11 @@ def _found(memory: Memory, paths: Sequence[Path]) -> list[readers.Found]:
 
 
 def _foreign(paths: Sequence[Path], found: list[readers.Found]) -> Iterator[Path]:
-    """Yields the files that no reader knows, if they were named or may well be transcripts."""
+    """Yields the files that no reader knows, if they were named or may well be transcripts or damaged exports."""
     below = (file for path in paths for file in path.rglob("[!.]*.jsonl") if file.is_file() and file.stat().st_size)
     likely = (file for file in below if file.name not in _CLIENTS_LISTS and "subagents" not in file.parts)
-    files = {file.absolute() for file in [*filter(Path.is_file, paths), *likely]}
+    archives = (file for path in paths for file in path.rglob("[!.]*.[zZ][iI][pP]") if file.is_file())
+    files = {file.absolute() for file in [*filter(Path.is_file, paths), *likely, *filterfalse(is_zipfile, archives)]}
     for file in sorted(files - {one.path for one in found}):
         try:
             readers.agent_of(file)

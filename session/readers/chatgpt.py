@@ -71,7 +71,7 @@ def _parts(message: dict[str, Any], call: str) -> Iterator[PartialEvent]:
     text = prose(content.get("parts") or content.get("text") or content.get("result") or thoughts)
     if role == "user":
         attached = (f"[file: {string(file.get('name'))}]" for file in tables(metadata.get("attachments")))
-        yield Prompt, {"text": "\n".join([text, *attached]).strip()}
+        yield Prompt, {"text": "\n".join([text, *attached]).strip() or "[file]" * bool(tables(content.get("parts")))}
     elif role == "tool":
         yield parts.result(call, text, failed=kind == "system_error")
     elif role == "assistant" and message.get("recipient") not in (None, "all"):

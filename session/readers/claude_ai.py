@@ -57,7 +57,7 @@ def _parts(message: dict[str, Any], name: str) -> Iterator[PartialEvent]:
         attached = (
             string(file.get("file_name")) for key in ("attachments", "files") for file in tables(message.get(key))
         )
-        notes = (f"[file: {file}]" for file in dict.fromkeys(attached) if file)
+        notes = (f"[file: {file}]" if file else "[file]" for file in dict.fromkeys(attached))
         yield Prompt, {"text": "\n".join([prose(content), *notes]).strip()}
         return
     call, blocks = "", content if isinstance(content, str) else list(map(_with_shared_name, tables(content)))

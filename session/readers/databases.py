@@ -32,7 +32,7 @@ def rows(path: Path, query: str, *values: str | float) -> list[dict[str, Any]]:
                 return found
         except sqlite3.Error as error:
             if before == _stamps(path) and not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-                raise BadInput(f"{path} cannot be read as an agent's database ({error}); check the path.") from None
+                raise BadInput(f"{path} is damaged, or is no agent's database ({error}); check the path.") from None
     raise OSError(errno.EBUSY, "The agent is writing to its database", str(path))
 
 

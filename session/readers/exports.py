@@ -31,7 +31,9 @@ _reading = threading.Lock()
 
 def sample(path: Path) -> dict[str, Any]:
     """Returns the first conversation, which shows whose export this is."""
-    return next((conversation for *_, conversation in _conversations(path)), {})
+    for *_, conversation in _conversations(path):
+        return conversation
+    raise BadExport(f"{path} is an export with no conversations in it, so there is nothing to import.")
 
 
 def sessions(agent: str, paths: list[Path], id_of: Callable[[dict[str, Any]], str]) -> Iterator[Found]:

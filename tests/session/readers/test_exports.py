@@ -201,3 +201,24 @@ def test_the_title_goes_only_with_the_first_turn(machine, how, start, shown):
         forget(machine, since=start, until=start + 1.5)
     assert title_of(machine) == shown
     assert ("Tax rounding" in stored(machine)) == (shown == "Tax rounding")
+
+
+def test_a_prompt_of_only_a_picture_or_pasted_text_keeps_its_answer(tmp_path):
+    pictured, pasted = chatgpt("a", [*ASKED, *DOWN]), claude_ai("b", [*ASKED, *DOWN])
+    pictured["mapping"]["q2"]["message"]["content"]["parts"] = [{"content_type": "image_asset_pointer"}]
+    pasted["chat_messages"][2] |= {"text": "", "attachments": [{"file_name": "", "extracted_content": "A log"}]}
+    for chat in (pictured, pasted):
+        events = readers.open_transcript(pack(tmp_path / f"{len(chat)}.zip", [chat])).events()
+        assert [event.text for event in events if isinstance(event, Prompt)] == ["Round the tax", "[file]"]
+
+
+def test_a_cut_export_in_a_folder_is_named_with_the_cause(machine):
+    (folder := machine.home / "Downloads").mkdir()
+    export = pack(folder / "export.zip", [chatgpt("a", ASKED)])
+    export.write_bytes(export.read_bytes()[:-30])
+    assert "export.zip is damaged or incomplete" in machine.run("import", folder, code=2).stderr
+
+
+def test_an_empty_export_is_called_so(tmp_path):
+    with pytest.raises(BadInput, match="no conversations in it"):
+        list(readers.under(pack(tmp_path / "export.zip", [])))
