@@ -24,7 +24,10 @@ def meta(transcript: Transcript) -> dict[str, Any]:
         if isinstance(event, Place):
             place = place or event
             continue
-        first, last = min(first, event.at), max(last, event.at)
+        if event.at < first:
+            first = event.at
+        if event.at > last:
+            last = event.at
         messages += event.id[-1] != "+"
         if isinstance(event, ToolCall):
             tools[event.name] += 1

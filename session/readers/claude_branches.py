@@ -10,6 +10,7 @@ import msgspec
 
 from session.readers import claude_wording as wording
 from session.readers import lines
+from session.readers.claude_records import without_second_result
 from session.readers.values import prose, table
 
 _ROOT = ""
@@ -35,7 +36,7 @@ def abandoned(source: Iterable[bytes]) -> set[str]:
     earlier: dict[str, str] = {}  # the turn that each turn follows
     gone: set[str] = set()
     last, is_linked = _ROOT, False
-    for _, _, link in lines.decoded(_DECODER, source):
+    for _, _, link in lines.decoded(_DECODER, source, without_second_result):
         if not link or not link.uuid or link.is_sidechain or link.uuid in turn_of:
             continue
         if link.episodic:  # a snapshot, which holds its own marks

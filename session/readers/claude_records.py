@@ -20,7 +20,7 @@ _BOOKKEEPING = (
     "|file-history-delta"
 )
 _SKIPPED = re.compile(
-    rb'\{(?:"(?!type")\w++":(?:"[^"]*+"|\w++),)*+(?:"type":"(?:%s)"|"attachment":\{"type":"(?!queued_command"))'
+    rb'\{(?:"(?!type")[^"]++":(?:"[^"]*+"|\w++),)*+(?:"type":"(?:%s)"|"attachment":\{"type":"(?!queued_command"))'
     % _BOOKKEEPING.encode()
 )
 """Most lines show in their first bytes that they hold no conversation, which spares decoding them.
@@ -28,6 +28,7 @@ _SKIPPED = re.compile(
 Which plain fields come before the type depends on the client's version.
 """
 _MOST_HELD = 1000
+_LONG_LINE = 3000
 
 
 class _Block(msgspec.Struct, gc=False):
@@ -84,6 +85,18 @@ class _Record(msgspec.Struct, gc=False, rename="camel"):
 _DECODER = msgspec.json.Decoder(_Record)
 
 
+def _needed(line: bytes) -> bytes:
+    """Returns the part of a line that is worth decoding."""
+    return b"" if _SKIPPED.match(line) else line if len(line) < _LONG_LINE else without_second_result(line)
+
+
+def without_second_result(line: bytes) -> bytes:
+    """Cuts out the client's own copy of a tool's result, which is never read and is half of a usual file."""
+    start = line.find(b',"toolUseResult":')
+    end = line.find(b',"sourceToolAssistantUUID":', start)
+    return line[:start] + line[end:] if 0 < start < end else line
+
+
 class Thread:
     """Reads the records in order. `at` is the time of those that come before the first with a time of its own."""
 
@@ -101,7 +114,7 @@ class Thread:
 
     def events(self, source: Iterable[bytes]) -> Iterator[Event]:
         own, out = False, self.out
-        for number, _, record in lines.decoded(_DECODER, source, _SKIPPED):
+        for number, _, record in lines.decoded(_DECODER, source, _needed):
             if record is None or not record.is_known():
                 self.unknown.add((self.file_subagent, number))
             if record is None or not (record.message or record.attachment or record.episodic):

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -62,21 +62,21 @@ def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | str | msgspec.Raw) 
 
 
 def decoded(
-    decoder: "msgspec.json.Decoder[T]", lines: Iterable[bytes], skipped: re.Pattern[bytes] | None = None
+    decoder: "msgspec.json.Decoder[T]", lines: Iterable[bytes], needed: Callable[[bytes], bytes] = bytes
 ) -> Iterator[tuple[int, bytes, T | None]]:
-    """Yields each record with its line's number and its own bytes, unless `skipped` matches its start.
+    """Yields each record with its line's number and its bytes. `needed` may shorten a record, or skip it with b"".
 
     Real transcripts have lines with two records, where a line break was lost.
     """
     for number, line in enumerate(lines):
-        if skipped and skipped.match(line) and not _JOINT.search(line):
-            continue
-        record = decode(decoder, line)
-        if record is not None or not _JOINT.search(line):
-            yield number, line, record
-            continue
-        for piece in _JOINT.sub(b"}\n", line).split(b"\n"):
-            if piece and not (skipped and skipped.match(piece)):
+        try:
+            if data := needed(line):
+                yield number, data, decoder.decode(data)
+                continue
+        except (ValueError, RecursionError):
+            pass
+        if data or _JOINT.search(line):
+            for piece in filter(needed, _JOINT.sub(b"}\n", line.rstrip()).split(b"\n")):
                 yield number, piece, decode(decoder, piece)
 
 

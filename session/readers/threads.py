@@ -40,6 +40,10 @@ def delegated(subagent: str, events: Iterable[Event]) -> Iterator[Event]:
 def merge_subagents(main: Iterator[Event], subagents: Iterable[ThreadOpener]) -> Iterator[Event]:
     """Merges subagents' events into the main thread by time, keeping each file's own order."""
     waiting = _Waiting(subagents)
+    return _merged(main, waiting) if waiting.heap else main
+
+
+def _merged(main: Iterator[Event], waiting: "_Waiting") -> Iterator[Event]:
     for event in main:
         if waiting.heap and waiting.heap[0][0] < event.at:
             yield from waiting.before(event.at)

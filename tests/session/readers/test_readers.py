@@ -116,6 +116,18 @@ def test_a_lost_line_break_loses_no_record(tmp_path, part, lost):
     assert events_of(path) == events_of(recorded(part))
 
 
+def test_the_clients_second_copy_of_a_long_result_changes_nothing(tmp_path):
+    records = [json.loads(line) for line in recorded("4444").read_bytes().splitlines()]
+    results = [record for record in records if "toolUseResult" in record]
+    for record in results:
+        record["toolUseResult"] = {"stdout": 'a,"sourceToolAssistantUUID":' * 200}
+    results[0]["toolUseResult"]["sourceToolAssistantUUID"] = "nested"
+    path = tmp_path / recorded("4444").name
+    path.write_text("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))
+    assert len(results) > 1
+    assert events_of(path) == events_of(recorded("4444"))
+
+
 @pytest.mark.parametrize("part", ["4444", "17-04-22"])
 def test_damaged_and_unknown_records_are_counted_once_and_bookkeeping_is_not(machine, part):
     path = machine.home / recorded(part).name
