@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -93,8 +93,8 @@ def head(source: Path | bytes) -> Iterator[dict[str, Any]]:
 
 def is_garbled(path: Path) -> bool:
     """Whether an editor saved it in another encoding than UTF-8. A crash spoils only a character or two."""
-    start = b"".join(islice(read(path), _HEAD)) if form(path) == "records" else b""
-    return len(start.decode(errors="replace")) - len(start.decode(errors="ignore")) > 2
+    start = filterfalse(bytes.isascii, islice(read(path), _HEAD)) if form(path) == "records" else ()
+    return sum(len(line.decode(errors="replace")) - len(line.decode(errors="ignore")) for line in start) > 2
 
 
 def opening(path: Path) -> bytes:
