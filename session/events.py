@@ -107,9 +107,6 @@ def plan_of(event: Event) -> Plan | None:
 TITLE = "Conversation title: "
 """Begins a Notice of the title that a chat service gave. It follows the first prompt, and is dropped with that turn."""
 
-ANY_FOLDER = "*"
-"""Stands for the folder of a session that ran in one, but does not say which."""
-
 DRAFT = "~"
 """In the ids of a turn that its client is still rewriting. What precedes it is the id of the finished turn."""
 
@@ -144,7 +141,7 @@ class Transcript(NamedTuple):
     windows: Callable[[], dict[str, Window]] = dict
     """By a prompt's id, for the turns whose `at` is an estimate."""
     folders: Callable[[], list[str]] = list
-    """Every folder that it may have run in, if its Place is a guess. That can be ANY_FOLDER."""
+    """Every folder that it may have run in, if its Place is a guess."""
     deletes_rewound_turns: bool = False
     """A rewind removes turns from it, so those that only a snapshot has were taken back."""
 

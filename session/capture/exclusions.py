@@ -13,7 +13,6 @@ from lib.memory import Memory
 from lib.text import fingerprint, nfc
 from session import repository
 from session.capture import worktrees
-from session.events import ANY_FOLDER
 from session.repository import Repository
 
 IGNORE_FILE = ".episodic-ignore"
@@ -33,10 +32,13 @@ def is_recorded(memory: Memory, cwd: str, repo: Repository) -> bool:
     return not patterns or _matches(patterns, _folders(cwd, repo.root, *_main_checkouts(memory, cwd, repo)))
 
 
+def has_any(memory: Memory) -> bool:
+    """Whether any folder is known to be excluded."""
+    return bool(memory.config.exclude_projects or memory.values.under(_IGNORED))
+
+
 def is_excluded(memory: Memory, cwd: str, repo: Repository) -> bool:
     """Whether the folder or its repository is excluded. That is remembered, since the folder may be removed later."""
-    if cwd == ANY_FOLDER:
-        return bool(memory.config.exclude_projects or memory.values.under(_IGNORED))
     if repo.root and _has_rule(memory, _folders(repo.root)):
         if (repo.is_git or repo.remote) and memory.values.get(key := _CHECKOUT.of(fingerprint(cwd))) is None:
             memory.values.set(key, repo)

@@ -73,6 +73,16 @@ def first_place(transcript: Transcript) -> Place | None:
     return next((event for event in transcript.events() if isinstance(event, Place) and event.cwd), None)
 
 
+def is_recorded(memory: Memory, transcript: Transcript, cwd: str, repo: Repository) -> bool:
+    """Whether a session that starts in this folder is recorded. If the folder is not known, it may be an excluded one.
+
+    Only a chat in VS Code can have none.
+    """
+    if not cwd and transcript.agent != "vscode" and exclusions.has_any(memory) and any(transcript.events()):
+        return False
+    return exclusions.is_recorded(memory, cwd, repo)
+
+
 def repository_of(memory: Memory, place: Place | None, *earlier: Repository | None, cwd: str = "") -> Repository:
     """Returns the repository of a session's first folder.
 
@@ -90,7 +100,7 @@ def shown(memory: Memory, transcript: Transcript, episode_id: str = "") -> Trans
     place, episode = first_place(transcript), memory.episodes.get(episode_id)
     known = state.load(memory, episode_id) or (state.of_episode(episode) if episode else None)
     repo = known.repository if known else repository_of(memory, place)
-    if not known and not exclusions.is_recorded(memory, place.cwd if place else "", repo):
+    if not known and not is_recorded(memory, transcript, place.cwd if place else "", repo):
         raise BadInput(f"The session {transcript.session} ran in a folder that is excluded, so it is not shown.")
 
     def events() -> Iterator[Event]:

@@ -11,7 +11,7 @@ from lib.formats.episode import Episode
 from lib.memory import Memory
 from lib.privacy.gate import Gate
 from session import project, readers
-from session.capture import exclusions, gate, history, keys, paused_turns, snapshot, split_sessions, state, writer
+from session.capture import gate, history, keys, paused_turns, snapshot, split_sessions, state, writer
 from session.capture.outline import Outline
 from session.capture.source import Source
 from session.events import Place, ToolCall, Transcript, Turn
@@ -143,7 +143,7 @@ def _prepare(memory: Memory, source: Source, transcript: Transcript) -> Prepared
     transcript = history.joined(transcript, _copies(memory, episode_id, transcript))
     place = gate.first_place(transcript)
     repo = _repository(memory, source, place, episode_id)
-    if not exclusions.is_recorded(memory, place.cwd if place else source.cwd, repo):
+    if not gate.is_recorded(memory, transcript, place.cwd if place else source.cwd, repo):
         return Prepared("excluded")
 
     name = _name_for_forgetting(memory, repo)

@@ -5,13 +5,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from lib.places import home
-from session.events import ANY_FOLDER, Event, Notice, Place, Reply, Thought, ToolResult, Transcript, Unknown
+from session.events import Event, Notice, Place, Reply, Thought, ToolResult, Transcript, Unknown
 from session.readers import lines, parts, rewinds, threads
 from session.readers.found import Found, in_files
 from session.readers.values import PartialEvent, moment, prose, string, table, tables
@@ -52,9 +52,7 @@ def sessions(paths: list[Path]) -> Iterator[Found]:
 
 def read(found: Found, outputs: bool) -> Transcript:
     unknown = Unknown()
-    events = partial(_session, found, unknown)
-    folders = cache(lambda: [] if isinstance(next(events(), None), Place) else [ANY_FOLDER])
-    return Transcript("gemini", found.session, found.path, events, unknown, folders=folders)
+    return Transcript("gemini", found.session, found.path, partial(_session, found, unknown), unknown)
 
 
 class _Chat:

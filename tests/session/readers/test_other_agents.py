@@ -188,11 +188,11 @@ def test_an_older_gemini_chat_that_names_no_path_is_excluded_with_its_folder(mac
     assert import_past(machine, older_gemini_chat(machine.home / "chat.json", "/src/shop")) == {"excluded": 1}
 
 
-@pytest.mark.parametrize(("excluded", "recorded"), [([], 1), (["/src/*"], 0)])
-def test_a_gemini_chat_of_an_unknown_folder_is_left_out_if_any_is_excluded(machine, excluded, recorded):
+@pytest.mark.parametrize(("excluded", "outcome"), [([], "recorded"), (["/src/*"], "excluded")])
+def test_a_session_of_an_unknown_folder_is_left_out_if_any_is_excluded(machine, excluded, outcome):
     machine.configure(exclude_projects=excluded)
-    import_past(machine, older_gemini_chat(machine.home / "chat.json", "/src/shop"))
-    assert len(machine.episodes()) == recorded
+    (copied := machine.home / "cursor.jsonl").write_text(json.dumps({"role": "user", "message": {"content": FIRST}}))
+    assert import_past(machine, copied, older_gemini_chat(machine.home / "chat.json", "/src/shop")) == {outcome: 2}
 
 
 def test_a_renamed_opencode_fork_keeps_only_its_own_turns(machine):
