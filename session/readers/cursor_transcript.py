@@ -1,6 +1,8 @@
 """Reads one of Cursor's agent transcripts. It has no ids and no tool results, and few times."""
 
+import math
 import re
+import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -71,9 +73,17 @@ def _calls(name: str, given: dict[str, Any]) -> list[PartialEvent]:
 
 
 def _began(path: Path) -> float:
-    """Returns when the file was made. Linux does not say, but a conversation's own folder was changed then."""
-    stats = [one.stat() for one in (path, path.parent) if one.stem == path.stem]
-    return min(min(getattr(stat, "st_birthtime", stat.st_mtime), stat.st_mtime) for stat in stats)
+    """Returns when the file was made. Where the disk does not say, the time of the conversation's own folder may."""
+    own = [one for one in (path, path.parent) if one.stem == path.stem]
+    return min(min(_birth(one), one.stat().st_mtime) for one in own)
+
+
+def _birth(path: Path) -> float:
+    if known := getattr(path.stat(), "st_birthtime", None):
+        return float(known)
+    with suppress(OSError, ValueError):  # Python does not ask Linux for it
+        return float(subprocess.run(["stat", "-Lc", "%W", "--", path], capture_output=True).stdout) or math.inf
+    return math.inf
 
 
 def _stated_time(text: str) -> float | None:
