@@ -4,6 +4,7 @@ import errno
 import importlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -85,7 +86,7 @@ def under(*places: Path) -> Iterator[Found]:
         try:
             by_agent[agent_of(path)].append(path)
         except (BadInput, OSError) as error:
-            if isinstance(error, BadExport) and (path in places or path.name.lower().startswith("conversations")):
+            if isinstance(error, BadExport) and (path in places or fnmatch(path.name.lower(), "conversations*.json")):
                 raise
     for agent, own in by_agent.items():
         yield from _reader(agent).sessions(own)

@@ -1,5 +1,6 @@
 """Reads ChatGPT's data export, in which each conversation is a tree of messages."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -50,7 +51,7 @@ def read(found: Found, outputs: bool) -> Transcript:
 
     def events() -> Iterator[Event]:
         asked = (name for name in nodes if any(kind is Prompt for kind, _ in _parts(messages[name], "")))
-        first = min(asked, key=lambda name: _time(messages[name], 0), default="")
+        first = min(asked, key=lambda name: _time(messages[name], math.inf), default="")
         return exports.titled(said(), conversation.get("title"), exports.message_id(found.session, first))
 
     abandoned = {exports.message_id(found.session, name) for name in nodes.keys() - current}

@@ -1,5 +1,6 @@
 """Reads claude.ai's data export, which lists the messages of every branch of a conversation."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,7 @@ def read(found: Found, outputs: bool) -> Transcript:
 
     def events() -> Iterator[Event]:
         asked = (name for name in messages if messages[name].get("sender") == "human")
-        first = min(asked, key=lambda name: moment(messages[name].get("created_at"), 0), default="")
+        first = min(asked, key=lambda name: moment(messages[name].get("created_at"), math.inf), default="")
         return exports.titled(said(), conversation.get("name"), exports.message_id(found.session, first))
 
     abandoned = {exports.message_id(found.session, name) for name in messages.keys() - current}

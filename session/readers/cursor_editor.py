@@ -84,7 +84,8 @@ def load(path: Path, session: str) -> Conversation:
 def call(name: object, given: dict[str, Any]) -> PartialEvent:
     tool = string(name).removesuffix("_v2")
     values = {_KEYS.get(key, key): value for key, value in given.items()}
-    if _TOOL_DESCRIPTION.search(string(values.get("file_path") or values.get("path"))):
+    path = string(values.get("file_path") or values.get("path"))
+    if _TOOL_DESCRIPTION.search(path) and values.keys().isdisjoint(("content", "new_string")):
         tool = "ToolSearch"
     return parts.call("", _NAMES.get(tool, tool), values, "")
 

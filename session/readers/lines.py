@@ -109,7 +109,7 @@ def form(path: Path) -> Literal["database", "export", "records"]:
     start = opening(path)
     if start.startswith(b"SQLite format 3\0"):
         return "database"
-    return "export" if re.match(rb"PK[\3\5]|(?:\xef\xbb\xbf)?\s*\[\s*\{", start) else "records"
+    return "export" if re.match(rb"PK[\3\5]|(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|\]\s*\Z)", start) else "records"
 
 
 def document(path: Path) -> dict[str, Any]:

@@ -38,7 +38,7 @@ _MCP_CALLERS = {
 }
 """The tools through which Bob and Cursor call a server's tools, with the keys that name the server and the tool."""
 _LOOKS_UP_TOOLS = re.compile(r"(?<![\w.])(?:api|search|searchTools|describeTool|describeNamespace)\(")
-_USES_TOOLS = re.compile(r"\btools[.\[]|\bfetch\(")
+_USES_TOOLS = re.compile(r"\btools\b|\bfetch\(")
 
 
 def shared(name: object, given: object, cwd: str) -> dict[str, Any]:

@@ -222,3 +222,9 @@ def test_a_cut_export_in_a_folder_is_named_with_the_cause(machine):
 def test_an_empty_export_is_called_so(tmp_path):
     with pytest.raises(BadInput, match="no conversations in it"):
         list(readers.under(pack(tmp_path / "export.zip", [])))
+
+
+def test_another_archive_in_a_folder_is_passed_over(tmp_path):
+    pack(tmp_path / "conversations-screenshots.zip")
+    pack(tmp_path / "export.zip", [chatgpt("a", ASKED)])
+    assert [found.session for found in readers.under(tmp_path)] == ["a"]
