@@ -16,7 +16,9 @@ LINK = re.compile(r"(?<!\\)\]\(<?([^()<>#\n]+\.md)")
 """To a Markdown file."""
 _MAY_BE_MARKUP = re.compile(r"[\\\[]|\*\*|^\s*[-*+>] ", re.MULTILINE)
 _ITEM = r"[ \t]*(?:[-*+]|\d{1,3}[.)]) "
-_UNENDED = re.compile(rf"(?m)^(?:{_ITEM}.*(?=\n\s*\n.)|.*(?=\n{_ITEM}))(?<![\s.!?:;,。！？：；、，])(?<![.:：]\*\*)")
+_UNENDED = re.compile(
+    rf"(?m)^(?:{_ITEM}.*\S(?=[ \t\r]*\n\s*\n.)|.*\S(?=[ \t\r]*\n{_ITEM}))(?<![\s.!?:;,。！？：；、，])(?<![.:：]\*\*)"
+)
 """A line without closing punctuation that ends a list, or that a list's item follows."""
 _OPENS_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=|-]))")
 
@@ -61,8 +63,11 @@ def cited(text: str) -> list[str]:
 
 
 def separate_items(text: str) -> str:
-    """Puts a semicolon between the items of lists, so that they stay apart when the lines are joined."""
-    return _UNENDED.sub(r"\g<0>;", text)
+    """Puts a semicolon between the items of lists, so that they stay apart when the lines are joined.
+
+    Text with a code block is left alone, since a diff or YAML looks like a list.
+    """
+    return text if "```" in text else _UNENDED.sub(r"\g<0>;", text)
 
 
 @cache

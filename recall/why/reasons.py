@@ -28,7 +28,7 @@ _CAUSE = re.compile(
 )
 _ANNOUNCEMENT = re.compile(r"(?:^|[.!] )(?:now,? )?(?:let me|let's|i'll|i need to)\b[^\n]*$|^now\b[^\n]*:$", re.I)
 _CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)|^ *\|[^\n]*", re.MULTILINE | re.DOTALL)
-_HEADING = re.compile(r"^(#+ .*[^:\s]) *$", re.MULTILINE)
+_HEADING = re.compile(r"^(#+ .*[^*:：\s])[*:： ]*$", re.MULTILINE)
 _MARKUP = re.compile(r"\*\*|^#+ (?:\d+\. )?|^ *[-*] |^`?[★─-]{3,}.*|^`?★.*", re.MULTILINE)
 _WORD = re.compile(r"[a-z]{4,}")
 

@@ -136,6 +136,8 @@ def test_plain_text_keeps_the_words_and_the_code(source, plain):
     [
         ("Changes:\n- Read it\n- Write it\n\nThat is all", "Changes:\n- Read it;\n- Write it;\n\nThat is all"),
         ("**Files:**\n1. One.\n2. 二つ目。\n3. Three", "**Files:**\n1. One.\n2. 二つ目。\n3. Three"),
+        ("\n- One \r\n- Two", "\n- One; \r\n- Two"),
+        ("```yaml\n- run: make\n- run: test\n```", "```yaml\n- run: make\n- run: test\n```"),
         ("A wrapped\nline\n\n- with an item that\n  goes on", "A wrapped\nline\n\n- with an item that\n  goes on"),
     ],
 )

@@ -13,7 +13,7 @@ from lib.formats import layout, segments
 from lib.store import saving
 from recall import knowledge_text
 from recall.search import engine
-from recall.why import answers, lines, staleness
+from recall.why import answers, lines, reasons, staleness
 from serve.mcp import episode_tools, knowledge_tools, why_tool
 from session import messages
 from session.capture import snapshot
@@ -266,3 +266,8 @@ def test_code_on_an_unmerged_branch_is_not_gone(shop):
 @given(st.lists(st.sampled_from("ab_ (){}'=,支")).map("".join))
 def test_a_formatter_does_not_change_a_lines_hash(line):
     assert lines.keys(f"\t {line.replace(chr(39), chr(34))};\r\n") == [key for key in [lines.key(line)] if key]
+
+
+@pytest.mark.parametrize("heading", ["## Why", "## **Why:**", "### 2. Why："])
+def test_a_heading_leads_into_its_list_in_a_reason(heading):
+    assert list(reasons._passages(f"{heading}\n- It is slow\n- It leaks")) == ["Why: It is slow; It leaks"]
