@@ -56,9 +56,10 @@ def _write_next(memory: Memory) -> bool:
 
 
 def _write(memory: Memory, area: str, todo: Iterable[DirtyKey]) -> None:
-    from recall.search import writing
+    if first := next(rest := iter(todo), None):
+        from recall.search import writing  # most searches have nothing to write
 
-    writing.write(memory, area, _DIRTY[area], todo, partial(_take_all_changes, memory))
+        writing.write(memory, area, _DIRTY[area], chain([first], rest), partial(_take_all_changes, memory))
 
 
 def _take_all_changes(memory: Memory) -> None:
