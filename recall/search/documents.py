@@ -139,8 +139,12 @@ def of_page(memory: Memory, path: str) -> Iterator[Document]:
 def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
     from wiki import knowledge
 
-    for item in knowledge.items(memory, project):
-        sources = memory.episodes.fields("path", "kind", ids=item.sources, current=True, order="end")
+    items = knowledge.items(memory, project)
+    cited = {source for item in items for source in item.sources}
+    rows = memory.episodes.fields("id", "end", "path", "kind", ids=cited, current=True)
+    known = {key: (end, path, kind) for key, end, path, kind in rows}
+    for item in items:
+        sources = sorted(known[source] for source in item.sources if source in known)
         text = " — ".join(filter(None, (item.label, item.reason)))
         texts = {Part.HEAD: f"{item.kind} {item.topic}".removesuffix(" other"), Part.BODY: text}
         yield Document(
@@ -153,8 +157,8 @@ def of_knowledge(memory: Memory, project: str) -> Iterator[Document]:
             spans=((item.updated, item.updated),),
             meta={"kind": item.kind, "status": item.status, "project": project, "sources": item.sources}
             | ({"closed_by": item.closed_by, "successor": item.successor} if item.closed_by else {}),
-            draws_on=sorted({"session", *(kind for _, kind in sources)}),
-            cites=[path for path, _ in sources],
+            draws_on=sorted({"session", *(kind for _, _, kind in sources)}),
+            cites=[path for _, path, _ in sources],
             version=fingerprint(*texts.values()),
             read=texts.copy,
         )

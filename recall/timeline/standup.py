@@ -63,13 +63,8 @@ def standup(memory: Memory, project: str = "", day: Period | None = None, *, eve
         day=buckets.day_of(day.start, memory.zone) if day else None,
         projects=_by_project(memory, work, day, sys.maxsize if every_entry else MAX_ENTRIES) if day else [],
         now=_places(memory, work, latest) if (latest := _last_day(work, today.end)) else [],
-        action_items=_action_items(memory, project),
+        action_items=[item.label for item in knowledge.open_actions(memory, project)],
     )
-
-
-def _action_items(memory: Memory, project: str) -> list[str]:
-    actions = (item for item in knowledge.open_threads(memory, project) if item.is_action)
-    return [item.label for item in sorted(actions, key=lambda item: (not item.due, item.due))]
 
 
 def _last_day(work: Timeline, before: float) -> Period | None:

@@ -234,6 +234,13 @@ def open_threads(memory: Memory, project: str | None = None, *, published: bool 
     return sorted(found, key=lambda item: (item.stale, standing(item)))
 
 
+def open_actions(memory: Memory, project: str = "") -> list[Item]:
+    """Returns the open action items of a project or of all, the soonest due first."""
+    names = [project] if project else statements.projects_with_actions(memory)
+    found = (item for name in names for item in threads(memory, name) if item.is_action and item.status == "active")
+    return sorted(found, key=lambda item: (not item.due, item.due, standing(item)))
+
+
 def find_all(memory: Memory, item_id: str) -> list[Item]:
     """Returns the item with this id in each project that has learned these words."""
     names = sorted({said.project for said in statements.of_item(memory, item_id)})

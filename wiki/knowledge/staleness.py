@@ -17,12 +17,17 @@ def cutoff(memory: Memory, project: str, *, until: float = math.inf, published: 
 
     Days without work on the project do not count, so a holiday or another project makes nothing stale.
     """
-    rows = memory.public.fields("spans", "staged", kinds=kinds.TEACHING, project=project, automated=False)
+    rows = memory.public.fields(
+        "end", "spans", "staged", kinds=kinds.TEACHING, project=project, automated=False, order="-end"
+    )
     days: set[date] = set()
-    for spans, staged in rows:
+    start = -math.inf
+    for end, spans, staged in rows:
+        if end < start:
+            break
         if not (published and staged):
             moments = (moment for span in msgspec.json.decode(spans) for moment in span if moment < until)
             days.update(buckets.day_of(moment, memory.zone) for moment in moments)
-    if len(days) < WORKING_DAYS:
-        return -math.inf
-    return buckets.day_start(sorted(days)[-WORKING_DAYS], memory.zone)
+            if len(days) >= WORKING_DAYS:
+                start = buckets.day_start(sorted(days)[-WORKING_DAYS], memory.zone)
+    return start

@@ -253,3 +253,9 @@ def projects(memory: Memory, *, published: bool = False) -> list[str]:
     """Returns the projects that have any item or thread."""
     where = "value NOT IN ('', :none) AND id != '' AND staged <= :staged"
     return _distinct(memory, "project", where, none=NO_PROJECT, staged=not published)
+
+
+def projects_with_actions(memory: Memory) -> list[str]:
+    """Returns the projects, NO_PROJECT included, that have a thread from a meeting or with an owner."""
+    where = "value != '' AND kind = 'thread' AND id != '' AND (episode_kind = 'minutes' OR owner != '')"
+    return _distinct(memory, "project", where)
