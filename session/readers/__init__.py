@@ -68,7 +68,7 @@ def agent_of(path: Path) -> str:
         if error.errno == errno.EBUSY:  # a database that is being written to; the job is tried again
             raise
         raise BadInput(f"{path} cannot be read ({error.strerror}); check the path.") from None
-    raise BadInput(f"{path} is not a transcript of a known agent; give a UTF-8 file as the agent wrote it.")
+    raise BadInput(f"{path} is not a transcript of a known agent, or not UTF-8; give it as the agent wrote it.")
 
 
 def discover(agents: Iterable[str] = HOOKED) -> Iterator[Found]:
