@@ -102,6 +102,15 @@ def test_a_turn_that_may_have_been_paused_never_returns_and_later_ones_are_kept(
     assert chat.prompts() == [("Round the tax", 0), ("Add a test", 900)]
 
 
+def test_a_pause_before_the_first_reading_counts_from_when_the_file_was_made(machine):
+    chat = Chat(machine)
+    chat.start = int(time.time())
+    chat.turn("Something private", 300).pause(100, 200)
+    os.utime(chat.path.parent, (chat.start + 300,) * 2)  # as when a subagent's folder is added
+    chat.record()
+    assert not machine.episodes()
+
+
 def test_a_forgotten_turn_does_not_return_with_a_later_time(machine):
     chat = Chat(machine).turn("Round the tax", 0)
     chat.record()

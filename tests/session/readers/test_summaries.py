@@ -23,9 +23,9 @@ def summarize(machine, model, path):
     with machine.memory() as memory:
         for found in readers.under(path):
             recorder.record(memory, Source.found(found), summarize=True)
-        for job in memory.queue.all():
-            if job.kind == SUMMARIZE:
-                reporting.run(memory, job)
+        while job := next((job for job in memory.queue.all() if job.kind == SUMMARIZE), None):
+            reporting.run(memory, job)  # it queues itself again if the session passes midnight
+            memory.queue.finish(job)
         while publishing.publish_waiting(memory):
             pass
     assert {meta["title"] for meta, _ in machine.episodes("session").values()} == {"The model's title"}
