@@ -19,8 +19,8 @@ LONGEST_LINE = 64 << 20
 ANY = msgspec.json.Decoder()
 _HEAD = 500
 _BUFFER = 1 << 18
-_JOINT = re.compile(rb'\}(?=\{"\w+":)')
-"""Where one object follows another. This cannot stand inside valid JSON, whose strings have their quotes escaped."""
+_JOINT = re.compile(rb'\{(?<=[^:,\[]\{)(?<![:,] \{)(?="\w+":)')
+"""An object that starts where valid JSON cannot have one, so it is the next record. Strings have escaped quotes."""
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -66,7 +66,7 @@ def decoded(
 ) -> Iterator[tuple[int, bytes, T | None]]:
     """Yields each record with its line's number and its bytes. `needed` may shorten a record, or skip it with b"".
 
-    Real transcripts have lines with two records, where a line break was lost.
+    Real transcripts have lines with two records, where a line break was lost or a crash cut the first one short.
     """
     for number, line in enumerate(lines):
         try:
@@ -76,7 +76,7 @@ def decoded(
         except (ValueError, RecursionError):
             pass
         if data or _JOINT.search(line):
-            for piece in filter(needed, _JOINT.sub(b"}\n", line.rstrip()).split(b"\n")):
+            for piece in filter(needed, _JOINT.sub(b"\n{", line.rstrip()).split(b"\n")):
                 yield number, piece, decode(decoder, piece)
 
 

@@ -129,6 +129,15 @@ def test_the_clients_second_copy_of_a_long_result_changes_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("part", ["4444", "17-04-22"])
+@given(at=st.integers(0, 60), cut=st.integers(1, 30))
+def test_a_record_that_follows_half_a_line_is_read(tmp_path, part, at, cut):
+    lines, path = recorded(part).read_bytes().splitlines(keepends=True), tmp_path / recorded(part).name
+    lines.insert(at % len(lines), b'{"type":"note","text":"' + "途中で止まった {\\\"a\\\"} was here".encode()[:cut])
+    path.write_bytes(b"".join(lines))
+    assert events_of(path) == events_of(recorded(part))
+
+
+@pytest.mark.parametrize("part", ["4444", "17-04-22"])
 def test_damaged_and_unknown_records_are_counted_once_and_bookkeeping_is_not(machine, part):
     path = machine.home / recorded(part).name
     bookkeeping = b'{"type":"file-history-delta","trackingPath":"a.py"}\n' * (part == "4444")
