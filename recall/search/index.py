@@ -12,11 +12,14 @@ from lib.catalog.dirty import DirtyKey, DirtyKeys
 from lib.catalog.episodes import SQL_CURRENT
 from lib.database import as_json
 from lib.formats.kinds import TEACHING
+from lib.local_values import Key
 from lib.memory import Memory
 from recall.search import tables
 
 _DIRTY = {area: DirtyKeys(f"search.{area}") for area in ("episode", "page", "knowledge")}
 """In the order of the work, so that a project's knowledge is folded once, after its sessions."""
+_PRIVATE_KINDS: Key[tuple[str, ...]] = Key("search-private-kinds", tuple[str, ...], ())
+"""The setting as it was when knowledge was last indexed."""
 _STEP_SECONDS = 0.5
 _MOST_IN_A_STEP = 200
 _SEARCH_WAITS_SECONDS = 2.0
@@ -47,7 +50,17 @@ def _projects_of(memory: Memory, episode_ids: list[str], *, every_project: bool)
     return {project or "default" for (project,) in memory.db.execute(query, (as_json(episode_ids),))}
 
 
+def _follow_private_kinds(memory: Memory) -> None:
+    """Marks all knowledge when `private_kinds` changes, since a private kind gives no items."""
+    if memory.values.get(_PRIVATE_KINDS) != memory.settings.private_kinds:
+        from wiki.knowledge import statements
+
+        _DIRTY["knowledge"].mark(memory.db, statements.every_project(memory))
+        memory.values.set(_PRIVATE_KINDS, memory.settings.private_kinds)
+
+
 def _write_next(memory: Memory) -> bool:
+    _follow_private_kinds(memory)
     for area, keys in _DIRTY.items():
         if todo := keys.oldest(memory.db, _MOST_IN_A_STEP):
             _write(memory, area, chain(todo[:1], _until(time.monotonic() + _STEP_SECONDS, todo[1:])))

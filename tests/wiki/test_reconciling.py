@@ -256,3 +256,13 @@ def test_an_indexed_item_is_hidden_from_agents_once_its_kind_is_private(machine,
     with machine.memory() as memory:
         memory.change_setting(["private_kinds"], [kind])
     assert hits(machine, "Zanzibar", scope=["knowledge"], agent=True) == []
+
+
+def test_an_item_is_indexed_again_once_its_kind_is_no_longer_private(machine):
+    machine.run("config", "set", "private_kinds", "session")
+    session(machine, "a", 0, decided("Move to Zanzibar."))
+    machine.flush()
+    assert hits(machine, "Zanzibar", scope=["knowledge"]) == []
+    machine.run("config", "set", "private_kinds", "")
+    machine.flush()
+    assert hits(machine, "Zanzibar", scope=["knowledge"], agent=True)

@@ -215,6 +215,11 @@ def version(memory: Memory, project: str) -> list[object]:
     return [tuple(_query(memory, "count(*), max(serial)", where, project=project)[0]) for where in parts]
 
 
+def every_project(memory: Memory) -> set[str]:
+    """Returns the playbook and each project that may have items."""
+    return {PLAYBOOK, *origins(memory), *memory.episodes.projects()}
+
+
 def projects_judged(memory: Memory, batch: list[changes.Change]) -> set[str]:
     """Returns the projects whose items these changes may alter through a meeting, a note or reconciling."""
     reconciled = changes.fact_subjects(batch, [Reconciliation.TYPE])
@@ -225,7 +230,7 @@ def projects_judged(memory: Memory, batch: list[changes.Change]) -> set[str]:
             found |= {PLAYBOOK, episode.project or "default"} if episode_id in reconciled else set()
         elif not episode or episode.kind in kinds.TEACHING:
             # Where a changed or removed meeting used to count is not recorded. Such changes are few.
-            return {PLAYBOOK, *origins(memory), *memory.episodes.projects()}
+            return every_project(memory)
     return found
 
 
