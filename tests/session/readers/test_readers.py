@@ -132,7 +132,7 @@ def test_the_clients_second_copy_of_a_long_result_changes_nothing(tmp_path):
 @given(at=st.integers(0, 60), cut=st.integers(1, 30))
 def test_a_record_that_follows_half_a_line_is_read(tmp_path, part, at, cut):
     lines, path = recorded(part).read_bytes().splitlines(keepends=True), tmp_path / recorded(part).name
-    lines.insert(at % len(lines), b'{"type":"note","text":"' + "途中で止まった {\\\"a\\\"} was here".encode()[:cut])
+    lines.insert(at % len(lines), b'{"type":"note","text":"' + '途中で止まった {\\"a\\"} was here'.encode()[:cut])
     path.write_bytes(b"".join(lines))
     assert events_of(path) == events_of(recorded(part))
 
