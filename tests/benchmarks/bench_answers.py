@@ -1,4 +1,4 @@
-"""Whether one `search_sessions` call answers a question about real sessions, with keywords alone.
+"""Whether one `search_sessions` call answers a question about real sessions, by default with keywords alone.
 
 The sessions in REAL_SESSIONS are imported with no model. One MCP server is asked each model-labelled question in
 tests/data/real-questions for five hits, and only the tool's text is judged. It holds the answer if all the answer's
@@ -6,7 +6,8 @@ patterns match it, with runs of white space read as one space. Sessions rank in 
 The shares are of a half's 35 answerable questions, or of its 5 unanswerable ones; the mean length is of all 40.
 
 ANSWERS_HALF=tune asks that half only, and prints each question's outcome. ANSWERS_HOME names a folder in which the
-imported store is kept and reused. Delete that folder after a change to what an import records.
+imported store is kept and reused. Delete that folder after a change to what an import records. ANSWERS_SEMANTIC=1
+searches by meaning too, with the default embedding model.
 """
 
 import os
@@ -57,6 +58,13 @@ def ask(machine, questions):
     return ["\n".join(block.text for block in result.content) for result in results]
 
 
+def use_semantic(machine, is_on):
+    machine.configure(semantic=is_on)
+    if is_on:
+        machine.env["XDG_CACHE_HOME"] = os.environ["XDG_CACHE_HOME"]
+        assert not machine.flush()
+
+
 def judge(question, text, session_of):
     """Scores one result. `session_of` maps an episode's id to its session's id."""
     named = [session_of[word] for word in re.findall(r"\w+", text) if word in session_of]
@@ -101,6 +109,7 @@ def measure(scratch):
         session_of = {front["id"]: front["session_id"] for front, _ in machine.episodes("session").values()}
         if absent := {session for _, question in asked for session in question["sessions"]} - set(session_of.values()):
             raise ValueError(f"{len(absent)} labelled sessions were not imported, such as {min(absent)}.")
+        use_semantic(machine, bool(os.environ.get("ANSWERS_SEMANTIC")))
         texts = ask(machine, [question for _, question in asked])
     by_half = {}
     for (half, question), text in zip(asked, texts, strict=True):
