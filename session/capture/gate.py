@@ -74,13 +74,15 @@ def first_place(transcript: Transcript) -> Place | None:
 
 
 def is_recorded(memory: Memory, transcript: Transcript, cwd: str, repo: Repository) -> bool:
-    """Whether a session that starts in this folder is recorded. If the folder is not known, it may be an excluded one.
-
-    Only a chat in VS Code can have none.
-    """
-    if not cwd and transcript.agent != "vscode" and exclusions.has_any(memory) and any(transcript.events()):
+    """Whether a session that starts in this folder is recorded."""
+    if may_be_excluded(memory, transcript.agent, cwd) and any(transcript.events()):
         return False
     return exclusions.is_recorded(memory, cwd, repo)
+
+
+def may_be_excluded(memory: Memory, agent: str, cwd: str) -> bool:
+    """Whether a session's folder is not known, and could be an excluded one. VS Code says when a chat has none."""
+    return not cwd and agent != "vscode" and exclusions.has_any(memory)
 
 
 def repository_of(memory: Memory, place: Place | None, *earlier: Repository | None, cwd: str = "") -> Repository:

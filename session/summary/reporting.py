@@ -87,6 +87,8 @@ def read(memory: Memory, current: SessionState) -> Reading | None:
         if not transcript or not Gate.load(memory).admits_episode(current.id):
             return None
         reading = _read(memory, current, transcript, chain)
+    if gate.may_be_excluded(memory, current.agent, reading.outline.cwd or current.repository.root):
+        return None
     is_wanted = exclusions.is_recorded(memory, reading.outline.cwd, current.repository)
     return reading if is_wanted and not reading.outline.is_empty else None
 

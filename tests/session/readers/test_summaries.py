@@ -10,7 +10,7 @@ from session.events import Prompt
 from session.summary import reporting
 from tests.session.readers.test_cursor import Chat
 from tests.session.readers.test_exports import ASKED, DOWN, EVEN, chatgpt, claude_ai, pack
-from tests.session.readers.test_other_agents import CLIENTS
+from tests.session.readers.test_other_agents import CLIENTS, older_gemini_chat
 from tests.support import agent_fixtures
 from tests.support.control import pause, stored
 from tests.support.record_agents import FIRST, FORKED, RESUMED, UNDONE
@@ -81,3 +81,14 @@ def test_the_model_reads_cursors_turns_and_subagents_without_the_paused_one(mach
     sent = summarize(machine, model, chat.turn("Add a test", 900).path)
     assert [sent.count(text) for text in ("Round the tax", "[subagent tool] Write rate.py", "Add a test")] == [1, 1, 1]
     assert [text for text in ("Something secret", "the secret", "secret.py") if text in sent + stored(machine)] == []
+
+
+def test_a_queued_session_of_an_unknown_folder_is_withheld_once_any_is_excluded(machine, model):
+    machine.use_model(model)
+    with machine.memory() as memory:
+        [found] = readers.under(older_gemini_chat(machine.home / "chat.json", "/src/shop"))
+        recorder.record(memory, Source.found(found), summarize=True)
+        assert SUMMARIZE in [job.kind for job in memory.queue.all()]
+    machine.configure(exclude_projects=["/src/*"])
+    machine.flush()
+    assert model.calls == []
