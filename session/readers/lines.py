@@ -19,8 +19,8 @@ LONGEST_LINE = 64 << 20
 ANY = msgspec.json.Decoder()
 _HEAD = 500
 _BUFFER = 1 << 18
-_JOINT = re.compile(rb'\{(?<=[^:,\[]\{)(?<![:,] \{)(?="\w+":)')
-"""An object that starts where valid JSON cannot have one, so it is the next record. Strings have escaped quotes."""
+_JOINT = re.compile(rb'\{(?="\w+":)(?:(?<=[^:,\[\s]\{)|(?<=[^:,\[\s] \{))(?<!\xef\xbb\xbf\{)')
+"""An object that starts where valid JSON cannot have one, so it is the next record. One after a BOM is the first."""
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 

@@ -10,6 +10,7 @@ from lib.model.call import OWN_CALL_MARK
 from session import readers
 from session.capture import importing, snapshot, turns
 from session.events import Prompt, ToolCall, ToolResult
+from session.readers.lines import objects
 from tests.support.machine import DATA, SHARED
 from tests.support.transcripts import OPEN, call, events_of, recorded, turns_of, write_session
 
@@ -141,9 +142,16 @@ def test_a_record_that_follows_half_a_line_is_read(tmp_path, part, at, cut):
 def test_damaged_and_unknown_records_are_counted_once_and_bookkeeping_is_not(machine, part):
     path = machine.home / recorded(part).name
     bookkeeping = b'{"type":"file-history-delta","trackingPath":"a.py"}\n' * (part == "4444")
-    path.write_bytes(recorded(part).read_bytes() + bookkeeping + b'{"type":"hologram","payload":{}}\n\r\n{"torn')
+    odd = b'{"type":"hologram","payload":{}}\n\r\n{"torn'
+    path.write_bytes(b"\xef\xbb\xbf" + recorded(part).read_bytes() + bookkeeping + odd)
     with machine.memory() as memory:
         assert importing.import_transcripts(memory, [path]).unknown == [2]
+
+
+@pytest.mark.parametrize("space", [b"", b" ", b"  ", b"\t"])
+@pytest.mark.parametrize("before", [b'{"a":', b'{"a":[', b'{"a":[1,'])
+def test_an_object_inside_a_damaged_record_is_no_record(before, space):
+    assert list(objects([before + space + b'{"type":"user"}'])) == [{}]
 
 
 def test_a_bad_byte_or_half_an_emoji_costs_one_character(tmp_path):
