@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
+from lib.errors import BadInput
 from lib.privacy.redaction import private
 from lib.text import fingerprint, one_line
 from session.events import TITLE, Event, Notice, Prompt
@@ -33,7 +34,7 @@ def sample(path: Path) -> dict[str, Any]:
     """Returns the first conversation, which shows whose export this is."""
     for *_, conversation in _conversations(path):
         return conversation
-    raise BadExport(f"{path} is an export with no conversations in it, so there is nothing to import.")
+    raise BadInput(f"{path} is an export with no conversations in it, so there is nothing to import.")
 
 
 def sessions(agent: str, paths: list[Path], id_of: Callable[[dict[str, Any]], str]) -> Iterator[Found]:

@@ -14,6 +14,7 @@ from session.drilldown.sources import open_source
 from session.events import Place, Prompt, ToolCall, ToolResult
 from session.readers import exports, lines
 from tests.support.control import forget, pause, stored
+from tests.support.sessions import Session
 
 START = 1.7e9
 ASKED = [("q", "", "user", "Round the tax"), ("a", "q", "assistant", "It rounds half up.")]
@@ -219,9 +220,16 @@ def test_a_cut_export_in_a_folder_is_named_with_the_cause(machine):
     assert "export.zip is damaged or incomplete" in machine.run("import", folder, code=2).stderr
 
 
-def test_an_empty_export_is_called_so(tmp_path):
-    with pytest.raises(BadInput, match="no conversations in it"):
-        list(readers.under(pack(tmp_path / "export.zip", [])))
+def test_an_empty_export_is_called_so(machine):
+    assert "no conversations in it" in machine.run("import", pack(machine.home / "export.zip", []), code=2).stderr
+
+
+def test_an_empty_list_of_conversations_does_not_stop_a_folders_import(machine):
+    folder = Session(machine).turn("Round the tax").file.parent
+    (folder / "conversations.json").write_text("[]")
+    machine.run("import", folder)
+    machine.flush()
+    assert len(machine.episodes()) == 1
 
 
 def test_another_archive_in_a_folder_is_passed_over(tmp_path):
