@@ -108,7 +108,7 @@ def cold_searches(small, large, peer):
     times = median_seconds(*commands, searching(large, QUESTION, **hybrid), rounds=15)
     theirs, word, question, large_word, large_question, both = (1000 * taken for taken in times)
     yield Figure("Interlatch, one word, 1,000 episodes", theirs, "ms")
-    yield Figure("Cold keyword search, one word, 1,000 episodes", word, "ms", at_most=round(theirs))
+    yield Figure("Cold keyword search, one word, 1,000 episodes", word, "ms", at_most=round(0.6 * theirs))
     yield Figure("Cold keyword search, a question, 1,000 episodes", question, "ms")
     yield Figure("One word: 10,000 episodes against 1,000", large_word / word, "×", at_most=2)
     yield Figure("A question: 10,000 episodes against 1,000", large_question / question, "×", at_most=2)
