@@ -3,12 +3,11 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-import msgspec
-
 from lib import database
 from lib.catalog import changes
 from lib.catalog.derived import Derived
 from lib.catalog.dirty import DirtyKeys
+from lib.database import as_json
 from lib.formats import facts, kinds
 from lib.formats.episode import Episode
 from lib.formats.segments import Segment
@@ -110,7 +109,7 @@ def episodes_in(batch: list[changes.Change]) -> list[str]:
 def _mark(memory: Memory, batch: list[changes.Change]) -> None:
     changed = episodes_in(batch)
     query = "SELECT meeting FROM knowledge_placements WHERE episode IN (SELECT value FROM json_each(?))"
-    meetings = [meeting for (meeting,) in memory.db.execute(query, (_json(changed),))]
+    meetings = [meeting for (meeting,) in memory.db.execute(query, (as_json(changed),))]
     _DIRTY.mark(memory.db, [*changed, *meetings])
 
 
@@ -131,10 +130,6 @@ STATEMENTS = Derived(
     work=_restate_some,
     settings=lambda memory: (memory.settings.private_kinds, memory.settings.projects),  # they decide what minutes say
 )
-
-
-def _json(values: Iterable[str]) -> str:
-    return msgspec.json.encode(list(values)).decode()
 
 
 def _query(memory: Memory, columns: str, where: str, rest: str = "", **values: object) -> list[sqlite3.Row]:
@@ -172,7 +167,7 @@ def made_on_threads(memory: Memory, project: str, published: bool) -> list[State
 def made_by(memory: Memory, episodes: Iterable[str]) -> list[Statement]:
     """Returns what these episodes said in any project or the playbook."""
     where = "episode IN (SELECT value FROM json_each(:ids)) AND project != :none"
-    return _select(memory, where, ids=_json(episodes), none=NO_PROJECT)
+    return _select(memory, where, ids=as_json(episodes), none=NO_PROJECT)
 
 
 def made_since(memory: Memory, origin: str, since: float) -> list[Statement]:
@@ -183,7 +178,7 @@ def made_since(memory: Memory, origin: str, since: float) -> list[Statement]:
 
 def earliest(memory: Memory, episodes: Iterable[str]) -> dict[str, float]:
     """Returns the time at which these episodes first speak in each project, the PLAYBOOK and NO_PROJECT included."""
-    where, ids = "episode IN (SELECT value FROM json_each(:ids))", _json(episodes)
+    where, ids = "episode IN (SELECT value FROM json_each(:ids))", as_json(episodes)
     by_project = _query(memory, "project, min(at)", where, "GROUP BY project", ids=ids)
     by_origin = _query(memory, "origin, min(at)", where, "GROUP BY origin", ids=ids)
     return dict(map(tuple, [*by_project, *by_origin]))
@@ -196,7 +191,9 @@ def origins(memory: Memory) -> list[str]:
 
 def owned_in(memory: Memory, episodes: Iterable[str]) -> list[Statement]:
     """Returns the published action items of these episodes that have an owner."""
-    return _select(memory, "owner != '' AND episode IN (SELECT value FROM json_each(:ids))", True, ids=_json(episodes))
+    return _select(
+        memory, "owner != '' AND episode IN (SELECT value FROM json_each(:ids))", True, ids=as_json(episodes)
+    )
 
 
 def with_owners(memory: Memory) -> list[str]:
