@@ -19,8 +19,12 @@ LONGEST_LINE = 64 << 20
 ANY = msgspec.json.Decoder()
 _HEAD = 500
 _BUFFER = 1 << 18
-_JOINT = re.compile(rb'\{(?="\w+":)(?:(?<=[^:,\[\s]\{)|(?<=[^:,\[\s] \{))(?<!\xef\xbb\xbf\{)')
-"""An object that starts where valid JSON cannot have one, so it is the next record. One after a BOM is the first."""
+_JOINT = re.compile(
+    rb'\{(?="\w+":)'  # an object's brace, before its first key; inside a string that quote would be escaped
+    rb"(?:(?<=[^:,\[\s]\{)|(?<=[^:,\[\s] \{))"  # not after a colon, comma or bracket, with or without a space
+    rb"(?<!\xef\xbb\xbf\{)"  # and not after a BOM, where it is the line's first record
+)
+"""Matches where another record starts within a line: at an object in a place where valid JSON cannot have one."""
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
